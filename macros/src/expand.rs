@@ -1,0 +1,157 @@
+//! Writes the trait back, with the struct that knows its spec and calls its methods.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Attribute, Error, ItemTrait, Meta, ReturnType, TraitItem, parse_quote};
+
+use crate::parse::Method;
+
+pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> TokenStream {
+    make_futures_send(&mut item);
+    let (visibility, name) = (&item.vis, &item.ident);
+    let api = format_ident!("{name}Api");
+    let about = format!("[`{name}`] as an API for scripts.");
+    let doc = doc_lines(&item.attrs);
+    // After an error the same items are there, but empty, so that their uses add no more errors.
+    let (methods, bound) =
+        if errors.is_empty() { (methods, quote!(#name)) } else { (&[][..], quote!(Sized)) };
+    let errors = errors.iter().map(Error::to_compile_error);
+    let structs = methods.iter().enumerate().map(arguments);
+    let declarations = methods.iter().enumerate().map(declaration);
+    let arms = methods.iter().enumerate().map(|(index, method)| arm(index, method, name));
+    quote! {
+        #(#errors)*
+        #item
+
+        #[doc = #about]
+        #[derive(Clone, Copy, Debug)]
+        #visibility struct #api;
+
+        const _: () = {
+            use ::standin::__private as __standin;
+
+            #(#structs)*
+
+            impl #api {
+                /// The API's shape, which needs no implementation.
+                #visibility fn spec() -> ::standin::Spec {
+                    static SPEC: ::std::sync::LazyLock<::standin::Spec> = ::std::sync::LazyLock::new(|| {
+                        __standin::Declaration::new(#doc) #(#declarations)* .finish()
+                    });
+                    SPEC.clone()
+                }
+            }
+
+            impl<__Service: #bound + Send + Sync + 'static> ::standin::Api<__Service> for #api {
+                fn shape(&self) -> ::standin::Spec {
+                    Self::spec()
+                }
+
+                fn dispatch(
+                    __service: &::std::sync::Arc<__Service>,
+                    __method: usize,
+                    __arguments: __standin::Arguments,
+                ) -> ::std::result::Result<__standin::Call, __standin::Fault> {
+                    use __standin::{HasNoRules as _, HasRules as _};
+                    match __method {
+                        #(#arms)*
+                        _ => ::std::result::Result::Err(__standin::no_such_method()),
+                    }
+                }
+            }
+        };
+    }
+}
+
+/// Calls move between threads, and `async fn` in a trait cannot say so. Implementations still use it.
+fn make_futures_send(item: &mut ItemTrait) {
+    let mut has_async_default = false;
+    for member in &mut item.items {
+        let TraitItem::Fn(function) = member else { continue };
+        if function.sig.asyncness.take().is_none() {
+            continue;
+        }
+        let output = match &function.sig.output {
+            ReturnType::Default => quote!(()),
+            ReturnType::Type(_, output) => quote!(#output),
+        };
+        function.sig.output = parse_quote!(-> impl ::std::future::Future<Output = #output> + Send);
+        if let Some(body) = &mut function.default {
+            *body = parse_quote!({ async move #body });
+            function.attrs.push(parse_quote!(#[allow(clippy::manual_async_fn)]));
+            has_async_default = true;
+        }
+    }
+    if has_async_default {
+        item.supertraits.push(parse_quote!(Sync));
+    }
+}
+
+fn doc_lines(attributes: &[Attribute]) -> TokenStream {
+    let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
+        _ => None,
+    });
+    quote!(&[#(#lines),*])
+}
+
+fn arguments((index, method): (usize, &Method)) -> TokenStream {
+    let name = format_ident!("__Arguments{index}");
+    let derives = crate::data::derives(true);
+    let fields = method.params.iter().map(|param| {
+        let (attributes, ident, owned) = (&param.attributes, &param.ident, &param.owned);
+        quote!(#(#attributes)* #ident: #owned)
+    });
+    quote! {
+        #derives
+        #[serde(rename_all = "camelCase")]
+        struct #name { #(#fields),* }
+    }
+}
+
+fn declaration((index, method): (usize, &Method)) -> TokenStream {
+    let Method { name, value, is_async, mark, .. } = method;
+    let arguments = format_ident!("__Arguments{index}");
+    let (doc, effect) = (doc_lines(&method.docs), &mark.effect);
+    let timeout = mark.timeout_ms.map_or(quote!(None), |ms| quote!(Some(#ms)));
+    quote_spanned! {value.span()=>
+        .method::<#arguments, #value>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout)
+    }
+}
+
+fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
+    let (ident, arguments) = (&method.ident, format_ident!("__Arguments{index}"));
+    // An `Option` has no rules of its own to find, so look inside it.
+    let rules = method.params.iter().map(|param| {
+        let name = &param.ident;
+        let value = if param.optional {
+            quote!(__arguments.#name.as_ref())
+        } else {
+            quote!(Some(&__arguments.#name))
+        };
+        quote! {
+            if let Some(__value) = #value {
+                (&__standin::Argument(__value)).enforce(stringify!(#name))?;
+            }
+        }
+    });
+    let passed = method.params.iter().map(|param| {
+        let (borrow, name) = (param.borrowed.then(|| quote!(&)), &param.ident);
+        quote!(#borrow __arguments.#name)
+    });
+    let wait = method.is_async.then(|| quote!(.await));
+    let unwrap = method.fallible.then(|| {
+        quote_spanned!(method.value.span()=> .map_err(::std::convert::Into::<::standin::ApiError>::into)?)
+    });
+    quote! {
+        #index => {
+            let __arguments: #arguments = __standin::read_arguments(__arguments)?;
+            #(#rules)*
+            let __service = ::std::sync::Arc::clone(__service);
+            ::std::result::Result::Ok(::std::boxed::Box::pin(async move {
+                __standin::answer(&<__Service as #api>::#ident(&__service, #(#passed),*) #wait #unwrap)
+            }))
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Reads a trait's methods, takes our attributes off it, and collects every misuse.
+
+use heck::ToLowerCamelCase;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{
+    Attribute, Error, FnArg, GenericArgument, Ident, ItemTrait, LitStr, Meta, Pat, PatType,
+    PathArguments, ReturnType, TraitItem, TraitItemFn, Type, parse_quote,
+};
+
+pub struct Method {
+    pub ident: Ident,
+    pub name: String,
+    pub docs: Vec<Attribute>,
+    pub is_async: bool,
+    pub mark: Mark,
+    pub params: Vec<Param>,
+    /// The result's type, out of its `Result` if it has one.
+    pub value: Type,
+    pub fallible: bool,
+}
+
+pub struct Mark {
+    /// A variant of `standin::Effect`.
+    pub effect: Ident,
+    pub timeout_ms: Option<u64>,
+}
+
+pub struct Param {
+    pub ident: Ident,
+    pub attributes: Vec<Attribute>,
+    pub owned: Type,
+    pub borrowed: bool,
+    pub optional: bool,
+}
+
+#[derive(Default)]
+struct Errors(Vec<Error>);
+
+impl Errors {
+    fn add(&mut self, place: impl ToTokens, message: &str) {
+        self.0.push(Error::new_spanned(place, message));
+    }
+}
+
+pub fn methods(options: TokenStream, item: &mut ItemTrait) -> (Vec<Method>, Vec<Error>) {
+    let mut errors = Errors::default();
+    if !options.is_empty() {
+        errors.add(options, "#[standin::api] takes no options; remove them");
+    }
+    if !item.generics.params.is_empty() {
+        errors.add(&item.generics, "an API cannot be generic; use concrete types");
+    }
+    let mut methods: Vec<Method> = Vec::new();
+    for member in &mut item.items {
+        let TraitItem::Fn(function) = member else {
+            errors.add(member, "an API holds only methods; move this out of the trait");
+            continue;
+        };
+        let Some(method) = method(function, &mut errors) else { continue };
+        if method.name == "then" {
+            errors.add(
+                &method.ident,
+                "a method named `then` makes `api` look like a promise; rename it",
+            );
+        } else if methods.iter().any(|other| other.name == method.name) {
+            errors.add(
+                &method.ident,
+                &format!("scripts would see `{}` twice; rename one", method.name),
+            );
+        }
+        methods.push(method);
+    }
+    (methods, errors.0)
+}
+
+fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
+    let mark = mark(function, errors);
+    let signature = &mut function.sig;
+    if !signature.generics.params.is_empty() {
+        errors.add(&signature.generics, "an API's method cannot be generic; use concrete types");
+    }
+    match signature.receiver() {
+        Some(receiver) if receiver.reference.is_some() && receiver.mutability.is_none() => {}
+        Some(receiver) => errors.add(
+            receiver,
+            "calls can run side by side, so take `&self` and keep changing state in a `Mutex`",
+        ),
+        None => errors.add(&signature.ident, "add `&self` as the first argument"),
+    }
+    let typed = signature.inputs.iter_mut().filter_map(|input| match input {
+        FnArg::Typed(typed) => param(typed, errors),
+        FnArg::Receiver(_) => None,
+    });
+    let params = typed.collect();
+    let returned = match &signature.output {
+        ReturnType::Default => parse_quote!(()),
+        ReturnType::Type(_, returned) => (**returned).clone(),
+    };
+    let (value, fallible) = match result_value(&returned) {
+        Some(value) => (value.clone(), true),
+        None => (returned, false),
+    };
+    if matches!(value, Type::Reference(_) | Type::ImplTrait(_)) {
+        errors.add(&value, "return an owned, concrete type, such as `String` or `Vec<T>`");
+    }
+    Some(Method {
+        ident: signature.ident.clone(),
+        name: signature.ident.unraw().to_string().to_lower_camel_case(),
+        docs: function.attrs.iter().filter(|attr| attr.path().is_ident("doc")).cloned().collect(),
+        is_async: signature.asyncness.is_some(),
+        mark: mark?,
+        params,
+        value,
+        fallible,
+    })
+}
+
+fn mark(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Mark> {
+    let marks = take(&mut function.attrs, &["read", "write"]);
+    let attribute = match marks.as_slice() {
+        [one] => one,
+        [] => {
+            let message = "mark this method #[read] if it changes nothing, or else #[write]";
+            errors.add(&function.sig.ident, message);
+            return None;
+        }
+        [_, second, ..] => {
+            errors.add(second, "a method has one mark; keep #[write] if it changes anything");
+            return None;
+        }
+    };
+    let writes = attribute.path().is_ident("write");
+    let effect = if writes { parse_quote!(Write) } else { parse_quote!(Read) };
+    let mut mark = Mark { effect, timeout_ms: None };
+    if matches!(attribute.meta, Meta::Path(_)) {
+        return Some(mark);
+    }
+    let parsed = attribute.parse_nested_meta(|option| {
+        if writes && option.path.is_ident("approval") {
+            mark.effect = parse_quote!(WriteWithApproval);
+        } else if !option.path.is_ident("timeout") {
+            let known =
+                if writes { "`approval` or `timeout = \"5s\"`" } else { "`timeout = \"5s\"`" };
+            return Err(option.error(format!("unknown option; this mark takes {known}")));
+        } else if function.sig.asyncness.is_none() {
+            return Err(option.error("only an async method can be timed out; make it `async fn`"));
+        } else {
+            mark.timeout_ms = Some(milliseconds(&option.value()?.parse()?)?);
+        }
+        Ok(())
+    });
+    errors.0.extend(parsed.err());
+    Some(mark)
+}
+
+fn milliseconds(text: &LitStr) -> syn::Result<u64> {
+    let value = text.value();
+    let with_unit = |(unit, scale): (&str, u64)| {
+        value.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(scale)
+    };
+    [("ms", 1), ("s", 1000)].into_iter().find_map(with_unit).ok_or_else(|| {
+        Error::new_spanned(text, "write a whole number and a unit, such as \"5s\" or \"250ms\"")
+    })
+}
+
+fn param(typed: &mut PatType, errors: &mut Errors) -> Option<Param> {
+    let attributes = take(&mut typed.attrs, &["validate", "serde", "schemars", "doc"]);
+    let Pat::Ident(name) = &*typed.pat else {
+        errors.add(&typed.pat, "give this argument a name: scripts' authors read it");
+        return None;
+    };
+    let (owned, borrowed) = match &*typed.ty {
+        Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
+            Type::Path(path) if path.path.is_ident("str") => (parse_quote!(String), true),
+            Type::Slice(syn::TypeSlice { elem, .. }) => (parse_quote!(Vec<#elem>), true),
+            other => (other.clone(), true),
+        },
+        Type::Reference(_) | Type::ImplTrait(_) => {
+            errors
+                .add(&typed.ty, "an argument is a copy of the script's value; take an owned type");
+            return None;
+        }
+        other => (other.clone(), false),
+    };
+    let optional = matches!(&owned, Type::Path(path)
+        if path.path.segments.last().is_some_and(|last| last.ident == "Option"));
+    if holds_reference(&owned) {
+        errors.add(&typed.ty, "a reference inside an argument has nothing to borrow from; use `String` or another owned type");
+    }
+    Some(Param { ident: name.ident.clone(), attributes, owned, borrowed, optional })
+}
+
+/// The `T` of `Result<T, E>`, and of aliases such as `io::Result<T>` and `ApiResult<T>`.
+fn result_value(returned: &Type) -> Option<&Type> {
+    let Type::Path(path) = returned else { return None };
+    let last =
+        path.path.segments.last().filter(|last| last.ident.to_string().ends_with("Result"))?;
+    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    match generics.args.first()? {
+        GenericArgument::Type(value) => Some(value),
+        _ => None,
+    }
+}
+
+fn take(attributes: &mut Vec<Attribute>, names: &[&str]) -> Vec<Attribute> {
+    attributes.extract_if(.., |attr| names.iter().any(|name| attr.path().is_ident(name))).collect()
+}
+
+fn holds_reference(kind: &Type) -> bool {
+    struct Search(bool);
+    impl syn::visit::Visit<'_> for Search {
+        fn visit_type_reference(&mut self, _: &syn::TypeReference) {
+            self.0 = true;
+        }
+    }
+    let mut search = Search(false);
+    syn::visit::Visit::visit_type(&mut search, kind);
+    search.0
+}

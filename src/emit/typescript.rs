@@ -1,0 +1,191 @@
+//! A spec as a `.d.ts` file.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::rules::description;
+use crate::spec::{Delivery, Effect, Kind, Method, Object, Rest, Schema, Spec, names};
+
+impl Spec {
+    /// TypeScript declarations of `api` and its types: all that a model learns of it.
+    pub fn typescript(&self) -> String {
+        let mut out = String::new();
+        for name in self.named_types() {
+            let Some(schema) = self.types().get(name) else { continue };
+            comment(&mut out, &description(schema), 0);
+            let text = block(schema, Some(0));
+            out += &match &schema.kind {
+                Kind::Object(Object { rest: Rest::Unsaid | Rest::Closed, fields })
+                    if !fields.is_empty() =>
+                {
+                    format!("interface {name} {text}\n\n")
+                }
+                _ => format!("type {name} = {text};\n\n"),
+            };
+        }
+        comment(&mut out, self.doc().unwrap_or_default(), 0);
+        out += "declare const api: {\n";
+        members(&mut out, self.methods().map(|method| (method.name(), method)).collect(), 1);
+        out += "};\n";
+        if let Some(input) = self.input() {
+            out += "\n";
+            comment(&mut out, &description(input), 0);
+            out += &format!("declare const input: {};\n", block(input, Some(0)));
+        }
+        if let Some(output) = self.output() {
+            out += "\n";
+            comment(&mut out, &description(output), 0);
+            out += &format!("type Output = {};\n", block(output, Some(0)));
+        }
+        out
+    }
+
+    pub(super) fn named_types(&self) -> impl Iterator<Item = &str> {
+        let roots =
+            self.methods().flat_map(Method::schemas).chain(self.input()).chain(self.output());
+        self.types().reached(roots).into_iter()
+    }
+}
+
+/// Methods by what is left of their names; those that share a first part form an object.
+fn members(out: &mut String, methods: Vec<(&str, &Method)>, level: usize) {
+    let indent = "  ".repeat(level);
+    let mut groups: IndexMap<&str, Vec<(&str, &Method)>> = IndexMap::new();
+    for (name, method) in methods {
+        if let Some((group, rest)) = name.split_once('.') {
+            groups.entry(group).or_default().push((rest, method));
+        } else {
+            comment(out, &method_doc(method), level);
+            *out += &format!("{indent}{name}{};\n", signature(method, Some(level)));
+        }
+    }
+    for (group, methods) in groups {
+        *out += &format!("{indent}{group}: {{\n");
+        members(out, methods, level + 1);
+        *out += &format!("{indent}}};\n");
+    }
+}
+
+fn method_doc(method: &Method) -> String {
+    let mut lines: Vec<String> = method.doc.iter().cloned().collect();
+    for (name, param) in &method.params.fields {
+        let text = description(&param.schema);
+        let name = names::parameter_name(name);
+        lines.extend((!text.is_empty()).then(|| format!("@param {name} {text}")));
+    }
+    let result = description(&method.result);
+    lines.extend((!result.is_empty()).then(|| format!("@returns {result}")));
+    lines.extend((method.effect != Effect::Read).then(|| "@writes".to_owned()));
+    lines.join("\n")
+}
+
+/// `(a: A): R`, over several lines if `level` says how far it is indented.
+pub(super) fn signature(method: &Method, level: Option<usize>) -> String {
+    let required = method.required_arguments();
+    let params = method.params.fields.iter().enumerate().map(|(index, (name, param))| {
+        let (name, text) = (names::parameter_name(name), block(&param.schema, level));
+        match (param.optional, index < required) {
+            (false, _) => format!("{name}: {text}"),
+            (true, true) => format!("{name}: {text} | undefined"),
+            (true, false) => format!("{name}?: {text}"),
+        }
+    });
+    let result = match method.result.kind {
+        Kind::Null => "void".to_owned(),
+        _ => block(&method.result, level),
+    };
+    let result = match method.delivery {
+        Delivery::Value => result,
+        Delivery::Promise => format!("Promise<{result}>"),
+    };
+    format!("({}): {result}", params.collect::<Vec<_>>().join(", "))
+}
+
+/// A type on one line, without its docs.
+pub(super) fn type_text(schema: &Schema) -> String {
+    block(schema, None)
+}
+
+fn block(schema: &Schema, level: Option<usize>) -> String {
+    let list = |parts: &[Schema], between| {
+        let mut texts: Vec<_> = parts.iter().map(|part| block(part, level)).collect();
+        texts.dedup();
+        texts.join(between)
+    };
+    match &schema.kind {
+        Kind::Any => "any".into(),
+        Kind::Never => "never".into(),
+        Kind::Null => "null".into(),
+        Kind::Boolean => "boolean".into(),
+        Kind::Integer | Kind::Number => "number".into(),
+        Kind::String => "string".into(),
+        Kind::Const(value) => literal(value),
+        Kind::Array(item) => match &item.kind {
+            Kind::Union(_) | Kind::Object(Object { rest: Rest::Of(_), .. }) => {
+                format!("({})[]", block(item, level))
+            }
+            _ => format!("{}[]", block(item, level)),
+        },
+        Kind::Tuple(parts) => format!("[{}]", list(parts, ", ")),
+        Kind::Union(members) => list(members, " | "),
+        Kind::Object(object) => object_text(object, level),
+        Kind::Ref(name) => name.clone(),
+    }
+}
+
+fn object_text(object: &Object, level: Option<usize>) -> String {
+    let mut text = String::from("{");
+    for (name, field) in &object.fields {
+        let inner = level.map(|level| level + 1);
+        match inner {
+            Some(inner) => {
+                text.push('\n');
+                comment(&mut text, &description(&field.schema), inner);
+                text += &"  ".repeat(inner);
+            }
+            None => text.push(' '),
+        }
+        let mark = if field.optional { "?" } else { "" };
+        text += &format!("{}{mark}: {};", property_key(name), block(&field.schema, inner));
+    }
+    match level {
+        _ if object.fields.is_empty() => text.push('}'),
+        Some(level) => text += &format!("\n{}}}", "  ".repeat(level)),
+        None => text += " }",
+    }
+    let Rest::Of(rest) = &object.rest else { return text };
+    let rest = format!("{{ [key: string]: {} }}", block(rest, level));
+    if object.fields.is_empty() { rest } else { format!("{text} & {rest}") }
+}
+
+/// JSON, less the two line breaks that it allows inside a string and TypeScript counts as lines.
+fn literal(value: &Value) -> String {
+    value.to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+}
+
+/// A name as it is written before the colon in an object.
+pub(crate) fn property_key(name: &str) -> String {
+    if names::is_identifier(name) { name.to_owned() } else { literal(&name.into()) }
+}
+
+fn comment(out: &mut String, text: &str, level: usize) {
+    let indent = "  ".repeat(level);
+    let text = text.replace("*/", "*\\/");
+    match text.lines().collect::<Vec<_>>().as_slice() {
+        [] => {}
+        [line] => *out += &format!("{indent}/** {line} */\n"),
+        lines => {
+            *out += &format!("{indent}/**\n");
+            for line in lines {
+                *out += format!("{indent} * {line}").trim_end();
+                out.push('\n');
+            }
+            *out += &format!("{indent} */\n");
+        }
+    }
+}
+
+/// A method as `name(a: A): R`, on one line.
+pub(crate) fn declaration(method: &Method) -> String {
+    format!("{}{}", method.name(), signature(method, None))
+}

@@ -1,0 +1,80 @@
+//! All that passes between a script and its host. It is plain data, so a pipe can carry it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{ApiError, ErrorKind};
+
+/// The outside world, as the sandbox knows it.
+pub(crate) trait Link {
+    /// Starts a request. An answer that is not ready comes from [`wait`](Self::wait).
+    fn start(&mut self, id: u64, request: Request) -> Option<Outcome>;
+
+    /// The next answer, or none once the clock reaches `until` or the run must stop.
+    fn wait(&mut self, until: Option<f64>) -> Option<(u64, Outcome)>;
+
+    /// After the script has ended: starts nothing more, and lets writes under way finish.
+    fn wind_down(&mut self);
+
+    /// Milliseconds since 1970.
+    fn now(&mut self) -> f64;
+
+    fn log(&mut self, line: String) -> Result<(), Fault>;
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// `arguments` has an empty list for `undefined` and a list of one for a value.
+    Call { method: usize, arguments: Vec<Vec<Value>> },
+    /// More of the rows that the call with this id gave.
+    Next { rows: u64 },
+    /// The script needs no more of them.
+    Close { rows: u64 },
+}
+
+pub(crate) type Outcome = Result<Reply, Fault>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Reply {
+    Value(Value),
+    Batch(Batch),
+}
+
+/// Some rows of a table.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Batch {
+    /// With columns, `cells` holds each row's cells in turn. Without, each cell is a whole row.
+    pub(crate) columns: Vec<String>,
+    pub(crate) cells: Vec<Value>,
+}
+
+/// Why a call has no answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault(pub(crate) Box<FaultParts>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FaultParts {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub code: Option<String>,
+    /// For the host alone.
+    #[serde(skip)]
+    pub cause: Option<String>,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(FaultParts { kind, message: message.into(), code: None, cause: None }))
+    }
+
+    /// Whether it ends the run, whatever the script would catch.
+    pub(crate) fn is_fatal(&self) -> bool {
+        !matches!(self.0.kind, ErrorKind::Api | ErrorKind::Argument | ErrorKind::Value)
+    }
+}
+
+impl From<ApiError> for Fault {
+    fn from(ApiError { code, message, cause }: ApiError) -> Self {
+        Self(Box::new(FaultParts { kind: ErrorKind::Api, message, code: Some(code), cause }))
+    }
+}

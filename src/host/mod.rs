@@ -1,0 +1,88 @@
+//! The host's side of a call: validate its arguments, dispatch it, and hand back the answer.
+
+mod api_error;
+pub(crate) mod declare;
+mod dispatch;
+mod finite;
+mod link;
+mod record;
+pub(crate) mod validate;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+use serde_json::{Map, Value};
+
+pub use api_error::ApiError;
+pub(crate) use dispatch::{Clock, Dispatcher};
+pub use link::{Batch, Fault};
+pub(crate) use link::{Link, Outcome, Reply, Request};
+pub(crate) use record::Record;
+
+use crate::Spec;
+
+/// A call's arguments by name. One that the script left out is absent.
+pub type Arguments = Map<String, Value>;
+
+/// A call that does nothing until it is polled.
+pub type Call = BoxFuture<'static, Result<Answer, Fault>>;
+
+/// What a method gives.
+pub enum Answer {
+    /// One value.
+    Value(Value),
+    /// Rows, read only as the script asks for them.
+    Rows(BoxStream<'static, Result<Batch, Fault>>),
+}
+
+/// Whatever answers an API's calls. Its arguments have been checked against the spec.
+pub(crate) trait Backend: Send + Sync {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault>;
+}
+
+/// An API that `Service` implements. [`#[standin::api]`](macro@crate::api) writes this for you.
+#[diagnostic::on_unimplemented(
+    message = "`{Service}` does not implement the trait behind `{Self}`",
+    note = "it must implement that trait, and be `Send + Sync + 'static`"
+)]
+pub trait Api<Service>: 'static {
+    #[doc(hidden)]
+    fn shape(&self) -> Spec;
+
+    #[doc(hidden)]
+    fn dispatch(service: &Arc<Service>, method: usize, arguments: Arguments)
+    -> Result<Call, Fault>;
+}
+
+/// A user's implementation of a trait.
+pub(crate) struct Implementation<A, Service>(Arc<Service>, PhantomData<fn(A)>);
+
+impl<A, Service> Implementation<A, Service> {
+    pub fn new(service: Service) -> Self {
+        Self(Arc::new(service), PhantomData)
+    }
+}
+
+impl<A: Api<Service>, Service: Send + Sync> Backend for Implementation<A, Service> {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
+        A::dispatch(&self.0, method, arguments)
+    }
+}
+
+/// The backends of two specs that were merged: the second's methods follow the first's.
+pub(crate) struct Joined {
+    pub first: Arc<dyn Backend>,
+    pub first_methods: usize,
+    pub second: Arc<dyn Backend>,
+}
+
+impl Backend for Joined {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
+        match method.checked_sub(self.first_methods) {
+            None => self.first.call(method, arguments),
+            Some(method) => self.second.call(method, arguments),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! One method of an API.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Object, Schema};
+
+/// What calling a method does to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// It changes nothing.
+    Read,
+    /// It changes something, and runs only if the runner allows writes.
+    Write,
+    /// It changes something, and needs a person's approval even if the runner allows writes.
+    WriteWithApproval,
+}
+
+/// How a script gets a method's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Delivery {
+    Value,
+    Promise,
+}
+
+/// One method of a [`Spec`](super::Spec).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Method {
+    pub(crate) name: String,
+    pub(crate) doc: Option<String>,
+    pub(crate) effect: Effect,
+    pub(crate) delivery: Delivery,
+    /// A script passes these by position; the host knows them by name.
+    pub(crate) params: Object,
+    pub(crate) result: Schema,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Method {
+    /// Its name on `api`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its documentation.
+    pub fn doc(&self) -> Option<&str> {
+        self.doc.as_deref()
+    }
+
+    /// Whether it reads or writes.
+    pub fn effect(&self) -> Effect {
+        self.effect
+    }
+
+    pub(crate) fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        self.params.fields.values().map(|param| &param.schema).chain([&self.result])
+    }
+
+    /// How many arguments a call must pass: an optional one before a required one cannot be left out.
+    pub(crate) fn required_arguments(&self) -> usize {
+        self.params.fields.values().rposition(|param| !param.optional).map_or(0, |last| last + 1)
+    }
+}

@@ -1,0 +1,212 @@
+//! The one form that every JSON Schema is turned into.
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+
+/// A type, with what is said about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Schema {
+    pub kind: Kind,
+    pub doc: Option<String>,
+    /// JSON Schema keywords that narrow the type without changing it, and `default`.
+    pub rules: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Kind {
+    #[default]
+    Any,
+    Never,
+    Null,
+    Boolean,
+    Integer,
+    Number,
+    String,
+    Const(Value),
+    Array(Box<Schema>),
+    Tuple(Vec<Schema>),
+    Object(Object),
+    Union(Vec<Schema>),
+    /// One of the spec's named types.
+    Ref(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Object {
+    pub fields: IndexMap<String, Field>,
+    pub rest: Rest,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Field {
+    pub schema: Schema,
+    pub optional: bool,
+}
+
+/// What an object holds besides its named fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Rest {
+    /// Nothing that a script should use, though a call that passes more is not refused.
+    #[default]
+    Unsaid,
+    Closed,
+    Of(Box<Schema>),
+}
+
+impl From<Kind> for Schema {
+    fn from(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+impl Schema {
+    pub fn array(item: Schema) -> Self {
+        Kind::Array(Box::new(item)).into()
+    }
+
+    pub fn object(fields: IndexMap<String, Field>, rest: Rest) -> Self {
+        Kind::Object(Object { fields, rest }).into()
+    }
+
+    /// Any of `members`, flattened and without repeats.
+    pub fn union(members: impl IntoIterator<Item = Schema>) -> Self {
+        let mut flat: Vec<Schema> = Vec::new();
+        for member in members {
+            let parts = match member.kind {
+                Kind::Any => return Self::default(),
+                Kind::Never => continue,
+                Kind::Union(parts) => parts,
+                _ => vec![member],
+            };
+            let before = flat.len();
+            for part in parts {
+                if matches!(part.kind, Kind::Const(_)) && before > 64
+                    || !flat[..before].contains(&part)
+                {
+                    flat.push(part);
+                }
+            }
+        }
+        match flat.len() {
+            0 => Kind::Never.into(),
+            1 => flat.remove(0),
+            _ => Kind::Union(flat).into(),
+        }
+    }
+
+    pub fn number_rule(&self, keyword: &str) -> Option<f64> {
+        self.rules.get(keyword)?.as_f64()
+    }
+
+    pub fn format(&self) -> Option<&str> {
+        self.rules.get("format")?.as_str()
+    }
+
+    /// A union's members, or the schema itself.
+    pub fn members(&self) -> &[Schema] {
+        match &self.kind {
+            Kind::Union(members) => members,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Calls `visit` with every type name in it, without following them.
+    pub fn each_ref<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
+        match &self.kind {
+            Kind::Ref(name) => visit(name),
+            Kind::Array(item) => item.each_ref(visit),
+            Kind::Tuple(parts) | Kind::Union(parts) => {
+                parts.iter().for_each(|part| part.each_ref(visit));
+            }
+            Kind::Object(object) => {
+                object.fields.values().for_each(|field| field.schema.each_ref(visit));
+                if let Rest::Of(rest) = &object.rest {
+                    rest.each_ref(visit);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives the type names in it their new names.
+    pub fn rename(&mut self, names: &IndexMap<String, String>) {
+        match &mut self.kind {
+            Kind::Ref(name) => {
+                if let Some(new) = names.get(name) {
+                    name.clone_from(new);
+                }
+            }
+            Kind::Array(item) => item.rename(names),
+            Kind::Tuple(parts) | Kind::Union(parts) => {
+                parts.iter_mut().for_each(|part| part.rename(names));
+            }
+            Kind::Object(object) => {
+                object.fields.values_mut().for_each(|field| field.schema.rename(names));
+                if let Rest::Of(rest) = &mut object.rest {
+                    rest.rename(names);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// As JSON Schema 2020-12, with named types under `#/$defs`.
+    pub fn to_json(&self) -> Value {
+        let all = |parts: &[Schema]| parts.iter().map(Self::to_json).collect::<Vec<_>>();
+        let mut json = match &self.kind {
+            Kind::Any => json!({}),
+            Kind::Never => json!({ "not": {} }),
+            Kind::Null => json!({ "type": "null" }),
+            Kind::Boolean => json!({ "type": "boolean" }),
+            Kind::Integer => json!({ "type": "integer" }),
+            Kind::Number => json!({ "type": "number" }),
+            Kind::String => json!({ "type": "string" }),
+            Kind::Const(value) => json!({ "const": value }),
+            Kind::Array(item) => json!({ "type": "array", "items": item.to_json() }),
+            Kind::Tuple(parts) => json!({
+                "type": "array", "prefixItems": all(parts), "minItems": parts.len(), "items": false
+            }),
+            Kind::Object(object) => object.to_json(),
+            Kind::Union(members) => match bare_constants(members) {
+                Some(values) => json!({ "enum": values }),
+                None => json!({ "anyOf": all(members) }),
+            },
+            Kind::Ref(name) => json!({ "$ref": format!("#/$defs/{name}") }),
+        };
+        if let Some(doc) = &self.doc {
+            json["description"] = doc.as_str().into();
+        }
+        for (keyword, value) in &self.rules {
+            json[keyword] = value.clone();
+        }
+        json
+    }
+}
+
+fn bare_constants(members: &[Schema]) -> Option<Vec<Value>> {
+    let constant = |member: &Schema| match &member.kind {
+        Kind::Const(value) if member.doc.is_none() => Some(value.clone()),
+        Kind::Null => Some(Value::Null),
+        _ => None,
+    };
+    members.iter().map(constant).collect()
+}
+
+impl Object {
+    pub fn to_json(&self) -> Value {
+        let properties: Map<_, _> = self
+            .fields
+            .iter()
+            .map(|(name, field)| (name.clone(), field.schema.to_json()))
+            .collect();
+        let required: Vec<_> =
+            self.fields.iter().filter(|(_, field)| !field.optional).map(|(name, _)| name).collect();
+        let mut json = json!({ "type": "object", "properties": properties, "required": required });
+        match &self.rest {
+            Rest::Unsaid => {}
+            Rest::Closed => json["additionalProperties"] = false.into(),
+            Rest::Of(rest) => json["additionalProperties"] = rest.to_json(),
+        }
+        json
+    }
+}
