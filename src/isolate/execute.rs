@@ -1,0 +1,162 @@
+//! One run of a prepared script against a backend, mock or real.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use super::{Prepared, Sandbox, threads};
+use crate::host::{Backend, Clock, Dispatcher, Record, validate};
+use crate::limits::Limit;
+use crate::sandbox::{self, Ending, Failure, Halt, Job};
+use crate::script::place;
+use crate::{Error, ErrorKind, Place, Result, Spec, check, diagnostic};
+
+/// After the deadline, how long the engine has to say where the script was.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// What a script runs against.
+pub(crate) struct Stage<'a> {
+    pub spec: &'a Spec,
+    pub backend: Arc<dyn Backend>,
+    pub input: Option<&'a Value>,
+    pub clock: Clock,
+    pub seed: u64,
+}
+
+/// What came of a run.
+pub(crate) struct Execution {
+    pub result: Result<Value>,
+    pub logs: Vec<String>,
+    pub warnings: Vec<String>,
+    /// What no data would cure: reads of fields that the schema lacks, and misshapen arguments.
+    pub mistakes: Vec<Error>,
+}
+
+impl From<Error> for Execution {
+    fn from(error: Error) -> Self {
+        Self { result: Err(error), logs: Vec::new(), warnings: Vec::new(), mistakes: Vec::new() }
+    }
+}
+
+/// Stops the run when its caller stops waiting, however that comes about.
+struct Leash<'a> {
+    halt: Halt,
+    record: Arc<Record>,
+    spec: &'a Spec,
+}
+
+impl Drop for Leash<'_> {
+    fn drop(&mut self) {
+        self.halt.raise();
+        self.record.close(self.spec);
+    }
+}
+
+impl Sandbox {
+    pub(crate) async fn execute(
+        &self,
+        code: &str,
+        prepared: &Prepared,
+        stage: Stage<'_>,
+    ) -> Execution {
+        let Some(program) = &prepared.program else {
+            let unprintable =
+                || Error::new(ErrorKind::Syntax, "the script cannot be turned into JavaScript");
+            return diagnostic::refusal(&prepared.diagnostics).unwrap_or_else(unprintable).into();
+        };
+        let spec = stage.spec;
+        if let Err(error) = check_input(spec, stage.input) {
+            return error.into();
+        }
+        let job = Job {
+            javascript: program.javascript.clone(),
+            methods: spec.methods().map(|method| (method.name.clone(), method.delivery)).collect(),
+            input: stage.input.cloned().into_iter().collect(),
+            limits: self.limits,
+            seed: stage.seed,
+            timezone: self.timezone.clone(),
+            watch: matches!(stage.clock, Clock::Virtual(_)),
+        };
+        let leash = Leash { halt: Halt::default(), record: Arc::default(), spec };
+        let (record, runtime) = (leash.record.clone(), Handle::current());
+        let host =
+            Dispatcher::new(spec.clone(), stage.backend, self.limits, stage.clock, record, runtime);
+        let ending = self.run(job, host, &leash).await;
+        let mut transcript = leash.record.close(spec);
+
+        let locate = |at: Option<(u32, u32)>| -> Option<Place> {
+            at.and_then(|(line, column)| program.offset(line, column))
+                .map(|offset| place(code, offset))
+        };
+        let result_place = || program.last_return.map(|offset| place(code, offset));
+        let result = ending.result.map_err(|Failure { kind, mut message, at, request }| {
+            if let Some(cause) = request.and_then(|id| transcript.causes.remove(&id)) {
+                message = format!("{message}: {cause}");
+            }
+            Error::new(kind, message)
+                .at(locate(at).or_else(|| result_place().filter(|_| kind == ErrorKind::Value)))
+        });
+        let result = result
+            .and_then(|value| check_output(spec, value).map_err(|error| error.at(result_place())));
+        let strays = ending.strays.into_iter().map(|stray| {
+            let message = check::unknown_field(&stray.field, "this object", &stray.declared);
+            Error::new(ErrorKind::Type, message).at(locate(stray.at))
+        });
+        let misshapen =
+            transcript.misshapen.map(|message| Error::new(ErrorKind::Argument, message));
+        let mut warnings = ending.warnings;
+        warnings.append(&mut transcript.warnings);
+        Execution {
+            result,
+            logs: transcript.logs,
+            warnings,
+            mistakes: strays.chain(misshapen).collect(),
+        }
+    }
+
+    async fn run(&self, job: Job, host: Dispatcher, leash: &Leash<'_>) -> Ending {
+        let limit = |message| Failure::new(ErrorKind::Limit, message).into();
+        let (sender, mut receiver) = oneshot::channel();
+        let halt = leash.halt.clone();
+        let work =
+            move || sandbox::run(job, Box::new(host), halt, |ending| _ = sender.send(ending));
+        let _running = match threads::spawn(16 << 20, work) {
+            Ok(running) => running,
+            Err(error) => return limit(error.to_string()),
+        };
+        let ended = match timeout(self.limits.time, &mut receiver).await {
+            Ok(ended) => Ok(ended),
+            Err(_) => {
+                leash.halt.raise();
+                leash.record.seal();
+                timeout(GRACE, receiver).await
+            }
+        };
+        match ended {
+            Ok(Ok(ending)) => ending,
+            Ok(Err(_)) => Failure::new(ErrorKind::Exception, "the sandbox crashed").into(),
+            Err(_) => limit(self.limits.explain(Limit::Time)),
+        }
+    }
+}
+
+fn check_input(spec: &Spec, input: Option<&Value>) -> Result<()> {
+    let Some(schema) = spec.input() else { return Ok(()) };
+    let refuse = |message| Error::new(ErrorKind::Argument, message);
+    let input =
+        input.ok_or_else(|| refuse("the script needs an `input`, and got none".to_owned()))?;
+    let checked = spec.compile(schema).map(|validator| validate::check(&validator, input, "input"));
+    checked.unwrap_or(Ok(())).map_err(|breach| refuse(breach.message))
+}
+
+fn check_output(spec: &Spec, value: Value) -> Result<Value> {
+    if let Some(validator) = spec.output().and_then(|schema| spec.compile(schema)) {
+        let checked = validate::check(&validator, &value, "result");
+        checked.map_err(|breach| Error::new(ErrorKind::Value, breach.message))?;
+    }
+    Ok(value)
+}

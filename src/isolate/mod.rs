@@ -1,0 +1,103 @@
+//! Where scripts are parsed and run: away from the caller, who gets an answer on time whatever they do.
+
+mod execute;
+mod prepare;
+mod threads;
+
+use std::time::Duration;
+
+pub(crate) use execute::{Execution, Stage};
+pub(crate) use prepare::Prepared;
+
+use crate::limits::Limit;
+use crate::script::{Problem, depth};
+use crate::{Diagnostic, Error, ErrorKind, Limits, Result, Spec};
+
+/// The parser backtracks, and on some nested input takes exponential time.
+const PARSE_TIME: Duration = Duration::from_secs(10);
+
+/// The settings of every check and run: limits and time zone.
+///
+/// ```
+/// let mut limits = standin::Limits::default();
+/// limits.calls = 500;
+/// let sandbox = standin::Sandbox::new().limits(limits).timezone("Europe/Berlin")?;
+/// # Ok::<(), standin::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Sandbox {
+    limits: Limits,
+    timezone: Option<String>,
+}
+
+impl Sandbox {
+    /// Default limits, in UTC.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets what one run may use.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Sets the time zone of scripts, by its IANA name. The host's own is never used.
+    pub fn timezone(self, name: &str) -> Result<Self> {
+        let zone = jiff::tz::TimeZoneDatabase::bundled().get(name).map_err(|_| {
+            let message =
+                format!("{name:?} is not a time zone; use a name such as Europe/Berlin or UTC");
+            Error::new(ErrorKind::Config, message)
+        })?;
+        let timezone = zone.iana_name().filter(|&name| name != "UTC").map(str::to_owned);
+        Ok(Self { timezone, ..self })
+    }
+
+    pub(crate) fn zone(&self) -> jiff::tz::TimeZone {
+        let named = self
+            .timezone
+            .as_deref()
+            .and_then(|name| jiff::tz::TimeZoneDatabase::bundled().get(name).ok());
+        named.unwrap_or(jiff::tz::TimeZone::UTC)
+    }
+
+    /// Checks a script's types against a spec. Nothing is run.
+    ///
+    /// ```
+    /// # #[standin::api]
+    /// # trait Shop { #[read] async fn orders(&self) -> Vec<u32>; }
+    /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+    /// let found = standin::Sandbox::new().check(&ShopApi::spec(), "return api.order();").await;
+    /// assert!(found[0].message.contains("`orders`"));
+    /// # });
+    /// ```
+    pub async fn check(&self, spec: &Spec, code: &str) -> Vec<Diagnostic> {
+        self.analyse(spec, code, false).await.diagnostics
+    }
+
+    /// Checks a script, and makes it ready to run if it passes.
+    pub(crate) async fn prepare(&self, spec: &Spec, code: &str) -> Prepared {
+        self.analyse(spec, code, true).await
+    }
+
+    async fn analyse(&self, spec: &Spec, code: &str, strip: bool) -> Prepared {
+        if let Some(refused) = prepare::screen(code, &self.limits) {
+            return refused;
+        }
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        let (text, spec, limits) = (code.to_owned(), spec.clone(), self.limits);
+        let work = move || _ = sender.send(prepare::prepare(&text, &spec, &limits, strip));
+        let why = match threads::spawn(depth::stack_needed(code), work) {
+            Err(error) => error.to_string(),
+            Ok(_running) => match tokio::time::timeout(limits.time.min(PARSE_TIME), receiver).await
+            {
+                Ok(Ok(prepared)) => return prepared,
+                Ok(Err(_)) => "the parser crashed on this script; write it another way".into(),
+                Err(_) if limits.time < PARSE_TIME => limits.explain(Limit::Time),
+                Err(_) => {
+                    format!("the script took more than {PARSE_TIME:?} to parse; nest it less")
+                }
+            },
+        };
+        Prepared::refused(Problem::limit(why, 0), code)
+    }
+}

@@ -1,0 +1,261 @@
+//! One run: the runtime, and the loop that drives it until the script has an answer.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rquickjs::context::{EvalOptions, intrinsic};
+use rquickjs::promise::PromiseState;
+use rquickjs::{
+    Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, Value, qjs,
+};
+use rustc_hash::FxHashMap;
+
+use super::budget::{Budget, Metered};
+use super::calls::Pending;
+use super::from_js::Purpose;
+use super::{Ending, Failure, Halt, Job, Stray, failure, globals};
+use crate::ErrorKind;
+use crate::host::Link;
+
+/// The name of the script in stack traces.
+pub(super) const SCRIPT: &str = "script";
+
+/// No `WeakRef` and no `performance`: the collector and the real clock would differ on a replay.
+type Intrinsics = (
+    intrinsic::Date,
+    intrinsic::Eval,
+    intrinsic::RegExpCompiler,
+    intrinsic::RegExp,
+    intrinsic::Json,
+    intrinsic::Proxy,
+    intrinsic::MapSet,
+    intrinsic::TypedArrays,
+    intrinsic::Promise,
+);
+
+/// Rejected promises that nothing handles so far, by address, with their reasons.
+type Rejections = Rc<RefCell<IndexMap<usize, [Persistent<Value<'static>>; 3]>>>;
+
+/// A run's state. Functions given to JavaScript hold it weakly, so that it is freed before the runtime.
+pub(super) struct Engine<'js> {
+    pub ctx: Ctx<'js>,
+    pub job: Job,
+    pub budget: Rc<Budget>,
+    pub link: RefCell<Box<dyn Link>>,
+    /// What ends the run, whatever the script catches.
+    pub fatal: Rc<RefCell<Option<Failure>>>,
+    pub warnings: RefCell<Vec<String>>,
+    pub strays: RefCell<Vec<Stray>>,
+    pub last_id: Cell<u64>,
+    pub pending: RefCell<FxHashMap<u64, Pending<'js>>>,
+    /// By the whole millisecond at which they are due, then by id.
+    pub timers: RefCell<BTreeMap<(i64, u64), Function<'js>>>,
+    /// The errors made from the host's faults, by address.
+    pub faults: RefCell<FxHashMap<usize, (Value<'js>, Failure)>>,
+    /// The last thing thrown that has no stack of its own, and an error made at that place.
+    pub thrown: RefCell<Option<(Value<'js>, Exception<'js>)>>,
+    pub modules: RefCell<FxHashMap<&'static str, Value<'js>>>,
+    pub host: OnceCell<Object<'js>>,
+    pub object_prototype: Option<Object<'js>>,
+}
+
+/// Runs a job to its end, and calls `finish` before the runtime is torn down, which can be slow.
+pub(crate) fn run(job: Job, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce(Ending)) {
+    let budget = Budget::new(&job.limits, halt);
+    let started = Runtime::new_with_alloc(Metered(budget.clone()))
+        .and_then(|runtime| Context::custom::<Intrinsics>(&runtime));
+    let Ok(context) = started else {
+        let message = job.limits.explain(crate::limits::Limit::Memory);
+        return finish(Failure::new(ErrorKind::Limit, message).into());
+    };
+    let fatal = Rc::new(RefCell::new(None));
+    let rejections = Rejections::default();
+    guard(&context, &job, budget.clone(), fatal.clone());
+    track(context.runtime(), rejections.clone());
+    context.with(|ctx| {
+        let engine = Rc::new(Engine {
+            object_prototype: Object::new(ctx.clone()).ok().and_then(|empty| empty.get_prototype()),
+            ctx,
+            job,
+            budget,
+            link: RefCell::new(link),
+            fatal,
+            warnings: RefCell::default(),
+            strays: RefCell::default(),
+            last_id: Cell::default(),
+            pending: RefCell::default(),
+            timers: RefCell::default(),
+            faults: RefCell::default(),
+            thrown: RefCell::default(),
+            modules: RefCell::default(),
+            host: OnceCell::new(),
+        });
+        let result = engine.drive(&rejections).map_err(|failure| engine.overruled(failure));
+        engine.link.borrow_mut().wind_down();
+        finish(Ending { result, warnings: engine.warnings.take(), strays: engine.strays.take() });
+        rejections.borrow_mut().clear();
+    });
+    context.runtime().set_host_promise_rejection_tracker(None);
+}
+
+fn guard(context: &Context, job: &Job, budget: Rc<Budget>, fatal: Rc<RefCell<Option<Failure>>>) {
+    let (runtime, raw) = (context.runtime(), context.get_runtime_ptr());
+    runtime.set_max_stack_size(job.limits.stack.clamp(64 << 10, 16 << 20));
+    let mut interrupted = false;
+    runtime.set_interrupt_handler(Some(Box::new(move || {
+        let stop = budget.spent().is_some() || fatal.borrow().is_some();
+        if stop && std::mem::replace(&mut interrupted, true) {
+            // A promise's executor swallows the interrupt. With no stack, none can be entered again.
+            // SAFETY: the runtime owns this handler, and calls it on its own thread.
+            unsafe { qjs::JS_SetMaxStackSize(raw, 1) };
+        }
+        stop
+    })));
+}
+
+fn track(runtime: &Runtime, rejections: Rejections) {
+    runtime.set_host_promise_rejection_tracker(Some(Box::new(
+        move |ctx, promise, reason, handled| {
+            let key = address(&promise);
+            if handled {
+                rejections.borrow_mut().swap_remove(&key);
+            } else {
+                let site = if reason.is_error() { None } else { failure::here(&ctx) };
+                let site = site.map_or_else(|| reason.clone(), Exception::into_value);
+                let kept = [promise, reason, site].map(|value| Persistent::save(&ctx, value));
+                rejections.borrow_mut().insert(key, kept);
+            }
+        },
+    )));
+}
+
+/// An object's identity, for as long as it is kept alive.
+pub(super) fn address(object: &Value) -> usize {
+    // SAFETY: this only reads the value's bits.
+    unsafe { qjs::JS_VALUE_GET_PTR(object.as_raw()) as usize }
+}
+
+impl<'js> Engine<'js> {
+    fn drive(self: &Rc<Self>, rejections: &Rejections) -> Result<serde_json::Value, Failure> {
+        let main = self.start().map_err(|error| self.caught(error))?;
+        loop {
+            self.run_jobs()?;
+            let state = main.state();
+            if let Some(Err(error)) = main.result::<Value>() {
+                return Err(self.caught(error));
+            }
+            // Timers keep a script alive only until it has its result; calls are always seen through.
+            let timer = self.timers.borrow().keys().next().copied();
+            let timer = timer.filter(|_| state == PromiseState::Pending);
+            if timer.is_none() && self.pending.borrow().is_empty() {
+                break;
+            }
+            let arrived = self.link.borrow_mut().wait(timer.map(|(due, _)| due as f64));
+            self.stopped()?;
+            let step = match (arrived, timer) {
+                (Some((id, outcome)), _) => self.settle(id, outcome),
+                (None, Some(key)) => {
+                    self.take_timer(key).map_or(Ok(()), |callback| callback.call(()))
+                }
+                (None, None) => Ok(()),
+            };
+            step.map_err(|error| self.caught(error))?;
+        }
+        let unhandled = rejections.borrow_mut().shift_remove_index(0);
+        if let Some((_, [_, reason, site])) = unhandled
+            && let (Ok(reason), Ok(site)) = (reason.restore(&self.ctx), site.restore(&self.ctx))
+        {
+            let mut failure = self.describe(reason);
+            failure.at = failure.at.or_else(|| failure::position(&site));
+            failure.message += " (in a promise that nothing awaited)";
+            return Err(failure);
+        }
+        let Some(Ok(value)) = main.result::<Value>() else {
+            let message =
+                "the script can never finish: it waits for a promise that nothing will settle";
+            return Err(Failure::new(ErrorKind::Exception, message));
+        };
+        let value =
+            self.export(&value, "result", Purpose::Result).map_err(|error| self.caught(error))?;
+        if let count @ 1.. = self.timers.borrow().len() {
+            self.warn(format!("the script ended before {count} timer(s) fired"));
+        }
+        self.stopped()?;
+        Ok(value.json)
+    }
+
+    fn start(self: &Rc<Self>) -> rquickjs::Result<Promise<'js>> {
+        globals::install(self)?;
+        self.ctx.globals().set("api", self.api()?)?;
+        if let [input] = self.job.input.as_slice() {
+            self.ctx.globals().set("input", self.import(input, "input")?)?;
+        }
+        let mut options = EvalOptions::default();
+        options.filename = Some(SCRIPT.into());
+        // The engine reads C strings; in a literal, where alone a zero can stand, this means the same.
+        let source = self.job.javascript.replace('\0', "\\x00");
+        let script: Function = self.ctx.eval_with_options(source, options)?;
+        let note_throw = self.function(|engine, arguments| {
+            let value = engine.argument(arguments, 0);
+            if !value.is_error() {
+                engine.thrown.replace(failure::here(&engine.ctx).map(|site| (value.clone(), site)));
+            }
+            Ok(value)
+        })?;
+        script.call((note_throw,))
+    }
+
+    fn run_jobs(self: &Rc<Self>) -> Result<(), Failure> {
+        loop {
+            self.stopped()?;
+            let mut context = std::ptr::null_mut();
+            // SAFETY: the context is live and locked, and is the runtime's only one.
+            let done = unsafe {
+                qjs::JS_ExecutePendingJob(
+                    qjs::JS_GetRuntime(self.ctx.as_raw().as_ptr()),
+                    &raw mut context,
+                )
+            };
+            match done {
+                0 => return Ok(()),
+                1.. => {}
+                _ => return Err(self.caught(rquickjs::Error::Exception)),
+            }
+        }
+    }
+
+    /// A Rust function for scripts to call.
+    pub fn function(
+        self: &Rc<Self>,
+        body: impl Fn(&Rc<Self>, &[Value<'js>]) -> rquickjs::Result<Value<'js>> + 'js,
+    ) -> rquickjs::Result<Function<'js>> {
+        let engine = Rc::downgrade(self);
+        Function::new(self.ctx.clone(), move |arguments: rquickjs::function::Rest<Value<'js>>| {
+            body(&engine.upgrade().ok_or(rquickjs::Error::Unknown)?, &arguments)
+        })
+    }
+
+    pub fn argument(&self, arguments: &[Value<'js>], index: usize) -> Value<'js> {
+        arguments.get(index).cloned().unwrap_or_else(|| self.undefined())
+    }
+
+    pub fn undefined(&self) -> Value<'js> {
+        Value::new_undefined(self.ctx.clone())
+    }
+
+    pub fn next_id(&self) -> u64 {
+        self.last_id.set(self.last_id.get() + 1);
+        self.last_id.get()
+    }
+
+    pub fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.borrow_mut();
+        match warnings.len() {
+            ..10 => warnings.push(warning),
+            10 => warnings.push("more warnings like these are left out".into()),
+            _ => {}
+        }
+    }
+}

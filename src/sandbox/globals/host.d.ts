@@ -1,0 +1,17 @@
+/** What Rust gives the modules in this folder. */
+interface Host {
+  /** What the module of this name gives. It is loaded once. */
+  load(name: string): any;
+  /** The next of the run's seeded numbers, from 0 up to 1. */
+  random(): number;
+  /** The run's clock, in milliseconds since 1970. */
+  now(): number;
+  log(line: string): void;
+  /** Calls back once the clock reaches `due`, a whole number. */
+  schedule(due: number, callback: () => void): number;
+  cancel(due: number, ticket: number): void;
+  /** On the mock: notes a read of an undeclared field, and says whether the script made it. */
+  stray(field: string, declared: string[]): boolean;
+  /** On the mock: the script has added this field itself. */
+  forgive(field: string): void;
+}
