@@ -1,12 +1,90 @@
 //! A model writes TypeScript against your API's types and a mock. The script then runs on real
 //! data, and the model sees none of that run.
+//!
+//! ```text
+//!             the model's side                        |        the data's side
+//! request ─► Author ◄─► model                         |
+//!              check   types against the Spec         |
+//!              test    sandbox + Mock                 |
+//!              commit  both pass ───────► Script ─────┼─► Runner: fresh sandbox + Live ─► you
+//! ```
+//!
+//! Declare an API with [`#[standin::api]`](macro@api). An `Author` has a model and a [`Mock`]
+//! and gives a [`Script`]; a [`Runner`] has the [`Live`] API and gives a [`Run`], whose value is
+//! [`Private`]. Futures need a tokio runtime with its timer on.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `author` | `Author`, `Assistant` and the `Model` trait |
+//! | `openai` (default) | OpenAI and the servers that speak its chat API |
+//! | `local` | the embedded model |
+//! | `data` | data files as APIs |
 
+#![warn(missing_docs)]
+// The core has parts that only a feature calls.
+#![cfg_attr(not(all(feature = "author", feature = "data")), allow(dead_code, unused_imports))]
+
+// The macros write `::standin`, in this crate's own tests too.
+extern crate self as standin;
+
+#[cfg(feature = "author")]
+mod assistant;
+#[cfg(feature = "author")]
+mod author;
+mod check;
 mod diagnostic;
+mod emit;
 mod error;
+mod host;
+mod isolate;
+mod limits;
+mod mock;
 #[cfg(feature = "author")]
 pub mod model;
 mod private;
+mod run;
+mod sandbox;
+mod script;
+#[cfg(feature = "data")]
+pub mod source;
+mod spec;
+mod text;
 
+#[cfg(feature = "author")]
+pub use assistant::{Answer, Assistant};
+#[cfg(feature = "author")]
+pub use author::{Author, AuthorEvent, Prompts, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Place, Result};
+pub use host::{Api, ApiError};
+pub use isolate::Sandbox;
+pub use limits::Limits;
+pub use mock::{Mock, Rehearsal};
 pub use private::Private;
+pub use run::{Live, Run, Runner};
+pub use script::Script;
+pub use spec::{Effect, Method, Spec};
+pub use standin_macros::{api, data};
+pub use text::read as read_text;
+
+/// The JSON that scripts take and give, so that your crate need not depend on it.
+pub use serde_json;
+/// For custom rules, so that your crate need not depend on it.
+pub use validator;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use {schemars, serde, validator};
+
+    pub use crate::host::declare::*;
+    pub use crate::host::{Arguments, Call, Fault};
+}
+
+/// Makes doctests of the manual's examples.
+#[cfg(all(doctest, feature = "openai", feature = "data"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/library.md")]
+    struct Library;
+}

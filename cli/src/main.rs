@@ -1,1 +1,59 @@
-fn main() {}
+//! The `standin` command, on the library's public API only.
+
+mod args;
+mod authoring;
+mod environment;
+mod output;
+mod progress;
+mod scripts;
+mod sources;
+mod value;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use standin::{Error, ErrorKind, Result};
+
+use args::{Arguments, Command};
+use output::Output;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let message =
+                text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            return Output::new(true).failure(&Error::new(ErrorKind::Config, message));
+        }
+        Err(error) => error.exit(),
+    };
+    let mut output = Output::new(arguments.json);
+    environment::load_dot_env();
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            return output.failure(&Error::new(ErrorKind::Config, format!("cannot start: {error}")));
+        }
+    };
+    let code = runtime.block_on(dispatch(arguments.command, &mut output));
+    // A script that is stuck in the engine must not hold up the exit.
+    runtime.shutdown_background();
+    code.unwrap_or_else(|error| output.failure(&error))
+}
+
+async fn dispatch(command: Command, output: &mut Output) -> Result<ExitCode> {
+    match command {
+        Command::Types(sources) => {
+            sources.open(output).await.map(|api| output.document("types", &api.spec.typescript()))
+        }
+        Command::Docs(sources) => {
+            sources.open(output).await.map(|api| output.document("docs", &api.spec.markdown()))
+        }
+        Command::Check(check) => scripts::check(check, output).await,
+        Command::Test(test) => scripts::test(test, output).await,
+        Command::Run(run) => scripts::run(run, output).await,
+        Command::Write(write) => authoring::write(write, output).await,
+        Command::Ask(ask) => authoring::ask(ask, output).await,
+    }
+}

@@ -1,16 +1,26 @@
 //! Language models: the [`Model`] trait, and the providers that come with the library.
 
+mod choose;
+#[cfg(feature = "openai")]
+mod http;
 #[cfg(feature = "local")]
 mod local;
 mod message;
+#[cfg(feature = "openai")]
+mod openai;
+mod scripted;
 
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+pub use choose::{from_env, name_from_env, named};
 #[cfg(feature = "local")]
 pub use local::{Local, LocalProgress};
 pub use message::{Message, Reply, Request, Tool, ToolCall, Usage};
+#[cfg(feature = "openai")]
+pub use openai::OpenAi;
+pub use scripted::Scripted;
 
 use crate::Result;
 

@@ -1,0 +1,167 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use standin::{Limits, Result, Sandbox};
+
+use crate::sources::Sources;
+
+const EXAMPLES: &str = "Examples:
+  standin ask \"How many orders came from Poland?\" --data orders.csv
+  standin write \"Total by country\" --data orders.csv -o totals.ts
+  standin run totals.ts --data orders.csv
+
+Exit codes: 0 done, 1 the script or the model failed, 2 a source or a setting is wrong.";
+
+/// A model writes a script against your data's shape; the script runs on the data, out of the model's sight.
+#[derive(Parser)]
+#[command(name = "standin", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object on standard output, errors included
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Have the model write a script, then run it on the real data
+    Ask(Ask),
+    /// Have the model write a script, and save it
+    Write(Write),
+    /// Run a script on the real data
+    Run(Run),
+    /// Run a script on the mock
+    Test(Test),
+    /// Check scripts' types
+    Check(Check),
+    /// Print the API's TypeScript declarations: all that a model can learn of it
+    Types(Sources),
+    /// Print the API's documentation as Markdown
+    Docs(Sources),
+}
+
+#[derive(Args)]
+pub struct Ask {
+    /// What you want to know or have done
+    pub request: String,
+    /// Also save the script here
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Write {
+    /// What the script should do
+    pub request: String,
+    /// Where to save the script [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// The script, or - for standard input
+    pub file: PathBuf,
+    /// Seeds the mock's data
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The scripts, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Running {
+    /// Let the script's writes through
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Authoring {
+    /// openai:NAME, local, local:REPO or local:PATH [default: from the environment]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The most replies that the model gets for one request
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_turns: u16,
+    /// A folder of .tera files that replace the built-in prompts
+    #[arg(long, value_name = "FOLDER")]
+    pub prompts: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox")]
+pub struct SandboxFlags {
+    /// The time limit of one run [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// The memory limit of one run [default: 1024]
+    #[arg(long, value_name = "MB", value_parser = positive)]
+    memory: Option<usize>,
+    /// The most calls of the API in one run [default: 100000]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<usize>,
+}
+
+impl SandboxFlags {
+    pub fn sandbox(&self) -> Result<Sandbox> {
+        let mut limits = Limits::default();
+        limits.time = self.timeout.unwrap_or(limits.time);
+        limits.memory = self.memory.map_or(limits.memory, |size| size.saturating_mul(1 << 20));
+        limits.calls = self.max_calls.unwrap_or(limits.calls);
+        Ok(Sandbox::new().limits(limits))
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|time| !time.is_zero()).ok_or("give a number of seconds above zero")
+}
+
+fn positive(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&number| number > 0).ok_or("give a whole number above zero")
+}

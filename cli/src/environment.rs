@@ -1,0 +1,28 @@
+//! Settings from `.env`.
+
+use std::path::Path;
+
+/// Adds the variables of `./.env` that are not set already. Call it before any thread starts.
+pub fn load_dot_env() {
+    let path = Path::new(".env");
+    if !path.is_file() {
+        return;
+    }
+    let text = match standin::read_text(path) {
+        Ok(text) => text.replace("\r\n", "\n"),
+        Err(error) => return crate::output::warn(&error.to_string()),
+    };
+    for entry in dotenvy::from_read_iter(text.as_bytes()) {
+        match entry {
+            Ok((name, value)) if std::env::var_os(&name).is_none() && !value.contains('\0') => {
+                // SAFETY: the process has one thread.
+                unsafe { std::env::set_var(name, value) };
+            }
+            Ok(_) => {}
+            // The parser's own message would quote the line, which may hold a key.
+            Err(_) => crate::output::warn(
+                "a line of .env was skipped; write NAME=value, in quotes if it has spaces",
+            ),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! All that the command prints: the result on standard output, and the rest on standard error.
+
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use console::style;
+use serde_json::{Value, json};
+use standin::{Diagnostic, Error, ErrorKind, Script};
+
+pub struct Output {
+    json: bool,
+    /// The name and the text of the script that errors point into.
+    subject: Option<(String, String)>,
+    /// The code that a model wrote for this command.
+    written: Option<String>,
+}
+
+/// Text with the control characters that could steer a terminal made visible.
+pub fn printable(text: &str) -> String {
+    let is_harmless = |c: char| !c.is_control() || matches!(c, '\n' | '\t');
+    let text = text.replace("\r\n", "\n");
+    text.split_inclusive(|c| !is_harmless(c))
+        .map(|part| match part.chars().next_back().filter(|&last| !is_harmless(last)) {
+            Some(last) => {
+                format!("{}{}", &part[..part.len() - last.len_utf8()], last.escape_unicode())
+            }
+            None => part.to_owned(),
+        })
+        .collect()
+}
+
+pub fn note(text: &str) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn warn(text: &str) {
+    note(&format!("{}: {}", style("warning").for_stderr().yellow().bold(), printable(text)));
+}
+
+#[cfg_attr(not(feature = "local"), expect(dead_code))]
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Asks a person. Enter alone means yes.
+#[cfg_attr(not(feature = "local"), expect(dead_code))]
+pub fn confirm(question: &str) -> bool {
+    _ = write!(std::io::stderr(), "{question} [Y/n] ");
+    let mut answer = String::new();
+    let answered = std::io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0);
+    answered && matches!(&*answer.trim().to_lowercase(), "" | "y" | "yes")
+}
+
+/// Prints the result. A reader that has gone away, as `head` does, is no error.
+fn print(text: &str, code: ExitCode) -> ExitCode {
+    let mut stdout = std::io::stdout().lock();
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let written = match stdout.is_terminal() {
+        true => writeln!(stdout, "{}", printable(text)),
+        false => writeln!(stdout, "{text}"),
+    };
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            note(&format!("error: cannot write the result: {error}"));
+            ExitCode::from(2)
+        }
+        _ => code,
+    }
+}
+
+fn excerpt(diagnostic: &Diagnostic, file: &str, source: &str) {
+    note(&format!("{}\n", diagnostic.excerpt(source, file, console::colors_enabled_stderr())));
+}
+
+fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
+    let Diagnostic { place, severity, message, .. } = found;
+    json!({ "file": file, "line": place.line, "column": place.column, "severity": severity, "message": message })
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, subject: None, written: None }
+    }
+
+    /// Says which script later errors are about.
+    pub fn about(&mut self, file: &str, script: &Script) {
+        self.subject = Some((file.into(), script.source().into()));
+    }
+
+    pub fn wrote(&mut self, script: &Script) {
+        self.about("script", script);
+        self.written = Some(script.code().into());
+    }
+
+    fn object(&self, mut fields: Value, code: ExitCode) -> ExitCode {
+        if let Some(code) = &self.written {
+            fields["script"] = code.as_str().into();
+        }
+        print(&fields.to_string(), code)
+    }
+
+    fn asides(&self, logs: &[String], warnings: &[String]) {
+        logs.iter().for_each(|line| note(&printable(line)));
+        warnings.iter().for_each(|warning| warn(warning));
+    }
+
+    pub fn document(&self, name: &str, text: &str) -> ExitCode {
+        match self.json {
+            true => self.object(json!({ "status": "ok", name: text }), ExitCode::SUCCESS),
+            false => print(text, ExitCode::SUCCESS),
+        }
+    }
+
+    pub fn value(&self, value: &Value, logs: &[String], warnings: &[String]) -> ExitCode {
+        if self.json {
+            return self.object(
+                json!({ "status": "ok", "value": value, "logs": logs, "warnings": warnings }),
+                ExitCode::SUCCESS,
+            );
+        }
+        self.asides(logs, warnings);
+        // A script that only logs has said all that it has to say.
+        if value.is_null() && !logs.is_empty() {
+            ExitCode::SUCCESS
+        } else {
+            print(&crate::value::text(value), ExitCode::SUCCESS)
+        }
+    }
+
+    /// Shows a person the script before it runs.
+    pub fn show_code(&self, script: &Script) {
+        if !self.json && std::io::stderr().is_terminal() {
+            note(&format!("{}\n", style(printable(script.code())).for_stderr().cyan()));
+        }
+    }
+
+    pub fn script(&self, script: &Script, file: Option<&Path>) -> ExitCode {
+        if self.json {
+            let file = file.map(Path::to_string_lossy);
+            return self.object(
+                json!({ "status": "ok", "file": file, "warnings": script.doubts() }),
+                ExitCode::SUCCESS,
+            );
+        }
+        self.asides(&[], script.doubts());
+        let Some(file) = file else { return print(&script.to_string(), ExitCode::SUCCESS) };
+        self.show_code(script);
+        note(&format!("saved {}", file.display()));
+        ExitCode::SUCCESS
+    }
+
+    pub fn diagnostics(&self, checked: &[(String, Script, Vec<Diagnostic>)]) -> ExitCode {
+        let all = || {
+            checked
+                .iter()
+                .flat_map(|(file, script, found)| found.iter().map(move |one| (file, script, one)))
+        };
+        let errors = all().filter(|(.., found)| found.is_error()).count();
+        let code = if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        if self.json {
+            let list: Vec<_> = all().map(|(file, _, found)| diagnostic_json(file, found)).collect();
+            return self.object(
+                json!({ "status": if errors == 0 { "ok" } else { "failed" }, "diagnostics": list }),
+                code,
+            );
+        }
+        all().for_each(|(file, script, found)| excerpt(found, file, script.source()));
+        print(
+            &format!(
+                "{} file(s): {errors} error(s), {} warning(s)",
+                checked.len(),
+                all().count() - errors
+            ),
+            code,
+        )
+    }
+
+    pub fn failure(&self, error: &Error) -> ExitCode {
+        let code =
+            ExitCode::from(if matches!(error.kind(), ErrorKind::Source | ErrorKind::Config) {
+                2
+            } else {
+                1
+            });
+        let (message, logs, warnings) =
+            (error.message().expose(), error.logs().expose(), error.warnings().expose());
+        let (file, source) =
+            self.subject.as_ref().map_or(("", ""), |(file, source)| (file, source));
+        if self.json {
+            let mut details = json!({ "kind": error.kind(), "message": message });
+            if let Some(place) = error.place() {
+                (details["line"], details["column"]) = (place.line.into(), place.column.into());
+            }
+            let mut fields = json!({ "status": "failed", "value": null, "logs": logs, "warnings": warnings, "error": details });
+            if !error.diagnostics().is_empty() {
+                fields["diagnostics"] =
+                    error.diagnostics().iter().map(|found| diagnostic_json(file, found)).collect();
+            }
+            return self.object(fields, code);
+        }
+        self.asides(logs, warnings);
+        error.diagnostics().iter().for_each(|found| excerpt(found, file, source));
+        if error.diagnostics().is_empty() {
+            note(&format!("{}: {}", style("error").for_stderr().red().bold(), printable(message)));
+            if let Some(place) = error.place() {
+                let line: String = source
+                    .lines()
+                    .nth(place.line as usize - 1)
+                    .unwrap_or_default()
+                    .trim()
+                    .chars()
+                    .take(200)
+                    .collect();
+                note(&format!(
+                    "  at {}:{}:{}: {}",
+                    printable(file),
+                    place.line,
+                    place.column,
+                    printable(&line)
+                ));
+            }
+        }
+        code
+    }
+}

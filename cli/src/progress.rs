@@ -1,0 +1,93 @@
+//! One line on standard error that says what is being waited for. Only a terminal shows it.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use standin::AuthorEvent;
+
+use crate::output::printable;
+
+pub struct Progress(ProgressBar);
+
+fn show(bar: &ProgressBar, template: &str, message: String) {
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        bar.set_style(style.progress_chars("=> "));
+    }
+    bar.set_message(message);
+}
+
+fn spin(bar: &ProgressBar, message: String) {
+    show(bar, "{spinner} {wide_msg} {elapsed}", message);
+}
+
+impl Progress {
+    pub fn start(message: &str) -> Self {
+        let bar = ProgressBar::new_spinner();
+        if !bar.is_hidden() {
+            spin(&bar, message.into());
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+        Self(bar)
+    }
+
+    pub fn of_author(&self) -> impl Fn(AuthorEvent<'_>) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |event| match event {
+            AuthorEvent::Asking { turn, .. } => {
+                spin(&bar, format!("waiting for the model (turn {turn})"))
+            }
+            AuthorEvent::Examined { step, problem: Some(problem), .. } => {
+                let line = format!("{}: {}", step.name(), printable(problem));
+                bar.println(console::style(line).for_stderr().dim().to_string());
+            }
+            _ => {}
+        }
+    }
+
+    #[cfg(feature = "local")]
+    pub fn of_local(&self) -> impl Fn(standin::model::LocalProgress) + Send + Sync + use<> {
+        use standin::model::LocalProgress::{
+            Downloading, Loading, Quantising, Reading, Waiting, Writing,
+        };
+
+        let (bar, announced) = (self.0.clone(), std::sync::Once::new());
+        move |progress| {
+            let measure = |tail: &str, message: String, done, total| {
+                show(&bar, &format!("{{msg}} [{{bar:30}}] {tail}"), message);
+                bar.set_length(total);
+                bar.set_position(done);
+            };
+            match progress {
+                Downloading { file, done, total, .. } => {
+                    if bar.is_hidden() {
+                        announced.call_once(|| crate::output::note("downloading the model, once"));
+                    }
+                    measure(
+                        "{bytes}/{total_bytes}",
+                        format!("downloading {}", printable(&file)),
+                        done,
+                        total,
+                    );
+                }
+                Quantising { done, total, .. } => {
+                    measure("{percent}%", "compressing the model, once".into(), done, total)
+                }
+                Reading { done, total, .. } => {
+                    measure("{percent}%", "the model is reading".into(), done, total)
+                }
+                Writing { tokens, .. } => {
+                    spin(&bar, format!("the model is writing ({tokens} tokens)"))
+                }
+                Loading => spin(&bar, "loading the model".into()),
+                Waiting => spin(&bar, "waiting for another process to prepare the model".into()),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

@@ -1,0 +1,65 @@
+//! `check`, `test` and `run`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use standin::{Error, ErrorKind, Live, Mock, Result, Runner, Sandbox, Script};
+
+use crate::args::{Check, Run, Running, Test};
+use crate::output::Output;
+
+fn load(path: &Path, output: &mut Output) -> Result<Script> {
+    let script = if path == Path::new("-") {
+        let mut text = String::new();
+        let read = std::io::stdin().take(256 << 20).read_to_string(&mut text);
+        read.map_err(|error| {
+            Error::new(ErrorKind::Source, format!("cannot read standard input: {error}"))
+        })?;
+        Script::parse(&text)?
+    } else {
+        Script::load(path)?
+    };
+    output.about(&path.to_string_lossy(), &script);
+    Ok(script)
+}
+
+pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
+    let (api, sandbox) = (check.sources.open(output).await?, check.sandbox.sandbox()?);
+    let mut checked = Vec::new();
+    for path in &check.files {
+        let script = load(path, output)?;
+        let diagnostics = sandbox.check(&api.spec, script.source()).await;
+        checked.push((path.to_string_lossy().into_owned(), script, diagnostics));
+    }
+    Ok(output.diagnostics(&checked))
+}
+
+pub async fn test(test: Test, output: &mut Output) -> Result<ExitCode> {
+    let script = load(&test.file, output)?;
+    let mock = Mock::generated(test.sources.open(output).await?.spec);
+    let rehearsal = mock.seed(test.seed).sandbox(test.sandbox.sandbox()?).test(&script).await?;
+    Ok(output.value(rehearsal.value(), rehearsal.logs(), rehearsal.warnings()))
+}
+
+pub async fn run(run: Run, output: &mut Output) -> Result<ExitCode> {
+    let script = load(&run.file, output)?;
+    let live = run.sources.open(output).await?.live()?;
+    run_script(&script, live, &run.running, run.sandbox.sandbox()?, output).await
+}
+
+pub async fn run_script(
+    script: &Script,
+    live: Live,
+    running: &Running,
+    sandbox: Sandbox,
+    output: &mut Output,
+) -> Result<ExitCode> {
+    let runner = Runner::new(live).sandbox(sandbox);
+    let runner = if running.yes { runner.allow_writes() } else { runner };
+    let progress = crate::progress::Progress::start("running on the real data");
+    let run = runner.run(script).await;
+    drop(progress);
+    let run = run?;
+    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
+}

@@ -1,0 +1,7 @@
+//! The built command. One binary, because linking is slow.
+
+mod ask;
+mod harness;
+mod scripts;
+#[path = "../../../tests/support/server.rs"]
+mod server;

@@ -1,0 +1,193 @@
+//! The three tools. `commit` is the gate: what passes it has been checked and rehearsed.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use crate::isolate::Prepared;
+use crate::mock::World;
+use crate::{Diagnostic, Error, ErrorKind, Mock, Spec};
+
+/// Characters of a mock run's value and of its logs that a model is shown.
+const SHOWN: usize = 2000;
+
+/// One of the model's tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Step {
+    /// Checks types.
+    Check,
+    /// Checks, and runs on the mock.
+    Test,
+    /// Checks, runs on the mock, and hands the script over.
+    Commit,
+}
+
+impl Step {
+    pub(super) const ALL: [Self; 3] = [Self::Check, Self::Test, Self::Commit];
+
+    /// The tool's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Check => "check",
+            Self::Test => "test",
+            Self::Commit => "commit",
+        }
+    }
+}
+
+/// What a tool found. The `report` template puts it into words.
+#[derive(Debug, Serialize)]
+pub(super) struct Report {
+    pub tool: Step,
+    /// What no data would cure.
+    pub errors: Vec<Finding>,
+    /// What may be the mock's fault.
+    pub doubts: Vec<Finding>,
+    pub logs: String,
+    pub value: Option<String>,
+    #[serde(skip)]
+    pub methods: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Finding {
+    pub line: Option<u32>,
+    /// That line of the script.
+    pub source: String,
+    pub message: String,
+    /// `check`, or the mock's world: `typical`, `empty` or `nulls`.
+    pub stage: &'static str,
+}
+
+impl Finding {
+    fn new(code: &str, line: Option<u32>, message: &str, stage: &'static str) -> Self {
+        let source = line.and_then(|line| code.lines().nth(line as usize - 1)).unwrap_or_default();
+        Self { line, source: clip(source.trim(), 160), message: clip(message, 1000), stage }
+    }
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.stage {
+            "typical" => f.write_str("on the mock: ")?,
+            "empty" => f.write_str("on a mock with empty lists: ")?,
+            "nulls" => f.write_str("on a mock full of nulls: ")?,
+            _ => {}
+        }
+        f.write_str(&self.message)?;
+        if self.source.is_empty() { Ok(()) } else { write!(f, ", at `{}`", self.source) }
+    }
+}
+
+/// Judges the scripts of one request.
+pub(super) struct Gate<'a> {
+    pub mock: &'a Mock,
+    pub spec: &'a Spec,
+    /// The doubts that the model has been told of.
+    reported: HashSet<String>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(mock: &'a Mock, spec: &'a Spec) -> Self {
+        Self { mock, spec, reported: HashSet::new() }
+    }
+
+    pub async fn examine(&self, tool: Step, code: &str) -> Report {
+        let prepared = self.mock.sandbox.prepare(self.spec, code).await;
+        let found = |it: &Diagnostic| Finding::new(code, Some(it.place.line), &it.message, "check");
+        let (errors, doubts): (Vec<&Diagnostic>, Vec<_>) =
+            prepared.diagnostics.iter().partition(|it| it.is_error());
+        let mut report = Report {
+            tool,
+            errors: errors.into_iter().take(8).map(found).collect(),
+            doubts: doubts.into_iter().take(8).map(found).collect(),
+            logs: String::new(),
+            value: None,
+            methods: prepared.methods.clone(),
+        };
+        if tool != Step::Check && report.errors.is_empty() {
+            for &world in self.mock.worlds() {
+                if !self.rehearse(code, &prepared, world, &mut report).await {
+                    break;
+                }
+            }
+        }
+        report
+    }
+
+    /// Runs the script in one world, and says whether the next is worth trying.
+    async fn rehearse(
+        &self,
+        code: &str,
+        prepared: &Prepared,
+        world: World,
+        report: &mut Report,
+    ) -> bool {
+        let run = self.mock.rehearse(self.spec, code, prepared, world).await;
+        let stage = match world {
+            World::Typical => "typical",
+            World::Empty => "empty",
+            World::Nulls => "nulls",
+        };
+        let found = |error: &Error| {
+            Finding::new(code, error.place().map(|it| it.line), error.message().expose(), stage)
+        };
+        if world == World::Typical {
+            report.logs = clip(&run.logs.join("\n"), SHOWN);
+            report.value = run.result.as_ref().ok().map(|value| clip(&value.to_string(), SHOWN));
+            // The mean of no rows is NaN in any script, so only here does a warning say something.
+            report.doubts.extend(
+                run.warnings.iter().take(3).map(|text| Finding::new(code, None, text, stage)),
+            );
+        }
+        // With no rows, an argument can be undefined that never is in earnest.
+        let certain = |error: &&Error| world == World::Typical || error.kind() == ErrorKind::Type;
+        report.errors.extend(run.mistakes.iter().filter(certain).map(found));
+        match &run.result {
+            _ if !report.errors.is_empty() => return false,
+            Err(error) if world == World::Typical && self.is_incurable(error) => {
+                report.errors.push(found(error))
+            }
+            Err(error) => report.doubts.push(found(error)),
+            Ok(_) => {}
+        }
+        run.result.is_ok() || world != World::Typical
+    }
+
+    fn is_incurable(&self, error: &Error) -> bool {
+        let message = error.message().expose();
+        // A result of unknown shape is mocked by a guess, whose methods prove nothing.
+        let all_typed =
+            || self.spec.methods().all(|method| method.result.kind != crate::spec::Kind::Any);
+        match error.kind() {
+            ErrorKind::Syntax | ErrorKind::Type => true,
+            ErrorKind::Value => ["is a promise", "is a function", "a cycle", "is an iterator"]
+                .iter()
+                .any(|it| message.contains(it)),
+            ErrorKind::Exception if message.starts_with("TypeError") => {
+                (message.contains("not a function") || message.contains("not a constructor"))
+                    && all_typed()
+            }
+            ErrorKind::Exception => message.starts_with("ReferenceError"),
+            _ => false,
+        }
+    }
+
+    /// Whether the model has been told of every one of these doubts before. It now has.
+    pub fn knew_of(&mut self, doubts: &[Finding]) -> bool {
+        let fresh = doubts
+            .iter()
+            .filter(|doubt| self.reported.insert(format!("{} {}", doubt.stage, doubt.message)));
+        fresh.count() == 0
+    }
+}
+
+pub(super) fn clip(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(most)])
+    }
+}

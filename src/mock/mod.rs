@@ -1,0 +1,195 @@
+//! Stand-ins for an API: the user's own implementation, or data generated from the spec.
+
+mod generate;
+mod hints;
+mod pattern;
+mod scalars;
+mod watch;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::host::{Backend, Clock, Implementation, Joined};
+use crate::isolate::{Execution, Prepared, Stage};
+use crate::{Api, Error, Result, Sandbox, Script, Spec};
+use generate::Generated;
+pub(crate) use generate::World;
+use hints::Hints;
+use watch::Watched;
+
+type Factory = dyn Fn(World, u64, &Arc<Hints>) -> Arc<dyn Backend> + Send + Sync;
+
+/// A stand-in for an API. A model sees all that it does, so it must hold no real data.
+///
+/// ```
+/// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+/// #[standin::api]
+/// trait Stock {
+///     #[read]
+///     async fn count(&self, sku: String) -> u8;
+/// }
+///
+/// let mock = standin::Mock::generated(StockApi::spec());
+/// let rehearsal = mock.test(&standin::Script::new("return api.count('A-1');")).await?;
+/// assert!(rehearsal.value().is_u64());
+/// # Ok::<(), standin::Error>(()) }).unwrap();
+/// ```
+#[derive(Clone)]
+pub struct Mock {
+    spec: Spec,
+    /// Makes the fresh state of one test.
+    factory: Arc<Factory>,
+    generated: bool,
+    seed: u64,
+    today: Option<jiff::civil::Date>,
+    pub(crate) sandbox: Sandbox,
+}
+
+/// A script's run on a mock.
+#[derive(Clone, Debug)]
+pub struct Rehearsal {
+    value: Value,
+    logs: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Rehearsal {
+    /// What the script returned.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// One line for each `console` call.
+    pub fn logs(&self) -> &[String] {
+        &self.logs
+    }
+
+    /// What may be wrong.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl Mock {
+    /// Your own stand-in. `make` is called for each test, so that none sees what another wrote.
+    pub fn new<A: Api<Service>, Service: Send + Sync + 'static>(
+        api: A,
+        make: impl Fn() -> Service + Send + Sync + 'static,
+    ) -> Self {
+        let factory = move |_, _, _: &Arc<Hints>| -> Arc<dyn Backend> {
+            Arc::new(Implementation::<A, _>::new(make()))
+        };
+        Self::of(api.shape(), Arc::new(factory), false)
+    }
+
+    /// A stand-in that makes up seeded, plausible data which keeps to the spec.
+    pub fn generated(spec: Spec) -> Self {
+        let shape = spec.clone();
+        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
+            Arc::new(Generated { spec: shape.clone(), world, seed, hints: hints.clone() })
+        };
+        Self::of(spec, Arc::new(factory), true)
+    }
+
+    fn of(spec: Spec, factory: Arc<Factory>, generated: bool) -> Self {
+        Self { spec, factory, generated, seed: 1, today: None, sandbox: Sandbox::new() }
+    }
+
+    /// The methods of both on one `api`, with this one's settings.
+    pub fn merge(self, other: Mock) -> Result<Self> {
+        let (spec, first_methods) = (self.spec.merge(&other.spec)?, self.spec.methods().len());
+        let generated = self.generated || other.generated;
+        let (first, second) = (self.factory.clone(), other.factory);
+        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
+            Arc::new(Joined {
+                first: first(world, seed, hints),
+                first_methods,
+                second: second(world, seed, hints),
+            })
+        };
+        Ok(Self { spec, factory: Arc::new(factory), generated, ..self })
+    }
+
+    /// Seeds generated data and `Math.random`. The default is 1.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the limits and the time zone of checks and tests.
+    pub fn sandbox(self, sandbox: Sandbox) -> Self {
+        Self { sandbox, ..self }
+    }
+
+    /// Fixes the date that the mock's clock starts on and that a model is told, as `YYYY-MM-DD`.
+    pub fn today(self, date: &str) -> Result<Self> {
+        let wrong = |_| {
+            Error::new(
+                crate::ErrorKind::Config,
+                format!("{date:?} is not a date; write YYYY-MM-DD"),
+            )
+        };
+        Ok(Self { today: Some(date.parse().map_err(wrong)?), ..self })
+    }
+
+    /// The API's shape.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// Checks a script and runs it here. Time is virtual, so waiting costs nothing.
+    pub async fn test(&self, script: &Script) -> Result<Rehearsal> {
+        let prepared = self.sandbox.prepare(&self.spec, script.source()).await;
+        let execution = self.rehearse(&self.spec, script.source(), &prepared, World::Typical).await;
+        let Execution { result, logs, mut warnings, mistakes } = execution;
+        warnings.splice(0..0, prepared.warnings());
+        match mistakes.into_iter().next().map_or(result, Err) {
+            Ok(value) => Ok(Rehearsal { value, logs, warnings }),
+            Err(error) => Err(error.with_output(logs, warnings)),
+        }
+    }
+
+    /// The worlds that a script is tried in before it is committed.
+    pub(crate) fn worlds(&self) -> &'static [World] {
+        if self.generated {
+            &[World::Typical, World::Empty, World::Nulls]
+        } else {
+            &[World::Typical]
+        }
+    }
+
+    pub(crate) fn date(&self) -> jiff::civil::Date {
+        self.today
+            .unwrap_or_else(|| jiff::Timestamp::now().to_zoned_datetime(self.sandbox.zone()).date())
+    }
+
+    /// `spec` is this mock's, perhaps with an input and an output.
+    pub(crate) async fn rehearse(
+        &self,
+        spec: &Spec,
+        code: &str,
+        prepared: &Prepared,
+        world: World,
+    ) -> Execution {
+        let hints = Arc::new(Hints::new(&prepared.comparisons, self.date()));
+        let backend = Arc::new(Watched {
+            spec: spec.clone(),
+            inner: (self.factory)(world, self.seed, &hints),
+        });
+        let generator = Generated { spec: spec.clone(), world, seed: self.seed, hints };
+        let input =
+            spec.input().map(|schema| generator.value(schema, "input", &Default::default()));
+        // Only the date may show in what a model is sent, so the clock always starts at noon.
+        let noon = self.date().at(12, 0, 0, 0).to_zoned_datetime(self.sandbox.zone());
+        let clock =
+            Clock::Virtual(noon.map_or(0.0, |noon| noon.timestamp().as_millisecond() as f64));
+        let stage = Stage { spec, backend, input: input.as_ref(), clock, seed: self.seed };
+        self.sandbox.execute(code, prepared, stage).await
+    }
+}
+
+impl std::fmt::Debug for Mock {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Mock").field("generated", &self.generated).finish_non_exhaustive()
+    }
+}

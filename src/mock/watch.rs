@@ -1,0 +1,83 @@
+//! Tells the sandbox which fields a mock's objects are declared with, so that it can report reads of others.
+
+use std::sync::Arc;
+
+use futures_util::{FutureExt, TryStreamExt};
+use serde_json::Value;
+
+use crate::Spec;
+use crate::host::{Answer, Arguments, Backend, Call, Fault};
+use crate::sandbox::DECLARED_FIELDS;
+use crate::spec::{Kind, Rest, Schema, Types};
+
+pub(super) struct Watched {
+    pub spec: Spec,
+    pub inner: Arc<dyn Backend>,
+}
+
+impl Backend for Watched {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
+        let spec = self.spec.clone();
+        let marked = move |answer| match answer {
+            Answer::Value(mut value) => {
+                mark(&mut value, &[&spec.method(method).result], spec.types());
+                Answer::Value(value)
+            }
+            Answer::Rows(rows) => Answer::Rows(Box::pin(rows.map_ok(move |mut batch| {
+                let mut list = Value::Array(batch.cells);
+                mark(&mut list, &[&spec.method(method).result], spec.types());
+                batch.cells = if let Value::Array(cells) = list { cells } else { Vec::new() };
+                batch
+            }))),
+        };
+        Ok(self.inner.call(method, arguments)?.map(|answer| answer.map(marked)).boxed())
+    }
+}
+
+/// `value` is of one of `schemas`.
+fn mark(value: &mut Value, schemas: &[&Schema], types: &Types) {
+    let kinds: Vec<&Kind> =
+        schemas.iter().flat_map(|schema| types.alternatives(schema)).map(|it| &it.kind).collect();
+    if kinds.contains(&&Kind::Any) {
+        return;
+    }
+    match value {
+        Value::Array(items) => {
+            let each = |kind: &&'_ Kind| -> Vec<Schema> {
+                match kind {
+                    Kind::Array(item) => vec![Schema::clone(item)],
+                    Kind::Tuple(parts) => parts.clone(),
+                    _ => Vec::new(),
+                }
+            };
+            let inner: Vec<Schema> = kinds.iter().flat_map(each).collect();
+            let inner: Vec<&Schema> = inner.iter().collect();
+            items.iter_mut().for_each(|item| mark(item, &inner, types));
+        }
+        Value::Object(fields) => {
+            let objects = || {
+                kinds.iter().filter_map(|kind| {
+                    if let Kind::Object(object) = kind { Some(object) } else { None }
+                })
+            };
+            for (name, field) in fields.iter_mut().filter(|(_, it)| it.is_object() || it.is_array())
+            {
+                let inner =
+                    objects().filter_map(|object| match (object.fields.get(name), &object.rest) {
+                        (Some(field), _) => Some(&field.schema),
+                        (None, Rest::Of(rest)) => Some(&**rest),
+                        (None, _) => None,
+                    });
+                mark(field, &inner.collect::<Vec<_>>(), types);
+            }
+            if objects().next().is_some()
+                && objects().all(|object| !matches!(object.rest, Rest::Of(_)))
+            {
+                let declared =
+                    objects().flat_map(|object| object.fields.keys()).map(String::as_str);
+                fields.insert(DECLARED_FIELDS.into(), declared.collect());
+            }
+        }
+        _ => {}
+    }
+}

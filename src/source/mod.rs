@@ -1,0 +1,5 @@
+//! APIs that need no trait.
+
+mod data;
+
+pub use data::Data;

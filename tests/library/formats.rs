@@ -1,0 +1,57 @@
+//! What users store. The samples in `tests/formats` are frozen: every release must read them.
+
+use standin::model::Scripted;
+use standin::{Author, ErrorKind, Script, Spec};
+
+use crate::fixture::{generated, runner};
+
+#[tokio::test]
+async fn a_script_of_format_1_opens_whole_and_runs() {
+    let text = include_str!("../formats/script-1.ts");
+    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        let script = Script::parse(&text).unwrap();
+        assert_eq!(
+            (script.request(), script.doubts().len()),
+            (Some("The first order's total,\n  in euros"), 1)
+        );
+        assert_eq!(script.code().trim(), "return (await api.orders())[0].total;");
+        assert_eq!(*runner().0.run(&script).await.unwrap().value().expose(), 10.5);
+    }
+    assert_eq!(Script::parse(text).unwrap().to_string(), text);
+}
+
+#[test]
+fn a_spec_of_format_1_opens_whole() {
+    let json = serde_json::from_str(include_str!("../formats/spec-1.json")).unwrap();
+    assert_eq!(Spec::from_json(&json).unwrap().to_json(), json);
+}
+
+#[test]
+fn a_script_from_a_later_release_is_refused() {
+    assert_eq!(
+        Script::parse("// standin script, format 2\n1").unwrap_err().kind(),
+        ErrorKind::Source
+    );
+}
+
+#[tokio::test]
+async fn any_request_survives_saving_and_stays_a_comment() {
+    let pieces =
+        ["\n", "\r", "\u{2028}", "*/", "\"", "\\", " ", "throw 1;", "// uses: ", "é", "\0", "`"];
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let path = folder.path().join("saved.ts");
+    for _ in 0..40 {
+        let request: String = (0..8)
+            .map(|index| if index == 4 { "x" } else { pieces[rng.usize(..pieces.len())] })
+            .collect();
+        let author = Author::new(Scripted::commits("// request: mine\nreturn 7;"), generated());
+        author.write(&request).await.unwrap().save(&path).unwrap();
+        let loaded = Script::load(&path).unwrap();
+        assert_eq!(
+            (loaded.request(), loaded.code()),
+            (Some(&*request), "// request: mine\nreturn 7;\n")
+        );
+        assert_eq!(*runner().0.run(&loaded).await.unwrap().value().expose(), 7);
+    }
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
