@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use standin::{Limits, Result, Sandbox};
 
 use crate::sources::Sources;
@@ -145,6 +145,18 @@ pub struct SandboxFlags {
     /// The most calls of the API in one run [default: 100000]
     #[arg(long, value_name = "N")]
     max_calls: Option<usize>,
+    /// Who checks scripts
+    #[arg(long, value_enum, default_value_t)]
+    checker: Checker,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Checker {
+    /// The built-in checker
+    #[default]
+    Builtin,
+    /// The built-in checker and the TypeScript compiler, from node_modules or PATH
+    Tsc,
 }
 
 impl SandboxFlags {
@@ -153,7 +165,13 @@ impl SandboxFlags {
         limits.time = self.timeout.unwrap_or(limits.time);
         limits.memory = self.memory.map_or(limits.memory, |size| size.saturating_mul(1 << 20));
         limits.calls = self.max_calls.unwrap_or(limits.calls);
-        Ok(Sandbox::new().limits(limits))
+        let sandbox = Sandbox::new().limits(limits);
+        match self.checker {
+            Checker::Builtin => Ok(sandbox),
+            Checker::Tsc => {
+                sandbox.clone().tsc("./node_modules/.bin/tsc").or_else(|_| sandbox.tsc("tsc"))
+            }
+        }
     }
 }
 

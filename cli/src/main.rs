@@ -33,7 +33,8 @@ fn main() -> ExitCode {
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => {
-            return output.failure(&Error::new(ErrorKind::Config, format!("cannot start: {error}")));
+            return output
+                .failure(&Error::new(ErrorKind::Config, format!("cannot start: {error}")));
         }
     };
     let code = runtime.block_on(dispatch(arguments.command, &mut output));

@@ -138,6 +138,10 @@ impl Checker<'_> {
         } else if strictness != Strictness::Host {
             return Ok(());
         }
+        // A field that starts as null is a placeholder for anything.
+        if strictness != Strictness::Host && targets.iter().all(Type::is_nullish) {
+            return Ok(());
+        }
         let mut best: Option<Misfit> = None;
         for found in &values {
             for target in &targets {

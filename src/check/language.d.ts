@@ -158,6 +158,10 @@ interface Iterator<T> {
   reduce<U>(step: (sofar: T, value: T, index: number) => U): T | U;
   reduce<U>(step: (sofar: U, value: T, index: number) => U, start: U): U;
   toArray(): T[];
+  chunks(size: number): Iterator<T[]>;
+  windows(size: number): Iterator<T[]>;
+  includes(value: any): boolean;
+  join(separator?: string): string;
 }
 
 interface AsyncIterable<T> {

@@ -295,7 +295,10 @@ impl Checker<'_> {
         let place = if steps.is_empty() {
             what.to_owned()
         } else {
-            format!("`{}` in {what}", steps.concat().trim_start_matches('.'))
+            match steps.concat().trim_start_matches('.') {
+                "[]" => format!("an element of {what}"),
+                path => format!("`{}` in {what}", path.trim_start_matches("[].")),
+            }
         };
         match cause {
             Cause::Mismatch { found, .. } if found.is_promise() => unawaited(&place),

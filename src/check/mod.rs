@@ -21,6 +21,7 @@ mod operators;
 mod pattern;
 mod schema;
 mod statement;
+pub(crate) mod tsc;
 mod types;
 mod variable;
 mod writes;
@@ -43,7 +44,9 @@ use variable::Variable;
 use writes::Learnt;
 
 /// Steps of work on types for one reading. Past it every type is `any`, so the checker always ends.
-const FUEL: u32 = 2_000_000;
+const FUEL: u32 = 200_000;
+/// What each later statement still gets, so that one monster does not hide plain mistakes.
+const RATION: u32 = 1000;
 const MAX_PROBLEMS: usize = 50;
 
 pub(crate) struct Findings {

@@ -56,6 +56,7 @@ impl<'a> Checker<'a> {
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
+        self.fuel = self.fuel.max(super::RATION);
         match statement {
             Stmt::Block(block) => self.block(block.stmts.iter()),
             Stmt::Decl(declaration) => self.declaration(declaration),

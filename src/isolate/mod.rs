@@ -4,10 +4,12 @@ mod execute;
 mod prepare;
 mod threads;
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use execute::{Execution, Stage};
 pub(crate) use prepare::Prepared;
+use prepare::Wanted;
 
 use crate::limits::Limit;
 use crate::script::{Problem, depth};
@@ -16,7 +18,7 @@ use crate::{Diagnostic, Error, ErrorKind, Limits, Result, Spec};
 /// The parser backtracks, and on some nested input takes exponential time.
 const PARSE_TIME: Duration = Duration::from_secs(10);
 
-/// The settings of every check and run: limits and time zone.
+/// The settings of every check and run: limits, time zone and checker.
 ///
 /// ```
 /// let mut limits = standin::Limits::default();
@@ -28,6 +30,7 @@ const PARSE_TIME: Duration = Duration::from_secs(10);
 pub struct Sandbox {
     limits: Limits,
     timezone: Option<String>,
+    tsc: Option<PathBuf>,
 }
 
 impl Sandbox {
@@ -50,6 +53,22 @@ impl Sandbox {
         })?;
         let timezone = zone.iana_name().filter(|&name| name != "UTC").map(str::to_owned);
         Ok(Self { timezone, ..self })
+    }
+
+    /// Has every check run the TypeScript compiler too. `program` is a path, or a name such as
+    /// `tsc` to look up in `PATH`.
+    ///
+    /// It is far slower than the built-in checker, and refuses some JavaScript that works.
+    pub fn tsc(self, program: impl AsRef<Path>) -> Result<Self> {
+        let program = program.as_ref();
+        let found = which::which(program).map_err(|_| {
+            let message = format!(
+                "cannot find {}; install it with `npm install -g typescript`",
+                program.display()
+            );
+            Error::new(ErrorKind::Config, message)
+        })?;
+        Ok(Self { tsc: Some(found), ..self })
     }
 
     pub(crate) fn zone(&self) -> jiff::tz::TimeZone {
@@ -79,13 +98,34 @@ impl Sandbox {
         self.analyse(spec, code, true).await
     }
 
-    async fn analyse(&self, spec: &Spec, code: &str, strip: bool) -> Prepared {
+    async fn analyse(&self, spec: &Spec, code: &str, program: bool) -> Prepared {
+        let mut prepared =
+            self.parse(spec, code, Wanted { program, body: self.tsc.is_some() }).await;
+        if let (Some(tsc), Some(body)) = (&self.tsc, prepared.body.take()) {
+            let found = crate::check::tsc::check(tsc, spec, &body).await;
+            for more in found.into_iter().take(50).map(|problem| problem.locate(code)) {
+                // The built-in checker's message for the same line says more.
+                if !prepared
+                    .diagnostics
+                    .iter()
+                    .any(|own| own.is_error() && own.place.line == more.place.line)
+                {
+                    prepared.diagnostics.push(more);
+                    prepared.program = None;
+                }
+            }
+            prepared.diagnostics.sort_by_key(|found| found.place);
+        }
+        prepared
+    }
+
+    async fn parse(&self, spec: &Spec, code: &str, wanted: Wanted) -> Prepared {
         if let Some(refused) = prepare::screen(code, &self.limits) {
             return refused;
         }
         let (sender, receiver) = tokio::sync::oneshot::channel();
         let (text, spec, limits) = (code.to_owned(), spec.clone(), self.limits);
-        let work = move || _ = sender.send(prepare::prepare(&text, &spec, &limits, strip));
+        let work = move || _ = sender.send(prepare::prepare(&text, &spec, &limits, wanted));
         let why = match threads::spawn(depth::stack_needed(code), work) {
             Err(error) => error.to_string(),
             Ok(_running) => match tokio::time::timeout(limits.time.min(PARSE_TIME), receiver).await

@@ -16,6 +16,15 @@ pub(crate) struct Prepared {
     pub comparisons: Vec<Comparison>,
     /// The methods that it names.
     pub methods: Vec<String>,
+    /// The source as tsc can read it, if that was asked for.
+    pub body: Option<String>,
+}
+
+/// What is wanted of a script besides its diagnostics.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Wanted {
+    pub program: bool,
+    pub body: bool,
 }
 
 impl Prepared {
@@ -41,7 +50,7 @@ pub(super) fn screen(code: &str, limits: &Limits) -> Option<Prepared> {
 }
 
 /// Needs [`depth::stack_needed`] bytes of stack.
-pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, strip: bool) -> Prepared {
+pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) -> Prepared {
     script::with_parser(|| {
         let parsed = match script::parse(code, spec.input().is_some(), limits) {
             Ok(parsed) => parsed,
@@ -50,8 +59,9 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, strip: bool) -> 
         let check::Findings { problems, comparisons, methods } = check::check(&parsed, spec);
         let diagnostics: Vec<_> =
             problems.into_iter().map(|problem| problem.locate(code)).collect();
-        let wanted = strip && !diagnostics.iter().any(Diagnostic::is_error);
-        let program = wanted.then(|| script::strip(parsed)).flatten();
-        Prepared { diagnostics, program, comparisons, methods }
+        let body = wanted.body.then(|| parsed.as_function_body(code));
+        let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
+        let program = runs.then(|| script::strip(parsed)).flatten();
+        Prepared { diagnostics, program, comparisons, methods, body }
     })
 }

@@ -21,9 +21,24 @@ pub(crate) struct Parsed {
     pub(super) top_level: Mark,
     /// What is wrong though the script could be read, such as an import.
     pub problems: Vec<Problem>,
+    /// What only a module can hold, and the word that takes its place in a function.
+    module_syntax: Vec<(Span, &'static str)>,
 }
 
 impl Parsed {
+    /// The source as a function's body for another tool to read, with no byte moved.
+    pub fn as_function_body(&self, code: &str) -> String {
+        let mut body = blank_wrapping(code).into_owned();
+        for (span, word) in &self.module_syntax {
+            let range =
+                (span.lo.0 as usize).saturating_sub(1)..(span.hi.0 as usize).saturating_sub(1);
+            let Some(spaces) = body.get(range.clone()).map(blank) else { continue };
+            let word = if spaces.starts_with(&" ".repeat(word.len())) { word } else { "" };
+            body.replace_range(range, &format!("{word}{}", &spaces[word.len()..]));
+        }
+        body
+    }
+
     /// The context of every name that the script does not declare.
     pub fn undeclared(&self) -> SyntaxContext {
         SyntaxContext::empty().apply_mark(self.unresolved)
@@ -75,10 +90,11 @@ pub(crate) fn parse(code: &str, has_input: bool, limits: &Limits) -> Result<Pars
     if let Some(span) = depth::deep_node(&module, limits.script_depth) {
         return Err(Problem::error(ErrorKind::Limit, span, limits.explain(Limit::ScriptDepth)));
     }
+    let module_syntax = module.body.iter().filter_map(shape::module_syntax).collect();
     let problems = shape::normalise(&mut module, has_input);
     let (unresolved, top_level) = (Mark::new(), Mark::new());
     module.visit_mut_with(&mut resolver(unresolved, top_level, true));
-    Ok(Parsed { module, unresolved, top_level, problems })
+    Ok(Parsed { module, unresolved, top_level, problems, module_syntax })
 }
 
 /// Parses a `.d.ts` file of our own.
@@ -101,15 +117,16 @@ fn syntax_problem(error: Error) -> Problem {
     Problem::error(ErrorKind::Syntax, error.span(), format!("syntax: {}", error.kind().msg()))
 }
 
+fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
 /// Overwrites a byte order mark and a Markdown fence with spaces, so that no offset moves.
 fn blank_wrapping(code: &str) -> Cow<'_, str> {
     let body = code.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     if !body.starts_with("```") && !code.starts_with('\u{feff}') {
         return code.into();
     }
-    let blank = |text: &str| -> String {
-        text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
-    };
     let mut inner = code.len() - body.len()..code.len();
     if body.starts_with("```") {
         let label =

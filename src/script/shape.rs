@@ -30,17 +30,38 @@ pub(super) fn normalise(module: &mut Module, has_input: bool) -> Vec<Problem> {
             },
         }
     }
-    // A model's own `declare const api` must not hide the real one.
-    body.retain(|statement| match statement {
-        Stmt::Decl(Decl::Var(variables)) => !variables.declare,
-        Stmt::Decl(Decl::Fn(function)) => !function.declare,
-        Stmt::Decl(Decl::Class(class)) => !class.declare,
-        _ => true,
-    });
+    body.retain(|statement| !is_ambient(statement));
     add_return(&mut body, default, has_input);
     module.body = body.into_iter().map(ModuleItem::Stmt).collect();
     module.shebang = None;
     problems
+}
+
+/// A model's own `declare const api` must not hide the real one.
+fn is_ambient(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::Decl(Decl::Var(variables)) => variables.declare,
+        Stmt::Decl(Decl::Fn(function)) => function.declare,
+        Stmt::Decl(Decl::Class(class)) => class.declare,
+        _ => false,
+    }
+}
+
+/// The part of an item that a function's body cannot hold, and the word to put in its place.
+pub(super) fn module_syntax(item: &ModuleItem) -> Option<(Span, &'static str)> {
+    let (kept, word) = match item {
+        ModuleItem::Stmt(statement) => return is_ambient(statement).then(|| (item.span(), "")),
+        ModuleItem::ModuleDecl(ModuleDecl::ExportDecl(export)) => (export.decl.span(), ""),
+        ModuleItem::ModuleDecl(ModuleDecl::ExportDefaultExpr(export)) => {
+            (export.expr.span(), "return")
+        }
+        ModuleItem::ModuleDecl(ModuleDecl::ExportDefaultDecl(export)) => {
+            let named = export.decl.as_fn_expr().is_some_and(|function| function.ident.is_some());
+            (export.decl.span(), if named { "" } else { "return" })
+        }
+        ModuleItem::ModuleDecl(_) => return Some((item.span(), "")),
+    };
+    Some((item.span().with_hi(kept.lo), word))
 }
 
 enum Unwrapped {

@@ -1,6 +1,8 @@
 //! The library, through its public API. One binary, because linking is slow.
 
 mod author;
+mod cases;
+mod check;
 mod fixture;
 mod formats;
 mod layout;
@@ -11,3 +13,4 @@ mod server;
 #[path = "../support/snapshot.rs"]
 mod snapshot;
 mod spec;
+mod tsc;
