@@ -145,6 +145,30 @@ pub struct SandboxFlags {
     /// The most calls of the API in one run [default: 100000]
     #[arg(long, value_name = "N")]
     max_calls: Option<usize>,
+    /// The most calls that run side by side; the others wait their turn [default: 16]
+    #[arg(long, value_name = "N", value_parser = positive, hide_short_help = true)]
+    concurrency: Option<usize>,
+    /// The most calls that are started and not yet answered [default: 10000]
+    #[arg(long, value_name = "N", value_parser = positive, hide_short_help = true)]
+    max_in_flight: Option<usize>,
+    /// The script's call stack, at most 16384 [default: 4096]
+    #[arg(long, value_name = "KB", value_parser = positive, hide_short_help = true)]
+    stack: Option<usize>,
+    /// The longest script [default: 512]
+    #[arg(long, value_name = "KB", value_parser = positive, hide_short_help = true)]
+    max_script: Option<usize>,
+    /// The deepest nesting in a script [default: 500]
+    #[arg(long, value_name = "N", value_parser = positive, hide_short_help = true)]
+    max_depth: Option<usize>,
+    /// The most console output [default: 4]
+    #[arg(long, value_name = "MB", value_parser = positive, hide_short_help = true)]
+    max_logs: Option<usize>,
+    /// The largest result, as JSON [default: 128]
+    #[arg(long, value_name = "MB", value_parser = positive, hide_short_help = true)]
+    max_result: Option<usize>,
+    /// The time zone of scripts, such as Europe/Berlin [default: UTC]
+    #[arg(long, value_name = "NAME")]
+    timezone: Option<String>,
     /// Who checks scripts
     #[arg(long, value_enum, default_value_t)]
     checker: Checker,
@@ -163,9 +187,21 @@ impl SandboxFlags {
     pub fn sandbox(&self) -> Result<Sandbox> {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
-        limits.memory = self.memory.map_or(limits.memory, |size| size.saturating_mul(1 << 20));
         limits.calls = self.max_calls.unwrap_or(limits.calls);
+        for (limit, given, unit) in [
+            (&mut limits.memory, self.memory, 1 << 20),
+            (&mut limits.concurrency, self.concurrency, 1),
+            (&mut limits.calls_in_flight, self.max_in_flight, 1),
+            (&mut limits.stack, self.stack, 1 << 10),
+            (&mut limits.script_size, self.max_script, 1 << 10),
+            (&mut limits.script_depth, self.max_depth, 1),
+            (&mut limits.log_size, self.max_logs, 1 << 20),
+            (&mut limits.result_size, self.max_result, 1 << 20),
+        ] {
+            *limit = given.map_or(*limit, |given| given.saturating_mul(unit));
+        }
         let sandbox = Sandbox::new().limits(limits);
+        let sandbox = self.timezone.iter().try_fold(sandbox, |it, name| it.timezone(name))?;
         match self.checker {
             Checker::Builtin => Ok(sandbox),
             Checker::Tsc => {
