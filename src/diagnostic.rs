@@ -25,7 +25,8 @@ pub enum Severity {
 pub struct Diagnostic {
     /// Whether it stops the script.
     pub severity: Severity,
-    /// `Syntax`, `Type`, or `Limit` for a script too large or deep to read.
+    /// `Syntax` or `Type`; `Limit` for a script too large or deep to read; `Config` if a worker or
+    /// the compiler could not be started.
     pub kind: ErrorKind,
     /// What is wrong, and what to write instead.
     pub message: String,
@@ -63,6 +64,9 @@ impl fmt::Display for Diagnostic {
 /// The error that refuses a script, if any of its diagnostics is one.
 pub(crate) fn refusal(diagnostics: &[Diagnostic]) -> Option<Error> {
     let first = diagnostics.iter().find(|found| found.is_error())?;
-    let error = Error::new(first.kind, &first.message).at(Some(first.place));
-    Some(error.with_diagnostics(diagnostics.to_vec()))
+    let error = Error::new(first.kind, &first.message);
+    Some(match first.kind {
+        ErrorKind::Config => error,
+        _ => error.at(Some(first.place)).with_diagnostics(diagnostics.to_vec()),
+    })
 }

@@ -17,6 +17,7 @@
 //! |---|---|
 //! | `author` | `Author`, `Assistant` and the `Model` trait |
 //! | `openai` (default) | OpenAI and the servers that speak its chat API |
+//! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
 //! | `data` | data files as APIs |
 
@@ -57,7 +58,7 @@ pub use author::{Author, AuthorEvent, Prompts, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use host::{Api, ApiError};
-pub use isolate::Sandbox;
+pub use isolate::{Isolation, Sandbox, Workers, serve_if_worker};
 pub use limits::Limits;
 pub use mock::{Mock, Rehearsal};
 pub use private::Private;
@@ -87,4 +88,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../docs/sandbox.md")]
+    struct Sandbox;
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use standin::{Limits, Result, Sandbox};
+use standin::{Error, ErrorKind, Isolation, Limits, Result, Sandbox, Workers};
 
 use crate::sources::Sources;
 
@@ -169,6 +169,15 @@ pub struct SandboxFlags {
     /// The time zone of scripts, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "NAME")]
     timezone: Option<String>,
+    /// Where scripts are parsed and run
+    #[arg(long, value_enum, default_value_t)]
+    isolation: Place,
+    /// The command that starts a worker process, such as 'docker run -i --rm IMAGE standin'
+    #[arg(long, value_name = "COMMAND", hide_short_help = true)]
+    worker: Option<String>,
+    /// A variable of this environment that the worker's command keeps (repeats)
+    #[arg(long, value_name = "NAME", requires = "worker", hide_short_help = true)]
+    worker_env: Vec<String>,
     /// Who checks scripts
     #[arg(long, value_enum, default_value_t)]
     checker: Checker,
@@ -183,7 +192,32 @@ enum Checker {
     Tsc,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Place {
+    /// On a thread of this process
+    #[default]
+    Thread,
+    /// In a worker process with no environment, files or network, killed at the deadline
+    Process,
+}
+
 impl SandboxFlags {
+    fn isolation(&self) -> Result<Isolation> {
+        let Some(command) = &self.worker else {
+            return match self.isolation {
+                Place::Thread => Ok(Isolation::Thread),
+                Place::Process => Workers::this_program().map(Isolation::Process),
+            };
+        };
+        let unreadable =
+            || Error::new(ErrorKind::Config, "--worker has a quote that is not closed");
+        let workers = Workers::command(shlex::split(command).ok_or_else(unreadable)?);
+        let kept = self.worker_env.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        Ok(Isolation::Process(
+            kept.fold(workers, |workers, (name, value)| workers.env(name, value)),
+        ))
+    }
+
     pub fn sandbox(&self) -> Result<Sandbox> {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
@@ -200,7 +234,7 @@ impl SandboxFlags {
         ] {
             *limit = given.map_or(*limit, |given| given.saturating_mul(unit));
         }
-        let sandbox = Sandbox::new().limits(limits);
+        let sandbox = Sandbox::new().limits(limits).isolation(self.isolation()?);
         let sandbox = self.timezone.iter().try_fold(sandbox, |it, name| it.timezone(name))?;
         match self.checker {
             Checker::Builtin => Ok(sandbox),

@@ -18,6 +18,7 @@ use args::{Arguments, Command};
 use output::Output;
 
 fn main() -> ExitCode {
+    standin::serve_if_worker();
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {

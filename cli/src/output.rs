@@ -206,7 +206,7 @@ impl Output {
             if let Some(place) = error.place() {
                 let line: String = source
                     .lines()
-                    .nth(place.line as usize - 1)
+                    .nth((place.line as usize).saturating_sub(1))
                     .unwrap_or_default()
                     .trim()
                     .chars()

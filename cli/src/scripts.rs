@@ -30,6 +30,9 @@ pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
     for path in &check.files {
         let script = load(path, output)?;
         let diagnostics = sandbox.check(&api.spec, script.source()).await;
+        if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
+            return Err(Error::new(broken.kind, &broken.message));
+        }
         checked.push((path.to_string_lossy().into_owned(), script, diagnostics));
     }
     Ok(output.diagnostics(&checked))

@@ -95,7 +95,7 @@ impl<'a> Conversation<'a> {
                 return prompts.render("notice", &values).map(Verdict::Feedback);
             }
         };
-        let report = self.gate.examine(step, &code).await;
+        let report = self.gate.examine(step, &code).await?;
         let passes = self.passes(&report, turns_left);
         let problem = report
             .errors

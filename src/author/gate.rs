@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::isolate::Prepared;
 use crate::mock::World;
-use crate::{Diagnostic, Error, ErrorKind, Mock, Spec};
+use crate::{Diagnostic, Error, ErrorKind, Mock, Result, Spec};
 
 /// Characters of a mock run's value and of its logs that a model is shown.
 const SHOWN: usize = 2000;
@@ -63,7 +63,9 @@ pub(super) struct Finding {
 
 impl Finding {
     fn new(code: &str, line: Option<u32>, message: &str, stage: &'static str) -> Self {
-        let source = line.and_then(|line| code.lines().nth(line as usize - 1)).unwrap_or_default();
+        let source = line
+            .and_then(|line| code.lines().nth((line as usize).saturating_sub(1)))
+            .unwrap_or_default();
         Self { line, source: clip(source.trim(), 160), message: clip(message, 1000), stage }
     }
 }
@@ -94,8 +96,12 @@ impl<'a> Gate<'a> {
         Self { mock, spec, reported: HashSet::new() }
     }
 
-    pub async fn examine(&self, tool: Step, code: &str) -> Report {
+    pub async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
         let prepared = self.mock.sandbox.prepare(self.spec, code).await;
+        // No script would cure a worker or a compiler that does not start.
+        if let Some(broken) = prepared.diagnostics.iter().find(|it| it.kind == ErrorKind::Config) {
+            return Err(Error::new(broken.kind, &broken.message));
+        }
         let found = |it: &Diagnostic| Finding::new(code, Some(it.place.line), &it.message, "check");
         let (errors, doubts): (Vec<&Diagnostic>, Vec<_>) =
             prepared.diagnostics.iter().partition(|it| it.is_error());
@@ -114,7 +120,7 @@ impl<'a> Gate<'a> {
                 }
             }
         }
-        report
+        Ok(report)
     }
 
     /// Runs the script in one world, and says whether the next is worth trying.

@@ -165,6 +165,7 @@ impl<'a> Checker<'a> {
             "ReadonlyMap" => "Map",
             "ReadonlySet" => "Set",
             "PromiseLike" => "Promise",
+            "Uint8Array" => "TypedArray",
             "Generator" | "IterableIterator" => "Iterator",
             "AsyncGenerator" | "AsyncIterableIterator" => "AsyncIterator",
             other => other,

@@ -24,3 +24,63 @@ declare const setTimeout: (callback: (...values: any[]) => any, delay?: number, 
 declare const setInterval: (callback: (...values: any[]) => any, delay?: number, ...values: any[]) => number;
 declare const clearTimeout: (timer?: any) => void;
 declare const clearInterval: (timer?: any) => void;
+
+declare const structuredClone: <T>(value: T, options?: any) => T;
+declare const atob: (base64: string) => string;
+declare const btoa: (bytes: string) => string;
+declare const crypto: { randomUUID(): string };
+declare const performance: { now(): number };
+
+interface URLSearchParams {
+  [Symbol.iterator](): IterableIterator<[string, string]>;
+  size: number;
+  append(name: string, value: any): void;
+  delete(name: string, value?: any): void;
+  entries(): IterableIterator<[string, string]>;
+  forEach(visit: (value: string, name: string) => any, self?: any): void;
+  get(name: string): string | null;
+  getAll(name: string): string[];
+  has(name: string, value?: any): boolean;
+  keys(): IterableIterator<string>;
+  set(name: string, value: any): void;
+  sort(): void;
+  values(): IterableIterator<string>;
+}
+
+interface URL {
+  hash: string;
+  host: string;
+  hostname: string;
+  href: string;
+  origin: string;
+  password: string;
+  pathname: string;
+  port: string;
+  protocol: string;
+  search: string;
+  searchParams: URLSearchParams;
+  username: string;
+  toJSON(): string;
+}
+
+declare const URLSearchParams: { new (start?: any): URLSearchParams };
+declare const URL: {
+  new (url: string | URL, base?: string | URL): URL;
+  canParse(url: string | URL, base?: string | URL): boolean;
+  parse(url: string | URL, base?: string | URL): URL | null;
+};
+
+interface TextEncoder {
+  encoding: string;
+  encode(text?: string): Uint8Array;
+}
+
+interface TextDecoder {
+  encoding: string;
+  fatal: boolean;
+  ignoreBOM: boolean;
+  decode(bytes?: any, options?: any): string;
+}
+
+declare const TextEncoder: { new (): TextEncoder };
+declare const TextDecoder: { new (encoding?: string, options?: any): TextDecoder };

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::{Prepared, Sandbox, threads};
-use crate::host::{Backend, Clock, Dispatcher, Record, validate};
+use super::remote::Pipe;
+use super::{Isolation, Prepared, Sandbox, Underway};
+use crate::host::{Backend, Clock, Dispatcher, Link, Record, validate};
 use crate::limits::Limit;
 use crate::sandbox::{self, Ending, Failure, Halt, Job};
 use crate::script::place;
@@ -74,6 +74,7 @@ impl Sandbox {
         }
         let job = Job {
             javascript: program.javascript.clone(),
+            patterns: program.patterns.iter().map(|(text, _)| text.clone()).collect(),
             methods: spec.methods().map(|method| (method.name.clone(), method.delivery)).collect(),
             input: stage.input.cloned().into_iter().collect(),
             limits: self.limits,
@@ -93,13 +94,16 @@ impl Sandbox {
                 .map(|offset| place(code, offset))
         };
         let result_place = || program.last_return.map(|offset| place(code, offset));
-        let result = ending.result.map_err(|Failure { kind, mut message, at, request }| {
-            if let Some(cause) = request.and_then(|id| transcript.causes.remove(&id)) {
-                message = format!("{message}: {cause}");
-            }
-            Error::new(kind, message)
-                .at(locate(at).or_else(|| result_place().filter(|_| kind == ErrorKind::Value)))
-        });
+        let result =
+            ending.result.map_err(|Failure { kind, mut message, at, request, pattern }| {
+                if let Some(cause) = request.and_then(|id| transcript.causes.remove(&id)) {
+                    message = format!("{message}: {cause}");
+                }
+                let pattern = pattern.and_then(|index| program.patterns.get(index));
+                let at = pattern.map(|(_, offset)| place(code, *offset)).or(locate(at));
+                Error::new(kind, message)
+                    .at(at.or_else(|| result_place().filter(|_| kind == ErrorKind::Value)))
+            });
         let result = result
             .and_then(|value| check_output(spec, value).map_err(|error| error.at(result_place())));
         let strays = ending.strays.into_iter().map(|stray| {
@@ -118,27 +122,41 @@ impl Sandbox {
         }
     }
 
-    async fn run(&self, job: Job, host: Dispatcher, leash: &Leash<'_>) -> Ending {
+    async fn run(&self, job: Job, mut host: Dispatcher, leash: &Leash<'_>) -> Ending {
         let limit = |message| Failure::new(ErrorKind::Limit, message).into();
-        let (sender, mut receiver) = oneshot::channel();
         let halt = leash.halt.clone();
-        let work =
-            move || sandbox::run(job, Box::new(host), halt, |ending| _ = sender.send(ending));
-        let _running = match threads::spawn(16 << 20, work) {
-            Ok(running) => running,
-            Err(error) => return limit(error.to_string()),
-        };
-        let ended = match timeout(self.limits.time, &mut receiver).await {
-            Ok(ended) => Ok(ended),
-            Err(_) => {
-                leash.halt.raise();
-                leash.record.seal();
-                timeout(GRACE, receiver).await
+        let started = match &self.isolation {
+            Isolation::Thread => Underway::here(sandbox::STACK, move |sender| {
+                sandbox::run(job, Box::new(host), halt, |ending| _ = sender.send(ending));
+            }),
+            Isolation::Process(workers) => {
+                let in_worker = move |pipe: &mut Pipe| {
+                    let ending = pipe.run(job, &mut host);
+                    host.wind_down();
+                    // After a limit, the engine may be in any state.
+                    let fit = |it: &Ending| {
+                        !matches!(&it.result, Err(Failure { kind: ErrorKind::Limit, .. }))
+                    };
+                    ending.map(|ending| (fit(&ending), ending)).map(|(fit, ending)| (ending, fit))
+                };
+                workers.start(in_worker).await
             }
         };
+        let mut job = match started {
+            Ok(job) => job,
+            Err(error) => return Failure::new(error.kind(), error.to_string()).into(),
+        };
+        let mut ended = timeout(self.limits.time, &mut job.result).await;
+        if ended.is_err() {
+            leash.halt.raise();
+            leash.record.seal();
+            ended = timeout(GRACE, &mut job.result).await;
+        }
         match ended {
             Ok(Ok(ending)) => ending,
-            Ok(Err(_)) => Failure::new(ErrorKind::Exception, "the sandbox crashed").into(),
+            Ok(Err(_)) => {
+                Failure::new(ErrorKind::Exception, "the sandbox crashed or was killed").into()
+            }
             Err(_) => limit(self.limits.explain(Limit::Time)),
         }
     }

@@ -1,15 +1,25 @@
 //! Where scripts are parsed and run: away from the caller, who gets an answer on time whatever they do.
 
 mod execute;
+#[cfg(target_os = "linux")]
+mod lockdown;
+mod pool;
 mod prepare;
+mod remote;
 mod threads;
+mod wire;
+mod worker;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use tokio::sync::oneshot;
+
 pub(crate) use execute::{Execution, Stage};
+pub use pool::{Isolation, Workers};
 pub(crate) use prepare::Prepared;
 use prepare::Wanted;
+pub use worker::serve_if_worker;
 
 use crate::limits::Limit;
 use crate::script::{Problem, depth};
@@ -18,7 +28,7 @@ use crate::{Diagnostic, Error, ErrorKind, Limits, Result, Spec};
 /// The parser backtracks, and on some nested input takes exponential time.
 const PARSE_TIME: Duration = Duration::from_secs(10);
 
-/// The settings of every check and run: limits, time zone and checker.
+/// The settings of every check and run: limits, isolation, time zone and checker.
 ///
 /// ```
 /// let mut limits = standin::Limits::default();
@@ -31,6 +41,7 @@ pub struct Sandbox {
     limits: Limits,
     timezone: Option<String>,
     tsc: Option<PathBuf>,
+    isolation: Isolation,
 }
 
 impl Sandbox {
@@ -42,6 +53,11 @@ impl Sandbox {
     /// Sets what one run may use.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Sets where scripts are parsed and run.
+    pub fn isolation(self, isolation: Isolation) -> Self {
+        Self { isolation, ..self }
     }
 
     /// Sets the time zone of scripts, by its IANA name. The host's own is never used.
@@ -123,21 +139,50 @@ impl Sandbox {
         if let Some(refused) = prepare::screen(code, &self.limits) {
             return refused;
         }
-        let (sender, receiver) = tokio::sync::oneshot::channel();
         let (text, spec, limits) = (code.to_owned(), spec.clone(), self.limits);
-        let work = move || _ = sender.send(prepare::prepare(&text, &spec, &limits, wanted));
-        let why = match threads::spawn(depth::stack_needed(code), work) {
-            Err(error) => error.to_string(),
-            Ok(_running) => match tokio::time::timeout(limits.time.min(PARSE_TIME), receiver).await
-            {
-                Ok(Ok(prepared)) => return prepared,
-                Ok(Err(_)) => "the parser crashed on this script; write it another way".into(),
-                Err(_) if limits.time < PARSE_TIME => limits.explain(Limit::Time),
-                Err(_) => {
-                    format!("the script took more than {PARSE_TIME:?} to parse; nest it less")
-                }
-            },
+        let started = match &self.isolation {
+            Isolation::Thread => Underway::here(depth::stack_needed(code), move |sender| {
+                _ = sender.send(prepare::prepare(&text, &spec, &limits, wanted));
+            }),
+            Isolation::Process(workers) => {
+                workers
+                    .start(move |pipe| Ok((pipe.prepare(spec, text, limits, wanted)?, true)))
+                    .await
+            }
         };
-        Prepared::refused(Problem::limit(why, 0), code)
+        let (kind, why) = match started {
+            Err(error) => (error.kind(), error.to_string()),
+            Ok(mut job) => {
+                match tokio::time::timeout(limits.time.min(PARSE_TIME), &mut job.result).await {
+                    Ok(Ok(prepared)) => return prepared,
+                    Ok(Err(_)) => (
+                        ErrorKind::Syntax,
+                        "the parser crashed on this script; write it another way".into(),
+                    ),
+                    Err(_) if limits.time < PARSE_TIME => {
+                        (ErrorKind::Limit, limits.explain(Limit::Time))
+                    }
+                    Err(_) => (
+                        ErrorKind::Limit,
+                        format!("the script took more than {PARSE_TIME:?} to parse; nest it less"),
+                    ),
+                }
+            }
+        };
+        Prepared::refused(Problem { kind, ..Problem::limit(why, 0) }, code)
+    }
+}
+
+/// A job on a thread or in a worker. Dropping it abandons the one, and kills the other.
+struct Underway<T> {
+    result: oneshot::Receiver<T>,
+    _lease: Option<pool::Lease>,
+    _running: threads::Running,
+}
+
+impl<T: Send + 'static> Underway<T> {
+    fn here(stack: usize, work: impl FnOnce(oneshot::Sender<T>) + Send + 'static) -> Result<Self> {
+        let (sender, result) = oneshot::channel();
+        Ok(Self { result, _lease: None, _running: threads::spawn(stack, || work(sender))? })
     }
 }

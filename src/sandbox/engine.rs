@@ -102,7 +102,7 @@ pub(crate) fn run(job: Job, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
 
 fn guard(context: &Context, job: &Job, budget: Rc<Budget>, fatal: Rc<RefCell<Option<Failure>>>) {
     let (runtime, raw) = (context.runtime(), context.get_runtime_ptr());
-    runtime.set_max_stack_size(job.limits.stack.clamp(64 << 10, 16 << 20));
+    runtime.set_max_stack_size(job.limits.stack.clamp(64 << 10, super::STACK));
     let mut interrupted = false;
     runtime.set_interrupt_handler(Some(Box::new(move || {
         let stop = budget.spent().is_some() || fatal.borrow().is_some();
@@ -139,7 +139,8 @@ pub(super) fn address(object: &Value) -> usize {
 
 impl<'js> Engine<'js> {
     fn drive(self: &Rc<Self>, rejections: &Rejections) -> Result<serde_json::Value, Failure> {
-        let main = self.start().map_err(|error| self.caught(error))?;
+        let script = self.compile()?;
+        let main = self.start(&script).map_err(|error| self.caught(error))?;
         loop {
             self.run_jobs()?;
             let state = main.state();
@@ -186,17 +187,32 @@ impl<'js> Engine<'js> {
         Ok(value.json)
     }
 
-    fn start(self: &Rc<Self>) -> rquickjs::Result<Promise<'js>> {
+    fn compile(self: &Rc<Self>) -> Result<Function<'js>, Failure> {
+        let evaluate = |source: &str| {
+            let mut options = EvalOptions::default();
+            options.filename = Some(SCRIPT.into());
+            // The engine reads C strings; in a literal, where alone a zero can stand, this means the same.
+            let value =
+                self.ctx.eval_with_options::<Value, _>(source.replace('\0', "\\x00"), options);
+            value.map_err(|error| self.caught(error))
+        };
+        let script = evaluate(&self.job.javascript).map_err(|failure| match failure.kind {
+            ErrorKind::Exception => {
+                let pattern =
+                    self.job.patterns.iter().position(|pattern| evaluate(pattern).is_err());
+                Failure { kind: ErrorKind::Syntax, pattern, ..failure }
+            }
+            _ => failure,
+        })?;
+        script.get().map_err(|error| self.caught(error))
+    }
+
+    fn start(self: &Rc<Self>, script: &Function<'js>) -> rquickjs::Result<Promise<'js>> {
         globals::install(self)?;
         self.ctx.globals().set("api", self.api()?)?;
         if let [input] = self.job.input.as_slice() {
             self.ctx.globals().set("input", self.import(input, "input")?)?;
         }
-        let mut options = EvalOptions::default();
-        options.filename = Some(SCRIPT.into());
-        // The engine reads C strings; in a literal, where alone a zero can stand, this means the same.
-        let source = self.job.javascript.replace('\0', "\\x00");
-        let script: Function = self.ctx.eval_with_options(source, options)?;
         let note_throw = self.function(|engine, arguments| {
             let value = engine.argument(arguments, 0);
             if !value.is_error() {

@@ -118,9 +118,6 @@ impl<'js> Engine<'js> {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE));
         let failure = if message.starts_with("RangeError: Maximum call stack size exceeded") {
             self.limit(Limit::Stack)
-        } else if message.starts_with("SyntaxError") && self.last_id.get() == 0 && is_bare(&thrown)
-        {
-            Failure::new(ErrorKind::Syntax, message)
         } else {
             Failure::new(ErrorKind::Exception, message)
         };
@@ -137,9 +134,4 @@ impl<'js> Engine<'js> {
             inspect.call::<_, rquickjs::String>((thrown,))?.to_string_lossy()?
         ))
     }
-}
-
-/// Whether the error came from compiling the script: its first frame names no function.
-fn is_bare(error: &Value) -> bool {
-    stack(error).is_some_and(|stack| stack.trim_start().starts_with(&format!("at {SCRIPT}:")))
 }

@@ -12,7 +12,7 @@ use crate::host::validate::push_step;
 use crate::limits::Limit;
 
 /// Levels of nesting in a value, either way.
-pub(super) const MAX_DEPTH: usize = 100;
+pub(crate) const MAX_DEPTH: usize = 100;
 /// Up to here, a JavaScript number holds every whole number.
 pub(super) const MAX_EXACT: u64 = 1 << 53;
 

@@ -13,15 +13,21 @@ use serde_json::Value;
 
 pub(crate) use budget::Halt;
 pub(crate) use engine::run;
+pub(crate) use from_js::MAX_DEPTH;
 pub(crate) use to_js::DECLARED_FIELDS;
 
 use crate::spec::Delivery;
 use crate::{ErrorKind, Limits};
 
+/// The most stack that the engine can be allowed, and so what its thread must have.
+pub(crate) const STACK: usize = 16 << 20;
+
 /// Everything that a run starts from.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub javascript: String,
+    /// Its regular expressions.
+    pub patterns: Vec<String>,
     /// The spec's methods, in its order.
     pub methods: Vec<(String, Delivery)>,
     /// Empty for a script with no `input`.
@@ -51,6 +57,8 @@ pub(crate) struct Failure {
     pub at: Option<(u32, u32)>,
     /// The request whose fault this is.
     pub request: Option<u64>,
+    /// The regular expression whose fault this is.
+    pub pattern: Option<usize>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,7 +70,7 @@ pub(crate) struct Stray {
 
 impl Failure {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), at: None, request: None }
+        Self { kind, message: message.into(), at: None, request: None, pattern: None }
     }
 }
 

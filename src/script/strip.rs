@@ -24,6 +24,8 @@ pub(crate) struct Program {
     marks: Vec<[u32; 3]>,
     /// The offset of the last statement, if that returns.
     pub last_return: Option<usize>,
+    /// Each regular expression with its offset. The engine does not say where one that it refuses is.
+    pub patterns: Vec<(String, usize)>,
 }
 
 impl Program {
@@ -47,7 +49,8 @@ pub(crate) fn strip(parsed: Parsed) -> Option<Program> {
     let config = typescript::Config { no_empty_export: true, ..Default::default() };
     let mut program = ast::Program::Module(parsed.module);
     program.mutate(typescript::typescript(config, parsed.unresolved, parsed.top_level));
-    program.visit_mut_with(&mut MarkThrows);
+    let mut marker = Marker::default();
+    program.visit_mut_with(&mut marker);
     program.mutate(fixer(None));
 
     let (mut text, mut map) = (Vec::new(), Vec::new());
@@ -65,12 +68,21 @@ pub(crate) fn strip(parsed: Parsed) -> Option<Program> {
         javascript: format!("(async ({THROWN}) => {{\n{body}\n}})"),
         marks,
         last_return,
+        patterns: marker.patterns,
     })
 }
 
-struct MarkThrows;
+#[derive(Default)]
+struct Marker {
+    patterns: Vec<(String, usize)>,
+}
 
-impl VisitMut for MarkThrows {
+impl VisitMut for Marker {
+    fn visit_mut_regex(&mut self, node: &mut ast::Regex) {
+        let offset = (node.span.lo.0 as usize).saturating_sub(1);
+        self.patterns.push((format!("/{}/{}", node.exp, node.flags), offset));
+    }
+
     fn visit_mut_throw_stmt(&mut self, node: &mut ThrowStmt) {
         node.visit_mut_children_with(self);
         let span = node.arg.span();

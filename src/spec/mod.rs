@@ -116,6 +116,11 @@ impl Spec {
         Self(Arc::new(parts))
     }
 
+    /// Whether both are clones of one spec.
+    pub(crate) fn is_same(&self, other: &Spec) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn doc(&self) -> Option<&str> {
         self.0.doc.as_deref()
     }

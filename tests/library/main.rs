@@ -1,12 +1,17 @@
 //! The library, through its public API. One binary, because linking is slow.
 
 mod author;
+#[path = "../support/cases.rs"]
 mod cases;
 mod check;
 mod fixture;
 mod formats;
+mod fuzz;
 mod layout;
+mod limits;
+mod node;
 mod openai;
+mod probe;
 mod runner;
 #[path = "../support/server.rs"]
 mod server;
@@ -14,3 +19,4 @@ mod server;
 mod snapshot;
 mod spec;
 mod tsc;
+mod values;

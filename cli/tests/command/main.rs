@@ -1,7 +1,11 @@
 //! The built command. One binary, because linking is slow.
 
 mod ask;
+#[path = "../../../tests/support/cases.rs"]
+mod cases;
 mod harness;
+#[cfg(target_os = "linux")]
+mod isolation;
 mod scripts;
 #[path = "../../../tests/support/server.rs"]
 mod server;

@@ -7,6 +7,15 @@ const LAZY = {
   setInterval: "timers",
   clearTimeout: "timers",
   clearInterval: "timers",
+  structuredClone: "clone",
+  URL: "url",
+  URLSearchParams: "url",
+  TextEncoder: "encoding",
+  TextDecoder: "encoding",
+  atob: "encoding",
+  btoa: "encoding",
+  crypto: "ambient",
+  performance: "ambient",
 };
 
 /** @param {Host} host */

@@ -15,3 +15,14 @@ interface Host {
   /** On the mock: the script has added this field itself. */
   forgive(field: string): void;
 }
+
+/** From `web.rs`, for `url.js` and `encoding.js`. */
+interface Host {
+  parseUrl(url: string, base: string | undefined): Record<string, string> | undefined;
+  changeUrl(url: string, part: string, value: string): string;
+  encodeForm(text: string): string;
+  decodeForm(text: string): string;
+  encodeText(text: string): Uint8Array;
+  encodingName(label: string): string | undefined;
+  decodeText(bytes: Uint8Array, encoding: string, fatal: boolean): string | undefined;
+}

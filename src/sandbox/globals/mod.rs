@@ -3,6 +3,7 @@
 //! A module's default export is a function of `host` (see `host.d.ts`), which no script can reach.
 
 mod natives;
+mod web;
 
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -26,7 +27,10 @@ macro_rules! sources {
     };
 }
 
-sources!["boot", "console", "inspect", "timers", "values", "watch"];
+sources![
+    "ambient", "boot", "clone", "console", "encoding", "url", "inspect", "timers", "values",
+    "watch"
+];
 
 impl Source {
     /// Compiled once for the process, in a runtime of its own so that no run's limits apply.
@@ -55,10 +59,15 @@ impl<'js> Engine<'js> {
         }
         let source = SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)?;
         let bytecode = source.bytecode().ok_or(Error::Unknown)?;
+        let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
+        match name {
+            "url" => web::url(&host)?,
+            "encoding" => web::encoding(&host)?,
+            _ => {}
+        }
         // SAFETY: this process compiled these bytes from our own source, and never frees them.
         let (module, _) = unsafe { Module::load(self.ctx.clone(), bytecode) }?.eval()?;
-        let loaded: Value =
-            module.get::<_, Function>("default")?.call((self.host.get().cloned(),))?;
+        let loaded: Value = module.get::<_, Function>("default")?.call((host.1,))?;
         self.modules.borrow_mut().insert(source.name, loaded.clone());
         Ok(loaded)
     }
