@@ -475,6 +475,35 @@ declare const Date: {
   parse(text: string): number;
 };
 
+interface IntlCollator {
+  compare(left: any, right: any): number;
+  resolvedOptions(): any;
+}
+
+interface IntlFormat {
+  format(value?: any): string;
+  formatToParts(value?: any): { type: string; value: string }[];
+  resolvedOptions(): any;
+}
+
+declare const Intl: {
+  Collator: {
+    (locale?: any, options?: any): IntlCollator;
+    new (locale?: any, options?: any): IntlCollator;
+    supportedLocalesOf(locales: any, options?: any): string[];
+  };
+  DateTimeFormat: {
+    (locale?: any, options?: any): IntlFormat;
+    new (locale?: any, options?: any): IntlFormat;
+    supportedLocalesOf(locales: any, options?: any): string[];
+  };
+  NumberFormat: {
+    (locale?: any, options?: any): IntlFormat;
+    new (locale?: any, options?: any): IntlFormat;
+    supportedLocalesOf(locales: any, options?: any): string[];
+  };
+};
+
 declare const RegExp: {
   (pattern?: any, flags?: string): RegExp;
   new (pattern?: any, flags?: string): RegExp;

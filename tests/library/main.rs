@@ -7,6 +7,7 @@ mod check;
 mod fixture;
 mod formats;
 mod fuzz;
+mod intl;
 mod layout;
 mod limits;
 mod node;

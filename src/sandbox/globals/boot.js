@@ -2,6 +2,8 @@
 
 /** The module that gives each global. */
 const LAZY = {
+  Date: "date/date",
+  Intl: "intl/intl",
   console: "console",
   setTimeout: "timers",
   setInterval: "timers",
@@ -23,6 +25,7 @@ export default function (host) {
   const { defineProperty } = Object;
   /** @type {Record<string, unknown>} */
   const globals = globalThis;
+  host.Date = Date;
   for (const [name, module] of Object.entries(LAZY)) {
     /** @param {unknown} value */
     const set = (value) => {
@@ -31,6 +34,21 @@ export default function (host) {
     const get = () => (set(host.load(module)[name]), globals[name]);
     defineProperty(globals, name, { get, set, configurable: true });
   }
+  /** The engine's own methods ignore their locale and options. */
+  const localised = (/** @type {string} */ name) => {
+    /** @type {Function | undefined} */
+    let method;
+    /** @type {(this: unknown, first?: unknown, second?: unknown, third?: unknown) => any} */
+    return function (first, second, third) {
+      return (method ??= host.load("intl/methods")[name])(this, first, second, third);
+    };
+  };
+  Number.prototype.toLocaleString = localised("number");
+  defineProperty(BigInt.prototype, "toLocaleString", { value: localised("bigint"), writable: true, configurable: true });
+  Array.prototype.toLocaleString = Object.getPrototypeOf(Int8Array).prototype.toLocaleString = localised("list");
+  String.prototype.localeCompare = localised("compare");
+  String.prototype.toLocaleUpperCase = localised("upper");
+  String.prototype.toLocaleLowerCase = localised("lower");
   Math.random = host.random;
   delete globals.eval;
   delete globals.Atomics;

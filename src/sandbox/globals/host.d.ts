@@ -6,6 +6,8 @@ interface Host {
   random(): number;
   /** The run's clock, in milliseconds since 1970. */
   now(): number;
+  /** The engine's own, whose local time is the host's. */
+  Date: DateConstructor;
   log(line: string): void;
   /** Calls back once the clock reaches `due`, a whole number. */
   schedule(due: number, callback: () => void): number;

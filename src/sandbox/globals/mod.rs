@@ -2,6 +2,10 @@
 //!
 //! A module's default export is a function of `host` (see `host.d.ts`), which no script can reach.
 
+mod date;
+#[cfg(feature = "intl")]
+mod intl;
+mod lines;
 mod natives;
 mod web;
 
@@ -28,8 +32,29 @@ macro_rules! sources {
 }
 
 sources![
-    "ambient", "boot", "clone", "console", "encoding", "url", "inspect", "timers", "values",
-    "watch"
+    "ambient",
+    "clone",
+    "encoding",
+    "url",
+    "boot",
+    "console",
+    "inspect",
+    "timers",
+    "values",
+    "watch",
+    "date/date",
+    "date/text",
+    "intl/collator",
+    "intl/data",
+    "intl/date-pattern",
+    "intl/date-time",
+    "intl/decimal",
+    "intl/intl",
+    "intl/methods",
+    "intl/number",
+    "intl/number-options",
+    "intl/options",
+    "intl/zone-name",
 ];
 
 impl Source {
@@ -56,6 +81,18 @@ impl<'js> Engine<'js> {
     pub fn module(self: &Rc<Self>, name: &str) -> Result<Value<'js>> {
         if let Some(loaded) = self.modules.borrow().get(name) {
             return Ok(loaded.clone());
+        }
+        match name {
+            "date/natives" => return date::natives(self).map(Into::into),
+            #[cfg(feature = "intl")]
+            "intl/natives" => return intl::natives(self).map(Into::into),
+            #[cfg(not(feature = "intl"))]
+            "intl/natives" => {
+                let message =
+                    "Intl, localeCompare and the toLocale… methods need standin's `intl` feature";
+                return Err(rquickjs::Exception::throw_range(&self.ctx, message));
+            }
+            _ => {}
         }
         let source = SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)?;
         let bytecode = source.bytecode().ok_or(Error::Unknown)?;
