@@ -13,7 +13,7 @@ const TIME = {
   hourCycle: CYCLES,
   minute: NUMERIC,
   second: NUMERIC,
-  fractionalSecondDigits: [undefined, 3],
+  fractionalSecondDigits: [undefined, 1, 2, 3],
   timeZoneName: [undefined, "short", "long", "shortOffset", "longOffset"],
 };
 

@@ -131,12 +131,19 @@ const collatorOptions = () =>
     ignorePunctuation: [0.2, [true, false]],
   });
 
+/** Node guesses some resolved options from its pattern's text, and reads the Spanish "de" as a day. */
+function described(format, value, guessed) {
+  const resolved = format.resolvedOptions();
+  for (const name of words(guessed)) delete resolved[name];
+  return [format.formatToParts(value), resolved];
+}
+
 /** Each makes its arguments, and then the call. */
 const KINDS = {
   number: [() => [number(), locale(), numberOptions()], (value, ...rest) => value.toLocaleString(...rest)],
   numberFormat: [
-    () => [one([number(), number(), `${number()}`, "12345678901234567890.125", 10n ** 22n + 1n]), locale(), numberOptions()],
-    (value, ...rest) => [new Intl.NumberFormat(...rest).formatToParts(value), Intl.NumberFormat(...rest).resolvedOptions()],
+    () => [one([number(), number(), `${number()}`, "12345678901234567890.125", 10n ** 22n + 7n]), locale(), numberOptions()],
+    (value, ...rest) => described(new Intl.NumberFormat(...rest), value, "currencySign roundingPriority"),
   ],
   date: [
     () => [one(words("toLocaleString toLocaleDateString toLocaleTimeString")), time(), locale(), dateOptions()],
@@ -144,7 +151,7 @@ const KINDS = {
   ],
   dateFormat: [
     () => [time(), locale(), dateOptions()],
-    (value, ...rest) => [new Intl.DateTimeFormat(...rest).formatToParts(value), Intl.DateTimeFormat(...rest).resolvedOptions()],
+    (value, ...rest) => described(Intl.DateTimeFormat(...rest), value, "day hour minute second"),
   ],
   order: [
     () => [Array.from({ length: 12 }, text), locale(), collatorOptions()],

@@ -16,7 +16,7 @@ export default function (host) {
   /** @param {number} time */
   function toDateString(time) {
     const [year, month, day, weekday] = clock.fields(time);
-    return `${WEEKDAYS[weekday]} ${MONTHS[month]} ${pad(day)} ${year < 0 ? `-${pad(year, 6)}` : pad(year, 4)}`;
+    return `${WEEKDAYS[weekday]} ${MONTHS[month]} ${pad(day)} ${year < 0 ? "-" : ""}${pad(year, 4)}`;
   }
 
   /** @param {number} time */

@@ -11,7 +11,8 @@ export default function (host) {
   function create(locales, given) {
     const [{ tag, id }, options] = [locale(locales), bag(given)];
     const resolved = {
-      locale: tag,
+      // ICU has an entry of its own for only these regions.
+      locale: tag === "en-US" || tag === "zh-CN" ? tag : tag.split("-")[0],
       usage: choice(options, "usage", ["sort"]) ?? "sort",
       sensitivity: choice(options, "sensitivity", ["base", "accent", "case", "variant"]) ?? "variant",
       ignorePunctuation: Boolean(options.ignorePunctuation),

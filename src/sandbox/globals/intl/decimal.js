@@ -67,13 +67,13 @@ function round(value, negative, rules) {
 
 /**
  * The digits of a rounded value, before and after the point.
- * @type {(value: Decimal, rules: Rounding) => { integer: string, fraction: string }}
+ * @type {(value: Decimal, unrounded: Decimal, rules: Rounding) => { integer: string, fraction: string }}
  */
-function spell(value, rules) {
+function spell(value, unrounded, rules) {
   const { digits, point } = value;
   const integer = point > 0 ? digits.slice(0, point).padEnd(point, "0") : "0";
   const fraction = point >= 0 ? digits.slice(point) : "0".repeat(-point) + digits;
-  const places = bySignificance(value, rules) ? (rules.minimumSignificantDigits ?? 0) - point : (rules.minimumFractionDigits ?? 0);
+  const places = bySignificance(digits ? value : unrounded, rules) ? (rules.minimumSignificantDigits ?? 0) - point : (rules.minimumFractionDigits ?? 0);
   return {
     integer: integer.padStart(rules.minimumIntegerDigits, "0"),
     fraction: fraction || rules.trailingZeroDisplay === "auto" ? fraction.padEnd(places, "0") : "",

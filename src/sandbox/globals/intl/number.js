@@ -73,9 +73,10 @@ export default function (host) {
     const { nodes, nan } = read(`${id} numbers`);
     const [root, currency] = styled(id, options);
     const notation = [undefined, "short", "long"].indexOf(options.compactDisplay);
-    const { group, decimal, size, least, shifts, finite, infinite } = pick(nodes, root, [Number(options.currencySign === "accounting"), notation]);
     const { useGrouping, signDisplay } = options;
-    const groupedFrom = useGrouping ? 3 + ({ always: 1, min2: 2 }[useGrouping] ?? least) : Infinity;
+    const accounting = Number(options.currencySign === "accounting" && signDisplay !== "never");
+    const { group, decimal, size, least, shifts, finite, infinite } = pick(nodes, root, [accounting, notation]);
+    const groupedFrom = useGrouping ? 3 + ({ always: 1, min2: 2 }[useGrouping] ?? (notation ? 2 : least)) : Infinity;
     const scale = options.style === "percent" ? 2 : 0;
     /** @type {Record<number, Frame>} */
     const frames = {};
@@ -108,12 +109,13 @@ export default function (host) {
       if (notation) {
         // Rounding can carry into the next magnitude: 999,999 is 1M.
         const shift = shifts[magnitudeOf(value)];
-        value = shifted(round(shifted(value, shift), negative, options), -shift);
-        magnitude = magnitudeOf(value);
-        value = shifted(value, shifts[magnitude]);
+        const rounded = shifted(round(shifted(value, shift), negative, options), -shift);
+        magnitude = magnitudeOf(rounded);
+        value = shifted(shifts[magnitude] === shift ? value : rounded, shifts[magnitude]);
       }
+      const unrounded = value;
       value = round(value, negative, options);
-      const { integer, fraction } = spell(value, options);
+      const { integer, fraction } = spell(value, unrounded, options);
       const sign = signOf(signDisplay, negative, !value.digits);
       const plural = pluralOf(value, fraction);
       const key = (magnitude * 3 + sign) * 6 + plural;
