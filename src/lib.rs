@@ -19,11 +19,12 @@
 //! | `openai` (default) | OpenAI and the servers that speak its chat API |
 //! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
-//! | `data` | data files as APIs |
+//! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
+//! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
 
 #![warn(missing_docs)]
 // The core has parts that only a feature calls.
-#![cfg_attr(not(all(feature = "author", feature = "data")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(feature = "author", feature = "sqlite")), allow(dead_code, unused_imports))]
 
 // The macros write `::standin`, in this crate's own tests too.
 extern crate self as standin;

@@ -25,3 +25,12 @@ pub fn read(path: &Path) -> Result<String> {
     let encoding = Encoding::for_bom(&bytes).map_or(fallback, |(encoding, _)| encoding);
     Ok(encoding.decode_with_bom_removal(&bytes).0.into_owned())
 }
+
+/// Text cut to about `most` bytes.
+pub(crate) fn clip(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(most)])
+    }
+}

@@ -1,6 +1,7 @@
 //! `cargo bench --bench speed [-- NAME…]` prints the figures of `docs/performance.md`.
 
 mod check;
+mod tables;
 
 use std::time::{Duration, Instant};
 
@@ -23,5 +24,8 @@ async fn main() {
     let wanted = |name: &str| names.is_empty() || names.iter().any(|given| given == name);
     if wanted("check") {
         check::run().await;
+    }
+    if wanted("tables") {
+        tables::run().await;
     }
 }

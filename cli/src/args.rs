@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use standin::{Error, ErrorKind, Isolation, Limits, Result, Sandbox, Workers};
 
 use crate::sources::Sources;
+use crate::value::Format;
 
 const EXAMPLES: &str = "Examples:
   standin ask \"How many orders came from Poland?\" --data orders.csv
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// Print one JSON object on standard output, errors included
     #[arg(long, global = true)]
     pub json: bool,
+    /// How a script's value is printed
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 #[derive(Subcommand)]
@@ -42,6 +46,8 @@ pub enum Command {
     Types(Sources),
     /// Print the API's documentation as Markdown
     Docs(Sources),
+    /// Print the API's shape as one JSON file, which --spec reads back
+    Spec(Sources),
 }
 
 #[derive(Args)]
@@ -131,6 +137,9 @@ pub struct Authoring {
     /// A folder of .tera files that replace the built-in prompts
     #[arg(long, value_name = "FOLDER")]
     pub prompts: Option<PathBuf>,
+    /// Write every request to the model into this file, byte for byte, one a line
+    #[arg(long, value_name = "FILE")]
+    pub show_prompts: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -218,7 +227,7 @@ impl SandboxFlags {
         ))
     }
 
-    pub fn sandbox(&self) -> Result<Sandbox> {
+    pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
         limits.calls = self.max_calls.unwrap_or(limits.calls);
@@ -234,7 +243,11 @@ impl SandboxFlags {
         ] {
             *limit = given.map_or(*limit, |given| given.saturating_mul(unit));
         }
-        let sandbox = Sandbox::new().limits(limits).isolation(self.isolation()?);
+        limits
+    }
+
+    pub fn sandbox(&self) -> Result<Sandbox> {
+        let sandbox = Sandbox::new().limits(self.limits()).isolation(self.isolation()?);
         let sandbox = self.timezone.iter().try_fold(sandbox, |it, name| it.timezone(name))?;
         match self.checker {
             Checker::Builtin => Ok(sandbox),

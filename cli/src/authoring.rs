@@ -7,12 +7,13 @@ use standin::model::{self, AnyModel};
 use standin::{Author, Error, ErrorKind, Mock, Prompts, Result, Sandbox, Script};
 
 use crate::args::{Ask, Authoring, Write};
+use crate::disclosure::Disclosed;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::sources::Api;
 
 pub async fn write(write: Write, output: &mut Output) -> Result<ExitCode> {
-    let api = write.sources.open(output).await?;
+    let api = write.sources.shape(&write.sandbox.limits()).await?;
     let file = write.output.as_deref();
     let script =
         author(&write.request, file, &api, &write.authoring, write.sandbox.sandbox()?, output)
@@ -21,7 +22,7 @@ pub async fn write(write: Write, output: &mut Output) -> Result<ExitCode> {
 }
 
 pub async fn ask(ask: Ask, output: &mut Output) -> Result<ExitCode> {
-    let (api, sandbox) = (ask.sources.open(output).await?, ask.sandbox.sandbox()?);
+    let (api, sandbox) = (ask.sources.open(&ask.sandbox.limits()).await?, ask.sandbox.sandbox()?);
     let live = api.live()?;
     let script =
         author(&ask.request, ask.output.as_deref(), &api, &ask.authoring, sandbox.clone(), output)
@@ -49,8 +50,13 @@ async fn author(
     let name = model_name(flags.model.clone())?;
     let progress = Progress::start("starting");
     let mock = Mock::generated(api.spec.clone()).sandbox(sandbox);
-    let mut author =
-        Author::new(open_model(name, &progress)?, mock).max_turns(flags.max_turns.into());
+    let model = Disclosed::new(
+        open_model(name, &progress)?,
+        api,
+        flags.show_prompts.as_deref(),
+        &progress,
+    )?;
+    let mut author = Author::new(model, mock).max_turns(flags.max_turns.into());
     author = api.guides.iter().fold(author, |author, guide| author.guide(guide));
     if let Some(folder) = &flags.prompts {
         author = author.prompts(Prompts::from_folder(folder)?);

@@ -1,6 +1,6 @@
-//! Settings from `.env`.
+//! Settings from the environment and `.env`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Adds the variables of `./.env` that are not set already. Call it before any thread starts.
 pub fn load_dot_env() {
@@ -25,4 +25,13 @@ pub fn load_dot_env() {
             ),
         }
     }
+}
+
+/// Where the command keeps what it remembers.
+pub fn home() -> PathBuf {
+    let variable =
+        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let state =
+        || variable("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    variable("STANDIN_HOME").unwrap_or_else(|| state().unwrap_or_default().join("standin"))
 }

@@ -2,17 +2,19 @@
 
 mod args;
 mod authoring;
+mod disclosure;
 mod environment;
 mod output;
 mod progress;
 mod scripts;
+mod settings;
 mod sources;
 mod value;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use standin::{Error, ErrorKind, Result};
+use standin::{Error, ErrorKind, Limits, Result};
 
 use args::{Arguments, Command};
 use output::Output;
@@ -25,11 +27,12 @@ fn main() -> ExitCode {
             let text = error.to_string();
             let message =
                 text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            return Output::new(true).failure(&Error::new(ErrorKind::Config, message));
+            return Output::new(true, Default::default())
+                .failure(&Error::new(ErrorKind::Config, message));
         }
         Err(error) => error.exit(),
     };
-    let mut output = Output::new(arguments.json);
+    let mut output = Output::new(arguments.json, arguments.format);
     environment::load_dot_env();
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
@@ -45,13 +48,17 @@ fn main() -> ExitCode {
 }
 
 async fn dispatch(command: Command, output: &mut Output) -> Result<ExitCode> {
+    let shape = async |sources: sources::Sources| {
+        sources.shape(&Limits::default()).await.map(|api| api.spec)
+    };
     match command {
         Command::Types(sources) => {
-            sources.open(output).await.map(|api| output.document("types", &api.spec.typescript()))
+            Ok(output.document("types", &shape(sources).await?.typescript().into()))
         }
         Command::Docs(sources) => {
-            sources.open(output).await.map(|api| output.document("docs", &api.spec.markdown()))
+            Ok(output.document("docs", &shape(sources).await?.markdown().into()))
         }
+        Command::Spec(sources) => Ok(output.document("spec", &shape(sources).await?.to_json())),
         Command::Check(check) => scripts::check(check, output).await,
         Command::Test(test) => scripts::test(test, output).await,
         Command::Run(run) => scripts::run(run, output).await,

@@ -8,8 +8,11 @@ use console::style;
 use serde_json::{Value, json};
 use standin::{Diagnostic, Error, ErrorKind, Script};
 
+use crate::value::{self, Format};
+
 pub struct Output {
     json: bool,
+    format: Format,
     /// The name and the text of the script that errors point into.
     subject: Option<(String, String)>,
     /// The code that a model wrote for this command.
@@ -38,13 +41,11 @@ pub fn warn(text: &str) {
     note(&format!("{}: {}", style("warning").for_stderr().yellow().bold(), printable(text)));
 }
 
-#[cfg_attr(not(feature = "local"), expect(dead_code))]
 pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 /// Asks a person. Enter alone means yes.
-#[cfg_attr(not(feature = "local"), expect(dead_code))]
 pub fn confirm(question: &str) -> bool {
     _ = write!(std::io::stderr(), "{question} [Y/n] ");
     let mut answer = String::new();
@@ -79,8 +80,8 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 }
 
 impl Output {
-    pub fn new(json: bool) -> Self {
-        Self { json, subject: None, written: None }
+    pub fn new(json: bool, format: Format) -> Self {
+        Self { json, format, subject: None, written: None }
     }
 
     /// Says which script later errors are about.
@@ -105,10 +106,10 @@ impl Output {
         warnings.iter().for_each(|warning| warn(warning));
     }
 
-    pub fn document(&self, name: &str, text: &str) -> ExitCode {
+    pub fn document(&self, name: &str, content: &Value) -> ExitCode {
         match self.json {
-            true => self.object(json!({ "status": "ok", name: text }), ExitCode::SUCCESS),
-            false => print(text, ExitCode::SUCCESS),
+            true => self.object(json!({ "status": "ok", name: content }), ExitCode::SUCCESS),
+            false => print(&value::show(content, Format::Text), ExitCode::SUCCESS),
         }
     }
 
@@ -121,10 +122,10 @@ impl Output {
         }
         self.asides(logs, warnings);
         // A script that only logs has said all that it has to say.
-        if value.is_null() && !logs.is_empty() {
+        if value.is_null() && !logs.is_empty() && self.format == Format::Text {
             ExitCode::SUCCESS
         } else {
-            print(&crate::value::text(value), ExitCode::SUCCESS)
+            print(&value::show(value, self.format), ExitCode::SUCCESS)
         }
     }
 

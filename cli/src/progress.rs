@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use standin::AuthorEvent;
+use standin::source::Loading;
 
 use crate::output::printable;
 
-pub struct Progress(ProgressBar);
+/// The flag says whether dropping it takes the line away.
+pub struct Progress(ProgressBar, bool);
 
 fn show(bar: &ProgressBar, template: &str, message: String) {
     if let Ok(style) = ProgressStyle::with_template(template) {
@@ -27,7 +29,33 @@ impl Progress {
             spin(&bar, message.into());
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Self(bar)
+        Self(bar, true)
+    }
+
+    /// Shows nothing until there is something to say.
+    pub fn quiet() -> Self {
+        Self(ProgressBar::new_spinner(), true)
+    }
+
+    pub fn share(&self) -> Self {
+        Self(self.0.clone(), false)
+    }
+
+    /// Takes the line away while `talk` has the terminal.
+    pub fn aside<T>(&self, talk: impl FnOnce() -> T) -> T {
+        self.0.suspend(talk)
+    }
+
+    pub fn of_data(&self) -> impl Fn(Loading<'_>) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |Loading { path, done, total, .. }| {
+            if !bar.is_finished() {
+                let name = printable(&path.file_name().unwrap_or_default().to_string_lossy());
+                show(&bar, "{msg} [{bar:30}] {bytes}/{total_bytes}", format!("reading {name}"));
+                bar.set_length(total);
+                bar.set_position(done);
+            }
+        }
     }
 
     pub fn of_author(&self) -> impl Fn(AuthorEvent<'_>) + Send + Sync + use<> {
@@ -88,6 +116,8 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        if self.1 {
+            self.0.finish_and_clear();
+        }
     }
 }

@@ -25,7 +25,8 @@ fn load(path: &Path, output: &mut Output) -> Result<Script> {
 }
 
 pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
-    let (api, sandbox) = (check.sources.open(output).await?, check.sandbox.sandbox()?);
+    let (api, sandbox) =
+        (check.sources.shape(&check.sandbox.limits()).await?, check.sandbox.sandbox()?);
     let mut checked = Vec::new();
     for path in &check.files {
         let script = load(path, output)?;
@@ -40,14 +41,14 @@ pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
 
 pub async fn test(test: Test, output: &mut Output) -> Result<ExitCode> {
     let script = load(&test.file, output)?;
-    let mock = Mock::generated(test.sources.open(output).await?.spec);
+    let mock = Mock::generated(test.sources.shape(&test.sandbox.limits()).await?.spec);
     let rehearsal = mock.seed(test.seed).sandbox(test.sandbox.sandbox()?).test(&script).await?;
     Ok(output.value(rehearsal.value(), rehearsal.logs(), rehearsal.warnings()))
 }
 
 pub async fn run(run: Run, output: &mut Output) -> Result<ExitCode> {
     let script = load(&run.file, output)?;
-    let live = run.sources.open(output).await?.live()?;
+    let live = run.sources.open(&run.sandbox.limits()).await?.live()?;
     run_script(&script, live, &run.running, run.sandbox.sandbox()?, output).await
 }
 

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::gate::{Gate, Report, Step, clip};
+use super::gate::{Gate, Report, Step};
 use super::reading::{self, Intent};
 use super::{Author, AuthorEvent};
 use crate::model::{Message, Model, Protocol, Reply, Request};
+use crate::text::clip;
 use crate::{Error, ErrorKind, Result, Script, Spec};
 
 /// Calls in one reply that are acted on.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::isolate::Prepared;
 use crate::mock::World;
+use crate::text::clip;
 use crate::{Diagnostic, Error, ErrorKind, Mock, Result, Spec};
 
 /// Characters of a mock run's value and of its logs that a model is shown.
@@ -187,13 +188,5 @@ impl<'a> Gate<'a> {
             .iter()
             .filter(|doubt| self.reported.insert(format!("{} {}", doubt.stage, doubt.message)));
         fresh.count() == 0
-    }
-}
-
-pub(super) fn clip(text: &str, most: usize) -> String {
-    if text.len() <= most {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(most)])
     }
 }

@@ -234,7 +234,7 @@ impl Checker<'_> {
                 (_, "ArrayLike") => {
                     !found.is_promise() && self.field(found, &"length".into()).is_some()
                 }
-                (_, "Promise") if found.is_promise() => {
+                (_, "Promise") if found.is_promise() || self.may_be_rows(found) => {
                     let value = self.awaited(found);
                     return slots
                         .iter()

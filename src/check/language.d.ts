@@ -180,13 +180,6 @@ interface Promise<T> {
   finally(always?: () => any): Promise<T>;
 }
 
-/** What a table's method gives. */
-interface Rows<T> extends AsyncIterable<T> {
-  then<A, B>(onValue?: (value: T[]) => A, onError?: (error: any) => B): Promise<Awaited<A> | Awaited<B>>;
-  catch<B>(onError?: (error: any) => B): Promise<T[] | Awaited<B>>;
-  finally(always?: () => any): Promise<T[]>;
-}
-
 interface PromiseSettledResult<T> {
   status: "fulfilled" | "rejected";
   value: T;

@@ -129,6 +129,9 @@ impl<'a> Checker<'a> {
             Type::Any => return Some(Type::Any),
             Type::Api(prefix) => self.api_member(prefix, name),
             Type::Object(object) => return self.object_field(object, name),
+            _ if matches!(&**name, "then" | "catch" | "finally") && self.may_be_rows(owner) => {
+                return self.own_field(&Type::builtin("Promise", [owner.clone()]), name);
+            }
             _ => self.interface_of(owner).and_then(|(interface, arguments)| {
                 self.builtin_field(&interface, &arguments, name)
             }),

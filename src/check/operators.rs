@@ -145,8 +145,7 @@ impl Checker<'_> {
     pub fn awaited(&mut self, subject: &Type) -> Type {
         let settle = |part: &Type| match part {
             Type::Named(_, _, inner) if part.is_promise() => {
-                let value = inner.first().cloned().unwrap_or_default();
-                if part.is_builtin("Rows") { Type::array(value) } else { self.awaited(&value) }
+                self.awaited(&inner.first().cloned().unwrap_or_default())
             }
             Type::Named(_, Home::Script(_), _) if self.nesting < MAX_DEPTH => {
                 let members = self.alternatives(part);

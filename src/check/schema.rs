@@ -67,6 +67,12 @@ impl Checker<'_> {
         converted
     }
 
+    /// A table's rows are an array that is a promise too. Which arrays those are is not followed.
+    pub fn may_be_rows(&self, subject: &Type) -> bool {
+        matches!(subject, Type::Array(_))
+            && self.methods.iter().any(|&index| self.spec.method(index).delivery == Delivery::Rows)
+    }
+
     /// A method of `api`, or a group of them.
     pub fn api_member(&mut self, prefix: &str, name: &str) -> Option<Type> {
         let path = format!("{prefix}{name}");
@@ -85,10 +91,12 @@ impl Checker<'_> {
             )
         });
         let params = params.collect();
-        let value = self.schema(&method.result);
+        let value = self.schema(method.row().unwrap_or(&method.result));
         let result = match method.delivery {
             Delivery::Value => value,
             Delivery::Promise => Type::builtin("Promise", [value]),
+            Delivery::Rows => Type::array(value),
+            Delivery::Stream => Type::builtin("AsyncIterable", [value]),
         };
         Some(
             Signature { params, result, author: Author::Api(index), ..Signature::default() }.into(),

@@ -227,7 +227,7 @@ impl Type {
     }
 
     pub fn is_promise(&self) -> bool {
-        self.is_builtin("Promise") || self.is_builtin("Rows")
+        self.is_builtin("Promise")
     }
 
     pub fn is_nullish(&self) -> bool {

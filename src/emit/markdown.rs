@@ -1,8 +1,8 @@
 //! A spec as Markdown, for people.
 
 use super::rules::description;
-use super::typescript::{signature, type_text};
-use crate::spec::{Effect, Kind, Object, Rest, Schema, Spec};
+use super::typescript::{LARGE, signature, type_text};
+use crate::spec::{Delivery, Effect, Kind, Object, Rest, Schema, Spec};
 
 impl Spec {
     /// The API's documentation as Markdown.
@@ -19,7 +19,13 @@ impl Spec {
                 Effect::Write => "Writes.".into(),
                 Effect::WriteWithApproval => "Writes, and always needs approval.".into(),
             });
-            parts.extend(table("Argument", &method.params));
+            match method.row() {
+                Some(_) => {
+                    parts.push("A table. Its query takes `where`, `orderBy` and `limit`.".into())
+                }
+                None => parts.extend(table("Argument", &method.params)),
+            }
+            parts.extend((method.delivery == Delivery::Stream).then(|| LARGE.to_owned()));
             if let Kind::Object(object) = &method.result.kind {
                 parts.extend(table("Result field", object));
             }

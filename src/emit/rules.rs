@@ -41,6 +41,8 @@ fn own_phrases(schema: &Schema, all: &mut Vec<String>) {
     all.extend(schema.format().map(|format| match format {
         "date" => "date as YYYY-MM-DD".to_owned(),
         "date-time" | "partial-date-time" => "ISO 8601 date and time".to_owned(),
+        "sql-date-time" => "date and time as YYYY-MM-DD HH:MM:SS".to_owned(),
+        "byte" => "base64".to_owned(),
         other => other.to_owned(),
     }));
     for (low, high, unit) in [

@@ -6,10 +6,15 @@ use serde_json::Value;
 use super::rules::description;
 use crate::spec::{Delivery, Effect, Kind, Method, Object, Rest, Schema, Spec, names};
 
+pub(super) const LARGE: &str = "Too large for an array: read it with `for await`, and keep only running totals. `orderBy` needs a `limit`.";
+
 impl Spec {
     /// TypeScript declarations of `api` and its types: all that a model learns of it.
     pub fn typescript(&self) -> String {
         let mut out = String::new();
+        if self.methods().any(|method| method.row().is_some()) {
+            out += concat!(include_str!("tables.d.ts"), "\n");
+        }
         for name in self.named_types() {
             let Some(schema) = self.types().get(name) else { continue };
             comment(&mut out, &description(schema), 0);
@@ -39,12 +44,6 @@ impl Spec {
         }
         out
     }
-
-    pub(super) fn named_types(&self) -> impl Iterator<Item = &str> {
-        let roots =
-            self.methods().flat_map(Method::schemas).chain(self.input()).chain(self.output());
-        self.types().reached(roots).into_iter()
-    }
 }
 
 /// Methods by what is left of their names; those that share a first part form an object.
@@ -73,6 +72,7 @@ fn method_doc(method: &Method) -> String {
         let name = names::parameter_name(name);
         lines.extend((!text.is_empty()).then(|| format!("@param {name} {text}")));
     }
+    lines.extend((method.delivery == Delivery::Stream).then(|| LARGE.to_owned()));
     let result = description(&method.result);
     lines.extend((!result.is_empty()).then(|| format!("@returns {result}")));
     lines.extend((method.effect != Effect::Read).then(|| "@writes".to_owned()));
@@ -81,6 +81,13 @@ fn method_doc(method: &Method) -> String {
 
 /// `(a: A): R`, over several lines if `level` says how far it is indented.
 pub(super) fn signature(method: &Method, level: Option<usize>) -> String {
+    if let Some(row) = method.row() {
+        let (row, large) = (block(row, level), method.delivery == Delivery::Stream);
+        return format!(
+            "(query?: Query<{row}>): {}<{row}>",
+            if large { "AsyncIterable" } else { "Rows" }
+        );
+    }
     let required = method.required_arguments();
     let params = method.params.fields.iter().enumerate().map(|(index, (name, param))| {
         let (name, text) = (names::parameter_name(name), block(&param.schema, level));
@@ -96,7 +103,7 @@ pub(super) fn signature(method: &Method, level: Option<usize>) -> String {
     };
     let result = match method.delivery {
         Delivery::Value => result,
-        Delivery::Promise => format!("Promise<{result}>"),
+        _ => format!("Promise<{result}>"),
     };
     format!("({}): {result}", params.collect::<Vec<_>>().join(", "))
 }

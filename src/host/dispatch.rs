@@ -6,14 +6,13 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::record::InFlight;
-use super::{Answer, Backend, Batch, Fault, Link, Outcome, Record, Reply, Request, validate};
+use super::{Answer, Backend, Batch, Fault, Link, Outcome, Record, Reply, Request, Rows, validate};
 use crate::limits::Limit;
 use crate::spec::Delivery;
 use crate::{ApiError, Effect, ErrorKind, Limits, Spec};
@@ -28,8 +27,6 @@ pub(crate) enum Clock {
     /// Milliseconds since 1970. It jumps over every wait.
     Virtual(f64),
 }
-
-type Rows = BoxStream<'static, Result<Batch, Fault>>;
 
 enum Done {
     Answer(Answer),

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ApiError, ErrorKind};
+use super::Batch;
+use crate::{ApiError, Error, ErrorKind};
 
 /// The outside world, as the sandbox knows it.
 pub(crate) trait Link {
@@ -40,14 +41,6 @@ pub(crate) enum Reply {
     Batch(Batch),
 }
 
-/// Some rows of a table.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Batch {
-    /// With columns, `cells` holds each row's cells in turn. Without, each cell is a whole row.
-    pub(crate) columns: Vec<String>,
-    pub(crate) cells: Vec<Value>,
-}
-
 /// Why a call has no answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault(pub(crate) Box<FaultParts>);
@@ -76,5 +69,11 @@ impl Fault {
 impl From<ApiError> for Fault {
     fn from(ApiError { code, message, cause }: ApiError) -> Self {
         Self(Box::new(FaultParts { kind: ErrorKind::Api, message, code: Some(code), cause }))
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.0.kind, fault.0.message)
     }
 }

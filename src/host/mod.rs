@@ -1,10 +1,12 @@
 //! The host's side of a call: validate its arguments, dispatch it, and hand back the answer.
 
 mod api_error;
+mod batch;
 pub(crate) mod declare;
 mod dispatch;
 mod finite;
 mod link;
+mod query;
 mod record;
 pub(crate) mod validate;
 
@@ -12,13 +14,15 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::BoxStream;
 use serde_json::{Map, Value};
 
 pub use api_error::ApiError;
+pub use batch::Batch;
+pub(crate) use batch::Rows;
 pub(crate) use dispatch::{Clock, Dispatcher};
-pub use link::{Batch, Fault};
+pub use link::Fault;
 pub(crate) use link::{Link, Outcome, Reply, Request};
+pub(crate) use query::{Query, Test, compare};
 pub(crate) use record::Record;
 
 use crate::Spec;
@@ -34,12 +38,17 @@ pub enum Answer {
     /// One value.
     Value(Value),
     /// Rows, read only as the script asks for them.
-    Rows(BoxStream<'static, Result<Batch, Fault>>),
+    Rows(Rows),
 }
 
 /// Whatever answers an API's calls. Its arguments have been checked against the spec.
 pub(crate) trait Backend: Send + Sync {
     fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault>;
+
+    /// Whether a method gives stored data, which the host may read for its own checks.
+    fn is_data(&self, _method: usize) -> bool {
+        false
+    }
 }
 
 /// An API that `Service` implements. [`#[standin::api]`](macro@crate::api) writes this for you.
@@ -78,11 +87,22 @@ pub(crate) struct Joined {
     pub second: Arc<dyn Backend>,
 }
 
+impl Joined {
+    fn owner(&self, method: usize) -> (&dyn Backend, usize) {
+        method
+            .checked_sub(self.first_methods)
+            .map_or((&*self.first, method), |own| (&*self.second, own))
+    }
+}
+
 impl Backend for Joined {
     fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
-        match method.checked_sub(self.first_methods) {
-            None => self.first.call(method, arguments),
-            Some(method) => self.second.call(method, arguments),
-        }
+        let (owner, method) = self.owner(method);
+        owner.call(method, arguments)
+    }
+
+    fn is_data(&self, method: usize) -> bool {
+        let (owner, method) = self.owner(method);
+        owner.is_data(method)
     }
 }

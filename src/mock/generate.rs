@@ -11,8 +11,9 @@ use serde_json::{Map, Value};
 
 use super::hints::Hints;
 use super::scalars::{self, Words};
+use super::table;
 use crate::Spec;
-use crate::host::{Answer, Arguments, Backend, Call, Fault};
+use crate::host::{Answer, Arguments, Backend, Call, Fault, Query};
 use crate::spec::{Kind, Object, Rest, Schema};
 
 /// Entities of each kind: the length of a method's list, and the range of every key.
@@ -45,8 +46,15 @@ pub(super) struct Generated {
 impl Backend for Generated {
     fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
         let method = self.spec.method(method);
-        let value = self.value(&method.result, method.name(), &arguments);
-        Ok(Box::pin(async { Ok(Answer::Value(value)) }))
+        let made = |arguments| self.value(&method.result, method.name(), arguments);
+        let answer = match method.row() {
+            Some(_) => Answer::Rows(table::answer(
+                made(&Arguments::new()),
+                &Query::read(method, &arguments)?,
+            )),
+            None => Answer::Value(made(&arguments)),
+        };
+        Ok(Box::pin(async { Ok(answer) }))
     }
 }
 

@@ -40,10 +40,14 @@ impl Hints {
 fn satisfying(relation: Relation, value: &Value, schema: &Schema) -> Vec<Value> {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match (&schema.kind, schema.format()) {
-        (Kind::String, Some(format @ ("date" | "date-time" | "partial-date-time"))) => {
+        (
+            Kind::String,
+            Some(format @ ("date" | "date-time" | "partial-date-time" | "sql-date-time")),
+        ) => {
             let example = match format {
                 "date" => "2000-06-15",
                 "date-time" => "2000-06-15T12:00:00Z",
+                "sql-date-time" => "2000-06-15 12:00:00",
                 _ => "2000-06-15T12:00:00",
             };
             let whole = format!("{text}{}", example.get(text.len()..).unwrap_or_default());

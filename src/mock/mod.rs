@@ -4,6 +4,7 @@ mod generate;
 mod hints;
 mod pattern;
 mod scalars;
+mod table;
 mod watch;
 
 use std::sync::Arc;

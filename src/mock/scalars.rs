@@ -154,6 +154,7 @@ fn plausible(
         "date" => day.to_string(),
         "date-time" => format!("{day}T{time}Z"),
         "partial-date-time" => format!("{day}T{time}"),
+        "sql-date-time" => format!("{day} {time}"),
         "time" => format!("{time}Z"),
         "partial-time" => time,
         "duration" => format!("PT{number}H"),

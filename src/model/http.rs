@@ -102,12 +102,6 @@ impl Endpoint {
         })
     }
 
-    pub fn is_loopback(&self) -> bool {
-        let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost"
-            || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
-    }
-
     /// Tries `attempt` until it works or is not worth another try.
     pub async fn send<F: Future<Output = Result<Value, Failure>>>(
         &self,

@@ -53,12 +53,17 @@ pub trait Model: Send + Sync + 'static {
     /// The next message of the conversation.
     fn reply(&self, request: &Request) -> impl Future<Output = Result<Reply>> + Send;
 
+    /// The bytes that [`reply`](Self::reply) sends for a request, for users who keep a record.
+    fn body(&self, request: &Request) -> String {
+        serde_json::json!(request).to_string()
+    }
+
     /// How it hands over code. It is asked before each request.
     fn protocol(&self) -> Protocol {
         Protocol::Tools
     }
 
-    /// Whether requests leave this machine.
+    /// Whether requests may leave this machine. Even a server on loopback can pass them on.
     fn is_remote(&self) -> bool {
         true
     }
@@ -80,6 +85,10 @@ impl Model for AnyModel {
         self.0.boxed_reply(request).await
     }
 
+    fn body(&self, request: &Request) -> String {
+        self.0.own_body(request)
+    }
+
     fn protocol(&self) -> Protocol {
         self.0.own_protocol()
     }
@@ -97,6 +106,7 @@ impl std::fmt::Debug for AnyModel {
 
 trait Erased: Send + Sync {
     fn boxed_reply<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply>>;
+    fn own_body(&self, request: &Request) -> String;
     fn own_protocol(&self) -> Protocol;
     fn leaves_the_machine(&self) -> bool;
 }
@@ -104,6 +114,10 @@ trait Erased: Send + Sync {
 impl<M: Model> Erased for M {
     fn boxed_reply<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply>> {
         Box::pin(self.reply(request))
+    }
+
+    fn own_body(&self, request: &Request) -> String {
+        self.body(request)
     }
 
     fn own_protocol(&self) -> Protocol {

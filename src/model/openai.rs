@@ -78,6 +78,16 @@ impl OpenAi {
         self
     }
 
+    fn json(&self, request: &Request) -> Value {
+        let messages: Vec<Value> = request.messages.iter().map(message).collect();
+        let mut body = json!({ "model": self.model, "messages": messages });
+        if !request.tools.is_empty() {
+            let function = |tool| json!({ "type": "function", "function": tool });
+            body["tools"] = request.tools.iter().map(function).collect();
+        }
+        body
+    }
+
     async fn post(&self, body: &Value) -> Result<Value, Failure> {
         // In place of the crate's retry layer, which obeys any Retry-After and loses statuses.
         let client = self.http.clone();
@@ -142,20 +152,12 @@ impl Config for Server {
 
 impl Model for OpenAi {
     async fn reply(&self, request: &Request) -> Result<Reply> {
-        let messages: Vec<Value> = request.messages.iter().map(message).collect();
-        let mut body = json!({ "model": self.model, "messages": messages });
-        if !request.tools.is_empty() {
-            body["tools"] = request
-                .tools
-                .iter()
-                .map(|tool| json!({ "type": "function", "function": tool }))
-                .collect();
-        }
+        let body = self.json(request);
         reply(&self.endpoint.send(|| self.post(&body)).await?)
     }
 
-    fn is_remote(&self) -> bool {
-        !self.endpoint.is_loopback()
+    fn body(&self, request: &Request) -> String {
+        self.json(request).to_string()
     }
 }
 

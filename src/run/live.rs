@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::host::{Backend, Implementation, Joined};
-use crate::{Api, Result, Spec};
+use crate::{Api, Private, Result, Spec};
 
 /// The real API. Only a [`Runner`](crate::Runner) takes one, and a runner takes no model.
 ///
@@ -12,6 +12,7 @@ use crate::{Api, Result, Spec};
 pub struct Live {
     pub(super) spec: Spec,
     pub(super) backend: Arc<dyn Backend>,
+    warnings: Vec<String>,
 }
 
 impl Live {
@@ -21,7 +22,16 @@ impl Live {
     }
 
     pub(crate) fn of(spec: Spec, backend: impl Backend + 'static) -> Self {
-        Self { spec, backend: Arc::new(backend) }
+        Self { spec, backend: Arc::new(backend), warnings: Vec::new() }
+    }
+
+    pub(crate) fn warned(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    /// What had to be guessed or left out when its sources were read. Each run repeats these.
+    pub fn warnings(&self) -> Private<&[String]> {
+        Private::new(&self.warnings)
     }
 
     /// The methods of both on one `api`. A name that both have is an error.
@@ -31,7 +41,8 @@ impl Live {
             first: self.backend,
             second: other.backend,
         };
-        Ok(Self::of(self.spec.merge(&other.spec)?, joined))
+        Ok(Self::of(self.spec.merge(&other.spec)?, joined)
+            .warned([self.warnings, other.warnings].concat()))
     }
 
     /// The API's shape, which is safe to give to a model.

@@ -2,6 +2,7 @@
 
 mod live;
 mod policy;
+mod survey;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ pub use live::Live;
 
 use crate::host::Clock;
 use crate::isolate::{Execution, Stage};
-use crate::{Private, Result, Sandbox, Script};
+use crate::{ErrorKind, Private, Result, Sandbox, Script};
 use policy::Guarded;
 
 /// Runs scripts against the real API, each in a fresh sandbox.
@@ -110,7 +111,11 @@ impl Runner {
         };
         let Execution { result, logs, mut warnings, .. } =
             self.sandbox.execute(code, &prepared, stage).await;
-        warnings.splice(0..0, prepared.warnings().chain(script.doubts().iter().cloned()));
+        let known = self.live.warnings().expose().iter().chain(script.doubts()).cloned();
+        warnings.splice(0..0, prepared.warnings().chain(known));
+        if result.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Exception) {
+            warnings.extend(survey::absent_values(&self.live, &prepared).await);
+        }
         match result {
             Ok(value) => Ok(Run {
                 value: Private::new(value),

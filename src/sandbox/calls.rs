@@ -10,6 +10,7 @@ use super::failure;
 use super::from_js::Purpose;
 use crate::ErrorKind;
 use crate::host::{Fault, Outcome, Reply, Request};
+use crate::limits::Limit;
 use crate::spec::Delivery;
 
 /// A request that the host has not answered yet.
@@ -41,6 +42,17 @@ impl<'js> Engine<'js> {
     }
 
     fn call(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
+        let delivery = self.job.methods[method].1;
+        if matches!(delivery, Delivery::Value | Delivery::Promise) {
+            return self.send(method, arguments);
+        }
+        let open: Function =
+            self.function(move |engine, arguments| engine.send(method, arguments))?;
+        let rows: Function = self.module("rows")?.get()?;
+        rows.call((method, delivery == Delivery::Stream, open, arguments.to_vec()))
+    }
+
+    fn send(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
         let (name, delivery) = &self.job.methods[method];
         let (mut exported, mut held) = (Vec::with_capacity(arguments.len()), 0);
         let outcome = arguments.iter().try_for_each(|argument| {
@@ -54,15 +66,28 @@ impl<'js> Engine<'js> {
             Ok(())
         });
         let request = outcome.map(|()| Request::Call { method, arguments: exported });
-        match delivery {
-            Delivery::Value => {
-                let id = self.next_id();
-                let outcome = request.map(|request| self.link.borrow_mut().start(id, request));
-                self.budget.refund(held);
-                let late = || Err(Fault::new(ErrorKind::Api, "it did not answer at once"));
-                self.arrive(id, method, outcome?.unwrap_or_else(late), None)
+        if *delivery == Delivery::Promise {
+            return self.request(method, request, held);
+        }
+        let answer = request.and_then(|request| self.wait_for(method, request));
+        self.budget.refund(held);
+        answer
+    }
+
+    /// The host's answer, before the script goes on. Answers that overtake it are kept for later.
+    pub fn wait_for(self: &Rc<Self>, method: usize, request: Request) -> Result<Value<'js>> {
+        let id = self.next_id();
+        let mut outcome = self.link.borrow_mut().start(id, request);
+        loop {
+            if let Some(outcome) = outcome.take() {
+                return self.arrive(id, method, outcome, None);
             }
-            Delivery::Promise => self.request(method, request, held),
+            let arrived = self.link.borrow_mut().wait(None);
+            match arrived {
+                Some((own, answer)) if own == id => outcome = Some(answer),
+                Some(other) => self.early.borrow_mut().push_back(other),
+                None => return Err(self.abort(self.limit(Limit::Time))),
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! One run: the runtime, and the loop that drives it until the script has an answer.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -17,7 +17,7 @@ use super::calls::Pending;
 use super::from_js::Purpose;
 use super::{Ending, Failure, Halt, Job, Stray, failure, globals};
 use crate::ErrorKind;
-use crate::host::Link;
+use crate::host::{Link, Outcome};
 
 /// The name of the script in stack traces.
 pub(super) const SCRIPT: &str = "script";
@@ -50,6 +50,8 @@ pub(super) struct Engine<'js> {
     pub strays: RefCell<Vec<Stray>>,
     pub last_id: Cell<u64>,
     pub pending: RefCell<FxHashMap<u64, Pending<'js>>>,
+    /// Answers to pending requests that came while the script was blocked on another.
+    pub early: RefCell<VecDeque<(u64, Outcome)>>,
     /// By the whole millisecond at which they are due, then by id.
     pub timers: RefCell<BTreeMap<(i64, u64), Function<'js>>>,
     /// The errors made from the host's faults, by address.
@@ -86,6 +88,7 @@ pub(crate) fn run(job: Job, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             strays: RefCell::default(),
             last_id: Cell::default(),
             pending: RefCell::default(),
+            early: RefCell::default(),
             timers: RefCell::default(),
             faults: RefCell::default(),
             thrown: RefCell::default(),
@@ -153,7 +156,9 @@ impl<'js> Engine<'js> {
             if timer.is_none() && self.pending.borrow().is_empty() {
                 break;
             }
-            let arrived = self.link.borrow_mut().wait(timer.map(|(due, _)| due as f64));
+            let early = self.early.borrow_mut().pop_front();
+            let arrived =
+                early.or_else(|| self.link.borrow_mut().wait(timer.map(|(due, _)| due as f64)));
             self.stopped()?;
             let step = match (arrived, timer) {
                 (Some((id, outcome)), _) => self.settle(id, outcome),

@@ -1,5 +1,5 @@
 //! APIs that need no trait.
 
-mod data;
+mod tables;
 
-pub use data::Data;
+pub use tables::{Data, DateOrder, Decimal, Loading, Reading};

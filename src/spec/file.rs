@@ -33,7 +33,8 @@ struct StoredMethod {
     returns: Delivery,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     timeout_ms: Option<u64>,
-    #[serde(default)]
+    /// A table has none: its query follows from its rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     params: Vec<StoredParam>,
     result: Value,
 }
@@ -64,11 +65,17 @@ impl Spec {
             effect: method.effect,
             returns: method.delivery,
             timeout_ms: method.timeout.map(|timeout| timeout.as_millis() as u64),
-            params: method.params.fields.iter().map(param).collect(),
+            params: method
+                .params
+                .fields
+                .iter()
+                .filter(|_| method.row().is_none())
+                .map(param)
+                .collect(),
             result: method.result.to_json(),
         };
-        let mut defs: Map<_, _> =
-            self.types().iter().map(|(name, schema)| (name.clone(), schema.to_json())).collect();
+        let stored = |name: &str| Some((name.to_owned(), self.types().get(name)?.to_json()));
+        let mut defs: Map<_, _> = self.named_types().filter_map(stored).collect();
         defs.sort_keys();
         serde_json::json!(File {
             standin: VERSION,
@@ -117,7 +124,22 @@ impl Spec {
         }
         let input = file.input.map(|json| importer.schema(&json));
         let output = file.output.map(|json| importer.schema(&json));
-        let mut spec = Spec::new(file.description, methods, importer.finish());
+        let types = importer.finish();
+        for method in &mut methods {
+            match (method.row(), method.delivery) {
+                (Some(row), _) => {
+                    method.params = Method::table(String::new(), row.clone(), false, &types).params
+                }
+                (None, Delivery::Value | Delivery::Promise) => {}
+                (None, _) => {
+                    return Err(unreadable(format!(
+                        "the result of the table {} must be an array",
+                        method.name
+                    )));
+                }
+            }
+        }
+        let mut spec = Spec::new(file.description, methods, types);
         if let Some(parts) = std::sync::Arc::get_mut(&mut spec.0) {
             (parts.input, parts.output) = (input, output);
         }

@@ -25,6 +25,10 @@ pub enum Effect {
 pub(crate) enum Delivery {
     Value,
     Promise,
+    /// A table: an array that is read at its first use, and can also be awaited or streamed.
+    Rows,
+    /// A table too large for an array, which can only be iterated.
+    Stream,
 }
 
 /// One method of a [`Spec`](super::Spec).

@@ -5,6 +5,7 @@ mod import;
 mod method;
 pub(crate) mod names;
 mod schema;
+mod table;
 mod tools;
 mod types;
 
@@ -85,6 +86,29 @@ impl Spec {
         Ok(Self::new(doc, self.methods().cloned().chain(added).collect(), types))
     }
 
+    /// The same methods under `api.<name>`, unless they are there already.
+    pub fn named(&self, name: &str) -> Spec {
+        let group = format!("{}.", names::method_name(name));
+        let moved = |method: &Method| match method.name.starts_with(&group) {
+            true => method.clone(),
+            false => Method { name: format!("{group}{}", method.name), ..method.clone() },
+        };
+        self.with_methods(self.methods().map(moved).collect())
+    }
+
+    /// Only the methods that `keep` accepts.
+    pub fn only(&self, mut keep: impl FnMut(&Method) -> bool) -> Spec {
+        self.with_methods(self.methods().filter(|method| keep(method)).cloned().collect())
+    }
+
+    fn with_methods(&self, methods: Vec<Method>) -> Spec {
+        let mut spec = Self::new(self.0.doc.clone(), methods, self.0.types.clone());
+        if let Some(parts) = Arc::get_mut(&mut spec.0) {
+            (parts.input, parts.output) = (self.0.input.clone(), self.0.output.clone());
+        }
+        spec
+    }
+
     /// The same API for scripts that get an `input` of this JSON Schema.
     pub fn with_input(&self, schema: &Value) -> Spec {
         self.with(schema, "Input", |parts| &mut parts.input)
@@ -127,6 +151,13 @@ impl Spec {
 
     pub(crate) fn types(&self) -> &Types {
         &self.0.types
+    }
+
+    /// The named types that are in use.
+    pub(crate) fn named_types(&self) -> impl Iterator<Item = &str> {
+        let roots =
+            self.methods().flat_map(Method::schemas).chain(self.input()).chain(self.output());
+        self.types().reached(roots).into_iter()
     }
 
     pub(crate) fn input(&self) -> Option<&Schema> {

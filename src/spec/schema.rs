@@ -128,26 +128,27 @@ impl Schema {
         }
     }
 
+    /// The schemas directly inside it.
+    pub fn parts_mut(&mut self) -> Box<dyn Iterator<Item = &mut Schema> + '_> {
+        match &mut self.kind {
+            Kind::Array(item) => Box::new(std::iter::once(&mut **item)),
+            Kind::Tuple(parts) | Kind::Union(parts) => Box::new(parts.iter_mut()),
+            Kind::Object(Object { fields, rest }) => {
+                let rest = if let Rest::Of(rest) = rest { Some(&mut **rest) } else { None };
+                Box::new(fields.values_mut().map(|field| &mut field.schema).chain(rest))
+            }
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
     /// Gives the type names in it their new names.
     pub fn rename(&mut self, names: &IndexMap<String, String>) {
-        match &mut self.kind {
-            Kind::Ref(name) => {
-                if let Some(new) = names.get(name) {
-                    name.clone_from(new);
-                }
-            }
-            Kind::Array(item) => item.rename(names),
-            Kind::Tuple(parts) | Kind::Union(parts) => {
-                parts.iter_mut().for_each(|part| part.rename(names));
-            }
-            Kind::Object(object) => {
-                object.fields.values_mut().for_each(|field| field.schema.rename(names));
-                if let Rest::Of(rest) = &mut object.rest {
-                    rest.rename(names);
-                }
-            }
-            _ => {}
+        if let Kind::Ref(name) = &mut self.kind
+            && let Some(new) = names.get(name)
+        {
+            name.clone_from(new);
         }
+        self.parts_mut().for_each(|part| part.rename(names));
     }
 
     /// As JSON Schema 2020-12, with named types under `#/$defs`.

@@ -14,10 +14,6 @@ impl Types {
         self.0.get(name)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&String, &Schema)> {
-        self.0.iter()
-    }
-
     /// Adds a type under a free name like `wanted`, and returns the name.
     pub fn add(&mut self, wanted: &str, schema: Schema) -> String {
         let name = unique(&type_name(wanted), |name| self.0.contains_key(name));

@@ -19,5 +19,6 @@ mod server;
 #[path = "../support/snapshot.rs"]
 mod snapshot;
 mod spec;
+mod tables;
 mod tsc;
 mod values;

@@ -29,7 +29,8 @@ impl Case {
         let fits = match (&run, self.marks("fails").first()) {
             (Ok(run), None) => {
                 let (logs, warnings) = (run.logs().expose().join("\n"), run.warnings().expose());
-                run.value().expose().to_string() == texts("gives").concat()
+                let value = run.value().expose().to_string();
+                value == texts("gives").concat()
                     && logs == texts("logs").join("\n")
                     && warnings.len() == texts("warns").len()
                     && warnings

@@ -3,6 +3,7 @@
 mod ask;
 #[path = "../../../tests/support/cases.rs"]
 mod cases;
+mod data;
 mod harness;
 #[cfg(target_os = "linux")]
 mod isolation;

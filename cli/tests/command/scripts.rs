@@ -46,7 +46,7 @@ fn a_shape_can_be_tested_and_not_run() {
     folder.standin(&["run", "a.ts", "--spec", "tools.json", "--json"]).assert_failed(
         2,
         "config",
-        "no real API",
+        "no real data",
     );
 }
 

@@ -28,3 +28,10 @@ interface Host {
   encodingName(label: string): string | undefined;
   decodeText(bytes: Uint8Array, encoding: string, fatal: boolean): string | undefined;
 }
+
+/** For `rows.js`. A cursor is what a call of a table's method gives. */
+interface Host {
+  nextRows(method: number, cursor: number): Promise<unknown[] | null>;
+  nextRowsNow(method: number, cursor: number): unknown[] | null;
+  closeRows(method: number, cursor: number): void;
+}

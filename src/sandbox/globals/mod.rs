@@ -35,6 +35,7 @@ sources![
     "ambient",
     "clone",
     "encoding",
+    "rows",
     "url",
     "boot",
     "console",
@@ -98,6 +99,7 @@ impl<'js> Engine<'js> {
         let bytecode = source.bytecode().ok_or(Error::Unknown)?;
         let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
         match name {
+            "rows" => natives::rows(&host)?,
             "url" => web::url(&host)?,
             "encoding" => web::encoding(&host)?,
             _ => {}

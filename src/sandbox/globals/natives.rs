@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rquickjs::{FromJs, Function, IntoJs, Object, Result, Value};
 
+use crate::host::Request;
 use crate::limits::Limit;
 use crate::sandbox::engine::Engine;
 use crate::sandbox::{Stray, failure};
@@ -73,6 +74,20 @@ pub(super) fn host<'js>(engine: &Rc<Engine<'js>>) -> Result<Object<'js>> {
         })?;
     }
     Ok(host.1)
+}
+
+/// For `rows.js`.
+pub(super) fn rows(host: &Natives) -> Result<()> {
+    let cursor = |given: &Given| given.get::<f64>(1).map(|cursor| cursor as u64);
+    host.add("nextRows", move |engine, given| {
+        engine.request(given.get(0)?, Ok(Request::Next { rows: cursor(&given)? }), 0)
+    })?;
+    host.add("nextRowsNow", move |engine, given| {
+        engine.wait_for(given.get(0)?, Request::Next { rows: cursor(&given)? })
+    })?;
+    host.add("closeRows", move |engine, given| {
+        engine.wait_for(given.get(0)?, Request::Close { rows: cursor(&given)? })
+    })
 }
 
 /// Notes a read of an undeclared field if the script itself made it, and not a built-in that probes.

@@ -1,0 +1,99 @@
+//! `standin.toml`: the sources that flags can give, with names.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use standin::source::{DateOrder, Decimal, Reading};
+use standin::{Error, ErrorKind, Result};
+
+const USUAL: &str = "standin.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    #[serde(rename = "source")]
+    pub sources: Vec<Source>,
+}
+
+/// A `[[source]]`, or all the source flags together.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    pub name: Option<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub data: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub spec: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub guide: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub reveal: Vec<String>,
+    pub encoding: Option<String>,
+    pub delimiter: Option<char>,
+    pub decimal: Option<Decimal>,
+    pub dates: Option<DateOrder>,
+    #[serde(alias = "header-row")]
+    pub header_row: Option<u64>,
+}
+
+fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string, or a list of strings")]
+    enum Given {
+        One(String),
+        More(Vec<String>),
+    }
+    Ok(match Given::deserialize(from)? {
+        Given::One(one) => vec![one.into()],
+        Given::More(more) => more.into_iter().map(T::from).collect(),
+    })
+}
+
+impl Source {
+    pub fn reading(&self) -> Reading {
+        let mut reading = Reading::default();
+        (reading.encoding, reading.delimiter) = (self.encoding.clone(), self.delimiter);
+        (reading.decimal, reading.dates, reading.header_row) =
+            (self.decimal, self.dates, self.header_row);
+        reading
+    }
+}
+
+impl Settings {
+    /// The given file, or else `standin.toml` if the current folder has one.
+    pub fn load(given: Option<&Path>) -> Result<Self> {
+        let Some(path) = given.or(Some(Path::new(USUAL)).filter(|usual| usual.exists())) else {
+            return Ok(Self::default());
+        };
+        let wrong =
+            |why: String| Error::new(ErrorKind::Config, format!("{}: {why}", path.display()));
+        let text = standin::read_text(path)?;
+        // The parser's own display would quote the line, which may hold a password.
+        let mut settings: Self = toml::from_str(&text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            wrong(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+        })?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        for source in &mut settings.sources {
+            for place in source.data.iter_mut().chain(&mut source.spec).chain(&mut source.guide) {
+                let text = expand(&place.to_string_lossy()).map_err(wrong)?;
+                *place = if text.contains("://") { text.into() } else { folder.join(text) };
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// Fills in `${NAME}` from the environment.
+fn expand(text: &str) -> Result<String, String> {
+    let mut parts = text.split("${");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.try_fold(start, |done, part| {
+        let (name, rest) = part.split_once('}').ok_or("a `${` is not closed")?;
+        Ok(done
+            + &std::env::var(name).map_err(|_| format!("the variable {name} is not set"))?
+            + rest)
+    })
+}

@@ -1,0 +1,9 @@
+/** Tests are exact, and all must hold. Null passes no range, and sorts last. */
+interface Query<T> {
+  where?: { [K in keyof T]?: T[K] | null | { in?: (T[K] | null)[]; ne?: T[K] | null; gt?: any; gte?: any; lt?: any; lte?: any } };
+  orderBy?: { [K in keyof T]?: "asc" | "desc" } | { [K in keyof T]?: "asc" | "desc" }[];
+  limit?: number;
+}
+
+/** All rows as an array, with `await` or without. `for await` reads them one by one. */
+interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T> {}

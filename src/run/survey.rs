@@ -1,0 +1,164 @@
+//! Tells the user of values that a script looked for and the data never holds. Blind code is
+//! wrong in silence that way more often than in any other.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+
+use super::Live;
+use crate::check::{Comparison, Relation};
+use crate::host::{Answer, Arguments, Batch};
+use crate::isolate::Prepared;
+use crate::spec::{Kind, Method};
+
+/// For all of a run's looking. What is not settled by then is not reported.
+const TIME: Duration = Duration::from_secs(10);
+const MAX_WARNINGS: usize = 5;
+/// Distinct values among which the nearest are sought.
+const MAX_SEEN: usize = 50_000;
+
+pub(super) async fn absent_values(live: &Live, prepared: &Prepared) -> Vec<String> {
+    let (mut warnings, mut asked) = (Vec::new(), HashSet::new());
+    let used = prepared.methods.iter().filter_map(|name| live.spec.find(name));
+    let tables: Vec<usize> = used.filter(|&method| live.backend.is_data(method)).collect();
+    if tables.is_empty() {
+        return warnings;
+    }
+    let work = async {
+        for sought in prepared.comparisons.iter().filter(|it| is_guess(it)) {
+            if warnings.len() < MAX_WARNINGS && asked.insert((&sought.field, &sought.value)) {
+                warnings.extend(survey(live, &tables, sought).await);
+            }
+        }
+    };
+    _ = tokio::time::timeout(TIME, work).await;
+    warnings
+}
+
+/// Tests for a missing value, a zero or a bound are expected to find nothing at times.
+fn is_guess(comparison: &Comparison) -> bool {
+    comparison.relation != Relation::Orders
+        && match &comparison.value {
+            Value::String(text) => !matches!(text.trim(), "" | "NA" | "N/A" | "null" | "-" | ","),
+            Value::Number(number) => number.as_f64() != Some(0.0),
+            _ => false,
+        }
+}
+
+async fn survey(live: &Live, tables: &[usize], sought: &Comparison) -> Option<String> {
+    let (mut search, mut holder) = (Search { sought, seen: HashSet::new(), found: false }, None);
+    for &index in tables {
+        let method = live.spec.method(index);
+        if sought
+            .owner
+            .as_deref()
+            .is_some_and(|owner| !live.spec.types().reached([&method.result]).contains(owner))
+        {
+            continue;
+        }
+        let before = search.seen.len();
+        let direct = direct_query(live, method, sought);
+        if let Some(arguments) = direct.clone() {
+            search.read(live, index, arguments, usize::MAX).await?;
+        }
+        // With the value known to be absent, the rest is only a search for its neighbours.
+        let batches = if direct.is_some() { 100 } else { usize::MAX };
+        search.read(live, index, Arguments::new(), batches).await?;
+        holder = holder.or((search.seen.len() > before).then_some(method.name()));
+    }
+    let (method, Comparison { field, value, relation, .. }) = (holder?, sought);
+    let verb = match relation {
+        Relation::StartsWith => "never starts with",
+        Relation::Contains => "never contains",
+        _ => "is never",
+    };
+    let column = format!("{method}.{field}");
+    let plain = column.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_' | '-'));
+    let column = if plain { column } else { format!("'{}'", column.replace('\'', "'\\''")) };
+    Some(format!(
+        "`{field}` of api.{method} {verb} {value}, which the script looks for; the nearest values are {}. Name the right one in the request, or share them all with --reveal {column}",
+        search.nearest().join(", ")
+    ))
+}
+
+/// A `where` that a database can answer from an index.
+fn direct_query(live: &Live, method: &Method, sought: &Comparison) -> Option<Arguments> {
+    let types = live.spec.types();
+    let Kind::Object(row) = &types.resolve(method.row()?).kind else { return None };
+    let kind = if sought.value.is_string() { Kind::String } else { Kind::Number };
+    let column = types.alternatives(&row.fields.get(&sought.field)?.schema);
+    let query = json!({ "where": { &sought.field: sought.value }, "limit": 1 });
+    let fits = sought.relation == Relation::Equals && column.iter().any(|it| it.kind == kind);
+    fits.then(|| Arguments::from_iter([("query".into(), query)]))
+}
+
+struct Search<'a> {
+    sought: &'a Comparison,
+    seen: HashSet<Value>,
+    found: bool,
+}
+
+fn text(value: &Value) -> std::borrow::Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Into::into)
+}
+
+impl Search<'_> {
+    /// Gives none once there is nothing to report: the value is found, or the data unreadable.
+    async fn read(
+        &mut self,
+        live: &Live,
+        method: usize,
+        arguments: Arguments,
+        batches: usize,
+    ) -> Option<()> {
+        let field = &self.sought.field;
+        if self.found {
+            return None;
+        }
+        match live.backend.call(method, arguments).ok()?.await.ok()? {
+            Answer::Value(value) => Batch::of(vec![value]).each(field, &mut |it| self.see(it)),
+            Answer::Rows(rows) => {
+                let mut rows = rows.take(batches);
+                while !self.found
+                    && let Some(batch) = rows.next().await
+                {
+                    batch.ok()?.each(field, &mut |it| self.see(it));
+                }
+            }
+        }
+        (!self.found).then_some(())
+    }
+
+    fn see(&mut self, cell: &Value) {
+        if self.found || self.seen.contains(cell) {
+            return;
+        }
+        let (held, wanted) = (text(cell), text(&self.sought.value));
+        let numbers = || held.parse::<f64>().is_ok_and(|held| wanted.parse() == Ok(held));
+        let loose = || (held.trim().to_lowercase(), wanted.trim().to_lowercase());
+        self.found = match self.sought.relation {
+            Relation::Equals => held == wanted || numbers(),
+            Relation::StartsWith => loose().0.starts_with(&loose().1),
+            Relation::Contains => loose().0.contains(&loose().1),
+            _ => loose().0 == loose().1 || numbers(),
+        };
+        if self.seen.len() < MAX_SEEN {
+            self.seen.insert(cell.clone());
+        }
+    }
+
+    fn nearest(&self) -> Vec<String> {
+        let short = |value| text(value).to_lowercase().chars().take(60).collect::<String>();
+        let wanted = short(&self.sought.value);
+        let distance = |held| match (Value::as_f64(held), self.sought.value.as_f64()) {
+            (Some(held), Some(wanted)) => (held - wanted).abs(),
+            _ => -strsim::jaro_winkler(&short(held), &wanted),
+        };
+        let mut ranked: Vec<_> =
+            self.seen.iter().map(|it| (distance(it), it.to_string())).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        ranked.iter().take(3).map(|(_, shown)| crate::text::clip(shown, 80)).collect()
+    }
+}

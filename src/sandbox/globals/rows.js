@@ -1,0 +1,114 @@
+// What a table's method gives: rows that are fetched only when the script awaits them, iterates
+// them, or uses them as an array.
+
+const TRAPS = /** @type {const} */ ([
+  "has", "set", "ownKeys", "getOwnPropertyDescriptor", "defineProperty", "deleteProperty", "preventExtensions",
+]);
+
+/** Tables that are read whole at one time. The others wait, so that their rows do not pile up. */
+const AT_ONCE = 8;
+
+/** @param {Host} host */
+export default function (host) {
+  let reading = 0;
+  /** @type {((value?: unknown) => void)[]} */
+  const waiting = [];
+
+  /**
+   * @param {number} method
+   * @param {number} cursor
+   */
+  async function collect(method, cursor) {
+    if (reading < AT_ONCE) reading++;
+    else await new Promise((resolve) => waiting.push(resolve));
+    try {
+      /** @type {unknown[]} */
+      const all = [];
+      for (let batch; (batch = await host.nextRows(method, cursor)); ) all.push(...batch);
+      return all;
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else reading--;
+    }
+  }
+
+  /**
+   * @param {number} method
+   * @param {number} cursor
+   */
+  function iterate(method, cursor) {
+    /** @type {unknown[] | null} */
+    let batch = [];
+    let index = 0;
+    /** @type {Promise<void> | undefined} */
+    let filling;
+    const fill = async () => {
+      batch = await host.nextRows(method, cursor);
+      index = 0;
+      filling = undefined;
+    };
+    /** @returns {Promise<IteratorResult<unknown>>} */
+    const next = () => {
+      if (!batch) return Promise.resolve({ value: undefined, done: true });
+      if (index < batch.length) return Promise.resolve({ value: batch[index++], done: false });
+      return (filling ??= fill()).then(next);
+    };
+    return {
+      next,
+      async return() {
+        await filling;
+        batch = null;
+        host.closeRows(method, cursor);
+        return { value: undefined, done: true };
+      },
+      [Symbol.asyncIterator]() {
+        return this;
+      },
+    };
+  }
+
+  /**
+   * @param {number} method
+   * @param {boolean} large
+   * @param {(...given: unknown[]) => number} call is made again for each further reading
+   * @param {unknown[]} given
+   */
+  return (method, large, call, given) => {
+    const open = () => call(...given);
+    const unread = [open()];
+    const take = () => unread.pop() ?? open();
+    if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(method, take()) });
+    /** @type {unknown[]} */
+    const all = [];
+    let loaded = false;
+    /** What awaiting gave. */
+    let kept = all;
+    /** @type {Promise<unknown[]> | undefined} */
+    let promise;
+    const promised = () =>
+      loaded ? Promise.resolve(all) : (promise ??= collect(method, take()).then((rows) => (loaded ? all : (kept = rows))));
+    const load = () => {
+      if (loaded) return all;
+      if (kept !== all) for (const row of kept) all.push(row);
+      else for (let cursor = take(), batch; (batch = host.nextRowsNow(method, cursor)); ) all.push(...batch);
+      loaded = true;
+      return all;
+    };
+    /** @type {ProxyHandler<unknown[]>} */
+    const handler = {
+      get(_, key) {
+        if (key === Symbol.asyncIterator) return loaded ? undefined : () => iterate(method, take());
+        if (key === "then" || key === "catch" || key === "finally") {
+          return (/** @type {any} */ first, /** @type {any} */ second) => Reflect.apply(promised()[key], promised(), [first, second]);
+        }
+        const value = Reflect.get(load(), key);
+        return typeof value === "function" && key !== "constructor" ? value.bind(all) : value;
+      },
+    };
+    for (const trap of TRAPS) {
+      handler[trap] = (/** @type {unknown[]} */ ...given) => (load(), Reflect.apply(Reflect[trap], undefined, given));
+    }
+    return new Proxy(all, handler);
+  };
+}

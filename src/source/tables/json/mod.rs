@@ -1,0 +1,165 @@
+//! JSON and JSON Lines. A list of objects is a table, and anything else is a document.
+
+mod keys;
+mod lenient;
+mod shape;
+
+use std::io::{BufRead, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde::Deserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::decode::TextFile;
+use super::scan::{Scan, Scanned, Visit};
+use super::table::{Content, Table};
+use super::{Data, Found, Size, find, unreadable};
+use crate::Result;
+use keys::Position;
+use lenient::Lenient;
+use shape::Shape;
+
+/// A document, or one line of JSON Lines, is held in memory whole.
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// One value a line.
+    Lines,
+    /// The elements of one array.
+    List,
+    /// Values one after another, usually just one.
+    Values,
+}
+
+struct Json {
+    file: TextFile,
+    form: Form,
+    /// Whether a number had to be changed: to text, and to null.
+    changed: Arc<[AtomicBool; 2]>,
+}
+
+pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
+    let mut warnings = Vec::new();
+    let file = TextFile::open(data, path, &mut warnings)?;
+    let mut json = Json { file, form: Form::Values, changed: Arc::default() };
+    let start = json.text()?.bytes().map_while(Result::ok).filter(|it| !it.is_ascii_whitespace());
+    json.form = match (start.take(2).collect::<Vec<_>>().as_slice(), lines) {
+        ([], _) => return Err(unreadable(path, "it is empty")),
+        (b"[{", _) => Form::List,
+        (_, true) => Form::Lines,
+        _ => Form::Values,
+    };
+    let (mut shape, mut size, mut first) = (Shape::default(), Size::default(), None);
+    json.scan(&mut |row| {
+        shape.see(&row[0], &mut size);
+        first = first.take().or(row.pop());
+        true
+    })?;
+    let notes = [
+        "whole numbers past 2^53 are text, since JavaScript would round them",
+        "NaN and Infinity are not JSON, and were read as null",
+    ];
+    let made = notes.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
+    warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
+    let name = find::stem(path);
+    let table = match first {
+        Some(value) if json.form == Form::Values && shape.count() == 1 => {
+            if data.is_large(size) {
+                let advice = "raise --memory, or save its list as JSON Lines";
+                return Err(unreadable(
+                    path,
+                    format!("it would not fit a script's memory; {advice}"),
+                ));
+            }
+            let schema = shape.schema(Position::Member);
+            Table { name, schema, large: false, content: Content::Document(Arc::new(value)) }
+        }
+        _ => {
+            let content = Content::Rows(Scanned::new(json, Vec::new(), size));
+            Table { name, schema: shape.schema(Position::Row), large: data.is_large(size), content }
+        }
+    };
+    Ok(Found { tables: vec![table], warnings })
+}
+
+impl Json {
+    fn text(&self) -> Result<impl BufRead + use<>> {
+        self.file.read(Lenient::new(self.changed.clone()))
+    }
+
+    fn lines(&self, visit: &mut Visit) -> Result<()> {
+        let (mut text, mut line) = (self.text()?, Vec::new());
+        for number in 1_u64.. {
+            line.clear();
+            let read = text.by_ref().take(MAX_BYTES).read_until(b'\n', &mut line);
+            if read.map_err(|error| unreadable(&self.file.path, error))? == 0 {
+                break;
+            }
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            let value = serde_json::from_slice(line.trim_ascii_end()).map_err(|error| {
+                let why = error.to_string();
+                let why = why.split(" at line ").next().unwrap_or_default();
+                unreadable(&self.file.path, format!("line {number} is not one JSON value: {why}"))
+            })?;
+            if !visit(&mut vec![value]) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Scan for Json {
+    fn scan(&self, visit: &mut Visit) -> Result<()> {
+        let broken = |error| unreadable(&self.file.path, format!("it is not JSON: {error}"));
+        let parser =
+            || self.text().map(std::io::BufReader::new).map(serde_json::Deserializer::from_reader);
+        match self.form {
+            Form::Lines => self.lines(visit),
+            Form::List => {
+                let (mut parser, mut stopped) = (parser()?, false);
+                let read = parser.deserialize_seq(Elements(visit, &mut stopped));
+                if stopped { Ok(()) } else { read.and_then(|()| parser.end()).map_err(broken) }
+            }
+            Form::Values if self.file.size() > MAX_BYTES => Err(unreadable(
+                &self.file.path,
+                "a document may have 256 MB; save its list as JSON Lines, in a .jsonl file",
+            )),
+            Form::Values => {
+                for value in parser()?.into_iter() {
+                    if !visit(&mut vec![value.map_err(broken)?]) {
+                        break;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Hands over an array's elements one by one, and notes if no more are wanted.
+struct Elements<'a, 'v>(&'a mut Visit<'v>, &'a mut bool);
+
+impl<'de> Visitor<'de> for Elements<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        while !*self.1
+            && let Some(value) = elements.next_element::<Value>()?
+        {
+            *self.1 = !(self.0)(&mut vec![value]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! The type of all the values at one place in some JSON.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::keys::{self, Position};
+use crate::source::tables::Size;
+use crate::source::tables::table::{self, Format};
+use crate::spec::{Field, Kind, Rest, Schema};
+
+/// An object with more keys than this is keyed by data.
+const MAX_KEYS: usize = 1000;
+
+#[derive(Clone, Default)]
+pub(super) struct Shape {
+    count: u64,
+    null: bool,
+    boolean: bool,
+    number: bool,
+    text: Format,
+    pub(super) items: Option<Box<Shape>>,
+    pub(super) objects: u64,
+    pub(super) fields: IndexMap<String, Shape>,
+    /// The values under all keys, once there are too many to tell apart.
+    pooled: Option<Box<Shape>>,
+}
+
+impl Shape {
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn see(&mut self, value: &Value, size: &mut Size) {
+        self.count += 1;
+        size.cells += 1;
+        match value {
+            Value::Null => self.null = true,
+            Value::Bool(_) => self.boolean = true,
+            Value::Number(_) => self.number = true,
+            Value::String(text) => {
+                size.texts += 1;
+                size.text_bytes += text.len() as u64;
+                self.text.see(text);
+            }
+            Value::Array(items) => {
+                size.rows += 1;
+                let each = self.items.get_or_insert_default();
+                items.iter().for_each(|item| each.see(item, size));
+            }
+            Value::Object(fields) => {
+                size.rows += 1;
+                self.objects += 1;
+                fields.iter().for_each(|(key, value)| self.under(key).see(value, size));
+            }
+        }
+    }
+
+    fn under(&mut self, key: &str) -> &mut Shape {
+        if self.fields.len() > MAX_KEYS {
+            self.pool();
+        }
+        match (&mut self.pooled, self.fields.get_index_of(key)) {
+            (Some(pooled), _) => pooled,
+            (None, Some(index)) => &mut self.fields[index],
+            (None, None) => self.fields.entry(key.to_owned()).or_default(),
+        }
+    }
+
+    fn pool(&mut self) {
+        let pooled = self.pooled.get_or_insert_default();
+        self.fields.drain(..).for_each(|(_, field)| pooled.join(&field));
+    }
+
+    fn join(&mut self, other: &Shape) {
+        self.count += other.count;
+        self.objects += other.objects;
+        self.null |= other.null;
+        self.boolean |= other.boolean;
+        self.number |= other.number;
+        self.text.join(other.text);
+        if let Some(items) = &other.items {
+            self.items.get_or_insert_default().join(items);
+        }
+        if let Some(pooled) = &other.pooled {
+            self.pool();
+            self.under("").join(pooled);
+        }
+        other.fields.iter().for_each(|(key, field)| self.under(key).join(field));
+    }
+
+    /// Which of boolean, number, text, array and object it has been.
+    pub fn kinds(&self) -> [bool; 5] {
+        let text = self.text != Format::Unseen;
+        [self.boolean, self.number, text, self.items.is_some(), self.objects > 0]
+    }
+
+    pub fn schema(&self, position: Position) -> Schema {
+        let scalars = [Kind::Boolean, Kind::Number, Kind::String].into_iter().zip(self.kinds());
+        let mut kinds: Vec<Kind> =
+            scalars.filter(|(_, seen)| *seen).map(|(kind, _)| kind).collect();
+        kinds.extend(
+            self.items.iter().map(|it| Kind::Array(Box::new(it.schema(Position::Element)))),
+        );
+        kinds.extend((self.objects > 0).then(|| self.object(position).kind));
+        match kinds.is_empty() {
+            true if self.null => table::column(vec![Kind::String], None, true),
+            true => Schema::default(),
+            false => table::column(kinds, self.text.name(), self.null),
+        }
+    }
+
+    fn object(&self, position: Position) -> Schema {
+        let (mut fields, mut rest) = (IndexMap::new(), self.pooled.as_deref().cloned());
+        for ((key, field), hidden) in self.fields.iter().zip(keys::hidden(self, position)) {
+            if hidden {
+                rest.get_or_insert_default().join(field);
+            } else {
+                let (schema, optional) =
+                    (field.schema(Position::Member), field.count < self.objects);
+                fields.insert(key.clone(), Field { schema, optional });
+            }
+        }
+        let rest = match rest {
+            Some(rest) => Rest::Of(Box::new(rest.schema(Position::Entry))),
+            None if fields.is_empty() => Rest::Of(Box::default()),
+            None => Rest::Closed,
+        };
+        Schema::object(fields, rest)
+    }
+}

@@ -1,0 +1,205 @@
+//! Postgres databases: their shape from the catalogue, and their rows in read-only transactions.
+
+mod column;
+mod connect;
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use indexmap::IndexMap;
+use serde_json::Value;
+use tokio_postgres::RowStream;
+
+use super::pin::Pinned;
+use super::sql::{self, quoted};
+use super::table::{Content, Reader, Table};
+use super::{Data, Found, Size, scan};
+use crate::host::{Batch, Query, Rows};
+use crate::spec::{Field, Rest, Schema};
+use crate::{Error, ErrorKind, Result};
+use column::{Column, Statement};
+use connect::{Server, Transaction, failed};
+
+const BATCH_ROWS: usize = 2048;
+const BATCH_BYTES: usize = 1 << 20;
+/// Rows of a large table that are searched for numbers that JavaScript would round.
+const SAMPLE: u64 = 10_000;
+
+/// Every column that the user may read. A domain counts as its base type.
+const CATALOGUE: &str = "
+    SELECT n.nspname::text, c.relname::text, pg_table_is_visible(c.oid), c.reltuples::float8,
+        a.attname::text, a.attnotnull, b.typname::text, e.typname::text
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    JOIN pg_type t ON t.oid = a.atttypid
+    JOIN pg_type b ON b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END
+    LEFT JOIN pg_type e ON e.oid = b.typelem AND b.typcategory = 'A'
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+        AND n.nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE')
+        AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+    ORDER BY 3 DESC, n.nspname, c.relname, a.attnum";
+
+struct Relation {
+    server: Arc<Server>,
+    /// Quoted, with its schema.
+    path: String,
+    columns: IndexMap<String, Column>,
+}
+
+pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
+    let server = Server::new(url)?;
+    let transaction = server.begin().await?;
+    let catalogue =
+        transaction.client.query(CATALOGUE, &[]).await.map_err(|error| failed(&error))?;
+    transaction.end().await;
+    let mut relations: IndexMap<String, (String, f64, Relation)> = IndexMap::new();
+    for row in catalogue {
+        let mut read = || -> Result<(), tokio_postgres::Error> {
+            let (space, name): (&str, &str) = (row.try_get(0)?, row.try_get(1)?);
+            let path = format!("{}.{}", quoted(space), quoted(name));
+            let name = if row.try_get(2)? { name.to_owned() } else { format!("{space} {name}") };
+            let column: String = row.try_get(4)?;
+            let mut kind = Column::new(row.try_get(6)?, row.try_get(7)?, row.try_get(5)?);
+            if data.pinned(&name, &column) == Some(Pinned::Text) {
+                kind.make_text();
+            }
+            let relation =
+                Relation { server: server.clone(), path: path.clone(), columns: IndexMap::new() };
+            let entry = relations.entry(path).or_insert((name, row.try_get(3)?, relation));
+            entry.2.columns.insert(column, kind);
+            Ok(())
+        };
+        read().map_err(|error| failed(&error))?;
+    }
+    let mut found = Found::default();
+    for (name, estimate, mut relation) in relations.into_values() {
+        match relation.measure(data, estimate).await {
+            Ok(large) => {
+                let field = |(name, column): (&String, &Column)| {
+                    (name.clone(), Field { schema: column.schema(), optional: false })
+                };
+                let schema =
+                    Schema::object(relation.columns.iter().map(field).collect(), Rest::Closed);
+                found.tables.push(Table {
+                    name,
+                    schema,
+                    large,
+                    content: Content::Rows(Arc::new(relation)),
+                });
+            }
+            Err(error) => found.warnings.push(format!("{name:?} is left out: {error}")),
+        }
+    }
+    if found.tables.is_empty() {
+        let message = "the Postgres database has no table that this user may read";
+        return Err(Error::new(ErrorKind::Source, found.warnings.pop().unwrap_or(message.into())));
+    }
+    Ok(found)
+}
+
+impl Relation {
+    /// Makes text of the columns whose numbers would be rounded, and says whether it is large.
+    async fn measure(&mut self, data: &Data, estimate: f64) -> Result<bool> {
+        let width = self.columns.len() as u64;
+        let size = |rows, text_bytes| Size {
+            rows,
+            cells: rows * width,
+            texts: rows * width / 2,
+            text_bytes,
+        };
+        let known = data.is_large(size(estimate.clamp(0.0, 1e12) as u64, 0));
+        let most = if known { SAMPLE } else { data.memory as u64 / (96 + 32 * width) + 1 };
+        let (mut list, mut long, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, column) in &self.columns {
+            let name = quoted(name);
+            long.push(column.too_long(&name).map_or("false".into(), |it| format!("bool_or({it})")));
+            bytes.extend(
+                column.is_text().then(|| format!("coalesce(sum(octet_length({name}::text)), 0)")),
+            );
+            list.push(name);
+        }
+        let sql = format!(
+            "SELECT count(*), (0 {})::int8, ARRAY[{}] FROM (SELECT {} FROM {} LIMIT {most}) t",
+            bytes.iter().map(|term| format!("+ {term}")).collect::<String>(),
+            long.join(", "),
+            list.join(", "),
+            self.path
+        );
+        let transaction = self.server.begin().await?;
+        let measured = async {
+            transaction.client.batch_execute("SET LOCAL statement_timeout = '5s'").await?;
+            let row = transaction.client.query_one(&sql, &[]).await?;
+            Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?))
+        };
+        let measured: Result<(i64, i64, Vec<Option<bool>>), tokio_postgres::Error> = measured.await;
+        transaction.end().await;
+        match measured {
+            Ok((rows, bytes, long)) => {
+                let columns = self.columns.values_mut().zip(long);
+                columns.filter(|(_, long)| *long == Some(true)).for_each(|(it, _)| it.make_text());
+                Ok(known || data.is_large(size(rows as u64, bytes as u64)))
+            }
+            Err(error)
+                if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) =>
+            {
+                Ok(true)
+            }
+            Err(error) => Err(failed(&error)),
+        }
+    }
+
+    async fn start(&self, query: &Query) -> Result<(Transaction, Pin<Box<RowStream>>)> {
+        let mut parts = Statement { columns: &self.columns, values: Vec::new() };
+        let list: Vec<String> =
+            self.columns.iter().map(|(name, column)| column.selected(name)).collect();
+        let clauses = sql::clauses(query, &mut parts);
+        let sql = format!("SELECT {} FROM {} AS t{clauses}", list.join(", "), self.path);
+        let transaction = self.server.begin().await?;
+        let rows = transaction.client.query_raw(&sql, parts.values).await;
+        Ok((transaction, Box::pin(rows.map_err(|error| failed(&error))?)))
+    }
+
+    /// The next rows; none at the end.
+    async fn batch(&self, rows: &mut Pin<Box<RowStream>>) -> Result<(Batch, bool)> {
+        let mut batch =
+            Batch { columns: self.columns.keys().cloned().collect(), cells: Vec::new() };
+        let mut bytes = 0;
+        while batch.cells.len() < BATCH_ROWS * self.columns.len() && bytes < BATCH_BYTES {
+            let Some(row) = rows.try_next().await.map_err(|error| failed(&error))? else {
+                return Ok((batch, true));
+            };
+            for (index, (name, column)) in self.columns.iter().enumerate() {
+                let text: Option<&str> = row.try_get(index).map_err(|error| failed(&error))?;
+                bytes += text.map_or(0, str::len);
+                let harmed = || {
+                    let why = "holds a value that JavaScript cannot; pin it as a string";
+                    Error::new(ErrorKind::Source, format!("{name:?} of {} {why}", self.path))
+                };
+                batch.cells.push(
+                    text.map_or(Some(Value::Null), |it| column.value(it)).ok_or_else(harmed)?,
+                );
+            }
+        }
+        Ok((batch, false))
+    }
+}
+
+impl Reader for Relation {
+    fn rows(self: Arc<Self>, query: Query) -> Rows {
+        let start = async move {
+            let open = self.start(&query).await?;
+            let step = |(this, open): (Arc<Self>, Option<(Transaction, _)>)| async move {
+                let Some((transaction, mut rows)) = open else { return Ok(None) };
+                let (batch, ended) = this.batch(&mut rows).await?;
+                if !ended {
+                    return Ok(Some((batch, (this, Some((transaction, rows))))));
+                }
+                transaction.end().await;
+                Ok::<_, Error>(Some((batch, (this, None))))
+            };
+            Ok::<_, Error>(stream::try_unfold((self, Some(open)), step))
+        };
+        stream::once(start).try_flatten().map_err(|error| scan::fault(&error)).boxed()
+    }
+}

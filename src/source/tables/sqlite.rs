@@ -1,0 +1,276 @@
+//! SQLite files, opened read-only. A column can hold anything, so its type comes from its values.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use base64::Engine;
+use futures_util::StreamExt;
+use indexmap::IndexMap;
+use rusqlite::types::{Value as Sql, ValueRef};
+use rusqlite::{Connection, InterruptHandle, OpenFlags};
+use serde_json::Value;
+
+use super::pin::Pinned;
+use super::scan::{self, Sink};
+use super::sql::{self, Dialect, quoted};
+use super::table::{self, Content, Format, Reader, Table};
+use super::{Data, Found, Size, unreadable};
+use crate::Result;
+use crate::host::{Query, Rows};
+use crate::spec::{Field, Kind, Rest, Schema};
+
+/// A view that takes longer to read counts as large.
+const VIEW_TIME: Duration = Duration::from_secs(5);
+
+/// How a column's values are handed over.
+#[derive(Clone, Copy, PartialEq)]
+enum Cast {
+    AsStored,
+    Text,
+    Boolean,
+}
+
+struct Stored {
+    path: PathBuf,
+    table: String,
+    columns: IndexMap<String, Cast>,
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    // SQLite would take a relative name that starts with `file:` for a URI.
+    let path = Path::new(".").join(path);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.execute_batch("PRAGMA trusted_schema = OFF")?;
+    Ok(connection)
+}
+
+pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
+    let connection = connect(path).map_err(|error| unreadable(path, error))?;
+    let list =
+        "SELECT l.name, l.type = 'view' FROM pragma_table_list l JOIN sqlite_master m USING (name)
+        WHERE l.schema = 'main' AND l.type != 'shadow' AND m.type IN ('table', 'view')
+        AND l.name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 2, 1";
+    let listed: rusqlite::Result<Vec<(String, bool)>> = connection
+        .prepare(list)
+        .and_then(|mut it| it.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect());
+    let mut found = Found::default();
+    for (name, is_view) in listed.map_err(|error| unreadable(path, error))? {
+        match describe(data, path, &connection, &name, is_view) {
+            Ok(table) => found.tables.push(table),
+            Err(error) => {
+                found.warnings.push(format!("{}: {name:?} is left out: {error}", path.display()))
+            }
+        }
+    }
+    if found.tables.is_empty() {
+        return Err(unreadable(path, found.warnings.pop().unwrap_or("it has no tables".into())));
+    }
+    Ok(found)
+}
+
+/// What a column has been seen to hold.
+#[derive(Clone, Default)]
+struct Seen {
+    null: bool,
+    number: bool,
+    /// A number other than 0 and 1.
+    counts: bool,
+    /// A whole number that JavaScript would round.
+    long: bool,
+    text: Format,
+}
+
+fn describe(
+    data: &Data,
+    path: &Path,
+    connection: &Connection,
+    name: &str,
+    is_view: bool,
+) -> rusqlite::Result<Table> {
+    let about =
+        "SELECT name, upper(type), \"notnull\" OR pk FROM pragma_table_xinfo(?) WHERE hidden != 1";
+    let declared: Vec<(String, String, bool)> = connection
+        .prepare(about)?
+        .query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
+        .collect::<Result<_, _>>()?;
+    let list: Vec<String> = declared.iter().map(|(column, ..)| quoted(column)).collect();
+    let select = format!("SELECT {} FROM {}", list.join(", "), quoted(name));
+    let mut seen = vec![Seen::default(); declared.len()];
+    let (_finished, wait) = mpsc::channel::<()>();
+    if is_view {
+        let handle = connection.get_interrupt_handle();
+        let late = move || wait.recv_timeout(VIEW_TIME) == Err(mpsc::RecvTimeoutError::Timeout);
+        _ = std::thread::Builder::new().spawn(move || late().then(|| handle.interrupt()));
+    }
+    let large = match survey(data, connection, &select, &mut seen) {
+        Err(error)
+            if error.sqlite_error_code() == Some(rusqlite::ErrorCode::OperationInterrupted) =>
+        {
+            true
+        }
+        other => other?,
+    };
+    let (mut fields, mut columns) = (IndexMap::new(), IndexMap::new());
+    for ((column, kind, required), seen) in declared.into_iter().zip(seen) {
+        let says = |words: &str| words.split(' ').any(|word| kind.contains(word));
+        let has_text = seen.text != Format::Unseen;
+        let (cast, kinds) = match () {
+            () if seen.long || data.pinned(name, &column) == Some(Pinned::Text) && seen.number => {
+                (Cast::Text, vec![Kind::String])
+            }
+            () if says("BOOL") && !has_text && !seen.counts => (Cast::Boolean, vec![Kind::Boolean]),
+            () if seen.number && has_text => (Cast::AsStored, vec![Kind::Number, Kind::String]),
+            () if seen.number || !has_text && says("INT REAL FLOA DOUB NUM DEC") => {
+                (Cast::AsStored, vec![Kind::Number])
+            }
+            () => (Cast::AsStored, vec![Kind::String]),
+        };
+        let nullable = seen.null || !required && (large || !is_view);
+        let schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
+        fields.insert(column.clone(), Field { schema, optional: false });
+        columns.insert(column, cast);
+    }
+    let content =
+        Content::Rows(Arc::new(Stored { path: path.into(), table: name.into(), columns }));
+    Ok(Table { name: name.into(), schema: Schema::object(fields, Rest::Closed), large, content })
+}
+
+/// Reads rows until they end or prove to be large, and says which.
+fn survey(
+    data: &Data,
+    connection: &Connection,
+    select: &str,
+    seen: &mut [Seen],
+) -> rusqlite::Result<bool> {
+    let (mut statement, mut size) = (connection.prepare(select)?, Size::default());
+    let mut rows = statement.query([])?;
+    while !data.is_large(size)
+        && let Some(row) = rows.next()?
+    {
+        size.rows += 1;
+        size.cells += seen.len() as u64;
+        for (index, seen) in seen.iter_mut().enumerate() {
+            match row.get_ref(index)? {
+                ValueRef::Null => seen.null = true,
+                ValueRef::Integer(number) => {
+                    seen.number = true;
+                    seen.counts |= !matches!(number, 0 | 1);
+                    seen.long |= number.unsigned_abs() >= 1 << 53;
+                }
+                ValueRef::Real(_) => (seen.number, seen.counts) = (true, true),
+                value @ (ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => {
+                    size.texts += 1;
+                    size.text_bytes += bytes.len() as u64;
+                    match value {
+                        ValueRef::Text(_) => seen.text.see(&String::from_utf8_lossy(bytes)),
+                        _ => seen.text.join(Format::All("byte")),
+                    }
+                }
+            }
+        }
+    }
+    Ok(data.is_large(size))
+}
+
+struct Statement<'a>(&'a Stored, Vec<Sql>);
+
+impl Statement<'_> {
+    fn bind(&mut self, value: &Value) -> &'static str {
+        self.1.push(match value {
+            Value::Bool(flag) => Sql::Integer((*flag).into()),
+            Value::Number(number) => number
+                .as_i64()
+                .map_or_else(|| Sql::Real(number.as_f64().unwrap_or(0.0)), Sql::Integer),
+            other => other.as_str().map_or(Sql::Null, |text| Sql::Text(text.into())),
+        });
+        "?"
+    }
+
+    fn column(&self, name: &str) -> String {
+        match self.0.columns.get(name) {
+            Some(Cast::Text) => format!("CAST(t.{} AS TEXT)", quoted(name)),
+            _ => format!("t.{}", quoted(name)),
+        }
+    }
+}
+
+impl Dialect for Statement<'_> {
+    fn one_of(&mut self, column: &str, values: &[Value]) -> String {
+        let marks: Vec<&str> = values.iter().map(|value| self.bind(value)).collect();
+        format!("{} IN ({})", self.sorted(column), marks.join(", "))
+    }
+
+    fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String {
+        // Beside a DATE column, SQLite would turn "2024" into a number. A plus sign stops that.
+        let numeral = value.as_str().is_some_and(|text| text.trim().parse::<f64>().is_ok());
+        let plus = if numeral { "+" } else { "" };
+        format!("{plus}{} {operator} {}", self.sorted(column), self.bind(value))
+    }
+
+    fn sorted(&self, column: &str) -> String {
+        format!("{} COLLATE BINARY", self.column(column))
+    }
+}
+
+/// Stops a query that nothing waits for any more.
+struct Interrupt(InterruptHandle);
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        self.0.interrupt();
+    }
+}
+
+impl Stored {
+    fn read(&self, connection: &Connection, query: &Query, sink: &mut Sink) -> Result<()> {
+        let failed = |error| unreadable(&self.path, format!("{:?}: {error}", self.table));
+        let mut parts = Statement(self, Vec::new());
+        let list: Vec<String> = self.columns.keys().map(|name| parts.column(name)).collect();
+        let clauses = sql::clauses(query, &mut parts);
+        let sql = format!("SELECT {} FROM {} AS t{clauses}", list.join(", "), quoted(&self.table));
+        let mut statement = connection.prepare(&sql).map_err(failed)?;
+        let mut rows = statement.query(rusqlite::params_from_iter(parts.1)).map_err(failed)?;
+        let mut cells = Vec::new();
+        while let Some(row) = rows.next().map_err(failed)? {
+            for (index, (name, cast)) in self.columns.iter().enumerate() {
+                let harmed = |what| {
+                    unreadable(&self.path, format!("{name:?} of {:?} holds {what}", self.table))
+                };
+                cells.push(match row.get_ref(index).map_err(failed)? {
+                    ValueRef::Null => Value::Null,
+                    ValueRef::Integer(number) if *cast == Cast::Boolean => (number != 0).into(),
+                    ValueRef::Integer(number) => number.into(),
+                    ValueRef::Real(number) if number.is_finite() => number.into(),
+                    ValueRef::Real(_) => {
+                        return Err(harmed("an infinite number; pin it as a string"));
+                    }
+                    ValueRef::Text(bytes) => {
+                        str::from_utf8(bytes).map_err(|_| harmed("text that is not UTF-8"))?.into()
+                    }
+                    ValueRef::Blob(bytes) => base64::prelude::BASE64_STANDARD.encode(bytes).into(),
+                });
+            }
+            if !sink.push(&mut cells) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reader for Stored {
+    fn rows(self: Arc<Self>, query: Query) -> Rows {
+        // The stream owns this end, so dropping the stream drops the interrupt that is sent to it.
+        let (sender, receiver) = mpsc::channel();
+        let rows = scan::on_thread(self.columns.keys().cloned().collect(), move |sink| {
+            let connection = connect(&self.path).map_err(|error| unreadable(&self.path, error))?;
+            match sender.send(Interrupt(connection.get_interrupt_handle())) {
+                Ok(()) => self.read(&connection, &query, sink),
+                Err(_) => Ok(()),
+            }
+        });
+        rows.inspect(move |_| _ = &receiver).boxed()
+    }
+}

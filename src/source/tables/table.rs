@@ -1,0 +1,117 @@
+//! What every kind of source is turned into, and the backend that serves it.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use serde_json::Value;
+
+use crate::Spec;
+use crate::host::{Answer, Arguments, Backend, Call, Fault, Query, Rows};
+use crate::spec::{Kind, Schema};
+
+pub(super) struct Table {
+    /// As its source spells it.
+    pub name: String,
+    /// Of one row, or of the whole document.
+    pub schema: Schema,
+    pub large: bool,
+    pub content: Content,
+}
+
+#[derive(Clone)]
+pub(super) enum Content {
+    Rows(Arc<dyn Reader>),
+    Document(Arc<Value>),
+}
+
+pub(super) trait Reader: Send + Sync {
+    /// Nothing is read, and nothing is held open, until the stream is polled.
+    fn rows(self: Arc<Self>, query: Query) -> Rows;
+}
+
+impl Content {
+    /// All of it. A document comes as one row.
+    pub fn whole(&self) -> Rows {
+        match self {
+            Self::Rows(reader) => reader.clone().rows(Query::default()),
+            Self::Document(value) => crate::host::Batch::of(vec![Value::clone(value)]).into_rows(),
+        }
+    }
+}
+
+/// A column's type.
+pub(super) fn column(kinds: Vec<Kind>, format: Option<&str>, nullable: bool) -> Schema {
+    let mut members: Vec<Schema> = kinds.into_iter().map(Schema::from).collect();
+    for text in members.iter_mut().filter(|member| member.kind == Kind::String) {
+        text.rules.extend(format.map(|format| ("format".into(), format.into())));
+    }
+    Schema::union(members.into_iter().chain(nullable.then(|| Kind::Null.into())))
+}
+
+/// The format of text that is an ISO date, or a date and a time.
+pub(super) fn date_format(text: &str) -> Option<&'static str> {
+    let fits = |pattern: &[u8]| {
+        let same =
+            |(want, have): (&u8, u8)| *want == have || *want == b'0' && have.is_ascii_digit();
+        text.len() >= pattern.len() && pattern.iter().zip(text.bytes()).all(same)
+    };
+    match text.len() {
+        10 => fits(b"0000-00-00").then_some("date"),
+        19..=35 if fits(b"0000-00-00 00:00:00") => Some("sql-date-time"),
+        19..=35 if fits(b"0000-00-00T00:00:00") => {
+            let zoned = text[19..].contains(['Z', '+', '-']);
+            Some(if zoned { "date-time" } else { "partial-date-time" })
+        }
+        _ => None,
+    }
+}
+
+/// The format that all of a column's texts have had so far.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Format {
+    #[default]
+    Unseen,
+    All(&'static str),
+    Mixed,
+}
+
+impl Format {
+    pub fn see(&mut self, text: &str) {
+        if *self != Self::Mixed {
+            self.join(date_format(text).map_or(Self::Mixed, Self::All));
+        }
+    }
+
+    pub fn join(&mut self, other: Self) {
+        *self = match (*self, other) {
+            (Self::Unseen, known) | (known, Self::Unseen) => known,
+            (own, other) if own == other => own,
+            _ => Self::Mixed,
+        };
+    }
+
+    pub fn name(self) -> Option<&'static str> {
+        if let Self::All(name) = self { Some(name) } else { None }
+    }
+}
+
+/// The content of each of a spec's methods.
+pub(super) struct Tables(pub Spec, pub Vec<Content>);
+
+impl Backend for Tables {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
+        Ok(match self.1[method].clone() {
+            Content::Rows(reader) => {
+                let rows = reader.rows(Query::read(self.0.method(method), &arguments)?);
+                async { Ok(Answer::Rows(rows)) }.boxed()
+            }
+            Content::Document(value) => {
+                async move { Ok(Answer::Value(Value::clone(&value))) }.boxed()
+            }
+        })
+    }
+
+    fn is_data(&self, _: usize) -> bool {
+        true
+    }
+}

@@ -1,0 +1,258 @@
+//! What a column holds. Every reading is tried on every cell, and the last row can rule one out.
+
+use heck::ToSnakeCase;
+use serde_json::Value;
+
+use super::{date, number};
+use crate::source::tables::pin::Pinned;
+use crate::source::tables::table;
+use crate::source::{DateOrder, Decimal};
+use crate::spec::{Kind, Schema};
+
+const SAMPLE: u64 = 100;
+
+/// Where a column is otherwise not text, these mean "no value".
+pub(super) fn is_null_marker(cell: &str) -> bool {
+    const WORDS: [&str; 9] = ["NA", "N/A", "N.A.", "null", "NaN", "None", "nil", "NaT", "<NA>"];
+    matches!(cell, "-" | "--" | "–" | "—" | "." | "?" | "\\N" | "#N/A" | "#NAME?")
+        || cell.starts_with('#') && cell.ends_with('!') && cell.len() <= 8
+        || cell.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+pub(super) fn is_number_or_date(cell: &str) -> bool {
+    [b'.', b','].into_iter().any(|mark| number::parse(cell, mark).is_some())
+        || [DateOrder::Dmy, DateOrder::Mdy].into_iter().any(|it| date::parse(cell, it).is_some())
+}
+
+fn boolean(cell: &str) -> Option<bool> {
+    let is = |word: &str| cell.eq_ignore_ascii_case(word);
+    (is("true") || is("false")).then(|| is("true"))
+}
+
+/// How a column's cells become values.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reader {
+    Text,
+    Boolean,
+    Number(u8),
+    Date {
+        order: DateOrder,
+        with_time: bool,
+    },
+    /// Digits with leading zeros, where a pin asks for numbers.
+    Digits,
+    /// A spreadsheet's day numbers, where a pin asks for dates.
+    Serial,
+}
+
+impl Reader {
+    pub fn value(self, cell: &str) -> Value {
+        let number = |value: f64| match value.fract() == 0.0 && value.abs() < 9.007e15 {
+            true => Value::from(value as i64),
+            false => value.into(),
+        };
+        let read = match self {
+            _ if cell.is_empty() => return Value::Null,
+            Self::Text => return cell.into(),
+            Self::Boolean => boolean(cell).map(Value::from),
+            Self::Number(mark) => number::parse(cell, mark).map(|it| number(it.value)),
+            Self::Serial => date::of_serial(cell).map(|date| date.to_string().into()),
+            Self::Digits => cell.parse::<i64>().ok().map(Value::from),
+            Self::Date { order, with_time } => {
+                date::parse(cell, order).map(|it| it.iso(with_time).into())
+            }
+        };
+        // What is left can only be in a pinned column, whose check then names it.
+        read.unwrap_or_else(|| if is_null_marker(cell) { Value::Null } else { cell.into() })
+    }
+}
+
+/// Two readings of which at most one is right.
+#[derive(Clone, Default)]
+pub(super) struct Either {
+    /// Whether a cell has ruled each out.
+    pub failed: [bool; 2],
+    /// The first cell that they read differently.
+    differs: Option<String>,
+}
+
+impl Either {
+    fn see<T: PartialEq>(&mut self, cell: &str, read: impl Fn(usize) -> Option<T>) -> Option<T> {
+        let [first, second] =
+            [0, 1].map(|index| if self.failed[index] { None } else { read(index) });
+        self.failed = [first.is_none(), second.is_none()];
+        if self.differs.is_none() && first.is_some() && second.is_some() && first != second {
+            self.differs = Some(cell.into());
+        }
+        first.or(second)
+    }
+
+    /// The one that is left, if just one is.
+    pub fn settled(&self) -> Option<usize> {
+        (self.failed[0] != self.failed[1]).then_some(usize::from(self.failed[0]))
+    }
+
+    fn possible(&self) -> bool {
+        self.failed != [true, true]
+    }
+}
+
+/// What to do where a column could be read either way, and whether that is more than a guess.
+#[derive(Clone, Copy)]
+pub(super) struct Habit<T>(pub T, pub bool);
+
+#[derive(Clone, Default)]
+pub(super) struct Column {
+    /// Cells that are neither empty nor a marker of no value.
+    pub values: u64,
+    markers: u64,
+    pub bytes: u64,
+    /// With a decimal point, and with a decimal comma.
+    pub numbers: Either,
+    /// Month first, and day first.
+    pub dates: Either,
+    not_boolean: bool,
+    pub sum: f64,
+    currency: &'static str,
+    currencies: bool,
+    percent: bool,
+    timed: bool,
+    unzoned: bool,
+    short_year: bool,
+    /// The cell that made it text, with its line.
+    spoiler: Option<(u64, String)>,
+    /// How many of its first values are numbers or dates.
+    typed: u64,
+    /// Whether a number is no spreadsheet's count of days to a date from 1990 to 2040.
+    not_serial: bool,
+}
+
+impl Column {
+    pub fn see(&mut self, cell: &str, line: u64) {
+        self.bytes += cell.len() as u64;
+        if cell.is_empty() {
+            return;
+        }
+        if !cell.starts_with(|c: char| c.is_ascii_digit()) && is_null_marker(cell) {
+            self.markers += 1;
+            return;
+        }
+        self.values += 1;
+        self.typed += u64::from(self.values <= SAMPLE && is_number_or_date(cell));
+        if self.spoiler.is_some() {
+            return;
+        }
+        self.not_boolean = self.not_boolean || boolean(cell).is_none();
+        if let Some(number) = self.numbers.see(cell, |index| number::parse(cell, b".,"[index])) {
+            self.sum += number.value;
+            self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
+            self.percent |= number.unit == "%";
+            if !matches!(number.unit, "" | "%") {
+                self.currencies |= !self.currency.is_empty() && self.currency != number.unit;
+                self.currency = number.unit;
+            }
+        }
+        let orders = [DateOrder::Mdy, DateOrder::Dmy];
+        if let Some(moment) = self.dates.see(cell, |index| date::parse(cell, orders[index])) {
+            self.timed |= moment.time.is_some();
+            self.unzoned |= moment.zone.is_empty();
+            self.short_year |= moment.short_year;
+        }
+        if self.not_boolean && !self.numbers.possible() && !self.dates.possible() {
+            self.spoiler = Some((line, crate::text::clip(cell, 40)));
+        }
+    }
+
+    /// How to read it, and what its user should know about that.
+    pub fn reader(
+        &self,
+        name: &str,
+        pinned: Option<Pinned>,
+        decimal: Habit<Decimal>,
+        dates: Habit<DateOrder>,
+    ) -> (Reader, Option<String>) {
+        let words = name.to_snake_case();
+        let has = |any_of: &[&str]| words.split('_').any(|word| any_of.contains(&word));
+        let is_phone = || {
+            has(&["phone", "telephone", "tel", "fax", "telefon"]) && self.bytes >= self.values * 7
+        };
+        let dated = has(&["date", "day", "datum", "fecha", "at", "on", "due", "dob"])
+            || words.ends_with("ed");
+        let pin = "a spec file can pin its type";
+        match pinned {
+            Some(Pinned::Text) => (Reader::Text, None),
+            Some(Pinned::Boolean) => (Reader::Boolean, None),
+            Some(Pinned::Date) if self.values > 0 && self.numbers.possible() => {
+                (Reader::Serial, None)
+            }
+            Some(Pinned::Date) => self.as_dates(dates),
+            Some(Pinned::Number) if self.numbers.possible() => self.as_numbers(decimal),
+            Some(Pinned::Number) => (Reader::Digits, None),
+            None if self.values == 0 => (Reader::Text, None),
+            None if !self.not_boolean => (Reader::Boolean, None),
+            None if self.dates.possible() => self.as_dates(dates),
+            None if self.currencies => {
+                (Reader::Text, Some(format!("stays text, since it mixes currencies; {pin}")))
+            }
+            None if self.numbers.possible() && !is_phone() => {
+                let (reader, doubt) = self.as_numbers(decimal);
+                let serial =
+                    "may be a spreadsheet's day numbers; if so, pin it as a date in a spec file";
+                (reader, doubt.or((dated && !self.not_serial).then(|| serial.into())))
+            }
+            None => {
+                let is_code = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
+                let mostly = self.typed * 2 >= self.values.min(SAMPLE);
+                let late = self.spoiler.as_ref().filter(|(_, cell)| mostly && !is_code(cell));
+                let warn = |(line, cell): &(u64, String)| {
+                    format!(
+                        "is text, since {cell:?} on line {line} is unlike the other cells; mend that cell to have numbers or dates"
+                    )
+                };
+                (Reader::Text, late.map(warn))
+            }
+        }
+    }
+
+    fn as_numbers(&self, Habit(usual, sure): Habit<Decimal>) -> (Reader, Option<String>) {
+        let dollars = matches!(self.currency, "$" | "£").then_some(0);
+        let settled = self.numbers.settled().or(dollars.filter(|_| !sure));
+        let reader = Reader::Number(b".,"[settled.unwrap_or(usize::from(usual == Decimal::Comma))]);
+        let doubt =
+            self.numbers.differs.as_ref().filter(|_| settled.is_none() && !sure).map(|cell| {
+                format!(
+                    "has {cell}, which was read as {}; settle that with --decimal point or comma",
+                    reader.value(cell)
+                )
+            });
+        (reader, doubt.or(self.percent.then(|| "has percentages; 12% was read as 0.12".into())))
+    }
+
+    /// Whether its only doubtful numbers are like `1.234`.
+    pub fn has_plain_fractions(&self) -> bool {
+        self.numbers.differs.as_ref().is_some_and(|cell| cell.contains('.'))
+    }
+
+    fn as_dates(&self, Habit(usual, sure): Habit<DateOrder>) -> (Reader, Option<String>) {
+        let settled = self.dates.settled().map(|index| [DateOrder::Mdy, DateOrder::Dmy][index]);
+        let reader = Reader::Date { order: settled.unwrap_or(usual), with_time: self.timed };
+        let doubt = self.dates.differs.as_ref().filter(|_| settled.is_none() && !sure).map(|cell| {
+            format!("has dates that could be either way round, and {cell} was read as {}; settle that with --dates dmy or mdy", reader.value(cell))
+        });
+        let century = "has years of two digits, which were read as 1969 to 2068";
+        (reader, doubt.or(self.short_year.then(|| century.into())))
+    }
+
+    pub fn schema(&self, reader: Reader, rows: u64) -> Schema {
+        let (kind, format) = match reader {
+            Reader::Text => (Kind::String, None),
+            Reader::Boolean => (Kind::Boolean, None),
+            Reader::Number(_) | Reader::Digits => (Kind::Number, None),
+            Reader::Date { with_time: false, .. } | Reader::Serial => (Kind::String, Some("date")),
+            Reader::Date { .. } if self.unzoned => (Kind::String, Some("partial-date-time")),
+            Reader::Date { .. } => (Kind::String, Some("date-time")),
+        };
+        let present = self.values + if reader == Reader::Text { self.markers } else { 0 };
+        table::column(vec![kind], format, present < rows || rows == 0)
+    }
+}

@@ -1,0 +1,112 @@
+//! CSV and its like: which character separates cells, and the rows that gives.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::quotes::Quotes;
+use super::{Grid, VisitRow, is_blank};
+use crate::source::tables::decode::TextFile;
+use crate::source::tables::{Data, unreadable};
+use crate::{Error, ErrorKind, Result};
+
+const SAMPLE_BYTES: u64 = 1 << 20;
+const SAMPLE_ROWS: usize = 200;
+
+pub(super) struct Delimited {
+    file: TextFile,
+    delimiter: u8,
+    quoting: bool,
+    /// Whether the first line is Excel's `sep=;`.
+    announced: bool,
+}
+
+fn parser(delimiter: u8, quoting: bool) -> ReaderBuilder {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter).quoting(quoting);
+    builder
+}
+
+impl Delimited {
+    pub fn open(data: &Data, file: TextFile) -> Result<Self> {
+        let mut sample = Vec::new();
+        let read = file.read(())?.take(SAMPLE_BYTES).read_to_end(&mut sample);
+        read.map_err(|error| unreadable(&file.path, error))?;
+        let announced = match sample.strip_prefix(b"\"").unwrap_or(&sample) {
+            [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', mark, b'\r' | b'\n' | b'"', ..] => {
+                Some(*mark)
+            }
+            _ => None,
+        };
+        let delimiter = match data.reading.delimiter {
+            Some(mark) if mark.is_ascii() && !matches!(mark, '"' | '\n' | '\r') => mark as u8,
+            Some(_) => {
+                let message = "--delimiter must be one ASCII character, and no quote or line break";
+                return Err(Error::new(ErrorKind::Config, message));
+            }
+            None => announced.unwrap_or_else(|| guess(&sample)),
+        };
+        let mut grid = Self { file, delimiter, quoting: true, announced: announced.is_some() };
+        // Tab-separated files often have no quoting at all.
+        if delimiter == b'\t' {
+            let mut text = grid.file.read(Quotes::new(delimiter, true))?;
+            grid.quoting = std::io::copy(&mut text, &mut std::io::sink()).is_ok();
+        }
+        Ok(grid)
+    }
+}
+
+/// The character that splits the most rows into the same number of cells.
+fn guess(sample: &[u8]) -> u8 {
+    let score = |&delimiter: &u8| {
+        let mut reader = parser(delimiter, true).from_reader(sample);
+        let rows = reader.records().take(SAMPLE_ROWS).flatten().filter(|row| !is_blank(row));
+        let widths: Vec<usize> = rows.map(|row| row.len()).collect();
+        let mut counts: HashMap<usize, usize> = HashMap::new();
+        widths
+            .iter()
+            .filter(|&&width| width > 1)
+            .for_each(|&it| *counts.entry(it).or_default() += 1);
+        let count = counts.into_values().max().unwrap_or(0);
+        let start = widths.iter().position(|&width| width > 1).unwrap_or(0);
+        let split = widths.iter().filter(|&&width| width > 1).count();
+        // Otherwise it is one column, with that character in some of its cells.
+        let holds = split * 2 > widths.len() - start && (start == 0 || count > 1);
+        if holds { count } else { 0 }
+    };
+    let text = String::from_utf8_lossy(sample);
+    let mut lines = text.lines().take(SAMPLE_ROWS).filter(|line| !line.trim().is_empty());
+    let is_amount = |line: &str| super::number::parse(line.trim(), b',').is_some();
+    if lines.next().is_some_and(|header| !header.contains([',', ';', '\t', '|']))
+        && lines.all(is_amount)
+    {
+        return b';';
+    }
+    // Of equals the last wins, and a comma is the likeliest to be part of a cell.
+    let best = [b',', b'|', b';', b'\t'].into_iter().max_by_key(score);
+    best.filter(|best| score(best) > 0).unwrap_or(b',')
+}
+
+impl Grid for Delimited {
+    fn rows(&self, visit: &mut VisitRow) -> Result<()> {
+        let text = self.file.read(Quotes::new(self.delimiter, self.quoting))?;
+        let mut reader = parser(self.delimiter, self.quoting).from_reader(text);
+        let mut row = StringRecord::new();
+        while reader.read_record(&mut row).map_err(|error| unreadable(&self.file.path, error))? {
+            let line = row.position().map_or(0, csv::Position::line);
+            if !(self.announced && line == 1 || visit(line, &row)) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn label(&self) -> String {
+        self.file.path.display().to_string()
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        Some(self.delimiter)
+    }
+}

@@ -1,0 +1,85 @@
+//! Tables whose cells are text: CSV, TSV and sheets. One pass finds their shape, and each call makes another.
+
+mod column;
+mod date;
+mod delimited;
+mod header;
+mod infer;
+mod number;
+mod quotes;
+
+use std::path::Path;
+
+use csv::StringRecord;
+use serde_json::Value;
+
+use super::decode::TextFile;
+use super::scan::{Scan, Visit};
+use super::{Data, Found, find, unreadable};
+use crate::Result;
+use column::Reader;
+use delimited::Delimited;
+pub(super) use infer::table;
+
+/// Takes a row with its line, and says whether more are wanted.
+pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
+
+/// Rows of text, empty ones too.
+pub(super) trait Grid: Send + Sync + 'static {
+    fn rows(&self, visit: &mut VisitRow) -> Result<()>;
+    /// What messages call it.
+    fn label(&self) -> String;
+    /// None for a sheet, whose numbers and dates come in one spelling.
+    fn delimiter(&self) -> Option<u8>;
+}
+
+pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
+    let mut warnings = Vec::new();
+    let grid = Delimited::open(data, TextFile::open(data, path, &mut warnings)?)?;
+    let table = table(data, find::stem(path), grid, &mut warnings)?;
+    Ok(Found { tables: vec![table.ok_or_else(|| unreadable(path, "it is empty"))?], warnings })
+}
+
+/// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.
+fn cell(row: &StringRecord, index: usize) -> &str {
+    let text = row.get(index).unwrap_or_default().trim();
+    text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
+}
+
+fn cells(row: &StringRecord) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
+    (0..row.len()).map(|index| cell(row, index))
+}
+
+fn is_blank(row: &StringRecord) -> bool {
+    // A table copied from a chat has a code fence around it.
+    cells(row).all(str::is_empty) || row.len() == 1 && cell(row, 0).starts_with("```")
+}
+
+/// Files that were joined end to end repeat their header.
+fn repeats(header: &StringRecord, row: &StringRecord) -> bool {
+    let plain = |text| str::trim_start_matches(text, '\u{feff}');
+    header.len() > 1 && cells(header).eq(cells(row).map(plain))
+}
+
+/// A grid with all settled that is needed to turn its rows into values.
+struct Typed<G> {
+    grid: G,
+    header: StringRecord,
+    lines: std::ops::Range<u64>,
+    /// Each column's position in a row.
+    columns: Vec<(usize, Reader)>,
+}
+
+impl<G: Grid> Scan for Typed<G> {
+    fn scan(&self, visit: &mut Visit) -> Result<()> {
+        let mut values: Vec<Value> = Vec::new();
+        self.grid.rows(&mut |line, row| {
+            if !self.lines.contains(&line) || is_blank(row) || repeats(&self.header, row) {
+                return true;
+            }
+            values.clear();
+            values.extend(self.columns.iter().map(|(index, it)| it.value(cell(row, *index))));
+            visit(&mut values)
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! Quoting as people write it, turned into quoting as the CSV parser reads it.
+//!
+//! That parser accepts anything: a quote that is never closed would swallow the rest of the file.
+
+use std::io;
+
+use crate::source::tables::decode::Filter;
+
+/// Bytes in one row.
+const MAX_ROW: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    RowStart,
+    CellStart,
+    Bare,
+    Quoted,
+    /// After a quote inside quotes, which may have had a backslash before it.
+    Quote {
+        escaped: bool,
+    },
+    /// After a closing quote and a space.
+    Closed,
+}
+
+pub(super) struct Quotes {
+    delimiter: u8,
+    /// Without it, a quote is a character like any other.
+    quoting: bool,
+    state: State,
+    previous: u8,
+    line: u64,
+    opened_on: u64,
+    row_bytes: usize,
+    /// Backslashes in quotes that are not passed on yet.
+    held: bool,
+}
+
+impl Quotes {
+    pub fn new(delimiter: u8, quoting: bool) -> Self {
+        let state = State::RowStart;
+        Self {
+            delimiter,
+            quoting,
+            state,
+            previous: 0,
+            line: 1,
+            opened_on: 1,
+            row_bytes: 0,
+            held: false,
+        }
+    }
+
+    fn broken(&self, what: &str) -> io::Error {
+        let (line, advice) = (self.opened_on, "a quote inside a quoted cell is written twice");
+        io::Error::new(
+            io::ErrorKind::InvalidInput,
+            format!("the quote on line {line} {what}; {advice}"),
+        )
+    }
+
+    fn step(&mut self, byte: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        let ends_cell = byte == self.delimiter || matches!(byte, b'\n' | b'\r');
+        match (self.state, byte) {
+            (_, 0) => {
+                return Err(io::Error::other(format!(
+                    "line {} is not text: it has a NUL byte",
+                    self.line
+                )));
+            }
+            (State::Quoted, b'"') => {
+                self.state = State::Quote { escaped: std::mem::take(&mut self.held) };
+            }
+            (State::Quoted, _) => {
+                out.extend(std::mem::replace(&mut self.held, byte == b'\\').then_some(b'\\'));
+                out.extend((byte != b'\\').then_some(byte));
+            }
+            (State::Quote { escaped }, b'"') => {
+                out.extend(escaped.then_some(b'\\'));
+                out.extend(b"\"\"");
+                self.state = State::Quoted;
+            }
+            (State::Quote { escaped: true }, _) if !ends_cell => {
+                return Err(self.broken("has a backslash before another"));
+            }
+            (State::Quote { escaped }, _) => {
+                out.extend(escaped.then_some(b'\\'));
+                out.push(b'"');
+                self.state = State::Closed;
+                return self.step(byte, out);
+            }
+            (State::RowStart, b'\n') if self.previous == b'\r' => {}
+            (state, b'\n' | b'\r') => {
+                // The parser would skip an empty line, and miscount those after it.
+                out.extend(if state == State::RowStart { &b" \n"[..] } else { b"\n" });
+                (self.state, self.row_bytes) = (State::RowStart, 0);
+            }
+            _ if ends_cell => {
+                out.push(byte);
+                self.state = State::CellStart;
+            }
+            (State::RowStart | State::CellStart | State::Closed, b' ') => {}
+            (State::Closed, _) => return Err(self.broken("closes in the middle of a cell")),
+            (State::RowStart | State::CellStart, b'"') if self.quoting => {
+                out.push(byte);
+                (self.state, self.opened_on) = (State::Quoted, self.line);
+            }
+            // DOS ends a file with this.
+            (State::RowStart, 0x1a) => {}
+            _ => {
+                out.push(byte);
+                self.state = State::Bare;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Filter for Quotes {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        self.row_bytes += text.len();
+        for &byte in text {
+            if self.state == State::Bare && byte > b'\r' && byte != self.delimiter {
+                out.push(byte);
+                continue;
+            }
+            self.step(byte, out)?;
+            self.line += u64::from(byte == b'\r' || byte == b'\n' && self.previous != b'\r');
+            self.previous = byte;
+        }
+        match self.state {
+            _ if self.row_bytes <= MAX_ROW => Ok(()),
+            State::Quoted => Err(self.broken("is not closed within 64 MB")),
+            _ => Err(io::Error::other(format!("line {} is longer than 64 MB", self.line))),
+        }
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        match self.state {
+            State::Quoted => Err(self.broken("is never closed")),
+            State::RowStart => Ok(()),
+            _ => self.step(b'\n', out),
+        }
+    }
+}

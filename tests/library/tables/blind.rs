@@ -1,0 +1,170 @@
+use fastrand::Rng;
+use serde_json::{Value, json};
+use standin::model::{Request, Scripted};
+use standin::source::Data;
+use standin::{Assistant, Author, Mock, Runner, Spec};
+
+use super::{Folder, refusal, rows, run, types};
+use crate::fixture::call;
+
+const PEOPLE: &str = "zip,land,paid\n10115,Norway,1.50\n20095,Chile,2\n";
+
+/// Rows whose columns are of these kinds, each nullable or not. Nothing else is alike between calls.
+fn invent(columns: &[(u8, bool)], rng: &mut Rng) -> Vec<Vec<Value>> {
+    let cell = |(kind, nullable): (u8, bool), row: usize, rng: &mut Rng| match kind {
+        _ if nullable && (row == 1 || row > 1 && rng.bool()) => Value::Null,
+        0 => rng.i32(..).into(),
+        1 => (f64::from(rng.i32(-999..999)) / f64::from(rng.u8(1..3) * 2)).into(),
+        2 => format!("{}-{:02}-{:02}", rng.u16(1900..2100), rng.u8(1..13), rng.u8(1..29)).into(),
+        3 => rng.bool().into(),
+        _ => format!("x{}", (0..rng.usize(1..9)).map(|_| rng.alphanumeric()).collect::<String>())
+            .into(),
+    };
+    (0..rng.usize(2..200))
+        .map(|row| columns.iter().map(|&it| cell(it, row, rng)).collect())
+        .collect()
+}
+
+fn save(folder: &Folder, format: usize, columns: &[(u8, bool)], rng: &mut Rng) -> Data {
+    let rows = invent(columns, rng);
+    let names: Vec<String> =
+        ["weight", "score", "note", "level", "label"].map(String::from)[..columns.len()].into();
+    let objects =
+        rows.iter().map(|row| Value::Object(names.iter().cloned().zip(row.clone()).collect()));
+    let lines = |null| {
+        let line = |row: &Vec<Value>| {
+            row.iter().map(|it| it.to_string().replace("null", null)).collect::<Vec<_>>().join(",")
+        };
+        rows.iter().map(line).collect::<Vec<_>>()
+    };
+    match format {
+        0 => folder.data(
+            "rows.csv",
+            format!("Patient: {}\n{}\n{}", rng.u64(..), names.join(","), lines("").join("\n")),
+        ),
+        1 => folder.data("rows.jsonl", objects.map(|row| format!("{row}\n")).collect::<String>()),
+        2 => {
+            let keyed = objects.map(|row| (format!("{}@example.org", rng.u64(..)), row));
+            folder.data("rows.json", Value::Object(keyed.collect()).to_string())
+        }
+        _ => {
+            let values = lines("null").join("),(").replace('"', "'");
+            folder.sqlite(&format!(
+                "CREATE TABLE rows ({}); INSERT INTO rows VALUES ({values})",
+                names.join(",")
+            ))
+        }
+    }
+}
+
+async fn sent(data: Data) -> Vec<Request> {
+    let live = data.open().await.unwrap();
+    let dump =
+        "const rows = await api.rows(); console.log(rows, Date.now(), Math.random()); return rows;";
+    let model = Scripted::new([
+        call("test", dump),
+        call("commit", "return api.nope();"),
+        call("commit", dump),
+    ]);
+    let author = Author::new(
+        model.clone(),
+        Mock::generated(live.spec().clone()).today("2025-06-01").unwrap(),
+    );
+    Assistant::new(author, Runner::new(live)).ask("Everything").await.unwrap();
+    model.requests()
+}
+
+#[tokio::test]
+async fn two_data_sets_of_one_shape_send_the_same_bytes() {
+    let mut rng = Rng::with_seed(11);
+    for round in 0..40 {
+        let mut columns = vec![(rng.u8(0..3), false), (rng.u8(0..5), false)];
+        columns.extend((0..rng.usize(0..4)).map(|_| (rng.u8(0..5), rng.bool())));
+        let (here, there) = (Folder::new(), Folder::new());
+        let first = sent(save(&here, round % 4, &columns, &mut rng)).await;
+        assert_eq!(first.len(), 3);
+        assert_eq!(first, sent(save(&there, round % 4, &columns, &mut rng)).await, "round {round}");
+    }
+}
+
+#[tokio::test]
+async fn a_first_row_or_a_title_that_is_data_is_no_header() {
+    for text in [
+        "Okoro,41\nLi,35\n",
+        "Okoro,ada@example.org\nLi,li@example.org\n",
+        "Okoro,+1 (202) 555-0100\nLi,none\n",
+        "Okoro,gout\nLi,asthma\nSousa,gout\n",
+        "Patient,Okoro,,\nday,pulse,weight,note\n2024-01-15,61,70,ok\n",
+        "Patient:,Okoro\nday,pulse\n2024-01-15,61\n",
+        "Patient,Okoro\n\nday,pulse\n2024-01-15,61\n",
+        "Okoro\n\npulse\n61\n64\n",
+    ] {
+        assert!(!types(Folder::new().data("rows.csv", text)).await.contains("Okoro"), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn only_a_revealed_column_shows_its_values() {
+    let folder = Folder::new();
+    let data = folder.data("rows.csv", PEOPLE).name("crm");
+    let shown = types(data.clone().reveal("crm.rows.land")).await;
+    assert!(shown.contains(r#"land: "Chile" | "Norway";"#) && !shown.contains("10115"));
+    assert!(refusal(data.reveal("crm.rows.lands")).await.contains("\"land\""));
+    let nested = folder.data("rows.json", r#"{"a@b.c":{"items":[{"state":"new","id":"q7"}]}}"#);
+    assert!(types(nested.reveal("rows.state")).await.contains(r#"state: "new";"#));
+}
+
+#[tokio::test]
+async fn an_edited_spec_pins_types_and_adds_descriptions() {
+    let folder = Folder::new();
+    let data = folder.data("rows.csv", PEOPLE);
+    let original = data.open().await.unwrap().spec().to_json();
+    assert_eq!(Spec::from_json(&original).unwrap().typescript(), types(data.clone()).await);
+    let pinned = |column: &str, schema: Value| {
+        let mut edited = original.clone();
+        edited["$defs"]["Row"]["properties"][column] = schema;
+        data.clone().pin(Spec::from_json(&edited).unwrap())
+    };
+    let as_text = pinned("paid", json!({ "type": "string", "description": "As billed." }));
+    assert!(types(as_text.clone()).await.contains("/** As billed. */\n  paid: string;"));
+    assert_eq!(rows(as_text).await.0[0]["paid"], "1.50");
+    assert_eq!(
+        rows(pinned("zip", json!({ "type": "string", "format": "date" }))).await.0[1]["zip"],
+        "1955-01-06"
+    );
+    assert!(refusal(pinned("land", json!({ "type": "number" }))).await.contains("in row 1, land"));
+    assert!(
+        refusal(pinned("land", json!({ "enum": ["Norway"] }))).await.contains("in row 2, land")
+    );
+}
+
+#[tokio::test]
+async fn the_user_is_told_of_a_value_that_its_column_never_holds() {
+    let folder = Folder::new();
+    let document = r#"{"a@b.c":{"land":"Norway","zip":10115}}"#;
+    let table = folder.data("rows.csv", PEOPLE).open().await.unwrap();
+    let keyed = folder.data("rows.json", document).open().await.unwrap();
+    for (live, all) in [(&table, "(await api.rows())"), (&keyed, "Object.values(await api.rows())")]
+    {
+        for (test, nearest) in [
+            ("row.land === 'norway'", "are \"Norway\""),
+            ("['Norway', 'Norge'].includes(row.land)", "are \"Norway\""),
+            ("row.land.startsWith('Swe')", "--reveal rows.land"),
+            ("row.zip === 10116", "are 10115"),
+            ("row.land === 'Norway'", ""),
+            ("row.land.toLowerCase() === 'norway' || row.zip > 99999 || row.land === ''", ""),
+        ] {
+            let warnings = run(live, &format!("return {all}.filter((row) => {test});")).await.1;
+            assert!(
+                warnings.contains(nearest) && warnings.is_empty() == nearest.is_empty(),
+                "{test}: {warnings}"
+            );
+        }
+    }
+    assert!(
+        run(&table, "return api.rows({ where: { land: 'chile' } });")
+            .await
+            .1
+            .contains("are \"Chile\"")
+    );
+}

@@ -1,0 +1,217 @@
+use serde_json::{Value, json};
+use standin::source::{Data, DateOrder, Decimal, Reading};
+
+use super::{Folder, refusal, rows, run, types};
+
+const PLAIN: &str = "who,paid,day\nRené,2450.75,2023-11-28\nMia,-9,2023-12-30\n";
+
+fn utf16(text: &str, little: bool) -> Vec<u8> {
+    text.encode_utf16()
+        .flat_map(|it| if little { it.to_le_bytes() } else { it.to_be_bytes() })
+        .collect()
+}
+
+#[tokio::test]
+async fn every_way_of_saving_a_table_gives_its_rows() {
+    let clean = json!([
+        { "who": "René", "paid": 2450.75, "day": "2023-11-28" },
+        { "who": "Mia", "paid": -9, "day": "2023-12-30" },
+    ]);
+    let cells = |paid: [&str; 2], day: [&str; 2]| {
+        format!(
+            "who,paid,day\nRené,\"{}\",\"{}\"\nMia,\"{}\",\"{}\"",
+            paid[0], day[0], paid[1], day[1]
+        )
+    };
+    let mut texts = vec![
+        format!("\u{feff}{}", PLAIN.replace('\n', "\r\n")),
+        PLAIN.replace('\n', "\r"),
+        PLAIN.replace(',', "|"),
+        PLAIN.replace(',', "\t"),
+        PLAIN.replace(',', ";").replace('.', ","),
+        PLAIN.replace('\n', ",,\n"),
+        PLAIN.replace(',', " , "),
+        PLAIN.replace('\n', "\n\n"),
+        PLAIN.replace("Mia", "who,paid,day\nMia"),
+        PLAIN.replace("2450.75", " \"2,450.75\" "),
+        PLAIN.lines().map(|line| format!(",{line}\n")).collect(),
+        format!("sep=:\n{}", PLAIN.replace(',', ":")),
+        format!("Payments\n{PLAIN}"),
+        format!("```csv\n{PLAIN}```\n"),
+        PLAIN.replace("René", ",(EUR),\nRené"),
+        format!("# exported by hand, twice\n{PLAIN}\u{1a}"),
+        format!("Payments,,\nPrinted:,2024-01-02,\n,,\n{PLAIN}"),
+        format!("Account,Main\nOwner,Mia\n\n{PLAIN}"),
+        format!("{PLAIN}Total,2441.75,\n\nSource: the till\n"),
+    ];
+    let paid = [
+        ["$2,450.75", "-$9.00"],
+        ["2.450,75 €", "-9,00 €"],
+        ["2 450,75", "−9"],
+        ["CHF 2'450.75", "CHF -9"],
+        ["2,450.75", "(9.00)"],
+        ["2.45075E+03", "9-"],
+        ["２４５０．７５", "－９"],
+    ];
+    texts.extend(paid.map(|paid| cells(paid, ["2023-11-28", "2023-12-30"])));
+    let days = [
+        ["28.11.2023", "30.12.2023"],
+        ["11/28/2023", "12/30/2023"],
+        ["28/11/23", "30/12/23"],
+        ["2023/11/28", "2023/12/30"],
+        ["28-Nov-23", "30. Dezember 2023"],
+        ["Tuesday, November 28th, 2023", "Dec 30, 2023"],
+        ["2023年11月28日", "2023年12月30日"],
+    ];
+    texts.extend(days.map(|days| cells(["2450.75", "-9"], days)));
+    let mut files: Vec<Vec<u8>> = texts.into_iter().map(String::into_bytes).collect();
+    files.push(encoding_rs::WINDOWS_1252.encode(PLAIN).0.into());
+    files.extend([
+        utf16(PLAIN, true),
+        utf16(PLAIN, false),
+        utf16(&format!("\u{feff}{PLAIN}"), true),
+    ]);
+    for file in files {
+        let found = rows(Folder::new().data("rows.csv", &file)).await.0;
+        assert_eq!(found, clean, "{}", String::from_utf8_lossy(&file));
+    }
+}
+
+async fn column(cells: &[&str], reading: Reading) -> (Value, String) {
+    let lines: String = cells.iter().map(|cell| format!("x,\"{cell}\"\n")).collect();
+    let folder = Folder::new();
+    let live =
+        folder.data("rows.csv", format!("a,b\n{lines}")).reading(reading).open().await.unwrap();
+    run(&live, "return (await api.rows()).map((row) => row.b);").await
+}
+
+#[tokio::test]
+async fn a_column_gets_the_type_that_all_its_cells_have() {
+    let cases: [(&[&str], Value, &str); 16] = [
+        (&["1", "NA", "", "#DIV/0!"], json!([1, null, null, null]), ""),
+        (&["NA", "ZA", ""], json!(["NA", "ZA", null]), ""),
+        (&["12", "007"], json!(["12", "007"]), ""),
+        (&["=\"\"007\"\"", "8"], json!(["007", "8"]), ""),
+        (&["+4915112345678", "+12025550100"], json!(["+4915112345678", "+12025550100"]), ""),
+        (&["9007199254740993", "1"], json!(["9007199254740993", "1"]), ""),
+        (&["192.168.100.200", "10.100.100.100"], json!(["192.168.100.200", "10.100.100.100"]), ""),
+        (&["1.2.10", "12E3"], json!(["1.2.10", "12E3"]), ""),
+        (&["TRUE", "false", ""], json!([true, false, null]), ""),
+        (&["1.1%", "50 %"], json!([0.011, 0.5]), "percentages"),
+        (&["$5", "€6"], json!(["$5", "€6"]), "currencies"),
+        (&["1", "2", "3", "4 kg"], json!(["1", "2", "3", "4 kg"]), "line 5"),
+        (&["about 1", "2"], json!(["about 1", "2"]), "line 2"),
+        (&["1,234", "2,500"], json!([1234, 2500]), "--decimal"),
+        (&["03/04/2024"], json!(["2024-03-04"]), "--dates"),
+        (
+            &["1/15/2024 3:05 PM", "2024-01-16"],
+            json!(["2024-01-15T15:05:00", "2024-01-16T00:00:00"]),
+            "",
+        ),
+    ];
+    for (cells, expected, warning) in cases {
+        let (found, warnings) = column(cells, Reading::default()).await;
+        assert_eq!(found, expected);
+        assert!(
+            warnings.contains(warning) && warnings.is_empty() == warning.is_empty(),
+            "{cells:?}: {warnings}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_setting_settles_what_a_file_leaves_open() {
+    let mut reading = Reading::default();
+    (reading.decimal, reading.dates) = (Some(Decimal::Comma), Some(DateOrder::Dmy));
+    assert_eq!(column(&["1,234"], reading.clone()).await, (json!([1.234]), String::new()));
+    assert_eq!(
+        column(&["03/04/2024"], reading.clone()).await,
+        (json!(["2024-04-03"]), String::new())
+    );
+
+    let (folder, years) = (Folder::new(), "land,2020\nPeru,5\n");
+    assert!(rows(folder.data("rows.csv", years)).await.1.contains("--header-row"));
+    reading.header_row = Some(1);
+    let found = rows(folder.data("rows.csv", years).reading(reading.clone())).await;
+    assert_eq!(found, (json!([{ "land": "Peru", "2020": 5 }]), String::new()));
+    (reading.header_row, reading.encoding) = (Some(0), Some("koi8-r".into()));
+    let found = rows(folder.data("rows.csv", b"\xc4\xc1\n").reading(reading)).await;
+    assert_eq!(found.0, json!([{ "column1": "да" }]));
+}
+
+#[tokio::test]
+async fn odd_headers_and_single_columns_lose_nothing() {
+    for (text, expected) in [
+        ("a,a,,a_2\n1,2,3,4\n", json!([{ "a": 1, "a_3": 2, "column3": 3, "a_2": 4 }])),
+        (",size\n0,5\n", json!([{ "column1": 0, "size": 5 }])),
+        ("price\n1,5\n2,25\n", json!([{ "price": 1.5 }, { "price": 2.25 }])),
+        (
+            "note\nlate; paid\nok\nok too\n",
+            json!([{ "note": "late; paid" }, { "note": "ok" }, { "note": "ok too" }]),
+        ),
+        ("a\tb\n\"Big\" Al\t1\n", json!([{ "a": "\"Big\" Al", "b": 1 }])),
+        ("a,b\n\"C:\\\",\"x\\\"\"\"\n", json!([{ "a": "C:\\", "b": "x\\\"" }])),
+        ("__proto__,b\nx,1\n", json!([{ "__proto__": "x", "b": 1 }])),
+        ("a,b\n", json!([])),
+    ] {
+        assert_eq!(rows(Folder::new().data("rows.csv", text)).await.0, expected, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_be_read_rightly_is_refused_with_its_line() {
+    for (content, words) in [
+        (&b"a,b\n1,2\n3,4,5\n"[..], "line 3 has 3 cells"),
+        (b"a,b\r\n\r\n1,\"open\r\n2,x\r\n", "line 3 is never closed"),
+        (b"a,b\n1,\"5\" nails\"\n", "line 2 closes in the middle"),
+        (b"a,b\n\xc3\xa9,\xc3\xa9\n\xe9,1\n", "line 3 is not UTF-8"),
+        (b"a,b\n1,2\n3,\0\n", "line 3 is not text"),
+        (b"\n\n", "empty"),
+        (b"\x1f\x8b\x08", "unpack"),
+    ] {
+        let message = refusal(Folder::new().data("rows.csv", content)).await;
+        assert!(message.contains(words) && message.contains("rows.csv"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn a_folder_gives_a_method_for_each_file_and_never_its_own_name() {
+    let folder = Folder::new();
+    folder.data("Kowalczyk/blood-tests.csv", PLAIN);
+    folder.data("Kowalczyk/old/blood-tests.jsonl", "{\"a\":1}");
+    folder.data("Kowalczyk/broken.json", "{");
+    folder.data("Kowalczyk/README.md", "# no table");
+    let data = Data::new(folder.path("Kowalczyk"));
+    assert!(!types(data.clone()).await.contains("Kowalczyk"));
+    let (methods, warnings) = run(&data.open().await.unwrap(), "return Object.keys(api);").await;
+    assert_eq!(methods, json!(["bloodTests", "bloodTests2"]));
+    assert!(warnings.contains("broken.json") && warnings.contains("api.bloodTests2"));
+}
+
+#[tokio::test]
+async fn any_text_survives_a_csv_writer_and_no_bytes_cause_a_crash() {
+    let (mut rng, folder) = (fastrand::Rng::with_seed(5), Folder::new());
+    let pieces = [
+        "a", "é", "\"", ",", ";", "\t", "\n", "\r\n", " ", "\\", "1", ".", "-", ":", "/", "%", "年",
+    ];
+    for _ in 0..150 {
+        let mut noise = |most| {
+            (0..rng.usize(..most)).map(|_| *rng.choice(&pieces).unwrap()).collect::<String>()
+        };
+        let table: Vec<[String; 2]> =
+            (0..4).map(|_| [0, 1].map(|_| format!("<{}>", noise(8)))).collect();
+        let junk = noise(60);
+        let delimiter = *rng.choice(b",;\t").unwrap();
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        writer.write_record(["left", "right"]).unwrap();
+        table.iter().for_each(|row| writer.write_record(row).unwrap());
+        let expected: Value = table.iter().map(|[a, b]| json!({ "left": a, "right": b })).collect();
+        assert_eq!(rows(folder.data("rows.csv", writer.into_inner().unwrap())).await.0, expected);
+        for name in ["rows.csv", "rows.json"] {
+            match folder.data(name, &junk).open().await {
+                Ok(live) => _ = run(&live, "return api.rows();").await,
+                Err(error) => assert!(!error.to_string().contains("crashed"), "{junk:?}"),
+            }
+        }
+    }
+}
