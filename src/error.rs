@@ -89,6 +89,7 @@ struct Inner {
     kind: ErrorKind,
     message: String,
     private: bool,
+    wrote: bool,
     place: Option<Place>,
     diagnostics: Vec<Diagnostic>,
     logs: Vec<String>,
@@ -102,6 +103,7 @@ impl Error {
             kind,
             message: message.into(),
             private: false,
+            wrote: false,
             place: None,
             diagnostics: Vec::new(),
             logs: Vec::new(),
@@ -137,6 +139,16 @@ impl Error {
     /// What the run had noticed before it failed.
     pub fn warnings(&self) -> Private<&[String]> {
         Private::new(&self.0.warnings)
+    }
+
+    /// Whether the run had sent a write before it failed. If so, running it again may repeat that.
+    pub fn wrote(&self) -> bool {
+        self.0.wrote
+    }
+
+    pub(crate) fn after_writes(mut self, wrote: bool) -> Self {
+        self.0.wrote = wrote;
+        self
     }
 
     pub(crate) fn at(mut self, place: Option<Place>) -> Self {

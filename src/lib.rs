@@ -16,7 +16,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `author` | `Author`, `Assistant` and the `Model` trait |
-//! | `openai` (default) | OpenAI and the servers that speak its chat API |
+//! | `remote` (default) | OpenAI, the servers that speak its chat API, and Anthropic |
 //! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
 //! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
@@ -39,6 +39,7 @@ mod emit;
 mod error;
 mod host;
 mod isolate;
+mod json;
 mod limits;
 mod mock;
 #[cfg(feature = "author")]
@@ -51,9 +52,11 @@ mod script;
 pub mod source;
 mod spec;
 mod text;
+#[cfg(any(feature = "remote", feature = "openapi", feature = "mcp"))]
+mod web;
 
 #[cfg(feature = "author")]
-pub use assistant::{Answer, Assistant};
+pub use assistant::{Answer, Assistant, eval};
 #[cfg(feature = "author")]
 pub use author::{Author, AuthorEvent, Prompts, Step};
 pub use diagnostic::{Diagnostic, Severity};
@@ -83,7 +86,7 @@ pub mod __private {
 }
 
 /// Makes doctests of the manual's examples.
-#[cfg(all(doctest, feature = "openai", feature = "data"))]
+#[cfg(all(doctest, feature = "remote", feature = "data"))]
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde_json::Value;
+use standin::model::Prices;
 use standin::{Error, ErrorKind, Isolation, Limits, Result, Sandbox, Workers};
 
 use crate::sources::Sources;
@@ -48,6 +50,8 @@ pub enum Command {
     Docs(Sources),
     /// Print the API's shape as one JSON file, which --spec reads back
     Spec(Sources),
+    /// Score a model on a file of questions whose answers are known
+    Eval(Eval),
 }
 
 #[derive(Args)]
@@ -57,6 +61,9 @@ pub struct Ask {
     /// Also save the script here
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// After a failed run that wrote nothing, tell the model the error's kind and place, at most N times
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "2")]
+    pub repair: Option<usize>,
     #[command(flatten)]
     pub running: Running,
     #[command(flatten)]
@@ -119,6 +126,33 @@ pub struct Check {
 }
 
 #[derive(Args)]
+pub struct Eval {
+    /// JSON Lines, each with `request` and `expected`, and perhaps `id`, `level` and `data`
+    pub tasks: PathBuf,
+    /// Only the tasks with these ids or levels
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Leave out the type check
+    #[arg(long)]
+    pub no_check: bool,
+    /// Leave out the run on the mock
+    #[arg(long)]
+    pub no_mock: bool,
+    /// Use plain tool calls and no script. This sends the real data to the model
+    #[arg(long, conflicts_with_all = ["no_check", "no_mock"])]
+    pub baseline: bool,
+    /// Keep the model's replies in this file, and reuse them for equal requests
+    #[arg(long, value_name = "FILE")]
+    pub replies: Option<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
 pub struct Running {
     /// Let the script's writes through
     #[arg(short, long)]
@@ -128,12 +162,33 @@ pub struct Running {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Authoring {
-    /// openai:NAME, local, local:REPO or local:PATH [default: from the environment]
+    /// local, local:REPO, local:PATH, or PROVIDER:NAME with openai, anthropic, azure, gemini, groq, deepseek, openrouter, ollama, llamacpp or vllm [default: from the environment]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
     /// The most replies that the model gets for one request
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     pub max_turns: u16,
+    /// How many of the embedded model's drafts must agree on the mock
+    #[arg(long, value_name = "N", value_parser = positive, hide_short_help = true)]
+    pub agreement: Option<usize>,
+    /// More fields for each request to a server, such as '{"temperature": 0}'
+    #[arg(long, value_name = "JSON", value_parser = json, hide_short_help = true)]
+    pub model_options: Option<Value>,
+    /// The wait for one reply of a server [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, hide_short_help = true)]
+    pub model_timeout: Option<Duration>,
+    /// Further tries after a rate limit, a server error or a lost connection
+    #[arg(long, value_name = "N", default_value_t = 3, hide_short_help = true)]
+    pub model_retries: u32,
+    /// Ask a server's model for fenced code, in place of tool calls
+    #[arg(long, hide_short_help = true)]
+    pub no_tools: bool,
+    /// The most of earlier drafts and feedback that a request holds
+    #[arg(long, value_name = "KB", default_value_t = 32, value_parser = positive, hide_short_help = true)]
+    pub context_budget: usize,
+    /// The prices of a million tokens, to report what a request cost
+    #[arg(long, value_name = "IN,OUT[,CACHED]", value_parser = prices, hide_short_help = true)]
+    pub prices: Option<Prices>,
     /// A folder of .tera files that replace the built-in prompts
     #[arg(long, value_name = "FOLDER")]
     pub prompts: Option<PathBuf>,
@@ -265,4 +320,18 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 fn positive(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&number| number > 0).ok_or("give a whole number above zero")
+}
+
+fn json(text: &str) -> Result<Value, String> {
+    serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))
+}
+
+fn prices(text: &str) -> Result<Prices, &'static str> {
+    let price =
+        |text: &str| text.trim().parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0);
+    match text.split(',').map(price).collect::<Option<Vec<f64>>>().as_deref() {
+        Some(&[input, output]) => Ok(Prices::new(input, output)),
+        Some(&[input, output, cached]) => Ok(Prices::new(input, output).cached(cached)),
+        _ => Err("give two or three numbers, such as 0.25,2"),
+    }
 }

@@ -1,76 +1,113 @@
 //! `write` and `ask`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use standin::model::{self, AnyModel};
-use standin::{Author, Error, ErrorKind, Mock, Prompts, Result, Sandbox, Script};
+use standin::model::{self, AnyModel, Remote};
+use standin::{Assistant, Author, Error, ErrorKind, Mock, Prompts, Result, Sandbox};
 
 use crate::args::{Ask, Authoring, Write};
-use crate::disclosure::Disclosed;
+use crate::disclosure::{Disclosed, Record, unwritable};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::sources::Api;
 
-pub async fn write(write: Write, output: &mut Output) -> Result<ExitCode> {
+pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
     let api = write.sources.shape(&write.sandbox.limits()).await?;
     let file = write.output.as_deref();
-    let script =
-        author(&write.request, file, &api, &write.authoring, write.sandbox.sandbox()?, output)
-            .await?;
-    Ok(output.script(&script, file))
-}
-
-pub async fn ask(ask: Ask, output: &mut Output) -> Result<ExitCode> {
-    let (api, sandbox) = (ask.sources.open(&ask.sandbox.limits()).await?, ask.sandbox.sandbox()?);
-    let live = api.live()?;
-    let script =
-        author(&ask.request, ask.output.as_deref(), &api, &ask.authoring, sandbox.clone(), output)
-            .await?;
-    output.show_code(&script);
-    crate::scripts::run_script(&script, live, &ask.running, sandbox, output).await
-}
-
-async fn author(
-    request: &str,
-    file: Option<&Path>,
-    api: &Api,
-    flags: &Authoring,
-    sandbox: Sandbox,
-    output: &mut Output,
-) -> Result<Script> {
-    // Found out now, before the model has been paid for a script that cannot be kept.
-    let folder =
-        file.and_then(Path::parent).filter(|folder| *folder != Path::new("") && !folder.is_dir());
-    if let Some(file) = file.filter(|file| folder.is_some() || file.is_dir()) {
-        let message =
-            format!("cannot write {}: name a file in a folder that exists", file.display());
-        return Err(Error::new(ErrorKind::Config, message));
-    }
-    let name = model_name(flags.model.clone())?;
-    let progress = Progress::start("starting");
-    let mock = Mock::generated(api.spec.clone()).sandbox(sandbox);
-    let model = Disclosed::new(
-        open_model(name, &progress)?,
-        api,
-        flags.show_prompts.as_deref(),
-        &progress,
-    )?;
-    let mut author = Author::new(model, mock).max_turns(flags.max_turns.into());
-    author = api.guides.iter().fold(author, |author, guide| author.guide(guide));
-    if let Some(folder) = &flags.prompts {
-        author = author.prompts(Prompts::from_folder(folder)?);
-    }
-    let script = author.on_event(progress.of_author()).write(request).await?;
+    can_keep(file)?;
+    let (author, progress) = start(&api, &write.authoring, write.sandbox.sandbox()?, output)?;
+    let script = author.write(&write.request).await?;
     drop(progress);
     output.wrote(&script);
     file.map(|file| script.save(file)).transpose()?;
-    Ok(script)
+    Ok(output.script(&script, file))
+}
+
+pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
+    let (api, sandbox) = (ask.sources.open(&ask.sandbox.limits()).await?, ask.sandbox.sandbox()?);
+    let runner = crate::scripts::runner(api.live()?, &ask.running, sandbox.clone());
+    can_keep(ask.output.as_deref())?;
+    let (author, progress) = start(&api, &ask.authoring, sandbox, output)?;
+    let (shown, line) = (output.clone(), progress.share());
+    let assistant =
+        Assistant::new(author, runner).repair(ask.repair.unwrap_or(0)).on_script(move |script| {
+            shown.wrote(script);
+            line.aside(|| shown.show_code(script));
+            line.say("running on the real data");
+            ask.output.iter().try_for_each(|file| script.save(file))
+        });
+    let run = assistant.ask(&ask.request).await?.run;
+    drop(progress);
+    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
+}
+
+/// Found out before the model has been paid for a script that cannot be kept.
+fn can_keep(file: Option<&Path>) -> Result<()> {
+    let folder =
+        file.and_then(Path::parent).filter(|folder| *folder != Path::new("") && !folder.is_dir());
+    let Some(file) = file.filter(|file| folder.is_some() || file.is_dir()) else { return Ok(()) };
+    Err(Error::new(
+        ErrorKind::Config,
+        format!("cannot write {}: name a file in a folder that exists", file.display()),
+    ))
+}
+
+fn start(
+    api: &Api,
+    flags: &Authoring,
+    sandbox: Sandbox,
+    output: &Output,
+) -> Result<(Author, Progress)> {
+    let name = model_name(flags);
+    let progress = Progress::start("starting");
+    let author = author(
+        open_model(name, flags, &progress)?,
+        api,
+        flags,
+        sandbox,
+        record(flags)?,
+        &progress,
+    )?;
+    Ok((author.on_event(output.of_author()), progress))
+}
+
+pub fn record(flags: &Authoring) -> Result<Record> {
+    let create = |path: &PathBuf| match std::fs::File::create(path) {
+        Ok(file) => Ok(Arc::new((path.clone(), file))),
+        Err(error) => Err(unwritable(path, &error)),
+    };
+    flags.show_prompts.as_ref().map(create).transpose()
+}
+
+pub fn author(
+    model: AnyModel,
+    api: &Api,
+    flags: &Authoring,
+    sandbox: Sandbox,
+    record: Record,
+    progress: &Progress,
+) -> Result<Author> {
+    let mock = Mock::generated(api.spec.clone()).sandbox(sandbox);
+    let mut author = Author::new(Disclosed::new(model, api, record, progress), mock)
+        .max_turns(flags.max_turns.into());
+    author = api.guides.iter().fold(author, |author, guide| author.guide(guide));
+    author = flags.agreement.into_iter().fold(author, Author::agreement);
+    author = flags
+        .prices
+        .into_iter()
+        .fold(author, Author::prices)
+        .context_budget(flags.context_budget.saturating_mul(1024));
+    if let Some(folder) = &flags.prompts {
+        author = author.prompts(Prompts::from_folder(folder)?);
+    }
+    Ok(author.on_event(progress.of_author()))
 }
 
 /// The model to use, if there is one. A person at a terminal is offered the embedded one.
-fn model_name(given: Option<String>) -> Result<Option<String>> {
-    let name = given.or_else(model::name_from_env);
+pub fn model_name(flags: &Authoring) -> Option<String> {
+    let name = flags.model.clone().or_else(model::name_from_env);
     #[cfg(feature = "local")]
     if name.is_none() && crate::output::is_interactive() {
         let cost = if model::Local::default().is_cached() {
@@ -81,21 +118,30 @@ fn model_name(given: Option<String>) -> Result<Option<String>> {
         let question = format!(
             "No model is set up. Use the embedded one, which runs on this machine ({cost})?"
         );
-        return Ok(crate::output::confirm(&question).then(|| "local".into()));
+        return crate::output::confirm(&question).then(|| "local".into());
     }
-    Ok(name)
+    name
 }
 
 #[cfg_attr(not(feature = "local"), expect(unused_variables))]
-fn open_model(name: Option<String>, progress: &Progress) -> Result<AnyModel> {
-    match name.as_deref() {
+pub fn open_model(
+    name: Option<String>,
+    flags: &Authoring,
+    progress: &Progress,
+) -> Result<AnyModel> {
+    let Some(name) = name else { return model::from_env() };
+    if name == "local" || name.starts_with("local:") {
         #[cfg(feature = "local")]
-        Some(name) if name == "local" || name.starts_with("local:") => {
+        {
             let local =
                 name.strip_prefix("local:").map_or_else(model::Local::default, model::Local::new);
-            Ok(AnyModel::new(local.on_progress(progress.of_local())))
+            return Ok(AnyModel::new(local.on_progress(progress.of_local())));
         }
-        Some(name) => model::named(name),
-        None => model::from_env(),
+        #[cfg(not(feature = "local"))]
+        return model::named(&name);
     }
+    let mut remote = Remote::from_env(&name)?.retries(flags.model_retries);
+    remote = flags.model_timeout.into_iter().fold(remote, Remote::timeout);
+    remote = flags.model_options.clone().into_iter().try_fold(remote, Remote::options)?;
+    Ok(AnyModel::new(if flags.no_tools { remote.without_tools() } else { remote }))
 }

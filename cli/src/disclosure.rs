@@ -4,7 +4,7 @@ use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use console::style;
 use standin::model::{AnyModel, Message, Model, Protocol, Reply, Request};
@@ -14,26 +14,24 @@ use crate::output::{confirm, is_interactive, note, printable};
 use crate::progress::Progress;
 use crate::sources::Api;
 
+/// The file that requests are written to.
+pub type Record = Option<Arc<(PathBuf, File)>>;
+
 /// A model whose requests are shown first.
 pub struct Disclosed {
     model: AnyModel,
     /// The file whose presence says that the user has agreed to this shape, while they have not.
     consent: Mutex<Option<PathBuf>>,
-    record: Option<(PathBuf, File)>,
+    record: Record,
     progress: Progress,
 }
 
-fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+pub fn unwritable(path: &Path, error: &std::io::Error) -> Error {
     Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
 }
 
 impl Disclosed {
-    pub fn new(
-        model: AnyModel,
-        api: &Api,
-        record: Option<&Path>,
-        progress: &Progress,
-    ) -> Result<Self> {
+    pub fn new(model: AnyModel, api: &Api, record: Record, progress: &Progress) -> Self {
         // Should the hash change between releases, the user is only asked once more.
         let mut shape = DefaultHasher::new();
         (api.spec.typescript(), &api.guides).hash(&mut shape);
@@ -41,20 +39,15 @@ impl Disclosed {
             crate::environment::home().join("shapes").join(format!("{:016x}", shape.finish()));
         let consent =
             (model.is_remote() && is_interactive() && !consent.exists()).then_some(consent);
-        let create = |path: &Path| {
-            File::create(path)
-                .map(|file| (path.to_owned(), file))
-                .map_err(|it| unwritable(path, &it))
-        };
-        let record = record.map(create).transpose()?;
-        Ok(Self { model, consent: Mutex::new(consent), record, progress: progress.share() })
+        Self { model, consent: Mutex::new(consent), record, progress: progress.share() }
     }
 
     fn ask_once(&self, request: &Request) -> Result<()> {
         let mut consent = self.consent.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(mark) = consent.as_ref() else { return Ok(()) };
         let agreed = self.progress.aside(|| {
-            note("This shape is new. The model will be sent this, and then only its own scripts' results on made-up data:\n");
+            let name = printable(&self.name());
+note(&format!("This shape is new. The model {name} will be sent this, and then its own scripts' results on made-up data:\n"));
             for message in &request.messages {
                 if let Message::System(text) | Message::User(text) = message {
                     note(&format!("{}\n", style(printable(text)).for_stderr().dim()));
@@ -78,7 +71,7 @@ impl Disclosed {
 impl Model for Disclosed {
     async fn reply(&self, request: &Request) -> Result<Reply> {
         self.ask_once(request)?;
-        if let Some((path, file)) = &self.record {
+        if let Some((path, file)) = self.record.as_deref() {
             writeln!(&*file, "{}", self.body(request)).map_err(|error| unwritable(path, &error))?;
         }
         self.model.reply(request).await
@@ -90,6 +83,10 @@ impl Model for Disclosed {
 
     fn protocol(&self) -> Protocol {
         self.model.protocol()
+    }
+
+    fn name(&self) -> String {
+        self.model.name()
     }
 
     fn is_remote(&self) -> bool {

@@ -4,6 +4,7 @@ mod args;
 mod authoring;
 mod disclosure;
 mod environment;
+mod eval;
 mod output;
 mod progress;
 mod scripts;
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let mut output = Output::new(arguments.json, arguments.format);
+    let output = Output::new(arguments.json, arguments.format);
     environment::load_dot_env();
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
@@ -41,13 +42,13 @@ fn main() -> ExitCode {
                 .failure(&Error::new(ErrorKind::Config, format!("cannot start: {error}")));
         }
     };
-    let code = runtime.block_on(dispatch(arguments.command, &mut output));
+    let code = runtime.block_on(dispatch(arguments.command, &output));
     // A script that is stuck in the engine must not hold up the exit.
     runtime.shutdown_background();
     code.unwrap_or_else(|error| output.failure(&error))
 }
 
-async fn dispatch(command: Command, output: &mut Output) -> Result<ExitCode> {
+async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
     let shape = async |sources: sources::Sources| {
         sources.shape(&Limits::default()).await.map(|api| api.spec)
     };
@@ -59,6 +60,7 @@ async fn dispatch(command: Command, output: &mut Output) -> Result<ExitCode> {
             Ok(output.document("docs", &shape(sources).await?.markdown().into()))
         }
         Command::Spec(sources) => Ok(output.document("spec", &shape(sources).await?.to_json())),
+        Command::Eval(eval) => eval::eval(eval, output).await,
         Command::Check(check) => scripts::check(check, output).await,
         Command::Test(test) => scripts::test(test, output).await,
         Command::Run(run) => scripts::run(run, output).await,

@@ -3,20 +3,30 @@
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use console::style;
 use serde_json::{Value, json};
-use standin::{Diagnostic, Error, ErrorKind, Script};
+use standin::model::Usage;
+use standin::{AuthorEvent, Diagnostic, Error, ErrorKind, Script};
 
 use crate::value::{self, Format};
 
+/// Clones share what they know.
+#[derive(Clone)]
 pub struct Output {
     json: bool,
     format: Format,
+    known: Arc<Mutex<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
     /// The name and the text of the script that errors point into.
-    subject: Option<(String, String)>,
-    /// The code that a model wrote for this command.
+    subject: (String, String),
+    /// The code that a model wrote for this request.
     written: Option<String>,
+    usage: Option<Usage>,
 }
 
 /// Text with the control characters that could steer a terminal made visible.
@@ -81,22 +91,40 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 
 impl Output {
     pub fn new(json: bool, format: Format) -> Self {
-        Self { json, format, subject: None, written: None }
+        Self { json, format, known: Arc::default() }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Says which script later errors are about.
-    pub fn about(&mut self, file: &str, script: &Script) {
-        self.subject = Some((file.into(), script.source().into()));
+    pub fn about(&self, file: &str, script: &Script) {
+        self.known().subject = (file.into(), script.source().into());
     }
 
-    pub fn wrote(&mut self, script: &Script) {
+    pub fn wrote(&self, script: &Script) {
         self.about("script", script);
-        self.written = Some(script.code().into());
+        self.known().written = Some(script.code().into());
+    }
+
+    /// Adds up what the model's work costs, for the next result.
+    pub fn of_author(&self) -> impl Fn(AuthorEvent<'_>) + Send + Sync + use<> {
+        let output = self.clone();
+        move |event| {
+            if let AuthorEvent::Finished { usage, .. } = event {
+                *output.known().usage.get_or_insert_default() += usage;
+            }
+        }
     }
 
     fn object(&self, mut fields: Value, code: ExitCode) -> ExitCode {
-        if let Some(code) = &self.written {
-            fields["script"] = code.as_str().into();
+        let Known { written, usage, .. } = std::mem::take(&mut *self.known());
+        if let Some(code) = written {
+            fields["script"] = code.into();
+        }
+        if let Some(usage) = usage {
+            fields["usage"] = json!(usage);
         }
         print(&fields.to_string(), code)
     }
@@ -104,6 +132,9 @@ impl Output {
     fn asides(&self, logs: &[String], warnings: &[String]) {
         logs.iter().for_each(|line| note(&printable(line)));
         warnings.iter().for_each(|warning| warn(warning));
+        if let Some(usage) = self.known().usage.take().filter(|usage| usage.turns > 0) {
+            note(&style(usage).for_stderr().dim().to_string());
+        }
     }
 
     pub fn document(&self, name: &str, content: &Value) -> ExitCode {
@@ -127,6 +158,15 @@ impl Output {
         } else {
             print(&value::show(value, self.format), ExitCode::SUCCESS)
         }
+    }
+
+    /// A table for people, which in JSON is `levels` beside more details.
+    pub fn report(&self, rows: &Value, mut details: Value) -> ExitCode {
+        if !self.json {
+            return print(&value::show(rows, self.format), ExitCode::SUCCESS);
+        }
+        (details["status"], details["levels"]) = ("ok".into(), rows.clone());
+        self.object(details, ExitCode::SUCCESS)
     }
 
     /// Shows a person the script before it runs.
@@ -186,8 +226,7 @@ impl Output {
             });
         let (message, logs, warnings) =
             (error.message().expose(), error.logs().expose(), error.warnings().expose());
-        let (file, source) =
-            self.subject.as_ref().map_or(("", ""), |(file, source)| (file, source));
+        let (file, source) = &self.known().subject.clone();
         if self.json {
             let mut details = json!({ "kind": error.kind(), "message": message });
             if let Some(place) = error.place() {

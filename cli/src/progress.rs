@@ -37,6 +37,10 @@ impl Progress {
         Self(ProgressBar::new_spinner(), true)
     }
 
+    pub fn say(&self, message: &str) {
+        spin(&self.0, message.into());
+    }
+
     pub fn share(&self) -> Self {
         Self(self.0.clone(), false)
     }

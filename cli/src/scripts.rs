@@ -9,7 +9,7 @@ use standin::{Error, ErrorKind, Live, Mock, Result, Runner, Sandbox, Script};
 use crate::args::{Check, Run, Running, Test};
 use crate::output::Output;
 
-fn load(path: &Path, output: &mut Output) -> Result<Script> {
+fn load(path: &Path, output: &Output) -> Result<Script> {
     let script = if path == Path::new("-") {
         let mut text = String::new();
         let read = std::io::stdin().take(256 << 20).read_to_string(&mut text);
@@ -24,7 +24,7 @@ fn load(path: &Path, output: &mut Output) -> Result<Script> {
     Ok(script)
 }
 
-pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
+pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
     let (api, sandbox) =
         (check.sources.shape(&check.sandbox.limits()).await?, check.sandbox.sandbox()?);
     let mut checked = Vec::new();
@@ -39,31 +39,24 @@ pub async fn check(check: Check, output: &mut Output) -> Result<ExitCode> {
     Ok(output.diagnostics(&checked))
 }
 
-pub async fn test(test: Test, output: &mut Output) -> Result<ExitCode> {
+pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
     let script = load(&test.file, output)?;
     let mock = Mock::generated(test.sources.shape(&test.sandbox.limits()).await?.spec);
     let rehearsal = mock.seed(test.seed).sandbox(test.sandbox.sandbox()?).test(&script).await?;
     Ok(output.value(rehearsal.value(), rehearsal.logs(), rehearsal.warnings()))
 }
 
-pub async fn run(run: Run, output: &mut Output) -> Result<ExitCode> {
+pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let script = load(&run.file, output)?;
     let live = run.sources.open(&run.sandbox.limits()).await?.live()?;
-    run_script(&script, live, &run.running, run.sandbox.sandbox()?, output).await
+    let runner = runner(live, &run.running, run.sandbox.sandbox()?);
+    let progress = crate::progress::Progress::start("running on the real data");
+    let run = runner.run(&script).await?;
+    drop(progress);
+    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
 }
 
-pub async fn run_script(
-    script: &Script,
-    live: Live,
-    running: &Running,
-    sandbox: Sandbox,
-    output: &mut Output,
-) -> Result<ExitCode> {
+pub fn runner(live: Live, running: &Running, sandbox: Sandbox) -> Runner {
     let runner = Runner::new(live).sandbox(sandbox);
-    let runner = if running.yes { runner.allow_writes() } else { runner };
-    let progress = crate::progress::Progress::start("running on the real data");
-    let run = runner.run(script).await;
-    drop(progress);
-    let run = run?;
-    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
+    if running.yes { runner.allow_writes() } else { runner }
 }

@@ -1,11 +1,15 @@
 //! The three tools. `commit` is the gate: what passes it has been checked and rehearsed.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::json;
 
+use super::Prompts;
 use crate::isolate::Prepared;
 use crate::mock::World;
+use crate::model::Tool;
 use crate::text::clip;
 use crate::{Diagnostic, Error, ErrorKind, Mock, Result, Spec};
 
@@ -36,6 +40,13 @@ impl Step {
             Self::Commit => "commit",
         }
     }
+
+    pub(super) fn tool(self, prompts: &Prompts) -> Result<Tool> {
+        let description = prompts.render("tool", &json!({ "tool": self }))?;
+        let code = json!({ "code": { "type": "string" } });
+        let parameters = json!({ "type": "object", "properties": code, "required": ["code"] });
+        Ok(Tool { name: self.name().into(), description, parameters })
+    }
 }
 
 /// What a tool found. The `report` template puts it into words.
@@ -49,7 +60,7 @@ pub(super) struct Report {
     pub logs: String,
     pub value: Option<String>,
     #[serde(skip)]
-    pub methods: Vec<String>,
+    pub prepared: Arc<Prepared>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -86,19 +97,37 @@ impl std::fmt::Display for Finding {
 
 /// Judges the scripts of one request.
 pub(super) struct Gate<'a> {
-    pub mock: &'a Mock,
-    pub spec: &'a Spec,
+    mock: &'a Mock,
+    spec: &'a Spec,
     /// The doubts that the model has been told of.
     reported: HashSet<String>,
 }
 
 impl<'a> Gate<'a> {
-    pub fn new(mock: &'a Mock, spec: &'a Spec) -> Self {
-        Self { mock, spec, reported: HashSet::new() }
+    pub fn new(mock: &'a Mock) -> Self {
+        Self { mock, spec: mock.spec(), reported: HashSet::new() }
     }
 
-    pub async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
-        let prepared = self.mock.sandbox.prepare(self.spec, code).await;
+    /// The code with one level of escapes taken off, if it was escaped twice.
+    pub async fn unescaped(&self, code: String) -> String {
+        let quoted = format!("\"{}\"", code.replace("\\\"", "\"").replace('"', "\\\""));
+        let escaped = !code.trim().contains('\n') && code.contains('\\');
+        let Some(plain) = serde_json::from_str::<String>(quoted.trim()).ok().filter(|_| escaped)
+        else {
+            return code;
+        };
+        let parses = async |code: &str| {
+            let found = self.mock.sandbox.check(self.spec, code).await;
+            found.iter().all(|it| it.kind != ErrorKind::Syntax)
+        };
+        // A comment would swallow the rest of the one line, and that parses.
+        let comment = code.match_indices("//").find(|(at, _)| !code[..*at].ends_with(':'));
+        let swallowed = comment.is_some_and(|(at, _)| code[at..].contains("\\n"));
+        if (swallowed || !parses(&code).await) && parses(&plain).await { plain } else { code }
+    }
+
+    pub async fn examine(&self, tool: Step, code: &str, rehearses: bool) -> Result<Report> {
+        let prepared = Arc::new(self.mock.sandbox.prepare(self.spec, code).await);
         // No script would cure a worker or a compiler that does not start.
         if let Some(broken) = prepared.diagnostics.iter().find(|it| it.kind == ErrorKind::Config) {
             return Err(Error::new(broken.kind, &broken.message));
@@ -112,9 +141,9 @@ impl<'a> Gate<'a> {
             doubts: doubts.into_iter().take(8).map(found).collect(),
             logs: String::new(),
             value: None,
-            methods: prepared.methods.clone(),
+            prepared: prepared.clone(),
         };
-        if tool != Step::Check && report.errors.is_empty() {
+        if rehearses && tool != Step::Check && report.errors.is_empty() {
             for &world in self.mock.worlds() {
                 if !self.rehearse(code, &prepared, world, &mut report).await {
                     break;

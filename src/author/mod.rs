@@ -2,18 +2,21 @@
 
 mod conversation;
 mod gate;
-mod opening;
+mod job;
 mod prompts;
 mod reading;
+mod small;
 
 use std::sync::Arc;
 
 pub use gate::Step;
 pub use prompts::Prompts;
 
-use crate::model::{AnyModel, Model, Reply, Request};
-use crate::{Error, ErrorKind, Mock, Result, Script};
-use conversation::Conversation;
+use crate::model::{AnyModel, Model, Prices, Reply, Request, Usage};
+use crate::{Mock, Result, Script};
+pub(crate) use job::Brief;
+use job::Job;
+pub(crate) use small::relevant_methods;
 
 /// Something that happened while a script was written. None of it is real data.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +46,12 @@ pub enum AuthorEvent<'a> {
         /// The first thing wrong with it.
         problem: Option<&'a str>,
     },
+    /// The work on a request is over, whether or not a script came of it.
+    #[non_exhaustive]
+    Finished {
+        /// What all its turns cost.
+        usage: Usage,
+    },
 }
 
 type Listener = dyn Fn(AuthorEvent<'_>) + Send + Sync;
@@ -69,19 +78,51 @@ type Listener = dyn Fn(AuthorEvent<'_>) + Send + Sync;
 /// ```
 #[derive(Clone)]
 pub struct Author {
-    model: AnyModel,
-    mock: Mock,
-    prompts: Prompts,
+    pub(crate) model: AnyModel,
+    pub(crate) mock: Mock,
+    pub(crate) prompts: Prompts,
     guide: String,
-    max_turns: usize,
+    pub(crate) max_turns: usize,
+    context_budget: usize,
+    agreement: Option<usize>,
+    pub(crate) prices: Option<Prices>,
+    /// Off only to measure what the mock adds.
+    pub(crate) rehearses: bool,
     listeners: Vec<Arc<Listener>>,
 }
 
 impl Author {
     /// An author with the built-in prompts and a limit of 10 turns.
     pub fn new(model: impl Model, mock: Mock) -> Self {
-        let (prompts, guide, listeners) = Default::default();
-        Self { model: AnyModel::new(model), mock, prompts, guide, max_turns: 10, listeners }
+        let (prompts, guide, agreement, prices, listeners) = Default::default();
+        let (model, max_turns, context_budget) = (AnyModel::new(model), 10, 32 << 10);
+        Self {
+            model,
+            mock,
+            prompts,
+            guide,
+            max_turns,
+            context_budget,
+            agreement,
+            prices,
+            rehearses: true,
+            listeners,
+        }
+    }
+
+    /// Limits the bytes of earlier drafts and feedback in a request; the oldest go first. The default is 32 KB.
+    pub fn context_budget(self, context_budget: usize) -> Self {
+        Self { context_budget, ..self }
+    }
+
+    /// How many of a [small model](crate::model::Protocol::Prefill)'s drafts must agree on the mock.
+    pub fn agreement(self, drafts: usize) -> Self {
+        Self { agreement: Some(drafts), ..self }
+    }
+
+    /// Has usage reported with its cost.
+    pub fn prices(self, prices: Prices) -> Self {
+        Self { prices: Some(prices), ..self }
     }
 
     /// Limits the model's replies to one request.
@@ -108,22 +149,20 @@ impl Author {
 
     /// Has the model write a script for `request`, until it commits one that passes.
     pub async fn write(&self, request: &str) -> Result<Script> {
-        if request.trim().is_empty() {
-            return Err(Error::new(
-                ErrorKind::Config,
-                "the request is empty; say what the script should do",
-            ));
-        }
-        let mut conversation = Conversation::open(self, self.mock.spec(), request)?;
-        for turn in 1..=self.max_turns {
-            self.tell(AuthorEvent::Asking { turn, request: conversation.request() });
-            let reply = self.model.reply(conversation.request()).await?;
-            self.tell(AuthorEvent::Replied { reply: &reply });
-            if let Some(script) = conversation.answer(reply, turn).await? {
-                return Ok(script);
-            }
-        }
-        Err(conversation.give_up())
+        self.work(&Brief { request: request.into(), ..Brief::default() }).await.0
+    }
+
+    pub(crate) async fn work(&self, brief: &Brief) -> (Result<Script>, Usage) {
+        let mut job = Job {
+            author: self,
+            brief,
+            mock: &self.mock,
+            usage: Usage::default(),
+            notes: Vec::new(),
+        };
+        let script = job.run().await;
+        self.tell(AuthorEvent::Finished { usage: job.usage });
+        (script, job.usage)
     }
 
     fn tell(&self, event: AuthorEvent<'_>) {

@@ -14,7 +14,7 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 8] = templates![
+const BUILT_IN: [(&str, &str); 9] = templates![
     "system",
     "request",
     "report",
@@ -22,7 +22,8 @@ const BUILT_IN: [(&str, &str); 8] = templates![
     "tool",
     "small_system",
     "small_request",
-    "small_example"
+    "small_examples",
+    "baseline"
 ];
 
 /// The [tera](https://keats.github.io/tera/) templates that a model's prompts are made from.
@@ -85,7 +86,7 @@ impl Prompts {
         if found { Ok(prompts) } else { Err(failed(&"it has no .tera file")) }
     }
 
-    pub(super) fn render(&self, name: &str, values: &impl Serialize) -> Result<String> {
+    pub(crate) fn render(&self, name: &str, values: &impl Serialize) -> Result<String> {
         let text =
             Context::from_serialize(values).and_then(|context| self.0.render(name, &context));
         Ok(text.map_err(|error| broken(name, &error))?.trim().to_owned())

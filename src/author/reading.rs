@@ -1,9 +1,11 @@
-//! What a model's reply asks for.
+//! What a model's reply asks for, healed in stages: a call written as text, the tool's name, the
+//! argument's name, and its type.
 
+use heck::ToSnakeCase;
 use serde_json::Value;
 
 use super::gate::Step;
-use crate::model::{Reply, ToolCall};
+use crate::model::{Reply, ToolCall, calls_in_text, lenient_json, without_thinking};
 
 /// Why a reply, or one call in it, cannot be acted on. The `notice` template puts it into words.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -17,19 +19,75 @@ pub(super) enum Lapse {
 
 pub(super) type Intent = Result<(Step, String), Lapse>;
 
-pub(super) fn of_call(call: &ToolCall) -> Intent {
-    let step =
-        Step::ALL.into_iter().find(|step| step.name() == call.name).ok_or(Lapse::UnknownTool)?;
-    match &call.arguments["code"] {
-        Value::String(code) if !code.trim().is_empty() => Ok((step, code.clone())),
-        _ => Err(Lapse::BadArguments),
+pub(super) fn of_call(call: &ToolCall, cut_off: bool) -> Intent {
+    // Some servers close the JSON of a call that ran out of tokens, so it can look whole.
+    if cut_off {
+        return Err(Lapse::CutOff);
+    }
+    let step = step(&call.name).ok_or(Lapse::UnknownTool)?;
+    let code = code(&call.arguments, 0).filter(|code| !code.trim().is_empty());
+    Ok((step, code.ok_or(Lapse::BadArguments)?))
+}
+
+fn step(name: &str) -> Option<Step> {
+    let name = name.split("<|").next()?.to_snake_case();
+    let exact = |word: &str| match word {
+        "submit" => Some(Step::Commit),
+        "typecheck" => Some(Step::Check),
+        _ => Step::ALL.into_iter().find(|step| step.name() == word),
+    };
+    let mut named = name.split('_').filter_map(exact);
+    let near = |step: &Step| strsim::osa_distance(step.name(), &name) == 1 && name.len() > 4;
+    named.next().filter(|_| named.next().is_none()).or_else(|| Step::ALL.into_iter().find(near))
+}
+
+fn code(arguments: &Value, depth: usize) -> Option<String> {
+    match arguments {
+        _ if depth > 4 => None,
+        // Arguments that are no JSON at all may be the script itself, but broken JSON never is.
+        Value::String(text) if text.trim_start().starts_with(['{', '"', '[']) => {
+            match lenient_json(text) {
+                Some((inner, length)) if length == text.trim_end().len() => code(&inner, depth + 1),
+                _ => (depth > 0).then(|| text.clone()),
+            }
+        }
+        Value::String(text) => Some(text.clone()),
+        Value::Array(items) => match items.as_slice() {
+            [only] => code(only, depth + 1),
+            lines => Some(lines.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join("\n")),
+        },
+        Value::Object(fields) => {
+            const NAMES: [&str; 8] = [
+                "code",
+                "script",
+                "source",
+                "typescript",
+                "content",
+                "arguments",
+                "input",
+                "value",
+            ];
+            let under =
+                |name: &&str| fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+            let (_, value) = NAMES
+                .iter()
+                .find_map(under)
+                .or(fields.iter().next().filter(|_| fields.len() == 1))?;
+            code(value, depth + 1)
+        }
+        _ => None,
     }
 }
 
-/// A reply that calls no tool commits its last fenced block of code.
+/// A reply that calls no tool may have a call in its text. Otherwise it commits its last fenced block of code.
 pub(super) fn of_text(reply: &Reply) -> Intent {
+    let text = without_thinking(&reply.text);
+    let written = calls_in_text(text).into_iter().map(|call| of_call(&call, reply.cut_off));
+    if let Some(intent) = written.filter(Result::is_ok).last() {
+        return intent;
+    }
     let (mut open, mut last): (Option<(usize, bool, Vec<&str>)>, _) = (None, None);
-    for line in reply.text.lines() {
+    for line in text.lines() {
         let mark = line.trim();
         let (ticks, label) =
             (mark.len() - mark.trim_start_matches('`').len(), mark.trim_start_matches('`'));
@@ -49,13 +107,18 @@ pub(super) fn of_text(reply: &Reply) -> Intent {
                     .map(|(.., lines)| lines.join("\n"))
                     .or(last);
             }
+            // Small models also close the fence right after the last statement.
+            Some((3, true, lines)) if mark.ends_with(";```") || mark.ends_with("}```") => {
+                lines.push(line.trim_end().trim_end_matches('`'));
+                last = open.take().map(|(.., lines)| lines.join("\n"));
+            }
             Some((.., lines)) => lines.push(line),
             None => {}
         }
     }
     match last {
-        _ if open.is_some() => Err(Lapse::CutOff),
+        _ if open.is_some() || reply.cut_off => Err(Lapse::CutOff),
         Some(code) if !code.trim().is_empty() => Ok((Step::Commit, code)),
-        _ => Err(if reply.cut_off { Lapse::CutOff } else { Lapse::NoCode }),
+        _ => Err(Lapse::NoCode),
     }
 }

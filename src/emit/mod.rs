@@ -4,5 +4,4 @@ mod markdown;
 mod rules;
 mod typescript;
 
-pub(crate) use typescript::declaration;
-pub(crate) use typescript::property_key;
+pub(crate) use typescript::{declaration, property_key, signature, type_text};

@@ -80,7 +80,7 @@ fn method_doc(method: &Method) -> String {
 }
 
 /// `(a: A): R`, over several lines if `level` says how far it is indented.
-pub(super) fn signature(method: &Method, level: Option<usize>) -> String {
+pub(crate) fn signature(method: &Method, level: Option<usize>) -> String {
     if let Some(row) = method.row() {
         let (row, large) = (block(row, level), method.delivery == Delivery::Stream);
         return format!(
@@ -109,7 +109,7 @@ pub(super) fn signature(method: &Method, level: Option<usize>) -> String {
 }
 
 /// A type on one line, without its docs.
-pub(super) fn type_text(schema: &Schema) -> String {
+pub(crate) fn type_text(schema: &Schema) -> String {
     block(schema, None)
 }
 

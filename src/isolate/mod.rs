@@ -41,6 +41,8 @@ pub struct Sandbox {
     limits: Limits,
     timezone: Option<String>,
     tsc: Option<PathBuf>,
+    /// Set only to measure what the checker adds.
+    pub(crate) unchecked: bool,
     isolation: Isolation,
 }
 
@@ -115,8 +117,13 @@ impl Sandbox {
     }
 
     async fn analyse(&self, spec: &Spec, code: &str, program: bool) -> Prepared {
-        let mut prepared =
-            self.parse(spec, code, Wanted { program, body: self.tsc.is_some() }).await;
+        let mut prepared = self
+            .parse(
+                spec,
+                code,
+                Wanted { program, body: self.tsc.is_some(), checked: !self.unchecked },
+            )
+            .await;
         if let (Some(tsc), Some(body)) = (&self.tsc, prepared.body.take()) {
             let found = crate::check::tsc::check(tsc, spec, &body).await;
             for more in found.into_iter().take(50).map(|problem| problem.locate(code)) {

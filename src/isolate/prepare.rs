@@ -25,6 +25,7 @@ pub(crate) struct Prepared {
 pub(super) struct Wanted {
     pub program: bool,
     pub body: bool,
+    pub checked: bool,
 }
 
 impl Prepared {
@@ -57,8 +58,11 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             Err(problem) => return Prepared::refused(problem, code),
         };
         let check::Findings { problems, comparisons, methods } = check::check(&parsed, spec);
-        let diagnostics: Vec<_> =
-            problems.into_iter().map(|problem| problem.locate(code)).collect();
+        let diagnostics: Vec<_> = problems
+            .into_iter()
+            .filter(|_| wanted.checked)
+            .map(|problem| problem.locate(code))
+            .collect();
         let body = wanted.body.then(|| parsed.as_function_body(code));
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let program = runs.then(|| script::strip(parsed)).flatten();

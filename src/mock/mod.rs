@@ -159,6 +159,18 @@ impl Mock {
         }
     }
 
+    /// What a script gives on several sets of made-up data, of which the last is empty.
+    pub(crate) async fn answers(&self, code: &str, prepared: &Prepared) -> Vec<Option<Value>> {
+        let trials =
+            [(0, World::Typical), (1, World::Typical), (2, World::Typical), (0, World::Empty)];
+        let mut answers = Vec::new();
+        for (more, world) in trials.into_iter().take(if self.generated { 4 } else { 1 }) {
+            let mock = self.clone().seed(self.seed.wrapping_add(more));
+            answers.push(mock.rehearse(&self.spec, code, prepared, world).await.result.ok());
+        }
+        answers
+    }
+
     pub(crate) fn date(&self) -> jiff::civil::Date {
         self.today
             .unwrap_or_else(|| jiff::Timestamp::now().to_zoned_datetime(self.sandbox.zone()).date())

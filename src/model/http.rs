@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use crate::{Error, ErrorKind, Result};
@@ -12,7 +13,7 @@ const MAX_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(super) struct Endpoint {
-    pub url: reqwest::Url,
+    pub url: Option<reqwest::Url>,
     pub key: Option<String>,
     /// The variable that the key is usually in.
     pub key_name: &'static str,
@@ -26,6 +27,24 @@ pub(super) enum Failure {
     Status { status: u16, body: String, retry_after: Option<Duration> },
     Unreachable(String),
     TimedOut,
+    NoMessage,
+}
+
+impl Failure {
+    /// As Ollama, llama.cpp, vLLM, OpenRouter, DeepSeek, Groq and Gemini say it.
+    pub fn lacks_tools(&self) -> bool {
+        const SIGNS: [&str; 8] = [
+            "not support tool",
+            "--jinja",
+            "--enable-auto-tool-choice",
+            "that support tool use",
+            "not support function calling",
+            "tool calling` is not supported",
+            "function calling is not enabled",
+            "tools is not supported",
+        ];
+        matches!(self, Self::Status { body, .. } if SIGNS.iter().any(|sign| body.to_lowercase().contains(sign)))
+    }
 }
 
 impl std::fmt::Display for Failure {
@@ -38,10 +57,7 @@ impl std::error::Error for Failure {}
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source());
-        Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+        Self::Unreachable(crate::web::cause(error))
     }
 }
 
@@ -54,12 +70,7 @@ pub(super) fn client() -> Result<reqwest::Client> {
 
 /// The JSON of a successful response.
 pub(super) async fn read(mut response: reqwest::Response) -> Result<Value, Failure> {
-    let seconds = response
-        .headers()
-        .get("retry-after")
-        .and_then(|value| value.to_str().ok()?.trim().parse().ok());
-    let retry_after =
-        seconds.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::ZERO));
+    let retry_after = crate::web::retry_after(response.headers());
     let (status, mut body) = (response.status().as_u16(), Vec::new());
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
@@ -84,36 +95,62 @@ pub(super) async fn read(mut response: reqwest::Response) -> Result<Value, Failu
 }
 
 impl Endpoint {
-    pub fn new(url: &str, key_name: &'static str) -> Result<Self> {
-        let parsed =
-            reqwest::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let wrong = || {
-            Error::new(
-                ErrorKind::Config,
-                "the model's base URL must be a URL that starts with http:// or https://",
-            )
-        };
-        Ok(Self {
-            url: parsed.ok_or_else(wrong)?,
+    pub fn new(url: &str, key_name: &'static str) -> Self {
+        Self {
+            url: url.parse().ok(),
             key: None,
             key_name,
             timeout: Duration::from_secs(300),
             retries: 3,
-        })
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let message = if self.url.is_none() {
+            "this provider has no usual address; give yours with `base_url`".into()
+        } else if self
+            .key
+            .as_ref()
+            .is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic()))
+        {
+            format!(
+                "the key holds a space, a line break or a non-ASCII character; check {}",
+                self.key_name
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Config, message))
+    }
+
+    /// The URL of a route. The base may have a query, or end in that route already.
+    pub fn at(&self, route: &str) -> String {
+        let with_route = |mut url: reqwest::Url| {
+            url.set_path(&format!(
+                "{}{route}",
+                url.path().trim_end_matches('/').trim_end_matches(route)
+            ));
+            url.into()
+        };
+        self.url.clone().map(with_route).unwrap_or_default()
+    }
+
+    /// The header that carries the key, if there is one.
+    pub fn headers(&self, name: &'static str, prefix: &str) -> HeaderMap {
+        let value =
+            self.key.as_ref().and_then(|key| HeaderValue::try_from(format!("{prefix}{key}")).ok());
+        let sensitive = |mut value: HeaderValue| {
+            value.set_sensitive(true);
+            (HeaderName::from_static(name), value)
+        };
+        value.map(sensitive).into_iter().collect()
     }
 
     /// Tries `attempt` until it works or is not worth another try.
-    pub async fn send<F: Future<Output = Result<Value, Failure>>>(
+    pub async fn send<T, F: Future<Output = Result<T, Failure>>>(
         &self,
         attempt: impl Fn() -> F,
-    ) -> Result<Value> {
-        if self.key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-            let message = format!(
-                "the key holds a space, a line break or a non-ASCII character; check {}",
-                self.key_name
-            );
-            return Err(Error::new(ErrorKind::Config, message));
-        }
+    ) -> Result<T, Failure> {
         let mut tries = 0;
         loop {
             let failure = match tokio::time::timeout(self.timeout, attempt()).await {
@@ -124,14 +161,15 @@ impl Endpoint {
             let backoff = Duration::from_millis(400 << tries.min(6));
             match wait_after(&failure, backoff).filter(|_| tries < self.retries) {
                 Some(wait) => tokio::time::sleep(wait).await,
-                None => return Err(Error::new(ErrorKind::Model, self.explain(&failure))),
+                None => return Err(failure),
             }
             tries += 1;
         }
     }
 
-    fn explain(&self, failure: &Failure) -> String {
-        let server = self.url.origin().ascii_serialization();
+    pub fn explain(&self, failure: &Failure) -> String {
+        let server =
+            self.url.as_ref().map(|url| url.origin().ascii_serialization()).unwrap_or_default();
         let (status, body) = match failure {
             Failure::Unreachable(why) => {
                 return format!(
@@ -139,7 +177,15 @@ impl Endpoint {
                 );
             }
             Failure::TimedOut => {
-                return format!("the model at {server} did not answer within {:?}", self.timeout);
+                return format!(
+                    "the model at {server} did not answer within {:?}; to wait longer, raise --model-timeout (Remote::timeout)",
+                    self.timeout
+                );
+            }
+            Failure::NoMessage => {
+                return format!(
+                    "the answer of {server} holds no message; check the base URL and the model's name"
+                );
             }
             Failure::Status { status, body, .. } => (*status, body),
         };
@@ -165,19 +211,33 @@ fn wait_after(failure: &Failure, backoff: Duration) -> Option<Duration> {
     match failure {
         Failure::Unreachable(_) => Some(backoff),
         Failure::Status { status: 408 | 409 | 429 | 500..=599, body, retry_after }
-            if !body.contains("insufficient_quota") && !is_too_long(body) =>
+            if !is_spent(body) && !is_too_long(body) && !failure.lacks_tools() =>
         {
             Some(retry_after.unwrap_or(backoff)).filter(|wait| *wait <= MAX_WAIT)
         }
-        Failure::Status { .. } | Failure::TimedOut => None,
+        Failure::Status { .. } | Failure::TimedOut | Failure::NoMessage => None,
     }
+}
+
+/// A quota that no short wait refills.
+fn is_spent(body: &str) -> bool {
+    ["insufficient_quota", "PerDay", "per day", "per-day", "credit balance"]
+        .iter()
+        .any(|words| body.contains(words))
 }
 
 fn is_too_long(body: &str) -> bool {
     let body = body.to_lowercase().replace('_', " ");
-    ["context length", "context size", "context window", "prompt is too long"]
-        .iter()
-        .any(|words| body.contains(words))
+    [
+        "context length",
+        "context size",
+        "context window",
+        "prompt is too long",
+        "request too large",
+        "exceeds the maximum number of tokens",
+    ]
+    .iter()
+    .any(|words| body.contains(words))
 }
 
 fn server_message(body: &str) -> String {

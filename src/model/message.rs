@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Usage;
+
 /// Everything that a model is given for one reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -72,6 +74,9 @@ pub struct Reply {
     /// What it cost.
     #[serde(skip)]
     pub usage: Usage,
+    /// What its user should know, such as that the server cut the prompt short.
+    #[serde(skip)]
+    pub warning: Option<String>,
     /// The message in the provider's own form, to be sent back with its opaque fields.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original: Option<Value>,
@@ -105,25 +110,5 @@ impl ToolCall {
     /// A call.
     pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Value) -> Self {
         Self { id: id.into(), name: name.into(), arguments }
-    }
-}
-
-/// Tokens that a model read and wrote.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Tokens read, cached ones included.
-    pub input_tokens: u64,
-    /// Tokens read from a cache.
-    pub cached_tokens: u64,
-    /// Tokens written.
-    pub output_tokens: u64,
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
     }
 }

@@ -1,14 +1,22 @@
 //! Language models: the [`Model`] trait, and the providers that come with the library.
 
+#[cfg(feature = "remote")]
+mod anthropic;
 mod choose;
-#[cfg(feature = "openai")]
+#[cfg(feature = "remote")]
 mod http;
 #[cfg(feature = "local")]
 mod local;
 mod message;
-#[cfg(feature = "openai")]
+#[cfg(feature = "remote")]
 mod openai;
+#[cfg(feature = "remote")]
+mod providers;
+#[cfg(feature = "remote")]
+mod remote;
 mod scripted;
+mod text_calls;
+mod usage;
 
 use std::sync::Arc;
 
@@ -17,10 +25,13 @@ use futures_util::future::BoxFuture;
 pub use choose::{from_env, name_from_env, named};
 #[cfg(feature = "local")]
 pub use local::{Local, LocalProgress};
-pub use message::{Message, Reply, Request, Tool, ToolCall, Usage};
-#[cfg(feature = "openai")]
-pub use openai::OpenAi;
+pub use message::{Message, Reply, Request, Tool, ToolCall};
+#[cfg(feature = "remote")]
+pub use remote::Remote;
 pub use scripted::Scripted;
+pub use text_calls::calls_in_text;
+pub(crate) use text_calls::{lenient_json, without_thinking};
+pub use usage::{Prices, Usage};
 
 use crate::Result;
 
@@ -63,6 +74,11 @@ pub trait Model: Send + Sync + 'static {
         Protocol::Tools
     }
 
+    /// What traces and people call it.
+    fn name(&self) -> String {
+        "custom".into()
+    }
+
     /// Whether requests may leave this machine. Even a server on loopback can pass them on.
     fn is_remote(&self) -> bool {
         true
@@ -93,6 +109,10 @@ impl Model for AnyModel {
         self.0.own_protocol()
     }
 
+    fn name(&self) -> String {
+        self.0.own_name()
+    }
+
     fn is_remote(&self) -> bool {
         self.0.leaves_the_machine()
     }
@@ -108,6 +128,7 @@ trait Erased: Send + Sync {
     fn boxed_reply<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply>>;
     fn own_body(&self, request: &Request) -> String;
     fn own_protocol(&self) -> Protocol;
+    fn own_name(&self) -> String;
     fn leaves_the_machine(&self) -> bool;
 }
 
@@ -122,6 +143,10 @@ impl<M: Model> Erased for M {
 
     fn own_protocol(&self) -> Protocol {
         self.protocol()
+    }
+
+    fn own_name(&self) -> String {
+        self.name()
     }
 
     fn leaves_the_machine(&self) -> bool {

@@ -50,6 +50,10 @@ impl Model for Scripted {
         reply.ok_or_else(|| Error::new(ErrorKind::Model, "the scripted model was given no replies"))
     }
 
+    fn name(&self) -> String {
+        "scripted".into()
+    }
+
     fn is_remote(&self) -> bool {
         false
     }

@@ -5,6 +5,7 @@ mod policy;
 mod survey;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
@@ -42,8 +43,8 @@ use policy::Guarded;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Runner {
-    live: Live,
-    sandbox: Sandbox,
+    pub(crate) live: Live,
+    pub(crate) sandbox: Sandbox,
     allow_writes: bool,
 }
 
@@ -97,7 +98,9 @@ impl Runner {
     pub async fn run(&self, script: &Script) -> Result<Run> {
         let (spec, code) = (&self.live.spec, script.source());
         let prepared = self.sandbox.prepare(spec, code).await;
+        let wrote = Arc::<AtomicBool>::default();
         let guarded = Guarded {
+            wrote: wrote.clone(),
             spec: spec.clone(),
             inner: self.live.backend.clone(),
             allow_writes: self.allow_writes,
@@ -124,7 +127,10 @@ impl Runner {
             }),
             // A script that was refused never met the data.
             Err(error) if prepared.program.is_none() => Err(error),
-            Err(error) => Err(error.with_output(logs, warnings).private()),
+            Err(error) => Err(error
+                .with_output(logs, warnings)
+                .after_writes(wrote.load(Ordering::Relaxed))
+                .private()),
         }
     }
 }

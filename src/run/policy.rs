@@ -1,6 +1,7 @@
 //! Which calls may go through.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::host::{Arguments, Backend, Call, Fault};
 use crate::{Effect, ErrorKind, Spec};
@@ -10,6 +11,7 @@ pub(super) struct Guarded {
     pub spec: Spec,
     pub inner: Arc<dyn Backend>,
     pub allow_writes: bool,
+    pub wrote: Arc<AtomicBool>,
 }
 
 impl Backend for Guarded {
@@ -17,7 +19,10 @@ impl Backend for Guarded {
         let method = self.spec.method(index);
         let why = match method.effect() {
             Effect::Read => None,
-            Effect::Write if self.allow_writes => None,
+            Effect::Write if self.allow_writes => {
+                self.wrote.store(true, Ordering::Relaxed);
+                None
+            }
             Effect::Write => {
                 Some("writes are not allowed; allow them with --yes (Runner::allow_writes)")
             }

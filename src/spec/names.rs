@@ -96,3 +96,14 @@ pub(crate) fn nearest<'a>(
     }
     best.1
 }
+
+/// The name of one row. A wrong guess only looks odd.
+pub(crate) fn singular(name: &str) -> String {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    match () {
+        () if name.len() < 4 || ends(&["ss", "us", "is", "eries", "ecies", "news"]) => name.into(),
+        () if ends(&["ies"]) && !ends(&["ovies"]) => format!("{}y", &name[..name.len() - 3]),
+        () if ends(&["sses", "xes", "ches", "shes"]) => name[..name.len() - 2].into(),
+        () => name.strip_suffix('s').unwrap_or(name).into(),
+    }
+}

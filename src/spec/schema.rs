@@ -129,6 +129,18 @@ impl Schema {
     }
 
     /// The schemas directly inside it.
+    pub fn parts(&self) -> Box<dyn Iterator<Item = &Schema> + '_> {
+        match &self.kind {
+            Kind::Array(item) => Box::new(std::iter::once(&**item)),
+            Kind::Tuple(parts) | Kind::Union(parts) => Box::new(parts.iter()),
+            Kind::Object(Object { fields, rest }) => {
+                let rest = if let Rest::Of(rest) = rest { Some(&**rest) } else { None };
+                Box::new(fields.values().map(|field| &field.schema).chain(rest))
+            }
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
     pub fn parts_mut(&mut self) -> Box<dyn Iterator<Item = &mut Schema> + '_> {
         match &mut self.kind {
             Kind::Array(item) => Box::new(std::iter::once(&mut **item)),

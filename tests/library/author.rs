@@ -1,6 +1,6 @@
 //! The loop over check, test and commit.
 
-use standin::model::{Message, Model, Protocol, Reply, Request, Scripted};
+use standin::model::{Message, Model, Reply, Request, Scripted};
 use standin::{Assistant, Author, ErrorKind, Mock, Prompts, Script};
 
 use crate::fixture::{SECRET, ShopApi, Store, call, generated, runner};
@@ -124,29 +124,6 @@ async fn each_test_gets_a_fresh_copy_of_the_users_mock() {
     }
 }
 
-struct Small(Scripted);
-
-impl Model for Small {
-    async fn reply(&self, request: &Request) -> standin::Result<Reply> {
-        self.0.reply(request).await
-    }
-
-    fn protocol(&self) -> Protocol {
-        Protocol::Prefill
-    }
-}
-
-#[tokio::test]
-async fn a_small_model_is_sampled_afresh_on_the_same_prompt() {
-    let model =
-        Scripted::new(["  return api.nope();\n}\n```", "  return 3;\n}\n```"].map(Reply::text));
-    let script = Author::new(Small(model.clone()), generated()).write("Count").await.unwrap();
-    assert_eq!(*runner().0.run(&script).await.unwrap().value().expose(), 3);
-    let requests = model.requests();
-    assert_eq!(requests[0].messages, requests[1].messages);
-    assert_eq!((requests[0].resample, requests[1].resample.is_some()), (None, true));
-}
-
 #[tokio::test]
 async fn prompts_can_be_replaced_and_text_in_them_stays_text() {
     let model = Scripted::commits(COUNT);
@@ -185,4 +162,38 @@ async fn a_whole_conversation_reads_as_its_snapshot() {
     let types = ShopApi::spec().typescript();
     let text = texts.collect::<Vec<_>>().join("\n-----\n").replace(types.trim_end(), "(the types)");
     snapshot::assert_file("tests/snapshots/conversation.txt", &(text + "\n"));
+}
+
+#[tokio::test]
+async fn the_context_stays_within_its_budget_however_long_the_loop_runs() {
+    let long = format!("// {}\nconsole.log('x'.repeat(1e5));", "draft ".repeat(500));
+    let model = Scripted::new([call("test", &long)]);
+    let author = Author::new(model.clone(), generated()).max_turns(30).context_budget(12_000);
+    author.write("Count").await.unwrap_err();
+    let sizes: Vec<usize> = model.requests().iter().map(|it| model.body(it).len()).collect();
+    assert!(sizes.len() == 30 && sizes.iter().all(|size| size - sizes[0] < 12_200), "{sizes:?}");
+    assert!(feedback(&model.requests()[29]).contains("next reply is the last"));
+}
+
+#[tokio::test]
+async fn a_repair_tells_the_kind_and_place_and_never_follows_a_write() {
+    let fails = "const all = await api.orders();\nif (all.length === 3) throw new Error(all[0]['Origin state']);";
+    let ask = async |first: &str, times| {
+        let model =
+            Scripted::new([call("commit", first), call("commit", first), call("commit", COUNT)]);
+        let assistant =
+            Assistant::new(Author::new(model.clone(), generated()), runner().0.allow_writes());
+        (assistant.repair(times).ask("Count").await, model.requests())
+    };
+    let (answer, requests) = ask(fails, 2).await;
+    assert_eq!(
+        answer.map(|it| (it.run.into_value().expose(), it.usage.turns)).unwrap(),
+        (3.into(), 3)
+    );
+    assert!(feedback(&requests[1]).contains("`exception` at line 2"), "{}", feedback(&requests[1]));
+    assert!(!format!("{requests:?}").contains(SECRET));
+    assert_eq!(ask(fails, 1).await.0.unwrap_err().kind(), ErrorKind::Exception);
+    let (answer, requests) =
+        ask(&format!("await api.place(1, [{{ sku: 'a' }}]);\n{fails}"), 2).await;
+    assert_eq!((answer.unwrap_err().wrote(), requests.len()), (true, 1));
 }

@@ -7,15 +7,17 @@ mod check;
 mod fixture;
 mod formats;
 mod fuzz;
+mod healing;
 mod intl;
 mod layout;
 mod limits;
 mod node;
-mod openai;
 mod probe;
+mod remote;
 mod runner;
 #[path = "../support/server.rs"]
 mod server;
+mod small;
 #[path = "../support/snapshot.rs"]
 mod snapshot;
 mod spec;

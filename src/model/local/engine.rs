@@ -100,6 +100,8 @@ impl Engine {
     ) -> Result<Reply> {
         let mut sampler = Sampler::new(request.resample);
         let (mut tokens, mut text) = (Vec::new(), String::new());
+        // Tokens that were read on a guess, last first, each with the state after it.
+        let mut ahead: Vec<(u32, Tensor)> = Vec::new();
         let cut_off = loop {
             let logits = self.transformer.logits(&state).map_err(broken)?;
             let token = sampler.pick(&logits).map_err(broken)?;
@@ -117,7 +119,24 @@ impl Engine {
             if tokens.len() >= limit || stop::is_looping(&tokens) {
                 break true;
             }
-            state = self.read(&[token], job)?;
+            state = match ahead.pop().filter(|(guessed, _)| *guessed == token) {
+                Some((_, next)) => {
+                    self.known.push(token);
+                    next
+                }
+                None => {
+                    let start = self.known.len();
+                    let mut batch = vec![token];
+                    batch.extend(guess(&self.known, token).iter().take(limit - tokens.len() - 1));
+                    let states = self.read(&batch, job)?;
+                    self.known.truncate(start + 1);
+                    let after =
+                        |(index, &token)| Ok((token, states.narrow(0, index, 1).map_err(broken)?));
+                    ahead =
+                        batch.iter().enumerate().skip(1).rev().map(after).collect::<Result<_>>()?;
+                    states.narrow(0, 0, 1).map_err(broken)?
+                }
+            };
         };
         let usage = Usage { output_tokens: tokens.len() as u64, ..Usage::default() };
         Ok(Reply { text, cut_off, usage, ..Reply::default() })
@@ -129,6 +148,23 @@ impl Engine {
         self.known.extend(tokens);
         Ok(state)
     }
+}
+
+/// What followed the last time that the text ended like this. A script repeats much of its examples,
+/// and a batch of tokens costs little more than one; a wrong guess changes nothing but the time.
+fn guess(known: &[u32], last: u32) -> &[u32] {
+    let matching = |&end: &usize| {
+        known[..end]
+            .iter()
+            .rev()
+            .zip(known.iter().rev())
+            .take(5)
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    let best = (0..known.len()).filter(|&end| known[end] == last).max_by_key(matching);
+    let length = |end| if matching(&end) >= 3 { 7 } else { 3 };
+    best.and_then(|end| known.get(end + 1..end + 1 + length(end))).unwrap_or_default()
 }
 
 fn broken(cause: candle_core::Error) -> Error {

@@ -168,6 +168,10 @@ impl Model for Local {
         Protocol::Prefill
     }
 
+    fn name(&self) -> String {
+        "local".into()
+    }
+
     fn is_remote(&self) -> bool {
         false
     }

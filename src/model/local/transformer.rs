@@ -40,19 +40,20 @@ impl Transformer {
     }
 
     /// Reads `tokens` as following the first `start` that it has read, and forgets any others.
-    /// Gives the state after the last one, for [`logits`](Self::logits).
+    /// Gives the state after each, for [`logits`](Self::logits).
     pub fn read(&mut self, tokens: &[u32], start: usize) -> candle_core::Result<Tensor> {
         let at = Positions::new(start..start + tokens.len(), &self.config)?;
         let mut x = self.embedding.embedding(&Tensor::new(tokens, &Device::Cpu)?)?;
         for layer in &mut self.layers {
             x = layer.forward(&x, &at, &self.config)?;
         }
-        x.narrow(0, tokens.len() - 1, 1)
+        Ok(x)
     }
 
-    /// How likely each token is to come next.
-    pub fn logits(&self, state: &Tensor) -> candle_core::Result<Tensor> {
-        self.output.forward(&rms_norm(state, &self.norm, self.config.epsilon)?)?.squeeze(0)
+    /// How likely each token is to come after the last of these states.
+    pub fn logits(&self, states: &Tensor) -> candle_core::Result<Tensor> {
+        let state = states.narrow(0, states.dim(0)? - 1, 1)?;
+        self.output.forward(&rms_norm(&state, &self.norm, self.config.epsilon)?)?.squeeze(0)
     }
 }
 

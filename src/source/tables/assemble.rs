@@ -29,7 +29,7 @@ pub(super) async fn live(
     let (mut types, mut methods, mut contents) = (Types::default(), Vec::new(), Vec::new());
     for ((table, name), doc) in tables.into_iter().zip(method_names).zip(docs) {
         let Table { mut schema, large, content, .. } = table;
-        let noun = singular(name.rsplit('.').next().unwrap_or_default());
+        let noun = names::singular(name.rsplit('.').next().unwrap_or_default());
         let method = match (&content, &mut schema.kind) {
             (Content::Rows(_), _) => {
                 let row = Kind::Ref(types.add(&noun, schema)).into();
@@ -56,15 +56,4 @@ fn document(name: String, result: Schema) -> Method {
     let (effect, delivery) = (Effect::Read, Delivery::Value);
     let params = Object { rest: Rest::Closed, ..Object::default() };
     Method { name, doc: None, effect, delivery, params, result, timeout: None }
-}
-
-/// The name of one row. A wrong guess only looks odd.
-fn singular(name: &str) -> String {
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    match () {
-        () if name.len() < 4 || ends(&["ss", "us", "is", "eries", "ecies", "news"]) => name.into(),
-        () if ends(&["ies"]) && !ends(&["ovies"]) => format!("{}y", &name[..name.len() - 3]),
-        () if ends(&["sses", "xes", "ches", "shes"]) => name[..name.len() - 2].into(),
-        () => name.strip_suffix('s').unwrap_or(name).into(),
-    }
 }

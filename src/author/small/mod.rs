@@ -1,0 +1,142 @@
+//! Gets the most out of a small model. Told of its mistake, it makes the same again; so it is never
+//! told. It drafts afresh until enough drafts pass the gate and agree on the mock.
+
+mod examples;
+mod finish;
+mod focus;
+mod sense;
+mod words;
+
+use serde_json::{Value, json};
+
+use super::gate::{Gate, Report, Step};
+use super::{AuthorEvent, Job, reading};
+use crate::model::{Message, Reply, Request};
+use crate::{Effect, Result, Script};
+use examples::Library;
+use focus::Focus;
+pub(crate) use focus::relevant_methods;
+
+const OPENING: &str = "```ts\nasync function main() {\n";
+const EXAMPLES: usize = 4;
+/// Fields that are put right in one draft.
+const MAX_MENDS: usize = 8;
+/// From this turn on, every other prompt has a list that the request does not name.
+const WIDEN_FROM: usize = 3;
+
+struct Draft {
+    script: Script,
+    /// What it gave on several mocks.
+    answers: Vec<Option<Value>>,
+    votes: usize,
+}
+
+impl Job<'_> {
+    pub(super) async fn draft(&mut self) -> Result<Script> {
+        let wanted = self.author.agreement.unwrap_or(1);
+        let mut drafts: Vec<Draft> = Vec::new();
+        let mut problem = "it was given no turn".to_owned();
+        for turn in 1..=self.author.max_turns {
+            let mut request = self.small_request(turn >= WIDEN_FROM && turn % 4 > 1)?;
+            request.resample = (turn > 1 || self.brief.failure.is_some()).then_some(turn as u64);
+            let mut reply = self.ask(&request).await?;
+            reply.text.insert_str(0, request.prefill.as_deref().unwrap_or_default());
+            let draft = match reading::of_text(&reply) {
+                Ok((_, code)) => self.examine(code).await?,
+                Err(_) => Err("its reply held no whole script".into()),
+            };
+            match draft {
+                Err(why) => problem = why,
+                Ok(draft) if self.brief.previous.as_deref() == Some(draft.script.code()) => {
+                    problem = "it wrote the script that is to be replaced".into();
+                }
+                Ok(draft) => {
+                    let index = drafts
+                        .iter()
+                        .position(|it| it.answers == draft.answers)
+                        .unwrap_or(drafts.len());
+                    drafts.extend((index == drafts.len()).then_some(draft));
+                    drafts[index].votes += 1;
+                    if drafts[index].votes >= wanted {
+                        return Ok(drafts.swap_remove(index).script);
+                    }
+                    problem = "no two of its scripts agree on the mock".into();
+                }
+            }
+        }
+        Err(self.give_up(&problem))
+    }
+
+    fn small_request(&self, widen: bool) -> Result<Request> {
+        let (prompts, mut values) = (&self.author.prompts, self.values(false));
+        let focus = Focus::of(self.mock.spec(), &self.brief.request, widen);
+        let mut messages = vec![Message::System(prompts.render("small_system", &values)?)];
+        let text = prompts.render("small_examples", &values)?;
+        let library = Library::read(&text);
+        let examples = library.pick(&self.brief.request, &focus.marks, EXAMPLES);
+        let mut types = library.types(&examples);
+        for example in examples {
+            let question =
+                json!({ "types": std::mem::take(&mut types), "request": example.question });
+            messages.push(Message::User(prompts.render("small_request", &question)?));
+            messages
+                .push(Message::Assistant(Reply::text(format!("{OPENING}{}}}\n```", example.code))));
+        }
+        values["types"] = focus.types.into();
+        messages.push(Message::User(prompts.render("small_request", &values)?));
+        // A line break and the indent after it are one token, so the prefill stops before both.
+        let prefill = format!("{OPENING}{}", focus.loads).trim_end().to_owned();
+        Ok(Request { prefill: Some(prefill), ..Request::new(messages) })
+    }
+
+    /// The draft, or what is wrong with it.
+    async fn examine(&self, mut draft: String) -> Result<Result<Draft, String>> {
+        let (gate, spec) = (Gate::new(self.mock), self.mock.spec());
+        for _ in 0..MAX_MENDS {
+            let found = self.mock.sandbox.check(spec, &finish::with_helpers(&draft)).await;
+            let mut errors = found.iter().filter(|it| it.is_error());
+            let Some(better) = errors.find_map(|it| finish::mended(&draft, it, spec)) else {
+                break;
+            };
+            draft = better;
+        }
+        let code = finish::with_helpers(&draft);
+        let mut report = gate.examine(Step::Commit, &code, self.author.rehearses).await?;
+        // It would not mend these, and its user can do nothing about them.
+        report.doubts.retain(|doubt| doubt.stage == "typical");
+        let (problem, answers) = match report.errors.first().or(report.doubts.first()) {
+            Some(finding) => (Some(finding.to_string()), Vec::new()),
+            None => self.weigh(&draft, &code, &report).await,
+        };
+        self.author.tell(AuthorEvent::Examined {
+            step: Step::Commit,
+            code: &draft,
+            problem: problem.as_deref(),
+        });
+        Ok(problem.map_or_else(
+            || Ok(Draft { script: self.script(&code, &report), answers, votes: 0 }),
+            Err,
+        ))
+    }
+
+    async fn weigh(
+        &self,
+        draft: &str,
+        code: &str,
+        report: &Report,
+    ) -> (Option<String>, Vec<Option<Value>>) {
+        let (spec, request) = (self.mock.spec(), &self.brief.request);
+        let mut used = report.prepared.methods.iter().filter_map(|name| spec.find(name));
+        let is_question =
+            used.all(|index| spec.method(index).effect == Effect::Read) && spec.input().is_none();
+        let answers = match self.author.rehearses {
+            true => self.mock.answers(code, &report.prepared).await,
+            false => Vec::new(),
+        };
+        let problem = || {
+            sense::in_code(request, draft, &report.prepared.comparisons)
+                .or_else(|| sense::in_answers(request, &answers))
+        };
+        (is_question.then(problem).flatten(), answers)
+    }
+}

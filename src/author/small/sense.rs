@@ -1,0 +1,75 @@
+//! Signs that a draft which runs does not answer its request. They are too rough for a strong
+//! model's scripts, and catch much of what a small one gets wrong in silence.
+
+use serde_json::Value;
+
+use super::words::{numbers, quoted, words};
+use crate::check::Comparison;
+
+/// What is amiss in the code itself.
+pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> Option<String> {
+    if let Some(text) = quoted(request).into_iter().find(|text| !code.contains(text)) {
+        return Some(format!("the script does not use {text:?}"));
+    }
+    let written: Vec<f64> = code
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .filter_map(|it| it.parse().ok())
+        .collect();
+    let is_used = |number: f64| {
+        written.iter().any(|it| [number, number / 100.0, number - 1.0, number + 1.0].contains(it))
+    };
+    if let Some(number) = numbers(request).into_iter().find(|&number| !is_used(number)) {
+        return Some(format!("the script does not use {number}"));
+    }
+    let asked = request.to_lowercase();
+    let texts = comparisons.iter().filter_map(|it| it.value.as_str());
+    let mut invented = texts.filter(|text| !text.starts_with(|c: char| c.is_ascii_digit()));
+    let invented = invented.find(|text| !asked.contains(&text.to_lowercase()));
+    invented.map(|text| format!("the script looks for {text:?}, which the request does not name"))
+}
+
+/// What is amiss in its answers on several mocks, of which the last is empty.
+pub(super) fn in_answers(request: &str, answers: &[Option<Value>]) -> Option<String> {
+    let words = words(request);
+    let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    let starts = |phrase: &[&str]| words.windows(phrase.len()).take(2).any(|it| it == phrase);
+    let first = answers.first()?.as_ref()?;
+    let is_scalar = !first.is_array() && !first.is_object();
+    let several = has(&["per", "each", "every", "and", "object", "list", "by"]);
+    let fits = match () {
+        () if has(&["list"]) => first.is_array(),
+        () if has(&["object"]) => first.is_object(),
+        () if starts(&["how", "many"]) || starts(&["how", "much"]) => {
+            first.is_number() || several && !is_scalar
+        }
+        () if words.ends_with(&["its".into(), "name".into()])
+            || has(&["name", "title"]) && !several =>
+        {
+            first.is_string()
+        }
+        () if starts(&["which"]) || starts(&["who"]) => {
+            !first.is_number() || has(&["year", "id", "number", "hour", "code"])
+        }
+        () => true,
+    };
+    let is_void = |answer: &Value| match answer {
+        Value::Array(items) => items.iter().all(Value::is_null),
+        Value::Object(fields) => {
+            fields.values().all(Value::is_null) || fields.contains_key("undefined")
+        }
+        other => other.is_null(),
+    };
+    let why = match () {
+        () if !fits => "is not of the kind that the request asks for",
+        () if answers.iter().flatten().all(is_void) => "is empty",
+        () if answers.len() > 1
+            && answers.iter().all(|it| *it == answers[0])
+            && !first.is_boolean()
+            && *first != 0 =>
+        {
+            "does not depend on the data"
+        }
+        () => return None,
+    };
+    Some(format!("the answer {why}"))
+}

@@ -1,0 +1,29 @@
+//! What the HTTP clients share.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+
+/// The wait that a server asks for: in milliseconds, in seconds, or as a date.
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| text(name)?.parse::<f64>().ok();
+    let until = || {
+        let time =
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
+        Some(time.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    let seconds = number("retry-after-ms")
+        .map(|it| it / 1000.0)
+        .or_else(|| number("retry-after"))
+        .or_else(until)?;
+    Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+}
+
+/// Why a request failed, without its URL, which may hold a key.
+pub(crate) fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
