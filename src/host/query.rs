@@ -1,7 +1,11 @@
 //! A table's `where`, `orderBy` and `limit`. Files, databases and the mock all give it this meaning.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::temporal::Pieces;
+use jiff::{SignedDuration, ToSpan};
 use serde_json::Value;
 
 use super::{Arguments, Fault};
@@ -22,11 +26,144 @@ pub(crate) struct Query {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Test {
-    /// The values are sorted by [`compare`].
-    In(Vec<Value>),
+    In(Choices),
     Not(Value),
-    /// The cell lies on this side of the value, or at it if the flag is set. No null does.
+    /// The cell lies on this side of the value, or at it if the flag is set. No other kind does.
     Beyond(Ordering, bool, Value),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Choices {
+    /// Sorted by [`compare`].
+    values: Vec<Value>,
+    /// The times among them, sorted, as each [`Form`] of cell would have them.
+    times: [Vec<DateTime>; 3],
+}
+
+impl std::ops::Deref for Choices {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.values
+    }
+}
+
+impl Choices {
+    fn new(mut values: Vec<Value>) -> Self {
+        values.sort_by(compare);
+        let moments = values.iter().filter_map(|value| Moment::of(value.as_str()?));
+        let timed: Vec<Moment> = moments.filter(|it| it.form != Form::Day).collect();
+        let times = [Form::Day, Form::Local, Form::Zoned].map(|form| {
+            let mut times: Vec<DateTime> = timed.iter().map(|it| it.beside(form)).collect();
+            times.sort();
+            times
+        });
+        Self { values, times }
+    }
+
+    fn has(&self, cell: &Value) -> bool {
+        let listed = |cell: &Value| self.binary_search_by(|value| compare(value, cell)).is_ok();
+        let dated = |text: &str| {
+            Moment::of(text).is_some_and(|moment| {
+                let mut periods = [4, 7, 10].into_iter().filter_map(|end| text.get(..end));
+                self.times[moment.form as usize].binary_search(&moment.utc).is_ok()
+                    || periods.any(|period| listed(&period.into()))
+            })
+        };
+        listed(cell) || cell.as_str().is_some_and(dated)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Day,
+    Local,
+    Zoned,
+}
+
+/// Text that is an ISO date, with a time or without.
+struct Moment {
+    form: Form,
+    clock: DateTime,
+    /// The same as the clock, where there is no offset.
+    utc: DateTime,
+}
+
+impl Moment {
+    fn of(text: &str) -> Option<Self> {
+        let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, ..] = text.as_bytes() else {
+            return None;
+        };
+        let pieces = Pieces::parse(text).ok()?;
+        let clock = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
+        let (form, offset) = match (pieces.time(), pieces.to_numeric_offset()) {
+            (None, _) => (Form::Day, 0),
+            (_, None) => (Form::Local, 0),
+            (_, Some(offset)) => (Form::Zoned, offset.seconds()),
+        };
+        let utc = clock.saturating_sub(SignedDuration::from_secs(offset.into()));
+        Some(Self { form, clock, utc })
+    }
+
+    /// What a cell of this form is compared with.
+    fn beside(&self, cell: Form) -> DateTime {
+        match cell {
+            Form::Local => self.clock,
+            // `new Date(2024, 0, 15)` is midnight on the clock, and `new Date("2024-01-15")` in UTC.
+            Form::Day if self.clock.time() == Time::midnight() => self.clock,
+            _ => self.utc,
+        }
+    }
+}
+
+/// The last day of `2024`, `2024-02` or `2024-02-15`.
+fn end_of_period(text: &str) -> Option<Date> {
+    let day = |text: &str| Some(Moment::of(text)?.clock.date());
+    match text.len() {
+        4 => day(&format!("{text}-12-31")),
+        7 => day(&format!("{text}-01")).map(Date::last_of_month),
+        10 => day(text),
+        _ => None,
+    }
+}
+
+/// On which side of a script's value a cell lies. None if they are of different kinds.
+fn side_of(cell: &Value, value: &Value) -> Option<Ordering> {
+    if let (Value::String(cell), Value::String(value)) = (cell, value)
+        && let Some(moment) = Moment::of(cell)
+    {
+        if end_of_period(value).is_some() {
+            return Some(cell.get(..value.len())?.cmp(value));
+        } else if let Some(wanted) = Moment::of(value) {
+            return Some(moment.utc.cmp(&wanted.beside(moment.form)));
+        }
+    }
+    let alike = std::mem::discriminant(cell) == std::mem::discriminant(value);
+    (alike && !cell.is_null()).then(|| compare(cell, value))
+}
+
+/// Days that enclose, as text, every cell that equals a date. None if the value is no date.
+fn enclosure(value: &Value) -> Option<[Option<Value>; 2]> {
+    let text = value.as_str()?;
+    let moved = |day: Date, days: i32| {
+        let day = day.checked_add(days.days()).ok().filter(|day| day.year() > 0)?;
+        Some(day.to_string().into())
+    };
+    if let Some(last) = end_of_period(text) {
+        return Some([(last.year() > 0).then(|| value.clone()), moved(last, 1)]);
+    }
+    // The value and the cell may each have an offset of up to a day.
+    let day = Moment::of(text)?.clock.date();
+    Some([moved(day, -2), moved(day, 3)])
+}
+
+/// Text whose order by code point is the order in time, whatever the offset.
+fn sortable(text: &str) -> Cow<'_, str> {
+    let plain = || text.as_bytes()[10] == b'T' && !text[11..].contains(['Z', 'z', '+', '-']);
+    match text.len() > 11 && text.is_char_boundary(11) && !plain() {
+        true => Moment::of(text).map_or(text.into(), |moment| moment.utc.to_string().into()),
+        false => text.into(),
+    }
 }
 
 /// Booleans, then numbers, then text by code point, then nulls.
@@ -50,13 +187,45 @@ pub(crate) fn compare(a: &Value, b: &Value) -> Ordering {
 impl Test {
     pub fn passes(&self, cell: &Value) -> bool {
         match self {
-            Self::In(values) => values.binary_search_by(|value| compare(value, cell)).is_ok(),
-            Self::Not(value) => compare(cell, value).is_ne(),
+            Self::In(values) => values.has(cell),
+            Self::Not(value) if value.is_null() => !cell.is_null(),
+            Self::Not(value) => side_of(cell, value) != Some(Ordering::Equal),
             Self::Beyond(side, or_at, value) => {
-                let found = compare(cell, value);
-                !cell.is_null() && (found == *side || *or_at && found.is_eq())
+                side_of(cell, value).is_some_and(|found| found == *side || *or_at && found.is_eq())
             }
         }
+    }
+
+    pub fn equals(value: &Value) -> Self {
+        Self::read("in", value)
+    }
+
+    /// Tests that pass at least the same cells where dates are compared as text, so that a
+    /// database's index serves. None if this one means the same there.
+    pub fn widened(&self) -> Option<Vec<Self>> {
+        let (from, before) = match self {
+            Self::Not(value) => enclosure(value).map(|_| (None, None))?,
+            Self::Beyond(side, or_at, value) => {
+                let [from, before] = enclosure(value)?;
+                // `gte` and `lt` cut at the start of a period, as text does.
+                if from.as_ref() == Some(value) && side.is_gt() == *or_at {
+                    return None;
+                }
+                if side.is_gt() { (from, None) } else { (None, before) }
+            }
+            Self::In(values) => {
+                let all: Vec<_> = values.iter().map(enclosure).collect();
+                all.iter().flatten().next()?;
+                let ends = |end: usize| -> Vec<Value> {
+                    let each = all.iter().map(|it| it.as_ref()?[end].clone());
+                    each.collect::<Option<_>>().unwrap_or_default()
+                };
+                (ends(0).into_iter().min_by(compare), ends(1).into_iter().max_by(compare))
+            }
+        };
+        let from = from.map(|day| Self::Beyond(Ordering::Greater, true, day));
+        let before = before.map(|day| Self::Beyond(Ordering::Less, false, day));
+        Some(from.into_iter().chain(before).collect())
     }
 
     fn read(name: &str, operand: &Value) -> Self {
@@ -65,11 +234,11 @@ impl Test {
             "ne" => Self::Not(value),
             "gt" | "gte" => Self::Beyond(Ordering::Greater, name == "gte", value),
             "lt" | "lte" => Self::Beyond(Ordering::Less, name == "lte", value),
-            _ => {
-                let mut values = if let Value::Array(all) = value { all } else { vec![value] };
-                values.sort_by(compare);
-                Self::In(values)
-            }
+            _ => Self::In(Choices::new(if let Value::Array(all) = value {
+                all
+            } else {
+                vec![value]
+            })),
         }
     }
 }
@@ -82,6 +251,13 @@ impl Query {
         let mut query = Self { limit, ..Self::default() };
         for (column, wanted) in given["where"].as_object().into_iter().flatten() {
             let tests = match wanted {
+                // JSON has no `undefined`, so `rows.js` sends this in its place.
+                Value::Object(tests) if tests.is_empty() => {
+                    let message = format!(
+                        "`where` has undefined or no test for {column:?}; give a value, or null for an empty cell, or leave the column out"
+                    );
+                    return Err(Fault::new(ErrorKind::Argument, message));
+                }
                 Value::Object(tests) => tests.iter().map(|(k, v)| Test::read(k, v)).collect(),
                 value => vec![Test::read("in", value)],
             };
@@ -106,11 +282,15 @@ impl Query {
 
     /// Sorts rows and cuts them to the limit. Nulls come last either way, and ties keep their order.
     pub fn arrange<R>(&self, rows: &mut Vec<R>, cell: impl for<'r> Fn(&'r R, &str) -> &'r Value) {
+        let ascending = |a: &Value, b: &Value| match (a, b) {
+            (Value::String(a), Value::String(b)) => sortable(a).cmp(&sortable(b)),
+            _ => compare(a, b),
+        };
         rows.sort_by(|a, b| {
             let by = |(column, descends): &(String, bool)| match (cell(a, column), cell(b, column))
             {
-                (a, b) if *descends && !a.is_null() && !b.is_null() => compare(b, a),
-                (a, b) => compare(a, b),
+                (a, b) if *descends && !a.is_null() && !b.is_null() => ascending(b, a),
+                (a, b) => ascending(a, b),
             };
             self.order.iter().map(by).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
         });

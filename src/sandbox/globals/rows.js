@@ -8,11 +8,54 @@ const TRAPS = /** @type {const} */ ([
 /** Tables that are read whole at one time. The others wait, so that their rows do not pile up. */
 const AT_ONCE = 8;
 
+/** Deeper than any query goes. It ends a cycle. */
+const QUERY_DEPTH = 6;
+
 /** @param {Host} host */
 export default function (host) {
   let reading = 0;
   /** @type {((value?: unknown) => void)[]} */
   const waiting = [];
+
+  /**
+   * With its offset, a date can be compared both with times that have one and with those that do not.
+   * @param {Date} date
+   */
+  function withOffset(date) {
+    const east = -Math.round(date.getTimezoneOffset());
+    if (east === 0) return date.toISOString();
+    const iso = (/** @type {number} */ time) => new host.Date(time).toISOString();
+    const offset = iso(Math.abs(east) * 60_000).slice(11, 16);
+    return iso(date.getTime() + east * 60_000).replace("Z", (east < 0 ? "-" : "+") + offset);
+  }
+
+  /**
+   * A copy that the script's later changes do not reach. What cannot be sent is left for the call to refuse.
+   * @param {any} value
+   * @param {number} depth
+   * @returns {any}
+   */
+  function snapshot(value, depth = 0) {
+    if (typeof value !== "object" || value === null || depth > QUERY_DEPTH) return value;
+    if (Array.isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
+    if (Object.prototype.toString.call(value) === "[object Date]" && !Number.isNaN(value.getTime())) return withOffset(value);
+    const plain = Object.getPrototypeOf(value) === Object.prototype && !("toJSON" in value);
+    const verdict = plain ? { fields: value } : host.load("values").simplify(value);
+    if ("value" in verdict) return snapshot(verdict.value, depth + 1);
+    if (!verdict.fields) return value;
+    return Object.fromEntries(Object.entries(verdict.fields).map(([key, field]) => [key, snapshot(field, depth + 1)]));
+  }
+
+  /**
+   * JSON would drop an `undefined`, and its filter with it. The host refuses the empty test that stands in for it.
+   * @param {any} query
+   */
+  function markUndefined(query) {
+    for (const [column, test] of Object.entries(query?.where ?? {})) {
+      if (test === undefined || (typeof test === "object" && Object.values(test ?? {}).includes(undefined))) query.where[column] = {};
+    }
+    return query;
+  }
 
   /**
    * @param {number} method
@@ -75,7 +118,8 @@ export default function (host) {
    * @param {unknown[]} given
    */
   return (method, large, call, given) => {
-    const open = () => call(...given);
+    const asked = given.map((query) => markUndefined(snapshot(query)));
+    const open = () => call(...asked);
     const unread = [open()];
     const take = () => unread.pop() ?? open();
     if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(method, take()) });

@@ -10,7 +10,7 @@ let seed = 1;
 const pick = (list: any[]) => list[(seed = (seed * 48271) % 2147483647) % list.length];
 const all: any[] = await api.rows({ orderBy: { id: "asc" } });
 const tests: any = {
-  in: (a, b) => b.includes(a), ne: (a, b) => a !== b,
+  in: null, ne: (a, b) => a !== b,
   gt: (a, b) => a !== null && a > b, gte: (a, b) => a !== null && a >= b,
   lt: (a, b) => a !== null && a < b, lte: (a, b) => a !== null && a <= b,
 };
@@ -22,7 +22,9 @@ for (let round = 0; round < 300; round++) {
   const operand = test === "in" ? [pick(values), pick(values)].slice(round % 3) : pick(values.filter((it) => test === "ne" || it !== null));
   const query: any = { where: { [column]: { [test]: operand } }, orderBy: [{ [by]: way }, { id: "asc" }], limit: pick([0, 3, 99, 99]) };
   const order = (a, b) => a[by] === b[by] ? 0 : a[by] === null ? 1 : b[by] === null ? -1 : a[by] < b[by] === (way === "asc") ? -1 : 1;
-  const expected = all.filter((row) => tests[test](row[column], operand)).sort(order).slice(0, query.limit);
+  const cell = (row, like) => column === "day" && like !== null ? row.day?.slice(0, like.length) ?? null : row[column];
+  const passes = (row) => test === "in" ? operand.some((it) => cell(row, it) === it) : tests[test](cell(row, operand), operand);
+  const expected = all.filter(passes).sort(order).slice(0, query.limit);
   if (JSON.stringify(await api.rows(query)) !== JSON.stringify(expected)) wrong.push(query);
 }
 return [all.length, wrong.slice(0, 3)];"#;
