@@ -21,20 +21,51 @@ pub(crate) struct Comparison {
     pub owner: Option<String>,
     pub field: String,
     pub relation: Relation,
+    pub tidying: Tidying,
     pub value: Value,
     /// Where the value stands in the script.
     pub offset: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Relation {
     Equals,
-    /// Equal once the field's case or spaces are changed.
+    /// Equal as a table's `where` has it.
+    Selects,
+    /// Equal once the field is converted or tidied.
     Resembles,
     StartsWith,
     Contains,
     /// Less or greater.
     Orders,
+}
+
+/// What a script does to a field's text before it compares it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Tidying {
+    /// Whether it goes to upper case or to lower, if to either.
+    upper: Option<bool>,
+    trimmed: bool,
+}
+
+impl Tidying {
+    fn then(self, method: &str) -> Self {
+        match method {
+            "toLowerCase" => Self { upper: Some(false), ..self },
+            "toUpperCase" => Self { upper: Some(true), ..self },
+            "trim" => Self { trimmed: true, ..self },
+            _ => self,
+        }
+    }
+
+    pub fn apply(self, text: &str) -> String {
+        let text = if self.trimmed { text.trim() } else { text };
+        match self.upper {
+            Some(true) => text.to_uppercase(),
+            Some(false) => text.to_lowercase(),
+            None => text.into(),
+        }
+    }
 }
 
 /// The field that a value was read from.
@@ -44,6 +75,18 @@ pub(super) struct Source {
     pub field: Atom,
     /// What equality with the value says of the field.
     relation: Relation,
+    tidying: Tidying,
+}
+
+impl Source {
+    fn new(owner: Option<Atom>, field: &Atom) -> Self {
+        Self {
+            owner,
+            field: field.clone(),
+            relation: Relation::Equals,
+            tidying: Tidying::default(),
+        }
+    }
 }
 
 type Side<'s> = (&'s Expr, &'s Type);
@@ -66,7 +109,8 @@ impl Checker<'_> {
         let from_start = arguments
             .first()
             .is_some_and(|it| matches!(&*it.expr, Expr::Lit(Lit::Num(n)) if n.value == 0.0));
-        let (inner, relation) = match last_name(callee)?.as_str() {
+        let name = last_name(callee)?;
+        let (inner, relation) = match name.as_str() {
             "String" | "Number" | "parseInt" | "parseFloat" | "Date" => {
                 (&arguments.first()?.expr, Relation::Resembles)
             }
@@ -80,11 +124,9 @@ impl Checker<'_> {
             _ => return None,
         };
         let source = self.source(inner)?;
-        Some(if source.relation == Relation::StartsWith {
-            source
-        } else {
-            Source { relation, ..source }
-        })
+        let relation =
+            if source.relation == Relation::StartsWith { source.relation } else { relation };
+        Some(Source { relation, tidying: source.tidying.then(name.as_str()), ..source })
     }
 
     pub fn source_in(&mut self, owner: &Type, field: &Atom) -> Option<Source> {
@@ -97,7 +139,7 @@ impl Checker<'_> {
             },
             _ => return None,
         };
-        Some(Source { owner, field: field.clone(), relation: Relation::Equals })
+        Some(Source::new(owner, field))
     }
 
     fn note_values(&mut self, source: &Source, relation: Relation, values: &Type, span: Span) {
@@ -109,6 +151,7 @@ impl Checker<'_> {
                     owner: source.owner.as_ref().map(Atom::to_string),
                     field: source.field.to_string(),
                     relation,
+                    tidying: source.tidying,
                     value: literal.json(),
                     offset: (span.lo.0 as usize).saturating_sub(1),
                 });
@@ -227,10 +270,9 @@ impl Checker<'_> {
             .result
             .each_ref(&mut |name| owner = owner.take().or(Some(Atom::from(name))));
         for (field, test) in &filter.fields {
-            let source =
-                Source { owner: owner.clone(), field: field.clone(), relation: Relation::Equals };
+            let source = Source::new(owner.clone(), field);
             let Type::Object(tests) = &test.value else {
-                self.note_values(&source, Relation::Equals, &test.value, span);
+                self.note_values(&source, Relation::Selects, &test.value, span);
                 continue;
             };
             for (name, operand) in &tests.fields {
@@ -240,7 +282,7 @@ impl Checker<'_> {
                     operand.value.clone()
                 };
                 let relation = if matches!(&**name, "in" | "ne") {
-                    Relation::Equals
+                    Relation::Selects
                 } else {
                     Relation::Orders
                 };

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Live;
 use crate::check::{Comparison, Relation};
-use crate::host::{Answer, Arguments, Batch};
+use crate::host::{Answer, Arguments, Batch, Test};
 use crate::isolate::Prepared;
 use crate::spec::{Kind, Method};
 
@@ -28,8 +28,10 @@ pub(super) async fn absent_values(live: &Live, prepared: &Prepared) -> Vec<Strin
     }
     let work = async {
         for sought in prepared.comparisons.iter().filter(|it| is_guess(it)) {
-            if warnings.len() < MAX_WARNINGS && asked.insert((&sought.field, &sought.value)) {
-                warnings.extend(survey(live, &tables, sought).await);
+            let Comparison { field, value, relation, tidying, .. } = sought;
+            if warnings.len() < MAX_WARNINGS && asked.insert((field, value, relation, tidying)) {
+                let warning = survey(live, &tables, sought).await;
+                warnings.extend(warning.filter(|it| !warnings.contains(it)));
             }
         }
     };
@@ -48,7 +50,9 @@ fn is_guess(comparison: &Comparison) -> bool {
 }
 
 async fn survey(live: &Live, tables: &[usize], sought: &Comparison) -> Option<String> {
-    let (mut search, mut holder) = (Search { sought, seen: HashSet::new(), found: false }, None);
+    let test = Test::equals(&sought.value);
+    let (mut search, mut holder) =
+        (Search { sought, test, seen: HashSet::new(), found: false }, None);
     for &index in tables {
         let method = live.spec.method(index);
         if sought
@@ -90,12 +94,17 @@ fn direct_query(live: &Live, method: &Method, sought: &Comparison) -> Option<Arg
     let kind = if sought.value.is_string() { Kind::String } else { Kind::Number };
     let column = types.alternatives(&row.fields.get(&sought.field)?.schema);
     let query = json!({ "where": { &sought.field: sought.value }, "limit": 1 });
-    let fits = sought.relation == Relation::Equals && column.iter().any(|it| it.kind == kind);
+    // `where` also finds a date in other spellings, and `===` does not.
+    let exact =
+        sought.relation == Relation::Equals && Test::equals(&sought.value).widened().is_none();
+    let fits =
+        (exact || sought.relation == Relation::Selects) && column.iter().any(|it| it.kind == kind);
     fits.then(|| Arguments::from_iter([("query".into(), query)]))
 }
 
 struct Search<'a> {
     sought: &'a Comparison,
+    test: Test,
     seen: HashSet<Value>,
     found: bool,
 }
@@ -135,14 +144,13 @@ impl Search<'_> {
         if self.found || self.seen.contains(cell) {
             return;
         }
-        let (held, wanted) = (text(cell), text(&self.sought.value));
-        let numbers = || held.parse::<f64>().is_ok_and(|held| wanted.parse() == Ok(held));
-        let loose = || (held.trim().to_lowercase(), wanted.trim().to_lowercase());
+        let (held, wanted) = (self.sought.tidying.apply(&text(cell)), text(&self.sought.value));
+        let numbers = || held.trim().parse::<f64>().is_ok_and(|held| wanted.parse() == Ok(held));
         self.found = match self.sought.relation {
-            Relation::Equals => held == wanted || numbers(),
-            Relation::StartsWith => loose().0.starts_with(&loose().1),
-            Relation::Contains => loose().0.contains(&loose().1),
-            _ => loose().0 == loose().1 || numbers(),
+            Relation::StartsWith => held.starts_with(&*wanted),
+            Relation::Contains => held.contains(&*wanted),
+            Relation::Selects => self.test.passes(cell) || numbers(),
+            _ => held == wanted || numbers(),
         };
         if self.seen.len() < MAX_SEEN {
             self.seen.insert(cell.clone());

@@ -151,6 +151,12 @@ async fn the_user_is_told_of_a_value_that_its_column_never_holds() {
             ("['Norway', 'Norge'].includes(row.land)", "are \"Norway\""),
             ("row.land.startsWith('Swe')", "--reveal rows.land"),
             ("row.zip === 10116", "are 10115"),
+            ("row.land.includes('nor')", "never contains"),
+            ("row.land.startsWith('nor')", "never starts with"),
+            ("row.land.trim() === 'norway'", "is never"),
+            ("row.land.toLowerCase().includes('Nor')", "never contains"),
+            ("row.land.toLowerCase().startsWith('nor') || row.land.includes('orw')", ""),
+            ("row.land.toUpperCase().slice(0, 3) === 'NOR'", ""),
             ("row.land === 'Norway'", ""),
             ("row.land.toLowerCase() === 'norway' || row.zip > 99999 || row.land === ''", ""),
         ] {
