@@ -14,8 +14,9 @@ pub(super) async fn live(
     for table in &tables {
         let wanted = data.method_name(&table.name);
         let name = names::unique(&wanted, |name| method_names.iter().any(|taken| taken == name));
-        if name != wanted {
-            warnings.push(format!("two tables would be api.{wanted}, so the later is api.{name}"));
+        if let Some((_, first)) = method_names.iter().zip(&tables).find(|it| *it.0 == wanted) {
+            let (first, later) = (&first.origin, &table.origin);
+            warnings.push(format!("{first} is api.{wanted}, so {later} is api.{name}"));
         }
         method_names.push(name);
     }

@@ -15,6 +15,7 @@ mod sql;
 mod sqlite;
 mod table;
 mod text;
+mod words;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 

@@ -26,6 +26,10 @@ impl Data {
         self.pins.iter().rev().find_map(|pin| Some((pin, pin.method(pin.find(method)?))))
     }
 
+    pub(super) fn has_pin(&self, table: &str) -> bool {
+        self.pin_of(&self.method_name(table)).is_some()
+    }
+
     pub(super) fn pinned(&self, table: &str, column: &str) -> Option<Pinned> {
         let (spec, method) = self.pin_of(&self.method_name(table))?;
         let Kind::Object(row) = &spec.types().resolve(method.row()?).kind else { return None };

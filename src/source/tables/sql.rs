@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
-use crate::host::{Query, Test};
+use crate::host::{Batch, Query, Rows, Test};
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
@@ -18,6 +19,42 @@ pub(super) trait Dialect {
     fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String;
     /// The column, for sorting by code point.
     fn sorted(&self, column: &str) -> String;
+}
+
+/// A database would compare dates in its own way. So `read` gets a wider query, and the tests of
+/// dates are made on the rows that it gives.
+pub(super) fn with_exact_dates(
+    query: Query,
+    has_dates: impl Fn(&str) -> bool,
+    read: impl FnOnce(Query) -> Rows,
+) -> Rows {
+    let (mut wide, mut exact) = (Query { tests: Vec::new(), ..query }, Query::default());
+    for (column, test) in query.tests {
+        match has_dates(&column).then(|| test.widened()).flatten() {
+            Some(wider) => {
+                wide.tests.extend(wider.into_iter().map(|test| (column.clone(), test)));
+                exact.tests.push((column, test));
+            }
+            None => wide.tests.push((column, test)),
+        }
+    }
+    if exact.tests.is_empty() {
+        return read(wide);
+    }
+    let left = wide.limit.take().unwrap_or(usize::MAX);
+    let step = |(mut rows, exact, mut left): (Rows, Query, usize)| async move {
+        let batch = if left > 0 { rows.next().await? } else { return None };
+        let batch = batch.map(|Batch { columns, cells }| {
+            let at = |column: &str| columns.iter().position(|name| name == column).unwrap_or(0);
+            let all = cells.chunks(columns.len().max(1));
+            let kept: Vec<_> =
+                all.filter(|row| exact.accepts(|it| &row[at(it)])).take(left).collect();
+            left -= kept.len();
+            Batch { cells: kept.concat(), columns }
+        });
+        Some((batch, (rows, exact, left)))
+    };
+    stream::unfold((read(wide), exact, left), step).boxed()
 }
 
 /// All that follows `SELECT … FROM table AS t`.

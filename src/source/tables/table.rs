@@ -12,6 +12,8 @@ use crate::spec::{Kind, Schema};
 pub(super) struct Table {
     /// As its source spells it.
     pub name: String,
+    /// Where it is, for messages to its user.
+    pub origin: String,
     /// Of one row, or of the whole document.
     pub schema: Schema,
     pub large: bool,

@@ -2,6 +2,7 @@ use serde_json::json;
 use standin::source::Data;
 use standin::{ErrorKind, Limits, Runner, Script};
 
+use super::filters::{TIMES, assert_dates_are_right};
 use super::query::{VALUES, assert_queries_are_right};
 use super::{Folder, refusal, run};
 
@@ -34,6 +35,24 @@ async fn sqlite_columns_are_typed_by_what_they_hold_and_the_file_is_untouched() 
     assert!(warnings.contains("\"broken\" is left out"));
     assert_eq!(std::fs::read(folder.path("shop.db")).unwrap(), before);
     assert!(refusal(folder.data("cut.db", &before[..600])).await.contains("cut.db"));
+}
+
+#[tokio::test]
+async fn a_views_expressions_stay_out_of_its_type() {
+    let folder = Folder::new();
+    let data = folder.sqlite(
+        r#"CREATE TABLE people ("full name" TEXT, pay INT); INSERT INTO people VALUES ('Okoro', 5);
+        CREATE VIEW rows AS SELECT "full name", "full name" = 'Okoro', 'Okoro', 7741, pay + 1 AS "next pay", pay AS column2 FROM people;
+        CREATE VIEW again AS SELECT * FROM rows;
+        CREATE VIEW loose AS SELECT "Okoro" FROM people;"#,
+    );
+    let live = data.open().await.unwrap();
+    let types = live.spec().typescript();
+    assert!(!types.contains("Okoro") && !types.contains("7741"), "{types}");
+    let (found, warnings) = run(&live, "return api.again({ where: { column4: 7741 } });").await;
+    let row = json!({ "full name": "Okoro", "column2_2": 1, "column3": "Okoro", "column4": 7741, "next pay": 6, "column2": 5 });
+    assert_eq!(found, json!([row]));
+    assert!(warnings.contains("no alias"));
 }
 
 #[tokio::test]
@@ -115,4 +134,13 @@ async fn postgres_types_cross_unharmed_and_nothing_can_write() {
     );
     let error = Runner::new(live).run(&Script::new("return api.trap();")).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Type);
+}
+
+#[tokio::test]
+#[ignore = "needs a Postgres server"]
+async fn dates_are_compared_as_dates_in_postgres() {
+    let table = r#"CREATE TABLE "rows" (id int, day date, seen timestamp, sent timestamptz)"#;
+    let url =
+        postgres("standin_dates", &format!("{table}; INSERT INTO \"rows\" VALUES {TIMES}")).await;
+    assert_dates_are_right(&Data::new(url).open().await.unwrap()).await;
 }

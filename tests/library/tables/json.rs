@@ -47,6 +47,7 @@ async fn keys_that_are_data_stay_out_of_the_type() {
         json!({ "Okoro Price": 3, "Ada Rose": 4 }),
         json!({ "total": 7, "count": 2, "okoro": 3 }),
         json!({ "version": 1, "okoro": { "age": 3 }, "lindqvist": { "age": 4 } }),
+        json!({ "title": "x", "okoro": 3, "lindqvist": 4 }),
         json!({ "title": "x", "okoro@example.org": 1 }),
         json!({ "north": { "okoro": 1, "lindqvist": 2 }, "south": { "okoro": 3, "lindqvist": 4 } }),
         json!([{ "id": 1, "votes": { "okoro": 1, "li": 2 } }, { "id": 2, "votes": { "okoro": 0, "li": 5 } }]),
@@ -74,4 +75,19 @@ async fn the_names_of_fields_are_kept() {
             "{document}"
         );
     }
+}
+
+#[tokio::test]
+async fn the_user_is_told_of_hidden_keys_that_may_be_names() {
+    let folder = Folder::new();
+    let warnings = async |text: &str| rows(folder.data("rows.json", text)).await.1;
+    assert!(warnings(r#"{"kunde":"Li","betrag":5,"ort":"Oslo"}"#).await.contains("spec file"));
+    assert_eq!(warnings(r#"{"a@b.c":{"age":5}}"#).await, "");
+}
+
+#[tokio::test]
+async fn the_type_of_any_key_allows_the_named_fields() {
+    let folder = Folder::new();
+    let data = folder.data("rows.json", r#"[{"land":"Peru","2020":5},{"land":"Chad","2020":6}]"#);
+    assert!(types(data).await.contains("[key: string]: number | string"));
 }

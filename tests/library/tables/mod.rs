@@ -2,7 +2,9 @@
 
 mod blind;
 mod databases;
+mod filters;
 mod json;
+mod layout;
 mod query;
 mod text;
 mod workbook;

@@ -120,6 +120,30 @@ async fn a_column_gets_the_type_that_all_its_cells_have() {
 }
 
 #[tokio::test]
+async fn a_columns_name_and_its_neighbours_settle_what_its_cells_leave_open() {
+    for (text, expected, warning) in [
+        ("a,b\n1.234,\"2,5\"\n", json!(1234), "--decimal"),
+        ("a,b\n1.234,2\n", json!(1.234), ""),
+        ("sort code,b\n12-11-45,1\n", json!("12-11-45"), ""),
+        ("a,b\n12-11-45,1\n", json!("12-11-45"), "codes or dates"),
+        ("a,b\n10.12.20,1\n", json!("10.12.20"), "codes or dates"),
+        ("version,b\n1.10.2024,1\n", json!("1.10.2024"), ""),
+        ("version,b\n1.10,1\n", json!("1.10"), ""),
+        ("a,b\n15.01.24,1\n", json!("2024-01-15"), "two digits"),
+        ("due,b\n28-11-23,1\n", json!("2023-11-28"), "two digits"),
+        ("birth date,b\n3/4/55,1\n", json!("1955-03-04"), "two digits"),
+        ("dob,b\n3/14/05,1\n", json!("2005-03-14"), "two digits"),
+    ] {
+        let (found, warnings) = rows(Folder::new().data("rows.csv", text)).await;
+        assert_eq!(found[0].as_object().unwrap().values().next(), Some(&expected), "{text}");
+        assert!(
+            warnings.contains(warning) && warnings.is_empty() == warning.is_empty(),
+            "{text}: {warnings}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_setting_settles_what_a_file_leaves_open() {
     let mut reading = Reading::default();
     (reading.decimal, reading.dates) = (Some(Decimal::Comma), Some(DateOrder::Dmy));
@@ -185,7 +209,9 @@ async fn a_folder_gives_a_method_for_each_file_and_never_its_own_name() {
     assert!(!types(data.clone()).await.contains("Kowalczyk"));
     let (methods, warnings) = run(&data.open().await.unwrap(), "return Object.keys(api);").await;
     assert_eq!(methods, json!(["bloodTests", "bloodTests2"]));
-    assert!(warnings.contains("broken.json") && warnings.contains("api.bloodTests2"));
+    for words in ["broken.json", "tests.csv is api.bloodTests,", "tests.jsonl is api.bloodTests2"] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
 }
 
 #[tokio::test]

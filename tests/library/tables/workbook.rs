@@ -1,5 +1,6 @@
 use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
 use serde_json::json;
+use standin::source::{Decimal, Reading};
 
 use super::{Folder, refusal, rows, run};
 
@@ -41,4 +42,29 @@ async fn each_visible_sheet_is_a_method_and_damage_is_refused() {
     assert_eq!(found, json!([["q1Payments", "far"], [{ "column16384": 7 }]]));
     assert!(warnings.contains("hidden") && !live.spec().typescript().contains("Okoro"));
     assert!(refusal(folder.data("rows.xlsx", &bytes[..bytes.len() / 2])).await.contains("damaged"));
+}
+
+#[tokio::test]
+async fn a_sheets_cells_mean_what_they_show() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write_row(0, 0, ["region", "zip", "part", "paid", "twice"]).unwrap();
+    sheet.merge_range(1, 0, 2, 0, "North", &Format::new()).unwrap();
+    for (row, zip, part) in [(1, 501, "1.1"), (2, 10115, "1.10")] {
+        sheet.write_with_format(row, 1, zip, &Format::new().set_num_format("00000")).unwrap();
+        sheet.write(row, 2, part).unwrap().write(row, 4, Formula::new("D2*2")).unwrap();
+    }
+    sheet.write(1, 3, 1.234).unwrap().write(2, 3, "2,5").unwrap();
+    let (folder, mut reading) = (Folder::new(), Reading::default());
+    let data = folder.data("rows.xlsx", book.save_to_buffer().unwrap());
+    for decimal in [None, Some(Decimal::Comma)] {
+        reading.decimal = decimal;
+        let (found, warnings) = rows(data.clone().reading(reading.clone())).await;
+        let expected = json!([
+            { "region": "North", "zip": "00501", "part": "1.1", "paid": 1.234, "twice": 0 },
+            { "region": "North", "zip": "10115", "part": "1.10", "paid": 2.5, "twice": 0 },
+        ]);
+        assert_eq!(found, expected);
+        assert!(warnings.contains("calculated") && warnings.contains("merged"), "{warnings}");
+    }
 }

@@ -1,17 +1,10 @@
 //! Which keys of a JSON object are data, and must stay out of its type. In doubt, a key is data.
 //!
-//! A key shows itself to be a field's name by recurring from record to record, by standing among
-//! values of other kinds, or by being made of the words that programmers name fields with.
-
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use heck::ToSnakeCase;
+//! A key shows itself to be a field's name by recurring from record to record, by being the only
+//! odd key with its kind of value, or by being made of the words that programmers name fields with.
 
 use super::shape::Shape;
-
-static WORDS: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("words.txt").split_whitespace().collect());
+use crate::source::tables::words::is_common;
 
 /// Where the objects stand.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,19 +30,9 @@ fn looks_like_data(key: &str) -> bool {
         || key.len() > 120
 }
 
-fn is_common(key: &str) -> bool {
-    let known = |word: &str| {
-        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        let forms = [word.strip_suffix('s'), word.strip_suffix("es"), Some(word)];
-        forms.into_iter().flatten().any(|form| WORDS.contains(form))
-            || word.strip_suffix("ies").is_some_and(|stem| WORDS.contains(&*format!("{stem}y")))
-    };
-    let snake = key.to_snake_case();
-    let words: Vec<&str> = snake.split('_').collect();
-    // "Ada Price" is a person, and `unit_price` is not.
-    let enough = if key.contains(' ') { words.len() } else { words.len().div_ceil(2) };
-    key.bytes().filter(u8::is_ascii_digit).count() < 2
-        && words.iter().filter(|word| known(word)).count() >= enough
+/// Whether a hidden key could as well be a field's name.
+pub(super) fn may_be_name(key: &str) -> bool {
+    !looks_like_data(key) && key.bytes().filter(u8::is_ascii_digit).count() < 2
 }
 
 /// Whether two values could be entries of one dictionary.
@@ -90,11 +73,8 @@ pub(super) fn hidden(shape: &Shape, position: Position) -> Vec<bool> {
     let is_hidden = |(index, (key, field)): (usize, (&String, &Shape))| {
         let twin = |other: usize| other != index && suspect(other) && alike(field, &fields[other]);
         let numbered = key.bytes().filter(u8::is_ascii_digit).count() > 2 || key.contains(' ');
-        // One object with many kinds of plain values is a record, however odd its names.
-        let may_be_entry = !lone || field.objects > 0;
         looks_like_data(key)
-            || suspect(index)
-                && (numbered || uniform && !records || may_be_entry && (0..fields.len()).any(twin))
+            || suspect(index) && (numbered || uniform && !records || (0..fields.len()).any(twin))
     };
     fields.iter().enumerate().map(is_hidden).collect()
 }

@@ -66,7 +66,7 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
     ];
     let made = notes.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
     warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
-    let name = find::stem(path);
+    let (name, origin, mut doubt) = (find::stem(path), path.display().to_string(), false);
     let table = match first {
         Some(value) if json.form == Form::Values && shape.count() == 1 => {
             if data.is_large(size) {
@@ -76,14 +76,27 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
                     format!("it would not fit a script's memory; {advice}"),
                 ));
             }
-            let schema = shape.schema(Position::Member);
-            Table { name, schema, large: false, content: Content::Document(Arc::new(value)) }
+            let schema = shape.schema(Position::Member, &mut doubt);
+            Table {
+                name,
+                origin,
+                schema,
+                large: false,
+                content: Content::Document(Arc::new(value)),
+            }
         }
         _ => {
             let content = Content::Rows(Scanned::new(json, Vec::new(), size));
-            Table { name, schema: shape.schema(Position::Row), large: data.is_large(size), content }
+            let schema = shape.schema(Position::Row, &mut doubt);
+            Table { name, origin, schema, large: data.is_large(size), content }
         }
     };
+    if doubt && !data.has_pin(&table.name) {
+        warnings.push(format!(
+            "{}: some keys could be data, so a model sees `[key: string]` in their place; if they name fields, list them in a spec file",
+            table.origin
+        ));
+    }
     Ok(Found { tables: vec![table], warnings })
 }
 

@@ -94,14 +94,15 @@ impl Shape {
         [self.boolean, self.number, text, self.items.is_some(), self.objects > 0]
     }
 
-    pub fn schema(&self, position: Position) -> Schema {
+    /// Sets `doubt` if it leaves out a key that may be a field's name.
+    pub fn schema(&self, position: Position, doubt: &mut bool) -> Schema {
         let scalars = [Kind::Boolean, Kind::Number, Kind::String].into_iter().zip(self.kinds());
         let mut kinds: Vec<Kind> =
             scalars.filter(|(_, seen)| *seen).map(|(kind, _)| kind).collect();
         kinds.extend(
-            self.items.iter().map(|it| Kind::Array(Box::new(it.schema(Position::Element)))),
+            self.items.iter().map(|it| Kind::Array(Box::new(it.schema(Position::Element, doubt)))),
         );
-        kinds.extend((self.objects > 0).then(|| self.object(position).kind));
+        kinds.extend((self.objects > 0).then(|| self.object(position, doubt).kind));
         match kinds.is_empty() {
             true if self.null => table::column(vec![Kind::String], None, true),
             true => Schema::default(),
@@ -109,22 +110,44 @@ impl Shape {
         }
     }
 
-    fn object(&self, position: Position) -> Schema {
+    fn object(&self, position: Position, doubt: &mut bool) -> Schema {
         let (mut fields, mut rest) = (IndexMap::new(), self.pooled.as_deref().cloned());
         for ((key, field), hidden) in self.fields.iter().zip(keys::hidden(self, position)) {
             if hidden {
+                *doubt |= keys::may_be_name(key);
                 rest.get_or_insert_default().join(field);
             } else {
                 let (schema, optional) =
-                    (field.schema(Position::Member), field.count < self.objects);
+                    (field.schema(Position::Member, doubt), field.count < self.objects);
                 fields.insert(key.clone(), Field { schema, optional });
             }
         }
         let rest = match rest {
-            Some(rest) => Rest::Of(Box::new(rest.schema(Position::Entry))),
+            Some(rest) => {
+                Rest::Of(Box::new(covering(rest.schema(Position::Entry, doubt), &fields)))
+            }
             None if fields.is_empty() => Rest::Of(Box::default()),
             None => Rest::Closed,
         };
         Schema::object(fields, rest)
     }
+}
+
+/// `[key: string]` speaks of the named fields too, so its type must allow theirs.
+fn covering(entry: Schema, fields: &IndexMap<String, Field>) -> Schema {
+    let mut members = entry.members().to_vec();
+    for member in fields.values().flat_map(|field| field.schema.members()) {
+        // Written out in full, nested types would double at every level.
+        let outline = match &member.kind {
+            _ if members.contains(member) => continue,
+            Kind::Array(_) => Schema::array(Schema::default()),
+            Kind::Object(_) => Schema::object(IndexMap::new(), Rest::Of(Box::default())),
+            kind => kind.clone().into(),
+        };
+        match members.iter_mut().find(|known| known.kind == outline.kind) {
+            Some(known) => *known = outline,
+            None => members.push(outline),
+        }
+    }
+    Schema::union(members)
 }

@@ -53,6 +53,10 @@ impl Column {
         }
     }
 
+    pub fn is_date(&self) -> bool {
+        matches!(self.kind, Type::Date(..))
+    }
+
     pub fn is_text(&self) -> bool {
         self.list || matches!(self.kind, Type::Text | Type::Bytes | Type::Json)
     }

@@ -83,6 +83,7 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
                     Schema::object(relation.columns.iter().map(field).collect(), Rest::Closed);
                 found.tables.push(Table {
                     name,
+                    origin: format!("{} in Postgres", relation.path),
                     schema,
                     large,
                     content: Content::Rows(Arc::new(relation)),
@@ -187,6 +188,13 @@ impl Relation {
 
 impl Reader for Relation {
     fn rows(self: Arc<Self>, query: Query) -> Rows {
+        let has_dates = |name: &str| self.columns.get(name).is_some_and(Column::is_date);
+        sql::with_exact_dates(query, has_dates, |query| self.clone().select(query))
+    }
+}
+
+impl Relation {
+    fn select(self: Arc<Self>, query: Query) -> Rows {
         let start = async move {
             let open = self.start(&query).await?;
             let step = |(this, open): (Arc<Self>, Option<(Transaction, _)>)| async move {

@@ -24,7 +24,7 @@ pub(super) fn is_number_or_date(cell: &str) -> bool {
         || [DateOrder::Dmy, DateOrder::Mdy].into_iter().any(|it| date::parse(cell, it).is_some())
 }
 
-fn boolean(cell: &str) -> Option<bool> {
+pub(super) fn boolean(cell: &str) -> Option<bool> {
     let is = |word: &str| cell.eq_ignore_ascii_case(word);
     (is("true") || is("false")).then(|| is("true"))
 }
@@ -38,6 +38,8 @@ pub(super) enum Reader {
     Date {
         order: DateOrder,
         with_time: bool,
+        /// Where years of two digits end, if they cannot be in the future.
+        latest: Option<jiff::civil::Date>,
     },
     /// Digits with leading zeros, where a pin asks for numbers.
     Digits,
@@ -53,17 +55,19 @@ impl Reader {
         };
         let read = match self {
             _ if cell.is_empty() => return Value::Null,
-            Self::Text => return cell.into(),
+            Self::Text => return number::shown(cell).into(),
             Self::Boolean => boolean(cell).map(Value::from),
             Self::Number(mark) => number::parse(cell, mark).map(|it| number(it.value)),
             Self::Serial => date::of_serial(cell).map(|date| date.to_string().into()),
             Self::Digits => cell.parse::<i64>().ok().map(Value::from),
-            Self::Date { order, with_time } => {
-                date::parse(cell, order).map(|it| it.iso(with_time).into())
+            Self::Date { order, with_time, latest } => {
+                date::parse(cell, order).map(|it| it.not_after(latest).iso(with_time).into())
             }
         };
         // What is left can only be in a pinned column, whose check then names it.
-        read.unwrap_or_else(|| if is_null_marker(cell) { Value::Null } else { cell.into() })
+        read.unwrap_or_else(|| {
+            if is_null_marker(cell) { Value::Null } else { number::shown(cell).into() }
+        })
     }
 }
 
@@ -112,13 +116,15 @@ pub(super) struct Column {
     /// Month first, and day first.
     pub dates: Either,
     not_boolean: bool,
-    pub sum: f64,
     currency: &'static str,
     currencies: bool,
     percent: bool,
     timed: bool,
     unzoned: bool,
     short_year: bool,
+    /// Whether a cell is a date that could be no code.
+    pub plain_date: bool,
+    dotted: bool,
     /// The cell that made it text, with its line.
     spoiler: Option<(u64, String)>,
     /// How many of its first values are numbers or dates.
@@ -128,23 +134,25 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub fn see(&mut self, cell: &str, line: u64) {
+    /// Returns the number in the cell, while the column is one of numbers.
+    pub fn see(&mut self, cell: &str, line: u64) -> Option<f64> {
         self.bytes += cell.len() as u64;
         if cell.is_empty() {
-            return;
+            return None;
         }
         if !cell.starts_with(|c: char| c.is_ascii_digit()) && is_null_marker(cell) {
             self.markers += 1;
-            return;
+            return None;
         }
         self.values += 1;
         self.typed += u64::from(self.values <= SAMPLE && is_number_or_date(cell));
         if self.spoiler.is_some() {
-            return;
+            return None;
         }
+        self.dotted = self.dotted || cell.contains('.');
         self.not_boolean = self.not_boolean || boolean(cell).is_none();
-        if let Some(number) = self.numbers.see(cell, |index| number::parse(cell, b".,"[index])) {
-            self.sum += number.value;
+        let number = self.numbers.see(cell, |index| number::parse(cell, b".,"[index]));
+        if let Some(number) = number {
             self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
             self.percent |= number.unit == "%";
             if !matches!(number.unit, "" | "%") {
@@ -157,10 +165,17 @@ impl Column {
             self.timed |= moment.time.is_some();
             self.unzoned |= moment.zone.is_empty();
             self.short_year |= moment.short_year;
+            self.plain_date = self.plain_date || !date::is_like_code(cell);
         }
         if self.not_boolean && !self.numbers.possible() && !self.dates.possible() {
-            self.spoiler = Some((line, crate::text::clip(cell, 40)));
+            self.spoiler = Some((line, crate::text::clip(number::shown(cell), 40)));
         }
+        number.map(|it| it.value)
+    }
+
+    /// Whether it holds numbers, dates or booleans so far.
+    pub fn is_typed(&self) -> bool {
+        self.values > 0 && self.spoiler.is_none()
     }
 
     /// How to read it, and what its user should know about that.
@@ -170,6 +185,7 @@ impl Column {
         pinned: Option<Pinned>,
         decimal: Habit<Decimal>,
         dates: Habit<DateOrder>,
+        order_given: bool,
     ) -> (Reader, Option<String>) {
         let words = name.to_snake_case();
         let has = |any_of: &[&str]| words.split('_').any(|word| any_of.contains(&word));
@@ -178,6 +194,12 @@ impl Column {
         };
         let dated = has(&["date", "day", "datum", "fecha", "at", "on", "due", "dob"])
             || words.ends_with("ed");
+        let born = has(&["dob", "born", "bday", "naissance", "nacimiento", "geboren"])
+            || ["birth", "geburt"].iter().any(|it| words.contains(it));
+        let timely = dated || born || ["date", "datum", "tag"].iter().any(|it| words.ends_with(it));
+        let is_version = self.dotted && !timely && has(&["version", "ver", "firmware"]);
+        let is_code =
+            !timely && (has(&["code", "sortcode", "version", "ver", "id"]) || !order_given);
         let pin = "a spec file can pin its type";
         match pinned {
             Some(Pinned::Text) => (Reader::Text, None),
@@ -185,12 +207,17 @@ impl Column {
             Some(Pinned::Date) if self.values > 0 && self.numbers.possible() => {
                 (Reader::Serial, None)
             }
-            Some(Pinned::Date) => self.as_dates(dates),
+            Some(Pinned::Date) => self.as_dates(dates, born),
             Some(Pinned::Number) if self.numbers.possible() => self.as_numbers(decimal),
             Some(Pinned::Number) => (Reader::Digits, None),
             None if self.values == 0 => (Reader::Text, None),
             None if !self.not_boolean => (Reader::Boolean, None),
-            None if self.dates.possible() => self.as_dates(dates),
+            None if is_version => (Reader::Text, None),
+            None if self.dates.possible() && !self.plain_date && is_code => {
+                let doubt = "stays text, since its cells could be codes or dates; if they are dates, set --dates or pin it";
+                (Reader::Text, (!has(&["code", "sortcode"])).then(|| doubt.into()))
+            }
+            None if self.dates.possible() => self.as_dates(dates, born),
             None if self.currencies => {
                 (Reader::Text, Some(format!("stays text, since it mixes currencies; {pin}")))
             }
@@ -233,14 +260,23 @@ impl Column {
         self.numbers.differs.as_ref().is_some_and(|cell| cell.contains('.'))
     }
 
-    fn as_dates(&self, Habit(usual, sure): Habit<DateOrder>) -> (Reader, Option<String>) {
+    fn as_dates(
+        &self,
+        Habit(usual, sure): Habit<DateOrder>,
+        born: bool,
+    ) -> (Reader, Option<String>) {
         let settled = self.dates.settled().map(|index| [DateOrder::Mdy, DateOrder::Dmy][index]);
-        let reader = Reader::Date { order: settled.unwrap_or(usual), with_time: self.timed };
+        let today = || jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+        let latest = born.then(today);
+        let reader =
+            Reader::Date { order: settled.unwrap_or(usual), with_time: self.timed, latest };
         let doubt = self.dates.differs.as_ref().filter(|_| settled.is_none() && !sure).map(|cell| {
             format!("has dates that could be either way round, and {cell} was read as {}; settle that with --dates dmy or mdy", reader.value(cell))
         });
-        let century = "has years of two digits, which were read as 1969 to 2068";
-        (reader, doubt.or(self.short_year.then(|| century.into())))
+        let span = if born { "the last hundred years" } else { "1969 to 2068" };
+        let century =
+            self.short_year.then(|| format!("has years of two digits, which were read as {span}"));
+        (reader, doubt.into_iter().chain(century).reduce(|a, b| format!("{a}; it also {b}")))
     }
 
     pub fn schema(&self, reader: Reader, rows: u64) -> Schema {

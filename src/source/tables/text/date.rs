@@ -32,6 +32,14 @@ pub(super) struct Moment {
 }
 
 impl Moment {
+    /// Moves it a century back, if its own had to be supplied and is after `latest`.
+    pub fn not_after(mut self, latest: Option<Date>) -> Self {
+        if self.short_year && latest.is_some_and(|latest| self.date > latest) {
+            self.date = self.date.saturating_sub(jiff::Span::new().years(100));
+        }
+        self
+    }
+
     pub fn iso(&self, with_time: bool) -> String {
         match with_time {
             true => format!("{}T{}{}", self.date, self.time.unwrap_or(Time::midnight()), self.zone),
@@ -57,6 +65,14 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Moment> {
     let day = if time.is_some() { day.trim_end_matches(['T', ' ', ',']) } else { day };
     let (date, short_year) = numeric(day, order).or_else(|| spelt(day))?;
     Some(Moment { date, time, zone, short_year })
+}
+
+/// Whether a date is written as a sort code or a version is: `20-11-45`, `10.12.20`.
+pub(super) fn is_like_code(cell: &str) -> bool {
+    let only = |mark: u8| cell.bytes().all(|byte| byte.is_ascii_digit() || byte == mark);
+    let short = |mark: char| cell.split(mark).all(|part| part.len() <= 2);
+    let padded = || cell.split('.').any(|part| part.starts_with('0'));
+    cell.len() <= 8 && (only(b'-') && short('-') || only(b'.') && short('.') && !padded())
 }
 
 /// Spreadsheets count days, and from March 1900 on they agree.

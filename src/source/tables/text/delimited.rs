@@ -5,7 +5,7 @@ use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::quotes::Quotes;
+use super::quotes::{Quotes, Quoting};
 use super::{Grid, VisitRow, is_blank};
 use crate::source::tables::decode::TextFile;
 use crate::source::tables::{Data, unreadable};
@@ -14,10 +14,13 @@ use crate::{Error, ErrorKind, Result};
 const SAMPLE_BYTES: u64 = 1 << 20;
 const SAMPLE_ROWS: usize = 200;
 
+#[derive(Clone)]
 pub(super) struct Delimited {
     file: TextFile,
     delimiter: u8,
-    quoting: bool,
+    quoting: Quoting,
+    /// Whether its first two lines start with a quote.
+    starts_quoted: bool,
     /// Whether the first line is Excel's `sep=;`.
     announced: bool,
 }
@@ -47,13 +50,30 @@ impl Delimited {
             }
             None => announced.unwrap_or_else(|| guess(&sample)),
         };
-        let mut grid = Self { file, delimiter, quoting: true, announced: announced.is_some() };
+        let starts_quoted =
+            sample.split(|&byte| byte == b'\n').take(2).all(|it| it.starts_with(b"\""));
+        let (quoting, announced) = (Quoting::Doubled, announced.is_some());
+        let mut grid = Self { file, delimiter, quoting, starts_quoted, announced };
         // Tab-separated files often have no quoting at all.
         if delimiter == b'\t' {
-            let mut text = grid.file.read(Quotes::new(delimiter, true))?;
-            grid.quoting = std::io::copy(&mut text, &mut std::io::sink()).is_ok();
+            let fits = |quoting: &Quoting| {
+                let text = grid.file.read(Quotes::new(delimiter, *quoting));
+                text.is_ok_and(|mut text| std::io::copy(&mut text, &mut std::io::sink()).is_ok())
+            };
+            grid.quoting = [Quoting::Doubled, Quoting::Backslash]
+                .into_iter()
+                .find(fits)
+                .unwrap_or(Quoting::Off);
         }
         Ok(grid)
+    }
+
+    pub fn has_escapes(&self) -> bool {
+        self.quoting == Quoting::Backslash
+    }
+
+    pub fn with_escapes(self) -> Option<Self> {
+        (self.quoting == Quoting::Doubled).then_some(Self { quoting: Quoting::Backslash, ..self })
     }
 }
 
@@ -91,7 +111,7 @@ fn guess(sample: &[u8]) -> u8 {
 impl Grid for Delimited {
     fn rows(&self, visit: &mut VisitRow) -> Result<()> {
         let text = self.file.read(Quotes::new(self.delimiter, self.quoting))?;
-        let mut reader = parser(self.delimiter, self.quoting).from_reader(text);
+        let mut reader = parser(self.delimiter, self.quoting != Quoting::Off).from_reader(text);
         let mut row = StringRecord::new();
         while reader.read_record(&mut row).map_err(|error| unreadable(&self.file.path, error))? {
             let line = row.position().map_or(0, csv::Position::line);
@@ -108,5 +128,9 @@ impl Grid for Delimited {
 
     fn delimiter(&self) -> Option<u8> {
         Some(self.delimiter)
+    }
+
+    fn may_have_row_names(&self) -> bool {
+        self.starts_quoted || self.delimiter == b'\t'
     }
 }

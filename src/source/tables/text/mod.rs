@@ -6,7 +6,11 @@ mod delimited;
 mod header;
 mod infer;
 mod number;
+mod pass;
 mod quotes;
+mod signs;
+mod titles;
+mod totals;
 
 use std::path::Path;
 
@@ -20,6 +24,8 @@ use crate::Result;
 use column::Reader;
 use delimited::Delimited;
 pub(super) use infer::table;
+#[cfg(feature = "xlsx")]
+pub(super) use number::NATIVE;
 
 /// Takes a row with its line, and says whether more are wanted.
 pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
@@ -29,14 +35,30 @@ pub(super) trait Grid: Send + Sync + 'static {
     fn rows(&self, visit: &mut VisitRow) -> Result<()>;
     /// What messages call it.
     fn label(&self) -> String;
-    /// None for a sheet, whose numbers and dates come in one spelling.
+    /// None for a sheet.
     fn delimiter(&self) -> Option<u8>;
+    /// Whether a cell more than the header has cannot come from a stray delimiter.
+    fn may_have_row_names(&self) -> bool {
+        false
+    }
+    /// Whether a column is stored as text, and has cells that would be one number.
+    fn has_codes(&self, _column: usize) -> bool {
+        false
+    }
 }
 
 pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     let mut warnings = Vec::new();
     let grid = Delimited::open(data, TextFile::open(data, path, &mut warnings)?)?;
-    let table = table(data, find::stem(path), grid, &mut warnings)?;
+    let mut read = |grid| table(data, find::stem(path), grid, &mut warnings);
+    // A backslash before a quote may end a Windows path, so it is an escape only if it has to be.
+    let (table, escaped) = match read(grid.clone()) {
+        Ok(table) => (table, grid.has_escapes()),
+        Err(error) => (grid.with_escapes().and_then(|it| read(it).ok()).ok_or(error)?, true),
+    };
+    warnings.extend(escaped.then(|| {
+        format!("{}: \\\" was read as a quote, and other backslashes were kept", path.display())
+    }));
     Ok(Found { tables: vec![table.ok_or_else(|| unreadable(path, "it is empty"))?], warnings })
 }
 
@@ -48,6 +70,15 @@ fn cell(row: &StringRecord, index: usize) -> &str {
 
 fn cells(row: &StringRecord) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
     (0..row.len()).map(|index| cell(row, index))
+}
+
+fn filled(row: &StringRecord) -> impl Iterator<Item = &str> {
+    cells(row).filter(|cell| !cell.is_empty())
+}
+
+/// Its cells, less the empty ones at its end.
+fn length(row: &StringRecord) -> usize {
+    cells(row).rposition(|it| !it.is_empty()).map_or(0, |last| last + 1)
 }
 
 fn is_blank(row: &StringRecord) -> bool {

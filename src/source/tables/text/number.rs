@@ -6,6 +6,13 @@ const CODES: &str = "USD EUR GBP JPY CHF CAD AUD CNY INR SEK NOK DKK PLN CZK BRL
 /// The largest whole number that JavaScript holds exactly.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
+/// Stands before a number that a sheet holds as one, which no decimal mark may change. Text has no NUL.
+pub(in crate::source::tables) const NATIVE: char = '\0';
+
+pub(super) fn shown(cell: &str) -> &str {
+    cell.strip_prefix(NATIVE).unwrap_or(cell)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Number {
     pub value: f64,
@@ -24,6 +31,13 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
             value: cell.parse().ok().filter(|_| !cell.ends_with('.'))?,
             unit: "",
         });
+    }
+    if let Some(native) = cell.strip_prefix(NATIVE) {
+        return native
+            .parse()
+            .ok()
+            .filter(|it: &f64| it.is_finite())
+            .map(|value| Number { value, unit: "" });
     }
     let is_wide = |c: char| ('！'..='～').contains(&c);
     if !cell.is_ascii() && cell.len() <= 64 && cell.contains(is_wide) {

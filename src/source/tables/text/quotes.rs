@@ -23,10 +23,18 @@ enum State {
     Closed,
 }
 
+/// How a quote is written inside quotes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quoting {
+    Doubled,
+    Backslash,
+    /// A quote is a character like any other.
+    Off,
+}
+
 pub(super) struct Quotes {
     delimiter: u8,
-    /// Without it, a quote is a character like any other.
-    quoting: bool,
+    quoting: Quoting,
     state: State,
     previous: u8,
     line: u64,
@@ -37,7 +45,7 @@ pub(super) struct Quotes {
 }
 
 impl Quotes {
-    pub fn new(delimiter: u8, quoting: bool) -> Self {
+    pub fn new(delimiter: u8, quoting: Quoting) -> Self {
         let state = State::RowStart;
         Self {
             delimiter,
@@ -67,6 +75,10 @@ impl Quotes {
                     "line {} is not text: it has a NUL byte",
                     self.line
                 )));
+            }
+            (State::Quoted, b'"' | b'\\') if self.held && self.quoting == Quoting::Backslash => {
+                out.extend([byte, byte]);
+                self.held = false;
             }
             (State::Quoted, b'"') => {
                 self.state = State::Quote { escaped: std::mem::take(&mut self.held) };
@@ -101,7 +113,7 @@ impl Quotes {
             }
             (State::RowStart | State::CellStart | State::Closed, b' ') => {}
             (State::Closed, _) => return Err(self.broken("closes in the middle of a cell")),
-            (State::RowStart | State::CellStart, b'"') if self.quoting => {
+            (State::RowStart | State::CellStart, b'"') if self.quoting != Quoting::Off => {
                 out.push(byte);
                 (self.state, self.opened_on) = (State::Quoted, self.line);
             }

@@ -1,5 +1,7 @@
 //! SQLite files, opened read-only. A column can hold anything, so its type comes from its values.
 
+mod views;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -19,6 +21,7 @@ use super::{Data, Found, Size, unreadable};
 use crate::Result;
 use crate::host::{Query, Rows};
 use crate::spec::{Field, Kind, Rest, Schema};
+use views::Chosen;
 
 /// A view that takes longer to read counts as large.
 const VIEW_TIME: Duration = Duration::from_secs(5);
@@ -31,10 +34,19 @@ enum Cast {
     Boolean,
 }
 
+struct Column {
+    cast: Cast,
+    has_dates: bool,
+    /// Whether its times are out of order as text.
+    uneven: bool,
+}
+
 struct Stored {
     path: PathBuf,
     table: String,
-    columns: IndexMap<String, Cast>,
+    /// A query that gives the columns the names that scripts know.
+    select: String,
+    columns: IndexMap<String, Column>,
 }
 
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
@@ -56,8 +68,12 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
         .prepare(list)
         .and_then(|mut it| it.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect());
     let mut found = Found::default();
-    for (name, is_view) in listed.map_err(|error| unreadable(path, error))? {
-        match describe(data, path, &connection, &name, is_view) {
+    let listed = listed.map_err(|error| unreadable(path, error))?;
+    let tables: Vec<&str> = listed.iter().filter(|it| !it.1).map(|it| &*it.0).collect();
+    let chosen = Chosen::read(&connection, &tables).map_err(|error| unreadable(path, error))?;
+    for (name, is_view) in listed {
+        let view = is_view.then_some(&chosen);
+        match describe(data, path, &connection, &name, view, &mut found.warnings) {
             Ok(table) => found.tables.push(table),
             Err(error) => {
                 found.warnings.push(format!("{}: {name:?} is left out: {error}", path.display()))
@@ -80,6 +96,20 @@ struct Seen {
     /// A whole number that JavaScript would round.
     long: bool,
     text: Format,
+    date: bool,
+    time: bool,
+    offset: bool,
+}
+
+impl Seen {
+    fn see(&mut self, text: &str) {
+        self.text.see(text);
+        if text.get(..10).and_then(table::date_format).is_some() {
+            self.date = true;
+            self.time |= text.len() > 10;
+            self.offset |= text[10..].contains(['Z', '+', '-']);
+        }
+    }
 }
 
 fn describe(
@@ -87,15 +117,27 @@ fn describe(
     path: &Path,
     connection: &Connection,
     name: &str,
-    is_view: bool,
+    view: Option<&Chosen>,
+    warnings: &mut Vec<String>,
 ) -> rusqlite::Result<Table> {
+    let (is_view, origin) = (view.is_some(), format!("{name:?} of {}", path.display()));
     let about =
         "SELECT name, upper(type), \"notnull\" OR pk FROM pragma_table_xinfo(?) WHERE hidden != 1";
     let declared: Vec<(String, String, bool)> = connection
         .prepare(about)?
         .query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
         .collect::<Result<_, _>>()?;
-    let list: Vec<String> = declared.iter().map(|(column, ..)| quoted(column)).collect();
+    let stored: Vec<&str> = declared.iter().map(|(column, ..)| &**column).collect();
+    let shown =
+        view.map_or_else(|| stored.iter().map(|&it| it.into()).collect(), |it| it.names(&stored));
+    if let Some((renamed, _)) = shown.iter().zip(&stored).find(|(shown, stored)| shown != stored) {
+        warnings.push(format!(
+            "{origin}: an expression may hold data, so one with no alias has a name like {renamed}; name it with AS"
+        ));
+    }
+    let aliased =
+        |(stored, shown): (&&str, &String)| format!("{} AS {}", quoted(stored), quoted(shown));
+    let list: Vec<String> = stored.iter().zip(&shown).map(aliased).collect();
     let select = format!("SELECT {} FROM {}", list.join(", "), quoted(name));
     let mut seen = vec![Seen::default(); declared.len()];
     let (_finished, wait) = mpsc::channel::<()>();
@@ -113,7 +155,7 @@ fn describe(
         other => other?,
     };
     let (mut fields, mut columns) = (IndexMap::new(), IndexMap::new());
-    for ((column, kind, required), seen) in declared.into_iter().zip(seen) {
+    for (((_, kind, required), column), seen) in declared.into_iter().zip(shown).zip(seen) {
         let says = |words: &str| words.split(' ').any(|word| kind.contains(word));
         let has_text = seen.text != Format::Unseen;
         let (cast, kinds) = match () {
@@ -130,11 +172,19 @@ fn describe(
         let nullable = seen.null || !required && (large || !is_view);
         let schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
         fields.insert(column.clone(), Field { schema, optional: false });
-        columns.insert(column, cast);
+        let has_dates = seen.date || large && !has_text;
+        let uneven = seen.offset || seen.time && seen.text == Format::Mixed;
+        columns.insert(column, Column { cast, has_dates, uneven });
     }
     let content =
-        Content::Rows(Arc::new(Stored { path: path.into(), table: name.into(), columns }));
-    Ok(Table { name: name.into(), schema: Schema::object(fields, Rest::Closed), large, content })
+        Content::Rows(Arc::new(Stored { path: path.into(), table: name.into(), select, columns }));
+    Ok(Table {
+        name: name.into(),
+        origin,
+        schema: Schema::object(fields, Rest::Closed),
+        large,
+        content,
+    })
 }
 
 /// Reads rows until they end or prove to be large, and says which.
@@ -164,7 +214,7 @@ fn survey(
                     size.texts += 1;
                     size.text_bytes += bytes.len() as u64;
                     match value {
-                        ValueRef::Text(_) => seen.text.see(&String::from_utf8_lossy(bytes)),
+                        ValueRef::Text(_) => seen.see(&String::from_utf8_lossy(bytes)),
                         _ => seen.text.join(Format::All("byte")),
                     }
                 }
@@ -189,28 +239,51 @@ impl Statement<'_> {
     }
 
     fn column(&self, name: &str) -> String {
-        match self.0.columns.get(name) {
+        match self.0.columns.get(name).map(|column| column.cast) {
             Some(Cast::Text) => format!("CAST(t.{} AS TEXT)", quoted(name)),
             _ => format!("t.{}", quoted(name)),
         }
+    }
+
+    fn exact(&self, name: &str) -> String {
+        format!("{} COLLATE BINARY", self.column(name))
+    }
+
+    /// SQLite turns text into numbers and back to compare them, and puts all text above all numbers.
+    fn same_kind(&self, name: &str, value: &Value) -> String {
+        let kinds = if value.is_string() { "'text'" } else { "'integer', 'real'" };
+        format!("typeof({}) IN ({kinds})", self.column(name))
     }
 }
 
 impl Dialect for Statement<'_> {
     fn one_of(&mut self, column: &str, values: &[Value]) -> String {
-        let marks: Vec<&str> = values.iter().map(|value| self.bind(value)).collect();
-        format!("{} IN ({})", self.sorted(column), marks.join(", "))
+        let listed = |values: &[Value]| {
+            let marks: Vec<&str> = values.iter().map(|value| self.bind(value)).collect();
+            let kind = self.same_kind(column, &values[0]);
+            format!("{kind} AND {} IN ({})", self.exact(column), marks.join(", "))
+        };
+        let kinds = values.chunk_by(|a, b| a.is_string() == b.is_string());
+        kinds.map(listed).collect::<Vec<_>>().join(" OR ")
     }
 
     fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String {
         // Beside a DATE column, SQLite would turn "2024" into a number. A plus sign stops that.
         let numeral = value.as_str().is_some_and(|text| text.trim().parse::<f64>().is_ok());
         let plus = if numeral { "+" } else { "" };
-        format!("{plus}{} {operator} {}", self.sorted(column), self.bind(value))
+        let kind = self.same_kind(column, value);
+        format!("{kind} AND {plus}{} {operator} {}", self.exact(column), self.bind(value))
     }
 
     fn sorted(&self, column: &str) -> String {
-        format!("{} COLLATE BINARY", self.column(column))
+        if !self.0.columns.get(column).is_some_and(|it| it.uneven) {
+            return self.exact(column);
+        }
+        let own = self.column(column);
+        let utc = format!("strftime('%Y-%m-%dT%H:%M:%f', {own})");
+        format!(
+            "coalesce(CASE WHEN {own} GLOB '????-??-???*' THEN {utc} END, {own}) COLLATE BINARY"
+        )
     }
 }
 
@@ -229,12 +302,12 @@ impl Stored {
         let mut parts = Statement(self, Vec::new());
         let list: Vec<String> = self.columns.keys().map(|name| parts.column(name)).collect();
         let clauses = sql::clauses(query, &mut parts);
-        let sql = format!("SELECT {} FROM {} AS t{clauses}", list.join(", "), quoted(&self.table));
+        let sql = format!("SELECT {} FROM ({}) AS t{clauses}", list.join(", "), self.select);
         let mut statement = connection.prepare(&sql).map_err(failed)?;
         let mut rows = statement.query(rusqlite::params_from_iter(parts.1)).map_err(failed)?;
         let mut cells = Vec::new();
         while let Some(row) = rows.next().map_err(failed)? {
-            for (index, (name, cast)) in self.columns.iter().enumerate() {
+            for (index, (name, Column { cast, .. })) in self.columns.iter().enumerate() {
                 let harmed = |what| {
                     unreadable(&self.path, format!("{name:?} of {:?} holds {what}", self.table))
                 };
@@ -262,6 +335,13 @@ impl Stored {
 
 impl Reader for Stored {
     fn rows(self: Arc<Self>, query: Query) -> Rows {
+        let has_dates = |name: &str| self.columns.get(name).is_some_and(|it| it.has_dates);
+        sql::with_exact_dates(query, has_dates, |query| self.clone().stream(query))
+    }
+}
+
+impl Stored {
+    fn stream(self: Arc<Self>, query: Query) -> Rows {
         // The stream owns this end, so dropping the stream drops the interrupt that is sent to it.
         let (sender, receiver) = mpsc::channel();
         let rows = scan::on_thread(self.columns.keys().cloned().collect(), move |sink| {
