@@ -25,7 +25,8 @@ pub enum Severity {
 pub struct Diagnostic {
     /// Whether it stops the script.
     pub severity: Severity,
-    /// `Syntax` or `Type`; `Limit` for a script too large or deep to read; `Config` if a worker or
+    /// `Syntax`, `Type` or `Drift`; `Value` for an example that fails;
+    /// `Limit` for a script too large or deep to read; `Config` if a worker or
     /// the compiler could not be started.
     pub kind: ErrorKind,
     /// What is wrong, and what to write instead.

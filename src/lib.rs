@@ -37,6 +37,8 @@ mod check;
 mod diagnostic;
 mod emit;
 mod error;
+mod events;
+mod function;
 mod host;
 mod isolate;
 mod json;
@@ -56,18 +58,20 @@ mod text;
 mod web;
 
 #[cfg(feature = "author")]
-pub use assistant::{Answer, Assistant, eval};
+pub use assistant::{Answer, Assistant, History, Response, Session, Turn, eval};
 #[cfg(feature = "author")]
-pub use author::{Author, AuthorEvent, Prompts, Step};
+pub use author::{Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Place, Result};
-pub use host::{Api, ApiError};
+pub use events::event_stream;
+pub use function::Function;
+pub use host::{Api, ApiCall, ApiError, Handler};
 pub use isolate::{Isolation, Sandbox, Workers, serve_if_worker};
 pub use limits::Limits;
 pub use mock::{Mock, Rehearsal};
 pub use private::Private;
-pub use run::{Live, Run, Runner};
-pub use script::Script;
+pub use run::{Live, Run, RunEvent, Runner};
+pub use script::{Example, Script};
 pub use spec::{Effect, Method, Spec};
 pub use standin_macros::{api, data};
 pub use text::read as read_text;
@@ -92,6 +96,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../docs/functions.md")]
+    struct Functions;
     #[doc = include_str!("../docs/sandbox.md")]
     struct Sandbox;
 }

@@ -1,6 +1,6 @@
-//! Reads the text files that people hand over: scripts, specs, guides and templates.
+//! The text files that people hand over and get back: scripts, specs, guides and templates.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
@@ -33,4 +33,30 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
     } else {
         format!("{}…", &text[..text.floor_char_boundary(most)])
     }
+}
+
+/// Replaces a file whole, or not at all.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+    write_whole(path, text).map_err(|error| {
+        Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
+    })
+}
+
+fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
+    // Through a link, the file that it points at is the one to replace.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let existing = std::fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, text);
+    }
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let create = |draft: &Path| std::fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().make_in(folder, create)?;
+    draft.write_all(text.as_bytes())?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `cargo bench --bench speed [-- NAME…]` prints the figures of `docs/performance.md`.
 
 mod check;
+mod function;
 mod tables;
 
 use std::time::{Duration, Instant};
@@ -24,6 +25,9 @@ async fn main() {
     let wanted = |name: &str| names.is_empty() || names.iter().any(|given| given == name);
     if wanted("check") {
         check::run().await;
+    }
+    if wanted("function") {
+        function::run().await;
     }
     if wanted("tables") {
         tables::run().await;

@@ -1,50 +1,45 @@
-//! `write` and `ask`.
+//! `write`, and the author that the flags describe.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use standin::model::{self, AnyModel, Remote};
-use standin::{Assistant, Author, Error, ErrorKind, Mock, Prompts, Result, Sandbox};
+use standin::{Author, Brief, Error, ErrorKind, Prompts, Result, Script};
 
-use crate::args::{Ask, Authoring, Write};
+use crate::args::{Authoring, Write};
 use crate::disclosure::{Disclosed, Record, unwritable};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::sources::Api;
 
 pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
-    let api = write.sources.shape(&write.sandbox.limits()).await?;
-    let file = write.output.as_deref();
-    can_keep(file)?;
-    let (author, progress) = start(&api, &write.authoring, write.sandbox.sandbox()?, output)?;
-    let script = author.write(&write.request).await?;
+    let mut sources = write.sources;
+    sources.revised.clone_from(&write.update);
+    let api = sources.shape(&write.sandbox).await?;
+    let (request, old) =
+        (write.request.unwrap_or_default(), write.update.as_ref().map(Script::load).transpose()?);
+    if write.signature.is_empty() && old.is_none() {
+        api.expect_something()?;
+    }
+    let brief =
+        old.as_ref().map_or_else(|| Brief::new(&request), |old| Brief::revise(old, &request));
+    let brief = write.signature.brief(brief, old.as_ref())?;
+    let file = write.output.or(write.update);
+    can_keep(file.as_deref())?;
+    let (author, progress) = start(&api, &write.authoring, output)?;
+    let script = author.write(brief).await?;
     drop(progress);
     output.wrote(&script);
-    file.map(|file| script.save(file)).transpose()?;
-    Ok(output.script(&script, file))
-}
-
-pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
-    let (api, sandbox) = (ask.sources.open(&ask.sandbox.limits()).await?, ask.sandbox.sandbox()?);
-    let runner = crate::scripts::runner(api.live()?, &ask.running, sandbox.clone());
-    can_keep(ask.output.as_deref())?;
-    let (author, progress) = start(&api, &ask.authoring, sandbox, output)?;
-    let (shown, line) = (output.clone(), progress.share());
-    let assistant =
-        Assistant::new(author, runner).repair(ask.repair.unwrap_or(0)).on_script(move |script| {
-            shown.wrote(script);
-            line.aside(|| shown.show_code(script));
-            line.say("running on the real data");
-            ask.output.iter().try_for_each(|file| script.save(file))
-        });
-    let run = assistant.ask(&ask.request).await?.run;
-    drop(progress);
-    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
+    file.iter().try_for_each(|file| script.save(file))?;
+    Ok(match (old, file) {
+        (Some(old), Some(file)) => output.revision(&old, &script, &file),
+        (_, file) => output.script(&script, file.as_deref()),
+    })
 }
 
 /// Found out before the model has been paid for a script that cannot be kept.
-fn can_keep(file: Option<&Path>) -> Result<()> {
+pub fn can_keep(file: Option<&Path>) -> Result<()> {
     let folder =
         file.and_then(Path::parent).filter(|folder| *folder != Path::new("") && !folder.is_dir());
     let Some(file) = file.filter(|file| folder.is_some() || file.is_dir()) else { return Ok(()) };
@@ -54,22 +49,11 @@ fn can_keep(file: Option<&Path>) -> Result<()> {
     ))
 }
 
-fn start(
-    api: &Api,
-    flags: &Authoring,
-    sandbox: Sandbox,
-    output: &Output,
-) -> Result<(Author, Progress)> {
+pub fn start(api: &Api, flags: &Authoring, output: &Output) -> Result<(Author, Progress)> {
     let name = model_name(flags);
     let progress = Progress::start("starting");
-    let author = author(
-        open_model(name, flags, &progress)?,
-        api,
-        flags,
-        sandbox,
-        record(flags)?,
-        &progress,
-    )?;
+    let author =
+        author(open_model(name, flags, &progress)?, api, flags, record(flags)?, &progress)?;
     Ok((author.on_event(output.of_author()), progress))
 }
 
@@ -85,11 +69,10 @@ pub fn author(
     model: AnyModel,
     api: &Api,
     flags: &Authoring,
-    sandbox: Sandbox,
     record: Record,
     progress: &Progress,
 ) -> Result<Author> {
-    let mock = Mock::generated(api.spec.clone()).sandbox(sandbox);
+    let mock = api.mock();
     let mut author = Author::new(Disclosed::new(model, api, record, progress), mock)
         .max_turns(flags.max_turns.into());
     author = api.guides.iter().fold(author, |author, guide| author.guide(guide));
@@ -99,6 +82,9 @@ pub fn author(
         .into_iter()
         .fold(author, Author::prices)
         .context_budget(flags.context_budget.saturating_mul(1024));
+    if flags.hide_mock_output {
+        author = author.hide_mock_output();
+    }
     if let Some(folder) = &flags.prompts {
         author = author.prompts(Prompts::from_folder(folder)?);
     }

@@ -25,7 +25,7 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
     }
     let mut mode = Mode::default();
     (mode.no_check, mode.no_mock, mode.baseline) = (eval.no_check, eval.no_mock, eval.baseline);
-    let (sandbox, name) = (eval.sandbox.sandbox()?, authoring::model_name(&eval.authoring));
+    let name = authoring::model_name(&eval.authoring);
     let progress = Progress::start("starting");
     let mut model = authoring::open_model(name, &eval.authoring, &progress)?;
     if let Some(path) = &eval.replies {
@@ -36,16 +36,10 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
     for task in &tasks {
         let mut sources = eval.sources.clone();
         sources.data.extend(task.data.clone());
-        let api = sources.open(&eval.sandbox.limits()).await?;
-        let author = authoring::author(
-            model.clone(),
-            &api,
-            &eval.authoring,
-            sandbox.clone(),
-            record.clone(),
-            &progress,
-        )?;
-        let score = Assistant::new(author, Runner::new(api.live()?).sandbox(sandbox.clone()))
+        let api = sources.open(&eval.sandbox).await?;
+        let author =
+            authoring::author(model.clone(), &api, &eval.authoring, record.clone(), &progress)?;
+        let score = Assistant::new(author, Runner::new(api.live()?).sandbox(api.sandbox.clone()))
             .score(task, mode)
             .await;
         match &score.answer {

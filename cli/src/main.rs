@@ -1,7 +1,9 @@
 //! The `standin` command, on the library's public API only.
 
 mod args;
+mod asking;
 mod authoring;
+mod chat;
 mod disclosure;
 mod environment;
 mod eval;
@@ -9,13 +11,14 @@ mod output;
 mod progress;
 mod scripts;
 mod settings;
+mod signature;
 mod sources;
 mod value;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use standin::{Error, ErrorKind, Limits, Result};
+use standin::{Error, ErrorKind, Result};
 
 use args::{Arguments, Command};
 use output::Output;
@@ -50,7 +53,10 @@ fn main() -> ExitCode {
 
 async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
     let shape = async |sources: sources::Sources| {
-        sources.shape(&Limits::default()).await.map(|api| api.spec)
+        sources
+            .shape(&Default::default())
+            .await
+            .and_then(|api| api.expect_something().map(|()| api.seen()))
     };
     match command {
         Command::Types(sources) => {
@@ -65,6 +71,7 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Test(test) => scripts::test(test, output).await,
         Command::Run(run) => scripts::run(run, output).await,
         Command::Write(write) => authoring::write(write, output).await,
-        Command::Ask(ask) => authoring::ask(ask, output).await,
+        Command::Ask(ask) => asking::ask(ask, output).await,
+        Command::Chat(chat) => chat::chat(chat, output).await,
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use console::style;
 use serde_json::{Value, json};
 use standin::model::Usage;
-use standin::{AuthorEvent, Diagnostic, Error, ErrorKind, Script};
+use standin::{Answer, AuthorEvent, Diagnostic, Error, ErrorKind, Rehearsal, Run, Script};
 
 use crate::value::{self, Format};
 
@@ -109,11 +109,11 @@ impl Output {
     }
 
     /// Adds up what the model's work costs, for the next result.
-    pub fn of_author(&self) -> impl Fn(AuthorEvent<'_>) + Send + Sync + use<> {
+    pub fn of_author(&self) -> impl Fn(&AuthorEvent) + Send + Sync + use<> {
         let output = self.clone();
         move |event| {
             if let AuthorEvent::Finished { usage, .. } = event {
-                *output.known().usage.get_or_insert_default() += usage;
+                *output.known().usage.get_or_insert_default() += *usage;
             }
         }
     }
@@ -144,12 +144,67 @@ impl Output {
         }
     }
 
-    pub fn value(&self, value: &Value, logs: &[String], warnings: &[String]) -> ExitCode {
+    pub fn run(&self, run: &Run) -> ExitCode {
+        self.value(run.value().expose(), run.logs().expose(), run.warnings().expose(), json!({}))
+    }
+
+    pub fn answer(&self, Answer { run, words, .. }: &Answer) -> ExitCode {
+        let Some(words) = words.clone().map(|it| Value::from(it.expose())) else {
+            return self.run(run);
+        };
+        let value = if self.json { run.value().expose() } else { &words };
+        self.value(value, run.logs().expose(), run.warnings().expose(), json!({ "text": words }))
+    }
+
+    /// What the model said in place of a script.
+    pub fn words(&self, words: &str) -> ExitCode {
+        self.value(
+            &if self.json { Value::Null } else { words.into() },
+            &[],
+            &[],
+            json!({ "text": words }),
+        )
+    }
+
+    pub fn rehearsal(&self, rehearsal: &Rehearsal) -> ExitCode {
+        for call in rehearsal.calls().iter().filter(|_| !self.json) {
+            note(&style(printable(&call.text())).for_stderr().dim().to_string());
+        }
+        self.value(
+            rehearsal.value(),
+            rehearsal.logs(),
+            rehearsal.warnings(),
+            json!({ "calls": rehearsal.calls() }),
+        )
+    }
+
+    pub fn revision(&self, old: &Script, new: &Script, file: &Path) -> ExitCode {
+        let (name, new_text) = (file.to_string_lossy(), new.to_string());
+        let old_text = old.source().replace("\r\n", "\n");
+        let diff = similar::TextDiff::from_lines(&old_text, &new_text)
+            .unified_diff()
+            .header(&name, &name)
+            .to_string();
         if self.json {
             return self.object(
-                json!({ "status": "ok", "value": value, "logs": logs, "warnings": warnings }),
+                json!({ "status": "ok", "file": name, "diff": diff, "warnings": new.doubts() }),
                 ExitCode::SUCCESS,
             );
+        }
+        self.asides(&[], new.doubts());
+        print(if diff.is_empty() { "nothing changed" } else { &diff }, ExitCode::SUCCESS)
+    }
+
+    /// `more` has further fields for JSON.
+    fn value(&self, value: &Value, logs: &[String], warnings: &[String], more: Value) -> ExitCode {
+        if self.json {
+            let mut fields =
+                json!({ "status": "ok", "value": value, "logs": logs, "warnings": warnings });
+            more.as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, value)| fields[key] = value.clone());
+            return self.object(fields, ExitCode::SUCCESS);
         }
         self.asides(logs, warnings);
         // A script that only logs has said all that it has to say.
@@ -170,8 +225,8 @@ impl Output {
     }
 
     /// Shows a person the script before it runs.
-    pub fn show_code(&self, script: &Script) {
-        if !self.json && std::io::stderr().is_terminal() {
+    pub fn show_code(&self, script: &Script, always: bool) {
+        if always || !self.json && std::io::stderr().is_terminal() {
             note(&format!("{}\n", style(printable(script.code())).for_stderr().cyan()));
         }
     }
@@ -186,7 +241,7 @@ impl Output {
         }
         self.asides(&[], script.doubts());
         let Some(file) = file else { return print(&script.to_string(), ExitCode::SUCCESS) };
-        self.show_code(script);
+        self.show_code(script, false);
         note(&format!("saved {}", file.display()));
         ExitCode::SUCCESS
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use standin::AuthorEvent;
 use standin::source::Loading;
+use standin::{AuthorEvent, RunEvent};
 
 use crate::output::printable;
 
@@ -24,12 +24,9 @@ fn spin(bar: &ProgressBar, message: String) {
 
 impl Progress {
     pub fn start(message: &str) -> Self {
-        let bar = ProgressBar::new_spinner();
-        if !bar.is_hidden() {
-            spin(&bar, message.into());
-            bar.enable_steady_tick(Duration::from_millis(120));
-        }
-        Self(bar, true)
+        let progress = Self::quiet();
+        progress.say(message);
+        progress
     }
 
     /// Shows nothing until there is something to say.
@@ -38,7 +35,27 @@ impl Progress {
     }
 
     pub fn say(&self, message: &str) {
-        spin(&self.0, message.into());
+        if !self.0.is_hidden() {
+            self.0.reset();
+            spin(&self.0, message.into());
+            self.0.enable_steady_tick(Duration::from_millis(120));
+        }
+    }
+
+    /// Takes the line away until there is something to say again.
+    pub fn rest(&self) {
+        self.0.finish_and_clear();
+    }
+
+    pub fn of_runner(&self) -> impl Fn(&RunEvent) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |event| match event {
+            RunEvent::Started => spin(&bar, "running on the real data".into()),
+            RunEvent::Calling { method, .. } if !bar.is_hidden() => {
+                bar.set_message(format!("running: api.{method}"))
+            }
+            _ => {}
+        }
     }
 
     pub fn share(&self) -> Self {
@@ -62,7 +79,7 @@ impl Progress {
         }
     }
 
-    pub fn of_author(&self) -> impl Fn(AuthorEvent<'_>) + Send + Sync + use<> {
+    pub fn of_author(&self) -> impl Fn(&AuthorEvent) + Send + Sync + use<> {
         let bar = self.0.clone();
         move |event| match event {
             AuthorEvent::Asking { turn, .. } => {

@@ -4,12 +4,15 @@ use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
-use standin::{Error, ErrorKind, Live, Mock, Result, Runner, Sandbox, Script};
+use serde_json::Value;
+use standin::{Error, ErrorKind, Result, Runner, Script};
 
 use crate::args::{Check, Run, Running, Test};
 use crate::output::Output;
+use crate::progress::Progress;
+use crate::sources::Api;
 
-fn load(path: &Path, output: &Output) -> Result<Script> {
+fn load(path: &Path, input: Option<&Value>, output: &Output) -> Result<Script> {
     let script = if path == Path::new("-") {
         let mut text = String::new();
         let read = std::io::stdin().take(256 << 20).read_to_string(&mut text);
@@ -21,42 +24,56 @@ fn load(path: &Path, output: &Output) -> Result<Script> {
         Script::load(path)?
     };
     output.about(&path.to_string_lossy(), &script);
-    Ok(script)
+    Ok(crate::signature::typed(script, input))
 }
 
 pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
-    let (api, sandbox) =
-        (check.sources.shape(&check.sandbox.limits()).await?, check.sandbox.sandbox()?);
-    let mut checked = Vec::new();
-    for path in &check.files {
-        let script = load(path, output)?;
-        let diagnostics = sandbox.check(&api.spec, script.source()).await;
-        if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
-            return Err(Error::new(broken.kind, &broken.message));
+    let (mock, mut checked) = (check.sources.shape(&check.sandbox).await?.mock(), Vec::new());
+    for given in &check.files {
+        let files = if given.is_dir() { Script::find(given)? } else { vec![given.clone()] };
+        if files.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Source,
+                format!("{} has no .ts files", given.display()),
+            ));
         }
-        checked.push((path.to_string_lossy().into_owned(), script, diagnostics));
+        for path in files {
+            let script = load(&path, check.input.as_ref(), output)?;
+            let diagnostics = mock.verify(&script).await;
+            if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
+                return Err(Error::new(broken.kind, &broken.message));
+            }
+            checked.push((path.to_string_lossy().into_owned(), script, diagnostics));
+        }
     }
     Ok(output.diagnostics(&checked))
 }
 
 pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
-    let script = load(&test.file, output)?;
-    let mock = Mock::generated(test.sources.shape(&test.sandbox.limits()).await?.spec);
-    let rehearsal = mock.seed(test.seed).sandbox(test.sandbox.sandbox()?).test(&script).await?;
-    Ok(output.value(rehearsal.value(), rehearsal.logs(), rehearsal.warnings()))
+    let script = load(&test.file, test.input.as_ref(), output)?;
+    let mock = test.sources.shape(&test.sandbox).await?.mock().seed(test.seed);
+    let rehearsal = match &test.input {
+        Some(input) => mock.test_with(&script, input).await?,
+        None => mock.test(&script).await?,
+    };
+    Ok(output.rehearsal(&rehearsal))
 }
 
 pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
-    let script = load(&run.file, output)?;
-    let live = run.sources.open(&run.sandbox.limits()).await?.live()?;
-    let runner = runner(live, &run.running, run.sandbox.sandbox()?);
-    let progress = crate::progress::Progress::start("running on the real data");
-    let run = runner.run(&script).await?;
+    let script = load(&run.file, run.input.as_ref(), output)?;
+    let runner = runner(&run.sources.open(&run.sandbox).await?, &run.running)?;
+    let progress = Progress::start("starting");
+    let runner = runner.on_event(progress.of_runner());
+    let done = match &run.input {
+        Some(input) => runner.run_with(&script, input).await?,
+        None => runner.run(&script).await?,
+    };
     drop(progress);
-    Ok(output.value(run.value().expose(), run.logs().expose(), run.warnings().expose()))
+    Ok(output.run(&done))
 }
 
-pub fn runner(live: Live, running: &Running, sandbox: Sandbox) -> Runner {
-    let runner = Runner::new(live).sandbox(sandbox);
-    if running.yes { runner.allow_writes() } else { runner }
+pub fn runner(api: &Api, running: &Running) -> Result<Runner> {
+    let runner = Runner::new(api.live()?).sandbox(api.sandbox.clone());
+    let runner = if running.cache_reads { runner.cache_reads() } else { runner };
+    Ok(if running.yes { runner.allow_writes() } else { runner })
 }

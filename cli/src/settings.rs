@@ -13,6 +13,14 @@ const USUAL: &str = "standin.toml";
 pub struct Settings {
     #[serde(rename = "source")]
     pub sources: Vec<Source>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub functions: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub context: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub helpers: Vec<PathBuf>,
+    #[serde(alias = "api-name")]
+    pub api_name: Option<String>,
 }
 
 /// A `[[source]]`, or all the source flags together.
@@ -76,11 +84,11 @@ impl Settings {
             wrong(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        for source in &mut settings.sources {
-            for place in source.data.iter_mut().chain(&mut source.spec).chain(&mut source.guide) {
-                let text = expand(&place.to_string_lossy()).map_err(wrong)?;
-                *place = if text.contains("://") { text.into() } else { folder.join(text) };
-            }
+        let Self { sources, functions, context, helpers, .. } = &mut settings;
+        let lists = sources.iter_mut().flat_map(|it| [&mut it.data, &mut it.spec, &mut it.guide]);
+        for place in lists.chain([functions, context, helpers]).flatten() {
+            let text = expand(&place.to_string_lossy()).map_err(wrong)?;
+            *place = if text.contains("://") { text.into() } else { folder.join(text) };
         }
         Ok(settings)
     }

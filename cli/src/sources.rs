@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use standin::source::{Data, DateOrder, Decimal};
-use standin::{Error, ErrorKind, Limits, Live, Result, Spec, read_text};
+use standin::source::{Data, DateOrder, Decimal, shape_of};
+use standin::{Error, ErrorKind, Live, Mock, Result, Sandbox, Script, Spec, read_text};
 
+use crate::args::SandboxFlags;
 use crate::progress::Progress;
 use crate::settings::{Settings, Source};
 
@@ -25,6 +26,21 @@ pub struct Sources {
     /// Markdown for the model: rules and worked examples (repeats)
     #[arg(long, value_name = "FILE")]
     guide: Vec<PathBuf>,
+    /// A folder of saved functions, which scripts can call as api.NAME(input) (repeats)
+    #[arg(long, value_name = "FOLDER")]
+    functions: Vec<PathBuf>,
+    /// A JSON file that is public: the model is shown it, and scripts get it as a global named after it (repeats)
+    #[arg(long, value_name = "FILE")]
+    context: Vec<PathBuf>,
+    /// A TypeScript file whose functions every script can call (repeats)
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    helpers: Vec<PathBuf>,
+    /// Another name for the global `api`
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    api_name: Option<String>,
+    /// The script that is being revised, which must not call itself as a saved function.
+    #[arg(skip)]
+    pub revised: Option<PathBuf>,
     /// A settings file [default: standin.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -61,15 +77,15 @@ fn delimiter(text: &str) -> Result<char, &'static str> {
 }
 
 pub struct Api {
-    pub spec: Spec,
+    spec: Spec,
+    pub sandbox: Sandbox,
     live: Option<Live>,
     pub guides: Vec<String>,
 }
 
 impl Sources {
     /// Those of the settings, and then those of the flags.
-    fn all(&self) -> Result<Vec<Source>> {
-        let mut all = Settings::load(self.config.as_deref())?.sources;
+    fn all(&self, mut all: Vec<Source>) -> Result<Vec<Source>> {
         for source in &mut all {
             if let Some(group) = source.name.as_ref().map(|name| format!("{name}.")) {
                 let bare = source.reveal.iter_mut().filter(|column| !column.starts_with(&group));
@@ -108,8 +124,8 @@ impl Sources {
     }
 
     /// For a command that makes no real run. A real run gives the sources' warnings itself.
-    pub async fn shape(&self, limits: &Limits) -> Result<Api> {
-        let api = self.open(limits).await?;
+    pub async fn shape(&self, flags: &SandboxFlags) -> Result<Api> {
+        let api = self.open(flags).await?;
         api.live
             .iter()
             .flat_map(|live| live.warnings().expose())
@@ -117,8 +133,46 @@ impl Sources {
         Ok(api)
     }
 
-    pub async fn open(&self, limits: &Limits) -> Result<Api> {
-        let (all, mut shapes, mut live) = (self.all()?, Vec::new(), None::<Live>);
+    /// The sandbox, with what scripts have besides the API.
+    fn sandbox(&self, flags: &SandboxFlags, settings: &Settings) -> Result<Sandbox> {
+        let mut sandbox = flags.sandbox()?;
+        let stem =
+            |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        sandbox = self
+            .api_name
+            .as_ref()
+            .or(settings.api_name.as_ref())
+            .into_iter()
+            .try_fold(sandbox, |it, name| it.api_name(name))?;
+        for path in settings.context.iter().chain(&self.context) {
+            let value = read_json(path)?;
+            sandbox = sandbox.global_json(
+                &stem(path).replace([' ', '-', '.'], "_"),
+                value.clone(),
+                shape_of([&value]),
+            )?;
+        }
+        for path in settings.helpers.iter().chain(&self.helpers) {
+            let failed =
+                |error| Error::new(ErrorKind::Source, format!("{}: {error}", path.display()));
+            sandbox = sandbox.helpers(&read_text(path)?).map_err(failed)?;
+        }
+        let revised = self.revised.as_ref().and_then(|path| path.canonicalize().ok());
+        for folder in settings.functions.iter().chain(&self.functions) {
+            for path in Script::find(folder)?
+                .iter()
+                .filter(|path| revised.is_none() || path.canonicalize().ok() != revised)
+            {
+                sandbox = sandbox.function(&stem(path), Script::load(path)?)?;
+            }
+        }
+        Ok(sandbox)
+    }
+
+    pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
+        let (settings, limits) = (Settings::load(self.config.as_deref())?, &flags.limits());
+        let sandbox = self.sandbox(flags, &settings)?;
+        let (all, mut shapes, mut live) = (self.all(settings.sources)?, Vec::new(), None::<Live>);
         for source in &all {
             for path in &source.spec {
                 let shape = read_spec(path)?;
@@ -148,16 +202,34 @@ impl Sources {
                 spec = Some(spec.map_or(Ok(shape.clone()), |spec| spec.merge(&shape))?);
             }
         }
-        let spec = spec.ok_or_else(|| {
-            Error::new(ErrorKind::Config, "there is no API; give --data FILE or --spec FILE")
-        })?;
+        let spec = spec.unwrap_or_default();
         let guides =
             all.iter().flat_map(|it| &it.guide).map(|it| read_text(it)).collect::<Result<_>>()?;
-        Ok(Api { spec, live, guides })
+        Ok(Api { spec, sandbox, live, guides })
     }
 }
 
 impl Api {
+    /// As a model sees it.
+    pub fn seen(&self) -> Spec {
+        self.sandbox.spec(&self.spec)
+    }
+
+    /// A function of its input alone needs no API, but anything else has forgotten a flag.
+    pub fn expect_something(&self) -> Result<()> {
+        match self.seen().to_json() == Spec::default().to_json() {
+            true => Err(Error::new(
+                ErrorKind::Config,
+                "there is no API; give --data, --openapi, --mcp or --spec",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    pub fn mock(&self) -> Mock {
+        Mock::generated(self.spec.clone()).sandbox(self.sandbox.clone())
+    }
+
     pub fn live(&self) -> Result<Live> {
         let real = self.live.as_ref().map_or(0, |live| live.spec().methods().len());
         let lacking = self.spec.methods().nth(real).map(|method| format!("api.{}", method.name()));
@@ -165,19 +237,23 @@ impl Api {
             "--spec gives {} no real data; give --data to run, or use `test` for the mock",
             lacking.as_deref().unwrap_or("the API")
         );
-        self.live
-            .clone()
+        Some(self.live.clone().unwrap_or_default())
             .filter(|_| lacking.is_none())
             .ok_or_else(|| Error::new(ErrorKind::Config, message))
     }
 }
 
+fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
+}
+
+fn read_json(path: &Path) -> Result<serde_json::Value> {
+    serde_json::from_str(&read_text(path)?)
+        .map_err(|error| unreadable(path, &format!("it is not JSON: {error}")))
+}
+
 fn read_spec(path: &Path) -> Result<Spec> {
-    let failed = |why: &dyn std::fmt::Display| {
-        Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
-    };
-    let json: serde_json::Value = serde_json::from_str(&read_text(path)?)
-        .map_err(|error| failed(&format!("it is not JSON: {error}")))?;
+    let json = read_json(path)?;
     // What `standin spec --json` prints has the file inside it.
-    Spec::from_json(json.get("spec").unwrap_or(&json)).map_err(|error| failed(&error))
+    Spec::from_json(json.get("spec").unwrap_or(&json)).map_err(|error| unreadable(path, &error))
 }

@@ -1,12 +1,23 @@
 //! Joins the model's side to the data's. A [`Script`] crosses; nothing comes back but on the user's word.
 
 pub mod eval;
+mod history;
+mod session;
 
 use std::sync::Arc;
 
-use crate::author::Brief;
+use serde_json::Value;
+
+pub use history::{History, Turn};
+pub use session::{Response, Session};
+
+use crate::author::{Failure, Written};
 use crate::model::Usage;
-use crate::{Author, Error, ErrorKind, Result, Run, Runner, Script};
+use crate::text::clip;
+use crate::{Author, Brief, Error, ErrorKind, Live, Private, Result, Run, Runner, Script};
+
+/// Bytes of a shared result that a model is sent.
+const SHARED: usize = 8 << 10;
 
 type Review = dyn Fn(&Script) -> Result<()> + Send + Sync;
 
@@ -17,6 +28,8 @@ pub struct Assistant {
     runner: Runner,
     repairs: usize,
     reviews: Vec<Arc<Review>>,
+    shares: bool,
+    words: bool,
 }
 
 /// A question's answer, with the script that found it.
@@ -29,12 +42,14 @@ pub struct Answer {
     pub run: Run,
     /// What the model's work cost.
     pub usage: Usage,
+    /// The value in the model's words, with [`Assistant::in_words`].
+    pub words: Option<Private<String>>,
 }
 
 impl Assistant {
     /// Joins the two sides.
     pub fn new(author: Author, runner: Runner) -> Self {
-        Self { author, runner, repairs: 0, reviews: Vec::new() }
+        Self { author, runner, repairs: 0, reviews: Vec::new(), shares: false, words: false }
     }
 
     /// After a failed real run that wrote nothing, asks for another script, at most `times` times.
@@ -54,23 +69,86 @@ impl Assistant {
         self
     }
 
-    /// Has a script written for `request`, and runs it on the real API.
-    pub async fn ask(&self, request: &str) -> Result<Answer> {
-        let mut brief = Brief { request: request.into(), ..Brief::default() };
-        let (mut usage, mut repairs) = (Usage::default(), 0..self.repairs);
+    /// **Lets the model see real results and error messages**: in a conversation's later turns, and in repairs.
+    pub fn share_results(self) -> Self {
+        Self { shares: true, ..self }
+    }
+
+    /// **Shares results**, and has the model put each into words, at the cost of one more request.
+    pub fn in_words(self) -> Self {
+        Self { shares: true, words: true, ..self }
+    }
+
+    /// The same settings on another implementation, such as one tenant's.
+    pub fn with_live(&self, live: Live) -> Self {
+        Self { runner: self.runner.with_live(live), ..self.clone() }
+    }
+
+    /// Has a script written for a request, and runs it on the real API.
+    pub async fn ask(&self, request: impl Into<Brief>) -> Result<Answer> {
+        self.respond(request.into(), None, &mut History::default()).await?.answer()
+    }
+
+    /// The same with an `input`, of which the model sees only the type that the brief gives.
+    pub async fn ask_with(&self, brief: Brief, input: &Value) -> Result<Answer> {
+        let brief = Brief { input: brief.input.clone().or(Some(serde_json::json!({}))), ..brief };
+        self.respond(brief, Some(input), &mut History::default()).await?.answer()
+    }
+
+    async fn respond(
+        &self,
+        mut brief: Brief,
+        input: Option<&Value>,
+        history: &mut History,
+    ) -> Result<Response> {
+        let (mut usage, mut repairs, before) =
+            (Usage::default(), 0..self.repairs, history.turns.len());
         loop {
-            let (script, spent) = self.author.work(&brief).await;
+            let (written, spent) = self.author.work(brief.clone()).await;
             usage += spent;
-            let script = script?;
+            let script =
+                match written.map_err(|error| if self.shares { error.private() } else { error })? {
+                    Written::Script(script) => *script,
+                    Written::Words(words) => {
+                        history.push(Turn::words(&brief.request, &words));
+                        return Ok(Response::Words(words));
+                    }
+                };
             self.reviews.iter().try_for_each(|review| review(&script))?;
-            match self.runner.run(&script).await {
-                Ok(run) => return Ok(Answer { script, run, usage }),
+            // Before the run, which may be cancelled after it has written.
+            history.turns.truncate(before);
+            history.push(Turn::script(&brief.request, script.code()));
+            let run = match input {
+                Some(input) => self.runner.run_with(&script, input).await,
+                None => self.runner.run(&script).await,
+            };
+            let shared = self.shares.then(|| match &run {
+                Ok(run) => clip(&run.value().expose().to_string(), SHARED),
+                Err(error) => clip(&format!("an error: {}", error.message().expose()), SHARED),
+            });
+            history.turns[before].result.clone_from(&shared);
+            match run {
+                Ok(run) => {
+                    let mut answer = Answer { script, run, usage, words: None };
+                    self.add_words(&mut answer, history).await;
+                    return Ok(Response::Answer(answer.into()));
+                }
                 Err(error) if is_repairable(&error) && repairs.next().is_some() => {
-                    brief.failure = Some((error.kind(), error.place()));
-                    brief.previous = Some(script.code().into());
+                    brief.failure =
+                        Some(Failure { kind: error.kind(), place: error.place(), message: shared });
+                    brief.previous = Some(script);
                 }
                 Err(error) => return Err(error),
             }
+        }
+    }
+
+    /// The run has happened, so a model that fails now costs only the words.
+    async fn add_words(&self, answer: &mut Answer, history: &History) {
+        if self.words {
+            let (words, spent) = self.author.word(history.shown(true)).await;
+            answer.usage += spent;
+            answer.words = words.ok().filter(|words| !words.is_empty()).map(Private::new);
         }
     }
 }

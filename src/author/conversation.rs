@@ -2,55 +2,77 @@
 
 use std::collections::VecDeque;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::gate::{Gate, Report, Step};
-use super::reading::{self, Intent};
-use super::{AuthorEvent, Job};
-use crate::model::{Message, Reply, Request, Tool};
+use super::reading::{self, Intent, Lapse};
+use super::{Job, Written};
+use crate::Result;
+use crate::model::{Message, Reply, Request, without_thinking};
 use crate::text::clip;
-use crate::{Result, Script};
 
 /// Calls in one reply that are acted on.
 const MAX_CALLS: usize = 16;
 
-enum Verdict {
-    Committed(Script),
-    /// What the model is told, and what its user is told if that was the last turn.
-    Feedback(String, String),
-}
-
 impl Job<'_> {
-    pub(super) async fn converse(&mut self, tools: bool) -> Result<Script> {
-        let (prompts, values) = (&self.author.prompts, self.values(tools));
-        let opening = [
-            Message::System(prompts.render("system", &values)?),
-            Message::User(prompts.render("request", &values)?),
-        ];
-        let mut request = Request::new(opening.to_vec());
-        if tools {
-            request.tools = Step::ALL
-                .into_iter()
-                .map(|step| step.tool(prompts))
-                .collect::<Result<Vec<Tool>>>()?;
+    /// The instructions, the conversation so far, and the request as `template` puts it.
+    fn opening(&self, mut values: Value, template: &str) -> Result<Vec<Message>> {
+        let (prompts, mut messages) = (&self.tools.prompts, Vec::new());
+        if template == "request" {
+            messages.push(Message::System(prompts.render("system", &values)?));
         }
-        let (mut gate, mut exchanges) = (Gate::new(self.mock), VecDeque::new());
-        let mut last_problem = "it was given no turn".to_owned();
+        for turn in self.history(self.author.context_budget) {
+            let said = turn
+                .script
+                .as_ref()
+                .map(|code| format!("```ts\n{code}\n```"))
+                .or(turn.words.clone());
+            let earlier = json!({ "request": turn.request, "shared": values["shared"], "examples": [], "previous": null, "problems": [], "failure": null });
+            messages.push(Message::User(prompts.render("request", &earlier)?));
+            messages.push(Message::Assistant(Reply::text(said.unwrap_or_else(|| "…".into()))));
+            values["shared"] = turn.result.clone().into();
+        }
+        messages.push(Message::User(prompts.render(template, &values)?));
+        Ok(messages)
+    }
+
+    /// Has the model say what the last turn's shared result means.
+    pub(super) async fn put_into_words(&mut self) -> Result<String> {
+        let request = Request::new(self.opening(self.tools.values(false), "wording")?);
+        Ok(without_thinking(&self.ask(&request).await?.text).trim().into())
+    }
+
+    pub(super) async fn converse(&mut self, tools: bool) -> Result<Written> {
+        let opening = self.opening(self.values(tools).await?, "request")?;
+        let mut request = Request::new(opening.clone());
+        if tools {
+            request.tools = self.tools.definitions()?;
+        }
+        let (mut exchanges, mut last_problem) =
+            (VecDeque::new(), "it was given no turn".to_owned());
         for turn in 1..=self.author.max_turns {
             let mut reply = self.ask(&request).await?;
             let mut answers = Vec::new();
             for (id, intent) in intents(&mut reply, turn) {
-                let turns_left = self.author.max_turns - turn;
-                let text = match self.judge(&mut gate, intent, &reply, tools, turns_left).await? {
-                    Verdict::Committed(script) => return Ok(script),
-                    Verdict::Feedback(text, problem) => {
-                        last_problem = problem;
-                        text
-                    }
+                let words = without_thinking(&reply.text).trim();
+                if intent == Err(Lapse::NoCode)
+                    && self.tools.brief.history.is_some()
+                    && !words.is_empty()
+                {
+                    return Ok(Written::Words(words.into()));
+                }
+                let otherwise = match &intent {
+                    Ok((step, _)) => format!("it called `{}` and never `commit`", step.name()),
+                    Err(_) => format!("its reply held no whole script: {:?}", clip(words, 200)),
                 };
+                let is_lapse = intent.is_err();
+                let answer = self.tools.judge(intent, tools, self.author.max_turns - turn).await?;
+                if let Some(script) = answer.script {
+                    return Ok(Written::Script(script.into()));
+                }
+                last_problem = answer.problem.filter(|_| !is_lapse).unwrap_or(otherwise);
                 answers.push(match id {
-                    Some(id) => Message::Tool { id, text },
-                    None => Message::User(text),
+                    Some(id) => Message::Tool { id, text: answer.text },
+                    None => Message::User(answer.text),
                 });
             }
             exchanges.push_back((Reply { usage: Default::default(), ..reply }, answers));
@@ -61,44 +83,6 @@ impl Job<'_> {
             request.messages = opening.iter().cloned().chain(said).collect();
         }
         Err(self.give_up(&last_problem))
-    }
-
-    async fn judge(
-        &self,
-        gate: &mut Gate<'_>,
-        intent: Intent,
-        reply: &Reply,
-        tools: bool,
-        turns_left: usize,
-    ) -> Result<Verdict> {
-        let prompts = &self.author.prompts;
-        let (step, code) = match intent {
-            Ok(intent) => intent,
-            Err(lapse) => {
-                let problem =
-                    format!("its reply held no whole script: {:?}", clip(reply.text.trim(), 200));
-                let values = json!({ "lapse": lapse, "tools": tools, "turns_left": turns_left });
-                return Ok(Verdict::Feedback(prompts.render("notice", &values)?, problem));
-            }
-        };
-        let code = gate.unescaped(code).await;
-        let report = gate.examine(step, &code, self.author.rehearses).await?;
-        let passes = passes(gate, &report, turns_left);
-        let problem = report
-            .errors
-            .first()
-            .or(report.doubts.first())
-            .filter(|_| !passes)
-            .map(ToString::to_string);
-        self.author.tell(AuthorEvent::Examined { step, code: &code, problem: problem.as_deref() });
-        if passes && step == Step::Commit {
-            return Ok(Verdict::Committed(self.script(&code, &report)));
-        }
-        let problem =
-            problem.unwrap_or_else(|| format!("it called `{}` and never `commit`", step.name()));
-        let mut values = json!(report);
-        (values["tools"], values["turns_left"]) = (tools.into(), turns_left.into());
-        Ok(Verdict::Feedback(prompts.render("report", &values)?, problem))
     }
 }
 
@@ -118,12 +102,6 @@ fn intents(reply: &mut Reply, turn: usize) -> Vec<(Option<String>, Intent)> {
             .map(|call| (Some(call.id.clone()), reading::of_call(call, reply.cut_off)))
             .collect(),
     }
-}
-
-fn passes(gate: &mut Gate, report: &Report, turns_left: usize) -> bool {
-    // On the last turn no word would reach the model, so a doubt is the user's to weigh.
-    report.errors.is_empty()
-        && (gate.knew_of(&report.doubts) || turns_left == 0 && report.value.is_some())
 }
 
 /// Forgets the oldest exchanges, each whole, since servers refuse a call without its answer.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Prompts;
+use super::{Brief, Prompts};
 use crate::isolate::Prepared;
 use crate::mock::World;
 use crate::model::Tool;
 use crate::text::clip;
-use crate::{Diagnostic, Error, ErrorKind, Mock, Result, Spec};
+use crate::{Diagnostic, Error, ErrorKind, Example, Mock, Result, Spec};
 
 /// Characters of a mock run's value and of its logs that a model is shown.
 const SHOWN: usize = 2000;
@@ -59,6 +59,10 @@ pub(super) struct Report {
     pub doubts: Vec<Finding>,
     pub logs: String,
     pub value: Option<String>,
+    /// Whether it gave a value on the mock.
+    pub ran: bool,
+    /// How many held-out examples fail.
+    pub held_out: usize,
     #[serde(skip)]
     pub prepared: Arc<Prepared>,
 }
@@ -69,7 +73,7 @@ pub(super) struct Finding {
     /// That line of the script.
     pub source: String,
     pub message: String,
-    /// `check`, or the mock's world: `typical`, `empty` or `nulls`.
+    /// `check`, `example`, or the mock's world: `typical`, `empty` or `nulls`.
     pub stage: &'static str,
 }
 
@@ -96,16 +100,39 @@ impl std::fmt::Display for Finding {
 }
 
 /// Judges the scripts of one request.
-pub(super) struct Gate<'a> {
-    mock: &'a Mock,
-    spec: &'a Spec,
+#[derive(Clone)]
+pub(crate) struct Gate {
+    pub mock: Mock,
+    /// The mock's, with the sandbox's extras and the request's signature.
+    pub spec: Spec,
+    /// Off only to measure what the mock adds.
+    pub rehearses: bool,
+    pub(super) shows_output: bool,
+    examples: Vec<Example>,
     /// The doubts that the model has been told of.
     reported: HashSet<String>,
 }
 
-impl<'a> Gate<'a> {
-    pub fn new(mock: &'a Mock) -> Self {
-        Self { mock, spec: mock.spec(), reported: HashSet::new() }
+impl Gate {
+    pub(super) fn new(mock: Mock) -> Self {
+        let (examples, reported) = Default::default();
+        Self {
+            spec: mock.sandbox.spec(mock.spec()),
+            mock,
+            rehearses: true,
+            shows_output: true,
+            examples,
+            reported,
+        }
+    }
+
+    pub(super) fn start(&mut self, brief: &Brief) {
+        self.spec = self
+            .mock
+            .sandbox
+            .spec(self.mock.spec())
+            .with_signature(brief.input.as_ref(), brief.output.as_ref());
+        (self.examples, self.reported) = (brief.examples.clone(), HashSet::new());
     }
 
     /// The code with one level of escapes taken off, if it was escaped twice.
@@ -117,7 +144,7 @@ impl<'a> Gate<'a> {
             return code;
         };
         let parses = async |code: &str| {
-            let found = self.mock.sandbox.check(self.spec, code).await;
+            let found = self.mock.sandbox.prepare(&self.spec, code).await.diagnostics;
             found.iter().all(|it| it.kind != ErrorKind::Syntax)
         };
         // A comment would swallow the rest of the one line, and that parses.
@@ -126,8 +153,8 @@ impl<'a> Gate<'a> {
         if (swallowed || !parses(&code).await) && parses(&plain).await { plain } else { code }
     }
 
-    pub async fn examine(&self, tool: Step, code: &str, rehearses: bool) -> Result<Report> {
-        let prepared = Arc::new(self.mock.sandbox.prepare(self.spec, code).await);
+    pub(super) async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
+        let prepared = Arc::new(self.mock.sandbox.prepare(&self.spec, code).await);
         // No script would cure a worker or a compiler that does not start.
         if let Some(broken) = prepared.diagnostics.iter().find(|it| it.kind == ErrorKind::Config) {
             return Err(Error::new(broken.kind, &broken.message));
@@ -141,16 +168,41 @@ impl<'a> Gate<'a> {
             doubts: doubts.into_iter().take(8).map(found).collect(),
             logs: String::new(),
             value: None,
+            ran: false,
+            held_out: 0,
             prepared: prepared.clone(),
         };
-        if rehearses && tool != Step::Check && report.errors.is_empty() {
+        if self.rehearses && tool != Step::Check && report.errors.is_empty() {
             for &world in self.mock.worlds() {
                 if !self.rehearse(code, &prepared, world, &mut report).await {
                     break;
                 }
             }
+            self.try_examples(code, &prepared, &mut report).await;
         }
         Ok(report)
+    }
+
+    async fn try_examples(&self, code: &str, prepared: &Prepared, report: &mut Report) {
+        let mut failed = Vec::new();
+        for example in self.examples.iter().filter(|_| report.errors.is_empty()) {
+            match self.mock.failure(&self.spec, code, prepared, example).await {
+                Some(_) if example.held_out => report.held_out += 1,
+                Some(_) if !self.shows_output => failed.push(format!(
+                    "it fails the example for {}",
+                    clip(&example.input.to_string(), 300)
+                )),
+                failure => failed.extend(failure),
+            }
+        }
+        failed.truncate(8);
+        failed.extend(
+            (report.held_out > 0)
+                .then(|| format!("it fails {} held-out example(s)", report.held_out)),
+        );
+        report
+            .errors
+            .extend(failed.iter().map(|message| Finding::new(code, None, message, "example")));
     }
 
     /// Runs the script in one world, and says whether the next is worth trying.
@@ -161,18 +213,36 @@ impl<'a> Gate<'a> {
         world: World,
         report: &mut Report,
     ) -> bool {
-        let run = self.mock.rehearse(self.spec, code, prepared, world).await;
+        // A made-up input may break a rule that the schema does not state; an example's does not.
+        let input = self
+            .examples
+            .iter()
+            .find(|it| !it.held_out)
+            .filter(|_| world == World::Typical)
+            .map(|it| &it.input);
+        let (mut run, _) = self.mock.rehearse(&self.spec, code, prepared, world, input).await;
+        if !self.shows_output {
+            (run.logs, run.warnings) = Default::default();
+        }
         let stage = match world {
             World::Typical => "typical",
             World::Empty => "empty",
             World::Nulls => "nulls",
         };
         let found = |error: &Error| {
-            Finding::new(code, error.place().map(|it| it.line), error.message().expose(), stage)
+            let message =
+                if self.shows_output { error.message().expose() } else { error.kind().summary() };
+            Finding::new(code, error.place().map(|it| it.line), message, stage)
         };
         if world == World::Typical {
             report.logs = clip(&run.logs.join("\n"), SHOWN);
-            report.value = run.result.as_ref().ok().map(|value| clip(&value.to_string(), SHOWN));
+            report.ran = run.result.is_ok();
+            report.value = run
+                .result
+                .as_ref()
+                .ok()
+                .filter(|_| self.shows_output)
+                .map(|value| clip(&value.to_string(), SHOWN));
             // The mean of no rows is NaN in any script, so only here does a warning say something.
             report.doubts.extend(
                 run.warnings.iter().take(3).map(|text| Finding::new(code, None, text, stage)),
@@ -212,7 +282,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Whether the model has been told of every one of these doubts before. It now has.
-    pub fn knew_of(&mut self, doubts: &[Finding]) -> bool {
+    pub(super) fn knew_of(&mut self, doubts: &[Finding]) -> bool {
         let fresh = doubts
             .iter()
             .filter(|doubt| self.reported.insert(format!("{} {}", doubt.stage, doubt.message)));

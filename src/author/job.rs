@@ -2,96 +2,103 @@
 
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
+use tracing::Instrument;
+use tracing::field::Empty;
 
-use super::gate::Report;
-use super::{Author, AuthorEvent};
+use super::{Author, AuthorEvent, Earlier, Toolbox};
 use crate::model::{Model, Protocol, Reply, Request, Usage};
-use crate::{Error, ErrorKind, Mock, Place, Result, Script};
+use crate::{Error, ErrorKind, Result, Script};
 
-/// All that a model is told of one request, besides the API.
-#[derive(Clone, Default)]
-pub(crate) struct Brief {
-    pub request: String,
-    /// The script that this one is to replace.
-    pub previous: Option<String>,
-    /// How that one failed on the real data.
-    pub failure: Option<(ErrorKind, Option<Place>)>,
+/// What a model's work on a request ends in.
+pub(crate) enum Written {
+    Script(Box<Script>),
+    /// Only in a conversation.
+    Words(String),
 }
 
 pub(super) struct Job<'a> {
     pub author: &'a Author,
-    pub brief: &'a Brief,
-    pub mock: &'a Mock,
+    pub tools: Toolbox,
     pub usage: Usage,
     /// What the user should know of the model's server.
     pub notes: Vec<String>,
 }
 
 impl Job<'_> {
-    pub async fn run(&mut self) -> Result<Script> {
-        if self.brief.request.trim().is_empty() {
+    pub async fn run(&mut self) -> Result<Written> {
+        if self.tools.brief.request.trim().is_empty() && self.tools.brief.previous.is_none() {
             return Err(Error::new(
                 ErrorKind::Config,
                 "the request is empty; say what the script should do",
             ));
         }
         let protocol = self.author.model.protocol();
-        match self.run_as(protocol).await {
+        let mut written = match self.run_as(protocol).await {
             // The server has turned out to lack tools.
             Err(_) if self.author.model.protocol() != protocol => {
                 self.run_as(self.author.model.protocol()).await
             }
             done => done,
+        }?;
+        if let Written::Script(script) = &mut written {
+            script.doubts.append(&mut self.notes);
         }
+        Ok(written)
     }
 
-    async fn run_as(&mut self, protocol: Protocol) -> Result<Script> {
+    async fn run_as(&mut self, protocol: Protocol) -> Result<Written> {
         match protocol {
-            Protocol::Prefill => self.draft().await,
+            Protocol::Prefill => Ok(Written::Script(self.draft().await?.into())),
             _ => self.converse(protocol == Protocol::Tools).await,
         }
     }
 
     pub async fn ask(&mut self, request: &Request) -> Result<Reply> {
         let (author, start) = (self.author, Instant::now());
-        author.tell(AuthorEvent::Asking { turn: self.usage.turns as usize + 1, request });
-        let mut reply = author.model.reply(request).await?;
+        self.tools.tell(|| AuthorEvent::Asking {
+            turn: self.usage.turns as usize + 1,
+            request: request.clone(),
+        });
+        let span = tracing::info_span!(
+            "chat",
+            gen_ai.operation.name = "chat",
+            gen_ai.request.model = author.model.name(),
+            gen_ai.usage.input_tokens = Empty,
+            gen_ai.usage.output_tokens = Empty,
+        );
+        let mut reply = author.model.reply(request).instrument(span.clone()).await?;
+        span.record("gen_ai.usage.input_tokens", reply.usage.input_tokens);
+        span.record("gen_ai.usage.output_tokens", reply.usage.output_tokens);
         reply.usage.settle(start.elapsed(), author.prices);
         self.usage += reply.usage;
         self.notes.extend(reply.warning.clone().filter(|_| self.notes.is_empty()));
-        author.tell(AuthorEvent::Replied { reply: &reply });
+        self.tools.tell(|| AuthorEvent::Replied { reply: reply.clone() });
         Ok(reply)
     }
 
-    /// What the opening templates are given.
-    pub fn values(&self, tools: bool) -> Value {
-        let (spec, brief) = (self.mock.spec(), self.brief);
-        let failure = brief.failure.map(|(kind, place)| json!({ "kind": kind, "place": place }));
-        json!({
-            "types": spec.typescript().trim_end(),
-            "request": brief.request,
-            "previous": brief.previous,
-            "failure": failure,
-            "guide": self.author.guide.trim(),
-            "today": self.mock.date().to_string(),
-            "tools": tools,
-            "input": spec.input().is_some(),
-            "output": spec.output().is_some(),
-        })
+    /// What the opening templates are given, with what is wrong with the script that is to be replaced.
+    pub async fn values(&self, tools: bool) -> Result<Value> {
+        let mut values = self.tools.values(tools);
+        if let Some(previous) =
+            self.tools.brief.previous.as_ref().filter(|_| self.tools.brief.failure.is_none())
+        {
+            let report = self.tools.gate.examine(super::Step::Test, previous.code()).await?;
+            values["problems"] = report.errors.iter().map(ToString::to_string).collect();
+        }
+        Ok(values)
     }
 
-    pub fn script(&self, code: &str, report: &Report) -> Script {
-        let spec = self.mock.spec();
-        let mut script = Script::new(crate::script::unfenced(code));
-        script.request = Some(self.brief.request.clone());
-        let used =
-            report.prepared.methods.iter().filter_map(|name| Some(spec.method(spec.find(name)?)));
-        script.uses = used.map(crate::emit::declaration).collect();
-        // A run checks the script again, and gives those warnings itself.
-        let doubts = report.doubts.iter().filter(|doubt| doubt.stage != "check");
-        script.doubts = doubts.map(ToString::to_string).chain(self.notes.clone()).collect();
-        script
+    /// The latest turns of the conversation that fit in `budget` bytes.
+    pub fn history(&self, mut budget: usize) -> &[Earlier] {
+        let all = self.tools.brief.history.as_deref().unwrap_or_default();
+        let fits = |turn: &&Earlier| {
+            budget
+                .checked_sub(serde_json::json!(turn).to_string().len())
+                .map(|left| budget = left)
+                .is_some()
+        };
+        &all[all.len() - all.iter().rev().take_while(fits).count()..]
     }
 
     pub fn give_up(&self, problem: &str) -> Error {

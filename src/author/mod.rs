@@ -1,40 +1,45 @@
 //! The model's side: the loop over `check`, `test` and `commit`. Nothing here can reach a real API.
 
+mod brief;
 mod conversation;
 mod gate;
 mod job;
 mod prompts;
 mod reading;
 mod small;
+mod toolbox;
 
-use std::sync::Arc;
+use tracing::Instrument;
 
+pub use brief::{Brief, FunctionBrief};
+pub(crate) use brief::{Earlier, Failure};
 pub use gate::Step;
+use job::Job;
+pub(crate) use job::Written;
 pub use prompts::Prompts;
+pub(crate) use small::relevant_methods;
+pub use toolbox::{ToolAnswer, Toolbox};
 
 use crate::model::{AnyModel, Model, Prices, Reply, Request, Usage};
-use crate::{Mock, Result, Script};
-pub(crate) use job::Brief;
-use job::Job;
-pub(crate) use small::relevant_methods;
+use crate::{Error, ErrorKind, Mock, Result, Script};
 
-/// Something that happened while a script was written. None of it is real data.
-#[derive(Clone, Copy, Debug)]
+/// Something that happened while a script was written. None of it is real data, unless results are shared.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum AuthorEvent<'a> {
+pub enum AuthorEvent {
     /// A request is about to go to the model.
     #[non_exhaustive]
     Asking {
         /// Counted from 1.
         turn: usize,
         /// All that the model is given.
-        request: &'a Request,
+        request: Request,
     },
     /// The model has replied.
     #[non_exhaustive]
     Replied {
         /// What it said.
-        reply: &'a Reply,
+        reply: Reply,
     },
     /// A tool has looked at some code.
     #[non_exhaustive]
@@ -42,9 +47,9 @@ pub enum AuthorEvent<'a> {
         /// The tool.
         step: Step,
         /// The code.
-        code: &'a str,
+        code: String,
         /// The first thing wrong with it.
-        problem: Option<&'a str>,
+        problem: Option<String>,
     },
     /// The work on a request is over, whether or not a script came of it.
     #[non_exhaustive]
@@ -53,8 +58,6 @@ pub enum AuthorEvent<'a> {
         usage: Usage,
     },
 }
-
-type Listener = dyn Fn(AuthorEvent<'_>) + Send + Sync;
 
 /// Has a model write scripts against a [`Mock`]. It cannot be given a real API.
 ///
@@ -79,38 +82,33 @@ type Listener = dyn Fn(AuthorEvent<'_>) + Send + Sync;
 #[derive(Clone)]
 pub struct Author {
     pub(crate) model: AnyModel,
-    pub(crate) mock: Mock,
-    pub(crate) prompts: Prompts,
-    guide: String,
+    pub(crate) tools: Toolbox,
     pub(crate) max_turns: usize,
     context_budget: usize,
     agreement: Option<usize>,
     pub(crate) prices: Option<Prices>,
-    /// Off only to measure what the mock adds.
-    pub(crate) rehearses: bool,
-    listeners: Vec<Arc<Listener>>,
 }
 
 impl Author {
     /// An author with the built-in prompts and a limit of 10 turns.
     pub fn new(model: impl Model, mock: Mock) -> Self {
-        let (prompts, guide, agreement, prices, listeners) = Default::default();
-        let (model, max_turns, context_budget) = (AnyModel::new(model), 10, 32 << 10);
+        Self::with_toolbox(model, Toolbox::new(mock))
+    }
+
+    /// The same with tools that are set up already.
+    pub fn with_toolbox(model: impl Model, tools: Toolbox) -> Self {
         Self {
-            model,
-            mock,
-            prompts,
-            guide,
-            max_turns,
-            context_budget,
-            agreement,
-            prices,
-            rehearses: true,
-            listeners,
+            model: AnyModel::new(model),
+            tools,
+            max_turns: 10,
+            context_budget: 32 << 10,
+            agreement: None,
+            prices: None,
         }
     }
 
-    /// Limits the bytes of earlier drafts and feedback in a request; the oldest go first. The default is 32 KB.
+    /// Limits the bytes of earlier drafts and feedback in a request, and those of a conversation's
+    /// earlier turns. The oldest go first. The default is 32 KB.
     pub fn context_budget(self, context_budget: usize) -> Self {
         Self { context_budget, ..self }
     }
@@ -130,43 +128,76 @@ impl Author {
         Self { max_turns, ..self }
     }
 
-    /// Adds Markdown for the model: rules and worked examples. It is sent as it is.
-    pub fn guide(mut self, guide: &str) -> Self {
-        self.guide = format!("{}\n\n{guide}", self.guide);
-        self
+    /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is.
+    pub fn guide(self, guide: &str) -> Self {
+        Self { tools: self.tools.guide(guide), ..self }
     }
 
     /// Replaces the prompts' templates.
     pub fn prompts(self, prompts: Prompts) -> Self {
-        Self { prompts, ..self }
+        Self { tools: self.tools.prompts(prompts), ..self }
+    }
+
+    /// Keeps the logs, values and error texts of runs on the mock from the model.
+    pub fn hide_mock_output(self) -> Self {
+        Self { tools: self.tools.hide_mock_output(), ..self }
     }
 
     /// Calls `listener` at each step.
-    pub fn on_event(mut self, listener: impl Fn(AuthorEvent<'_>) + Send + Sync + 'static) -> Self {
-        self.listeners.push(Arc::new(listener));
-        self
+    pub fn on_event(self, listener: impl Fn(&AuthorEvent) + Send + Sync + 'static) -> Self {
+        Self { tools: self.tools.on_event(listener), ..self }
     }
 
-    /// Has the model write a script for `request`, until it commits one that passes.
-    pub async fn write(&self, request: &str) -> Result<Script> {
-        self.work(&Brief { request: request.into(), ..Brief::default() }).await.0
+    /// Has the model write a script for a request, until it commits one that passes.
+    pub async fn write(&self, request: impl Into<Brief>) -> Result<Script> {
+        self.work(request.into()).await.0?.script()
     }
 
-    pub(crate) async fn work(&self, brief: &Brief) -> (Result<Script>, Usage) {
-        let mut job = Job {
+    pub(crate) async fn work(&self, brief: Brief) -> (Result<Written>, Usage) {
+        let mut job = self.job(brief);
+        if let Some(history) = &job.tools.brief.history {
+            let scripts: Vec<Script> =
+                history.iter().filter_map(|turn| turn.script.clone()).map(Script::new).collect();
+            job.tools.gate.mock = job.tools.gate.mock.clone().after(scripts.into_iter()).await;
+        }
+        let span = tracing::info_span!(
+            "invoke_agent",
+            gen_ai.operation.name = "invoke_agent",
+            gen_ai.agent.name = "standin"
+        );
+        let written = job.run().instrument(span).await;
+        self.tools.tell(|| AuthorEvent::Finished { usage: job.usage });
+        (written, job.usage)
+    }
+
+    /// Puts the shared result of a conversation's last turn into words.
+    pub(crate) async fn word(&self, history: Vec<Earlier>) -> (Result<String>, Usage) {
+        let mut job = self.job(Brief { history: Some(history), ..Brief::default() });
+        let words = job.put_into_words().await;
+        self.tools.tell(|| AuthorEvent::Finished { usage: job.usage });
+        (words, job.usage)
+    }
+
+    fn job(&self, brief: Brief) -> Job<'_> {
+        Job {
             author: self,
-            brief,
-            mock: &self.mock,
+            tools: self.tools.clone().brief(brief),
             usage: Usage::default(),
             notes: Vec::new(),
-        };
-        let script = job.run().await;
-        self.tell(AuthorEvent::Finished { usage: job.usage });
-        (script, job.usage)
+        }
+    }
+}
+
+impl Written {
+    pub fn script(self) -> Result<Script> {
+        match self {
+            Self::Script(script) => Ok(*script),
+            Self::Words(words) => Err(Self::no_script(&words)),
+        }
     }
 
-    fn tell(&self, event: AuthorEvent<'_>) {
-        self.listeners.iter().for_each(|listener| listener(event));
+    pub fn no_script(words: &str) -> Error {
+        Error::new(ErrorKind::Model, format!("the model wrote no script, and said: {words}"))
     }
 }
 

@@ -14,11 +14,12 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 9] = templates![
+const BUILT_IN: [(&str, &str); 10] = templates![
     "system",
     "request",
     "report",
     "notice",
+    "wording",
     "tool",
     "small_system",
     "small_request",

@@ -264,6 +264,7 @@ impl<'a> Checker<'a> {
     ) {
         let argument = &*site.arguments[index].expr;
         let strictness = match signature.author {
+            Author::Api(method) if self.spec.method(method).coerces => Strictness::Builtin,
             Author::Api(_) => Strictness::Host,
             Author::Script => Strictness::Script,
             Author::Library => Strictness::Builtin,

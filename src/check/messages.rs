@@ -146,8 +146,16 @@ impl Checker<'_> {
             let mut own: Vec<&str> =
                 self.variables.keys().map(|(name, _)| name.as_str()).take(2000).collect();
             own.sort_unstable();
+            let scope = self.spec.scope();
             let mut globals: Vec<&str> =
-                self.library.globals.keys().map(Atom::as_str).chain(["api"]).collect();
+                self.library.globals.keys().map(Atom::as_str).chain([scope.api_name()]).collect();
+            globals.extend(
+                scope
+                    .globals
+                    .keys()
+                    .chain(scope.helpers.iter().flat_map(|it| &it.names))
+                    .map(String::as_str),
+            );
             globals.sort_unstable();
             let near = nearest(name, own)
                 .or_else(|| nearest(name, globals).filter(|it| it.len().abs_diff(name.len()) < 3));

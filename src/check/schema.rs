@@ -12,6 +12,27 @@ impl Checker<'_> {
         self.convert(schema, None)
     }
 
+    /// The type of one of the host's own globals or helpers.
+    pub fn given(&mut self, name: &str) -> Option<Type> {
+        let scope = self.spec.scope();
+        if let Some(global) = scope.globals.get(name) {
+            return Some(self.schema(&global.schema));
+        }
+        let helpers = scope.helpers.iter().rfind(|it| it.names.iter().any(|own| own == name))?;
+        let id = std::ptr::from_ref(helpers.names.iter().find(|own| *own == name)?) as usize;
+        if !self.schemas.contains_key(&id) {
+            let module = crate::script::parse_declarations(&helpers.declarations)?;
+            let variables =
+                module.body.iter().filter_map(|item| item.as_stmt()?.as_decl()?.as_var());
+            let declared = variables
+                .filter_map(|it| it.decls.first()?.name.as_ident())
+                .find(|it| it.sym == name)?;
+            let value = self.annotated(declared.type_ann.as_deref()).unwrap_or_default();
+            self.schemas.insert(id, value);
+        }
+        self.schemas.get(&id).cloned()
+    }
+
     pub fn spec_type(&mut self, name: &Atom) -> Type {
         self.spec
             .types()

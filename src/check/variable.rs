@@ -74,7 +74,12 @@ impl<'a> Checker<'a> {
                 "input" => self.schema(self.spec.input()?),
                 "undefined" => Type::Undefined,
                 "arguments" if self.frames.len() > 1 => Type::Any,
-                _ => return self.library.globals.get(&name.sym).cloned(),
+                other if other == self.spec.scope().api_name() => Type::Api("".into()),
+                other => {
+                    return self
+                        .given(other)
+                        .or_else(|| self.library.globals.get(&name.sym).cloned());
+                }
             };
             return Some(value.or(self.learnt.variables.get(&id).cloned().unwrap_or(Type::Never)));
         }

@@ -12,7 +12,12 @@ impl Spec {
         parts.push("## Methods".into());
         for method in self.methods() {
             parts.push(format!("### {}", code(method.name())));
-            parts.push(format!("```ts\napi.{}{}\n```", method.name(), signature(method, None)));
+            parts.push(format!(
+                "```ts\n{}.{}{}\n```",
+                self.scope().api_name(),
+                method.name(),
+                signature(method, None)
+            ));
             parts.extend(method.doc().map(str::to_owned));
             parts.push(match method.effect() {
                 Effect::Read => "Only reads.".into(),
@@ -30,6 +35,8 @@ impl Spec {
                 parts.extend(table("Result field", object));
             }
         }
+        let scope = super::scope_text(self);
+        parts.extend((!scope.is_empty()).then(|| format!("## Globals\n\n````ts{scope}````")));
         let own = [("input", self.input()), ("Output", self.output())];
         let named = self.named_types().map(|name| (name, self.types().get(name)));
         for (index, (name, schema)) in own

@@ -4,4 +4,4 @@ mod markdown;
 mod rules;
 mod typescript;
 
-pub(crate) use typescript::{declaration, property_key, signature, type_text};
+pub(crate) use typescript::{marked_declaration, property_key, scope_text, signature, type_text};

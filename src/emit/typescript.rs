@@ -29,9 +29,10 @@ impl Spec {
             };
         }
         comment(&mut out, self.doc().unwrap_or_default(), 0);
-        out += "declare const api: {\n";
+        out += &format!("declare const {}: {{\n", self.scope().api_name());
         members(&mut out, self.methods().map(|method| (method.name(), method)).collect(), 1);
         out += "};\n";
+        out += &scope_text(self);
         if let Some(input) = self.input() {
             out += "\n";
             comment(&mut out, &description(input), 0);
@@ -44,6 +45,18 @@ impl Spec {
         }
         out
     }
+}
+
+/// The globals with their values, and the helpers.
+pub(crate) fn scope_text(spec: &Spec) -> String {
+    let mut out = String::new();
+    for (name, global) in &spec.scope().globals {
+        out += "\n";
+        let doc = format!("{}\nIts value: {}", description(&global.schema), literal(&global.value));
+        comment(&mut out, doc.trim_start(), 0);
+        out += &format!("declare const {name}: {};\n", block(&global.schema, Some(0)));
+    }
+    spec.scope().helpers.iter().fold(out, |out, helpers| format!("{out}\n{}", helpers.declarations))
 }
 
 /// Methods by what is left of their names; those that share a first part form an object.
@@ -193,6 +206,19 @@ fn comment(out: &mut String, text: &str, level: usize) {
 }
 
 /// A method as `name(a: A): R`, on one line.
-pub(crate) fn declaration(method: &Method) -> String {
+fn declaration(method: &Method) -> String {
     format!("{}{}", method.name(), signature(method, None))
+}
+
+/// The same with a mark that changes when any type that it leads to does. Saved scripts keep this.
+pub(crate) fn marked_declaration(spec: &Spec, method: &Method) -> String {
+    let reached = spec.types().reached(method.schemas());
+    let texts = reached.iter().filter_map(|name| spec.types().get(name)).map(type_text);
+    // FNV-1a, because the standard library's hash may change between releases.
+    let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!(
+        "{} #{:08x}",
+        declaration(method),
+        texts.flat_map(String::into_bytes).fold(0x811c_9dc5, mix)
+    )
 }

@@ -22,6 +22,16 @@ impl Batch {
         Self { columns: Vec::new(), cells: rows }
     }
 
+    /// Each row as one value.
+    pub(crate) fn into_values(self) -> Vec<Value> {
+        if self.columns.is_empty() {
+            return self.cells;
+        }
+        let row =
+            |cells: &[Value]| self.columns.iter().cloned().zip(cells.iter().cloned()).collect();
+        self.cells.chunks(self.columns.len()).map(row).collect()
+    }
+
     pub(crate) fn into_rows(self) -> Rows {
         stream::iter([Ok(self)]).boxed()
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use validator::{Validate, ValidationErrors, ValidationErrorsKind};
 
 use super::{Answer, Arguments, Fault, finite};
-use crate::spec::{Delivery, Importer, Kind, Method, Object, Rest, Schema};
+use crate::spec::{Delivery, Importer, Kind, Method, Object, Rest};
 use crate::{ApiError, Effect, ErrorKind, Spec};
 
 /// A trait's methods, on their way to a spec.
@@ -45,13 +45,13 @@ impl Declaration {
         timeout_ms: Option<u64>,
     ) -> Self {
         let method = Method {
-            name: name.to_owned(),
             doc: doc_text(doc),
-            effect,
-            delivery: if is_async { Delivery::Promise } else { Delivery::Value },
-            params: Object::default(),
-            result: Schema::default(),
             timeout: timeout_ms.map(Duration::from_millis),
+            ..Method::new(
+                name.to_owned(),
+                effect,
+                if is_async { Delivery::Promise } else { Delivery::Value },
+            )
         };
         let arguments = A::json_schema(&mut self.incoming).to_value();
         self.methods.push((method, arguments, self.outgoing.subschema_for::<R>().to_value()));
@@ -155,4 +155,20 @@ pub fn answer<R: Serialize>(result: &R) -> Result<Answer, Fault> {
 /// For an index that the spec does not have.
 pub fn no_such_method() -> Fault {
     ApiError::new("unknown_method", "there is no such method").into()
+}
+
+/// The JSON Schema of a type as it is read, or as it is written.
+pub(crate) fn schema_of<T: JsonSchema>(written: bool) -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = None);
+    let settings = if written { settings.for_serialize() } else { settings.for_deserialize() };
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value()
+}
+
+/// A value as JSON, unless that would change it.
+pub(crate) fn json_of<T: Serialize>(value: &T, what: &str) -> crate::Result<Value> {
+    let harmed = |why: String| crate::Error::new(ErrorKind::Value, format!("{what} {why}"));
+    finite::check(value).map_err(harmed)?;
+    serde_json::to_value(value).map_err(|why| harmed(format!("is not JSON: {why}")))
 }

@@ -89,12 +89,20 @@ impl Dispatcher {
         if self.calls > self.limits.calls {
             return Err(self.limit(Limit::Calls));
         }
-        let arguments = validate::arguments(&self.spec, index, arguments).map_err(|breach| {
-            if breach.shape {
-                self.record.transcript().misshapen.get_or_insert_with(|| breach.message.clone());
-            }
-            Fault::new(ErrorKind::Argument, breach.message)
-        })?;
+        let mut arguments =
+            validate::arguments(&self.spec, index, arguments).map_err(|breach| {
+                if breach.shape {
+                    self.record
+                        .transcript()
+                        .misshapen
+                        .get_or_insert_with(|| breach.message.clone());
+                }
+                Fault::new(ErrorKind::Argument, breach.message)
+            })?;
+        if self.spec.method(index).javascript.is_some() {
+            let input = arguments.remove("input").unwrap_or_default();
+            return Ok(Box::pin(async { Ok(Answer::Value(input)) }));
+        }
         let call = catch_unwind(AssertUnwindSafe(|| self.backend.call(index, arguments)));
         let call = call.unwrap_or_else(|panic| Err(panicked(&*panic)))?;
         let Some(timeout) = self.spec.method(index).timeout else { return Ok(call) };

@@ -1,10 +1,13 @@
 //! The host's side of a call: validate its arguments, dispatch it, and hand back the answer.
 
+mod api_call;
 mod api_error;
 mod batch;
 pub(crate) mod declare;
 mod dispatch;
 mod finite;
+mod handler;
+mod lenient;
 mod link;
 mod query;
 mod record;
@@ -16,10 +19,13 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
+pub use api_call::ApiCall;
 pub use api_error::ApiError;
 pub use batch::Batch;
 pub(crate) use batch::Rows;
 pub(crate) use dispatch::{Clock, Dispatcher};
+pub use handler::Handler;
+pub(crate) use handler::Handlers;
 pub use link::Fault;
 pub(crate) use link::{Link, Outcome, Reply, Request};
 pub(crate) use query::{Query, Test, compare};
@@ -104,5 +110,28 @@ impl Backend for Joined {
     fn is_data(&self, method: usize) -> bool {
         let (owner, method) = self.owner(method);
         owner.is_data(method)
+    }
+}
+
+/// Some of a backend's methods.
+pub(crate) struct Subset {
+    pub inner: Arc<dyn Backend>,
+    /// The index there of each method here.
+    pub kept: Arc<[usize]>,
+}
+
+impl Subset {
+    pub fn indices(whole: &Spec, part: &Spec) -> Arc<[usize]> {
+        part.methods().filter_map(|method| whole.find(method.name())).collect()
+    }
+}
+
+impl Backend for Subset {
+    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
+        self.inner.call(self.kept[method], arguments)
+    }
+
+    fn is_data(&self, method: usize) -> bool {
+        self.kept.get(method).is_some_and(|&method| self.inner.is_data(method))
     }
 }

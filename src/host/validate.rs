@@ -33,7 +33,13 @@ pub(super) fn arguments(
     }
     let named =
         params.keys().zip(given).filter_map(|(name, mut one)| Some((name.clone(), one.pop()?)));
-    let arguments = Value::Object(named.collect());
+    let mut named: Arguments = named.collect();
+    if method.coerces {
+        named.iter_mut().for_each(|(name, value)| {
+            super::lenient::coerce(value, &params[name].schema, spec.types())
+        });
+    }
+    let arguments = Value::Object(named);
     let breach = match spec.validator(index) {
         Some(validator) => check(validator, &arguments, "").err(),
         None => Some(Breach {

@@ -72,11 +72,23 @@ impl Sandbox {
         if let Err(error) = check_input(spec, stage.input) {
             return error.into();
         }
+        let scope = spec.scope();
+        let globals =
+            scope.globals.iter().map(|(name, global)| (name.clone(), global.value.clone()));
         let job = Job {
             javascript: program.javascript.clone(),
             patterns: program.patterns.iter().map(|(text, _)| text.clone()).collect(),
             methods: spec.methods().map(|method| (method.name.clone(), method.delivery)).collect(),
-            input: stage.input.cloned().into_iter().collect(),
+            functions: spec
+                .methods()
+                .enumerate()
+                .filter_map(|(index, it)| Some((index, it.javascript.clone()?)))
+                .collect(),
+            api_name: scope.api_name.clone(),
+            globals: globals
+                .chain(stage.input.map(|input| ("input".into(), input.clone())))
+                .collect(),
+            helpers: scope.helpers.iter().map(|it| it.javascript.clone()).collect(),
             limits: self.limits,
             seed: stage.seed,
             timezone: self.timezone.clone(),
@@ -163,17 +175,21 @@ impl Sandbox {
 }
 
 fn check_input(spec: &Spec, input: Option<&Value>) -> Result<()> {
-    let Some(schema) = spec.input() else { return Ok(()) };
+    if spec.input().is_none() {
+        return Ok(());
+    }
     let refuse = |message| Error::new(ErrorKind::Argument, message);
-    let input =
-        input.ok_or_else(|| refuse("the script needs an `input`, and got none".to_owned()))?;
-    let checked = spec.compile(schema).map(|validator| validate::check(&validator, input, "input"));
+    let input = input.ok_or_else(|| {
+        refuse("the script needs an `input`; give one with --input (Runner::run_with)".to_owned())
+    })?;
+    let checked =
+        spec.input_validator().map(|validator| validate::check(validator, input, "input"));
     checked.unwrap_or(Ok(())).map_err(|breach| refuse(breach.message))
 }
 
 fn check_output(spec: &Spec, value: Value) -> Result<Value> {
-    if let Some(validator) = spec.output().and_then(|schema| spec.compile(schema)) {
-        let checked = validate::check(&validator, &value, "result");
+    if let Some(validator) = spec.output_validator() {
+        let checked = validate::check(validator, &value, "result");
         checked.map_err(|breach| Error::new(ErrorKind::Value, breach.message))?;
     }
     Ok(value)

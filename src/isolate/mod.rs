@@ -1,6 +1,8 @@
 //! Where scripts are parsed and run: away from the caller, who gets an answer on time whatever they do.
 
 mod execute;
+mod extras;
+mod load;
 #[cfg(target_os = "linux")]
 mod lockdown;
 mod pool;
@@ -16,6 +18,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 pub(crate) use execute::{Execution, Stage};
+pub(crate) use load::Loaded;
 pub use pool::{Isolation, Workers};
 pub(crate) use prepare::Prepared;
 use prepare::Wanted;
@@ -28,7 +31,8 @@ use crate::{Diagnostic, Error, ErrorKind, Limits, Result, Spec};
 /// The parser backtracks, and on some nested input takes exponential time.
 const PARSE_TIME: Duration = Duration::from_secs(10);
 
-/// The settings of every check and run: limits, isolation, time zone and checker.
+/// The settings of every check and run: limits, isolation, time zone, checker, and what scripts have
+/// besides the API. Give the same one to the [`Mock`](crate::Mock) and the [`Runner`](crate::Runner).
 ///
 /// ```
 /// let mut limits = standin::Limits::default();
@@ -44,6 +48,7 @@ pub struct Sandbox {
     /// Set only to measure what the checker adds.
     pub(crate) unchecked: bool,
     isolation: Isolation,
+    extras: extras::Extras,
 }
 
 impl Sandbox {
@@ -108,7 +113,7 @@ impl Sandbox {
     /// # });
     /// ```
     pub async fn check(&self, spec: &Spec, code: &str) -> Vec<Diagnostic> {
-        self.analyse(spec, code, false).await.diagnostics
+        self.analyse(&self.spec(spec), code, false).await.diagnostics
     }
 
     /// Checks a script, and makes it ready to run if it passes.

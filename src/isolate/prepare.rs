@@ -18,6 +18,8 @@ pub(crate) struct Prepared {
     pub methods: Vec<String>,
     /// The source as tsc can read it, if that was asked for.
     pub body: Option<String>,
+    /// Whether it means the same inside a function.
+    pub is_body: bool,
 }
 
 /// What is wanted of a script besides its diagnostics.
@@ -64,8 +66,9 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             .map(|problem| problem.locate(code))
             .collect();
         let body = wanted.body.then(|| parsed.as_function_body(code));
+        let is_body = parsed.is_body;
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let program = runs.then(|| script::strip(parsed)).flatten();
-        Prepared { diagnostics, program, comparisons, methods, body }
+        Prepared { diagnostics, program, comparisons, methods, body, is_body }
     })
 }

@@ -5,15 +5,16 @@ mod hints;
 mod pattern;
 mod scalars;
 mod table;
+mod verify;
 mod watch;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::host::{Backend, Clock, Implementation, Joined};
-use crate::isolate::{Execution, Prepared, Stage};
-use crate::{Api, Error, Result, Sandbox, Script, Spec};
+use crate::host::{Backend, Clock, Handlers, Implementation, Joined, Subset};
+use crate::isolate::{Execution, Loaded, Prepared, Stage};
+use crate::{Api, ApiCall, Error, Handler, Method, Result, Sandbox, Script, Spec};
 use generate::Generated;
 pub(crate) use generate::World;
 use hints::Hints;
@@ -45,6 +46,8 @@ pub struct Mock {
     seed: u64,
     today: Option<jiff::civil::Date>,
     pub(crate) sandbox: Sandbox,
+    /// A conversation's scripts so far, which are run first so that their writes show.
+    earlier: Arc<[(Script, Loaded)]>,
 }
 
 /// A script's run on a mock.
@@ -53,6 +56,7 @@ pub struct Rehearsal {
     value: Value,
     logs: Vec<String>,
     warnings: Vec<String>,
+    calls: Vec<ApiCall>,
 }
 
 impl Rehearsal {
@@ -64,6 +68,11 @@ impl Rehearsal {
     /// One line for each `console` call.
     pub fn logs(&self) -> &[String] {
         &self.logs
+    }
+
+    /// The first 1,000 calls that it made.
+    pub fn calls(&self) -> &[ApiCall] {
+        &self.calls
     }
 
     /// What may be wrong.
@@ -84,6 +93,18 @@ impl Mock {
         Self::of(api.shape(), Arc::new(factory), false)
     }
 
+    /// The same for methods from closures. `make` must give the same methods each time.
+    pub fn from_handlers<H: IntoIterator<Item = Handler>>(
+        make: impl Fn() -> H + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let spec = Handlers::new(make().into_iter().collect())?.spec;
+        let shape = spec.clone();
+        let factory = move |_, _, _: &Arc<Hints>| -> Arc<dyn Backend> {
+            Arc::new(Handlers { spec: shape.clone(), list: make().into_iter().collect() })
+        };
+        Ok(Self::of(spec, Arc::new(factory), false))
+    }
+
     /// A stand-in that makes up seeded, plausible data which keeps to the spec.
     pub fn generated(spec: Spec) -> Self {
         let shape = spec.clone();
@@ -94,7 +115,15 @@ impl Mock {
     }
 
     fn of(spec: Spec, factory: Arc<Factory>, generated: bool) -> Self {
-        Self { spec, factory, generated, seed: 1, today: None, sandbox: Sandbox::new() }
+        Self {
+            spec,
+            factory,
+            generated,
+            seed: 1,
+            today: None,
+            sandbox: Sandbox::new(),
+            earlier: Arc::default(),
+        }
     }
 
     /// The methods of both on one `api`, with this one's settings.
@@ -110,6 +139,16 @@ impl Mock {
             })
         };
         Ok(Self { spec, factory: Arc::new(factory), generated, ..self })
+    }
+
+    /// Only the methods that `keep` accepts.
+    pub fn only(self, keep: impl FnMut(&Method) -> bool) -> Self {
+        let (spec, whole) = (self.spec.only(keep), self.factory.clone());
+        let kept = Subset::indices(&self.spec, &spec);
+        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
+            Arc::new(Subset { inner: whole(world, seed, hints), kept: kept.clone() })
+        };
+        Self { spec, factory: Arc::new(factory), ..self }
     }
 
     /// Seeds generated data and `Math.random`. The default is 1.
@@ -139,15 +178,40 @@ impl Mock {
     }
 
     /// Checks a script and runs it here. Time is virtual, so waiting costs nothing.
+    ///
+    /// A script that takes an `input` gets that of its first example, or a made-up one.
     pub async fn test(&self, script: &Script) -> Result<Rehearsal> {
-        let prepared = self.sandbox.prepare(&self.spec, script.source()).await;
-        let execution = self.rehearse(&self.spec, script.source(), &prepared, World::Typical).await;
+        self.try_out(script, script.examples.first().map(|it| &it.input)).await
+    }
+
+    /// The same with this `input`.
+    pub async fn test_with(&self, script: &Script, input: &Value) -> Result<Rehearsal> {
+        self.try_out(&script.clone().taking_input(), Some(input)).await
+    }
+
+    async fn try_out(&self, script: &Script, input: Option<&Value>) -> Result<Rehearsal> {
+        let Loaded { spec, prepared } = self.sandbox.load(&self.spec, script).await;
+        let (execution, calls) =
+            self.rehearse(&spec, script.source(), &prepared, World::Typical, input).await;
         let Execution { result, logs, mut warnings, mistakes } = execution;
         warnings.splice(0..0, prepared.warnings());
         match mistakes.into_iter().next().map_or(result, Err) {
-            Ok(value) => Ok(Rehearsal { value, logs, warnings }),
+            Ok(value) => Ok(Rehearsal { value, logs, warnings, calls }),
             Err(error) => Err(error.with_output(logs, warnings)),
         }
+    }
+
+    /// This mock as these scripts would leave it.
+    pub(crate) async fn after(mut self, scripts: impl Iterator<Item = Script>) -> Self {
+        let mut earlier = Vec::new();
+        // What only reads leaves no trace.
+        let writes = self.spec.methods().any(|method| method.effect != crate::Effect::Read);
+        for script in scripts.filter(|_| writes) {
+            let loaded = self.sandbox.load(&self.spec, &script).await;
+            earlier.push((script, loaded));
+        }
+        self.earlier = earlier.into();
+        self
     }
 
     /// The worlds that a script is tried in before it is committed.
@@ -160,13 +224,18 @@ impl Mock {
     }
 
     /// What a script gives on several sets of made-up data, of which the last is empty.
-    pub(crate) async fn answers(&self, code: &str, prepared: &Prepared) -> Vec<Option<Value>> {
+    pub(crate) async fn answers(
+        &self,
+        spec: &Spec,
+        code: &str,
+        prepared: &Prepared,
+    ) -> Vec<Option<Value>> {
         let trials =
             [(0, World::Typical), (1, World::Typical), (2, World::Typical), (0, World::Empty)];
         let mut answers = Vec::new();
         for (more, world) in trials.into_iter().take(if self.generated { 4 } else { 1 }) {
             let mock = self.clone().seed(self.seed.wrapping_add(more));
-            answers.push(mock.rehearse(&self.spec, code, prepared, world).await.result.ok());
+            answers.push(mock.rehearse(spec, code, prepared, world, None).await.0.result.ok());
         }
         answers
     }
@@ -183,21 +252,26 @@ impl Mock {
         code: &str,
         prepared: &Prepared,
         world: World,
-    ) -> Execution {
+        input: Option<&Value>,
+    ) -> (Execution, Vec<ApiCall>) {
         let hints = Arc::new(Hints::new(&prepared.comparisons, self.date()));
-        let backend = Arc::new(Watched {
-            spec: spec.clone(),
-            inner: (self.factory)(world, self.seed, &hints),
-        });
+        let state = (self.factory)(world, self.seed, &hints);
         let generator = Generated { spec: spec.clone(), world, seed: self.seed, hints };
-        let input =
-            spec.input().map(|schema| generator.value(schema, "input", &Default::default()));
+        let made_up = |schema| generator.value(schema, "input", &Default::default());
+        let input = spec.input().map(|schema| input.cloned().unwrap_or_else(|| made_up(schema)));
         // Only the date may show in what a model is sent, so the clock always starts at noon.
         let noon = self.date().at(12, 0, 0, 0).to_zoned_datetime(self.sandbox.zone());
         let clock =
             Clock::Virtual(noon.map_or(0.0, |noon| noon.timestamp().as_millisecond() as f64));
-        let stage = Stage { spec, backend, input: input.as_ref(), clock, seed: self.seed };
-        self.sandbox.execute(code, prepared, stage).await
+        for (script, Loaded { spec, prepared }) in self.earlier.iter() {
+            let stage = Stage { spec, backend: state.clone(), input: None, clock, seed: self.seed };
+            self.sandbox.execute(script.source(), prepared, stage).await;
+        }
+        let watched =
+            Arc::new(Watched { spec: spec.clone(), inner: state, calls: Default::default() });
+        let stage =
+            Stage { spec, backend: watched.clone(), input: input.as_ref(), clock, seed: self.seed };
+        (self.sandbox.execute(code, prepared, stage).await, watched.take_calls())
     }
 }
 

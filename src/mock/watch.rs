@@ -1,23 +1,35 @@
 //! Tells the sandbox which fields a mock's objects are declared with, so that it can report reads of others.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use futures_util::{FutureExt, TryStreamExt};
 use serde_json::Value;
 
-use crate::Spec;
 use crate::host::{Answer, Arguments, Backend, Call, Fault};
 use crate::sandbox::DECLARED_FIELDS;
 use crate::spec::{Kind, Rest, Schema, Types};
+use crate::{ApiCall, Spec};
 
 pub(super) struct Watched {
     pub spec: Spec,
     pub inner: Arc<dyn Backend>,
+    pub calls: Mutex<Vec<ApiCall>>,
+}
+
+const MAX_CALLS: usize = 1000;
+
+impl Watched {
+    pub fn take_calls(&self) -> Vec<ApiCall> {
+        self.calls.lock().map(|mut calls| std::mem::take(&mut *calls)).unwrap_or_default()
+    }
 }
 
 impl Backend for Watched {
     fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
         let spec = self.spec.clone();
+        if let Some(mut calls) = self.calls.lock().ok().filter(|calls| calls.len() < MAX_CALLS) {
+            calls.push(ApiCall::new(spec.method(method), &arguments));
+        }
         let marked = move |answer| match answer {
             Answer::Value(mut value) => {
                 mark(&mut value, &[&spec.method(method).result], spec.types());

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::host::{Backend, Implementation, Joined};
-use crate::{Api, Private, Result, Spec};
+use crate::host::{Backend, Handlers, Implementation, Joined, Subset};
+use crate::{Api, Handler, Method, Private, Result, Spec};
 
 /// The real API. Only a [`Runner`](crate::Runner) takes one, and a runner takes no model.
 ///
@@ -19,6 +19,24 @@ impl Live {
     /// Your real implementation of a trait.
     pub fn new<A: Api<Service>, Service: Send + Sync + 'static>(api: A, service: Service) -> Self {
         Self::of(api.shape(), Implementation::<A, _>::new(service))
+    }
+
+    /// Methods from closures. A name that two have is an error.
+    pub fn from_handlers(handlers: impl IntoIterator<Item = Handler>) -> Result<Self> {
+        let handlers = Handlers::new(handlers.into_iter().collect())?;
+        Ok(Self::of(handlers.spec.clone(), handlers))
+    }
+
+    /// Only the methods that `keep` accepts.
+    pub fn only(self, keep: impl FnMut(&Method) -> bool) -> Self {
+        let spec = self.spec.only(keep);
+        let kept = Subset::indices(&self.spec, &spec);
+        Self { backend: Arc::new(Subset { inner: self.backend, kept }), spec, ..self }
+    }
+
+    /// The same methods under `api.<name>`.
+    pub fn named(self, name: &str) -> Self {
+        Self { spec: self.spec.named(name), ..self }
     }
 
     pub(crate) fn of(spec: Spec, backend: impl Backend + 'static) -> Self {
@@ -48,6 +66,14 @@ impl Live {
     /// The API's shape, which is safe to give to a model.
     pub fn spec(&self) -> &Spec {
         &self.spec
+    }
+}
+
+/// An API with no methods, for scripts that only compute.
+impl Default for Live {
+    fn default() -> Self {
+        static EMPTY: std::sync::LazyLock<Spec> = std::sync::LazyLock::new(Spec::default);
+        Self::of(EMPTY.clone(), Handlers { spec: EMPTY.clone(), list: Vec::new() })
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use rquickjs::function::This;
 use rquickjs::object::Property;
-use rquickjs::{Error, Exception, Function, Object, Result, Value};
+use rquickjs::{Error, Exception, Function, Object, Promise, Result, Value};
 
 use super::engine::Engine;
 use super::failure;
@@ -43,6 +44,15 @@ impl<'js> Engine<'js> {
 
     fn call(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
         let delivery = self.job.methods[method].1;
+        if let Some((_, javascript)) = self.job.functions.iter().find(|(index, _)| *index == method)
+        {
+            let known = self.functions.borrow().get(&method).cloned();
+            let function = known.map_or_else(|| self.foreign(javascript), Ok)?;
+            self.functions.borrow_mut().insert(method, function.clone());
+            // The host answers with the input, once it has validated it.
+            let input: Promise = self.send(method, arguments)?.get()?;
+            return input.then()?.call((This(input.clone()), function));
+        }
         if matches!(delivery, Delivery::Value | Delivery::Promise) {
             return self.send(method, arguments);
         }

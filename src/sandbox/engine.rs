@@ -59,6 +59,7 @@ pub(super) struct Engine<'js> {
     /// The last thing thrown that has no stack of its own, and an error made at that place.
     pub thrown: RefCell<Option<(Value<'js>, Exception<'js>)>>,
     pub modules: RefCell<FxHashMap<&'static str, Value<'js>>>,
+    pub functions: RefCell<FxHashMap<usize, Function<'js>>>,
     pub host: OnceCell<Object<'js>>,
     pub object_prototype: Option<Object<'js>>,
 }
@@ -93,6 +94,7 @@ pub(crate) fn run(job: Job, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             faults: RefCell::default(),
             thrown: RefCell::default(),
             modules: RefCell::default(),
+            functions: RefCell::default(),
             host: OnceCell::new(),
         });
         let result = engine.drive(&rejections).map_err(|failure| engine.overruled(failure));
@@ -214,9 +216,15 @@ impl<'js> Engine<'js> {
 
     fn start(self: &Rc<Self>, script: &Function<'js>) -> rquickjs::Result<Promise<'js>> {
         globals::install(self)?;
-        self.ctx.globals().set("api", self.api()?)?;
-        if let [input] = self.job.input.as_slice() {
-            self.ctx.globals().set("input", self.import(input, "input")?)?;
+        let (globals, api) = (self.ctx.globals(), self.api()?);
+        for name in self.job.api_name.as_deref().into_iter().chain(["api"]) {
+            globals.set(name, api.clone())?;
+        }
+        for (name, value) in &self.job.globals {
+            globals.set(name, self.import(value, name)?)?;
+        }
+        for helpers in &self.job.helpers {
+            self.foreign(helpers)?.call::<_, Value>(())?;
         }
         let note_throw = self.function(|engine, arguments| {
             let value = engine.argument(arguments, 0);
@@ -226,6 +234,13 @@ impl<'js> Engine<'js> {
             Ok(value)
         })?;
         script.call((note_throw,))
+    }
+
+    /// A function of the host's own, whose lines are not the script's.
+    pub fn foreign(&self, javascript: &str) -> rquickjs::Result<Function<'js>> {
+        let mut options = EvalOptions::default();
+        options.filename = Some("host".into());
+        self.ctx.eval_with_options(javascript.replace('\0', "\\x00"), options)
     }
 
     fn run_jobs(self: &Rc<Self>) -> Result<(), Failure> {

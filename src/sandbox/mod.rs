@@ -30,8 +30,13 @@ pub(crate) struct Job {
     pub patterns: Vec<String>,
     /// The spec's methods, in its order.
     pub methods: Vec<(String, Delivery)>,
-    /// Empty for a script with no `input`.
-    pub input: Vec<Value>,
+    /// The methods that are saved functions, by index, each as a function of its input.
+    pub functions: Vec<(usize, String)>,
+    pub api_name: Option<String>,
+    /// `input` and the host's own.
+    pub globals: Vec<(String, Value)>,
+    /// Functions that define more globals.
+    pub helpers: Vec<String>,
     pub limits: Limits,
     pub seed: u64,
     /// An IANA name; none for UTC.

@@ -21,6 +21,8 @@ pub(crate) struct Parsed {
     pub(super) top_level: Mark,
     /// What is wrong though the script could be read, such as an import.
     pub problems: Vec<Problem>,
+    /// Whether it means the same inside a function.
+    pub is_body: bool,
     /// What only a module can hold, and the word that takes its place in a function.
     module_syntax: Vec<(Span, &'static str)>,
 }
@@ -90,11 +92,13 @@ pub(crate) fn parse(code: &str, has_input: bool, limits: &Limits) -> Result<Pars
     if let Some(span) = depth::deep_node(&module, limits.script_depth) {
         return Err(Problem::error(ErrorKind::Limit, span, limits.explain(Limit::ScriptDepth)));
     }
-    let module_syntax = module.body.iter().filter_map(shape::module_syntax).collect();
-    let problems = shape::normalise(&mut module, has_input);
+    let module_syntax: Vec<_> = module.body.iter().filter_map(shape::module_syntax).collect();
+    let has_shebang = module.shebang.is_some();
+    let (problems, reshaped) = shape::normalise(&mut module, has_input);
+    let is_body = !reshaped && !has_shebang && module_syntax.is_empty();
     let (unresolved, top_level) = (Mark::new(), Mark::new());
     module.visit_mut_with(&mut resolver(unresolved, top_level, true));
-    Ok(Parsed { module, unresolved, top_level, problems, module_syntax })
+    Ok(Parsed { module, unresolved, top_level, problems, is_body, module_syntax })
 }
 
 /// Parses a `.d.ts` file of our own.
@@ -102,7 +106,7 @@ pub(crate) fn parse_declarations(text: &str) -> Option<Module> {
     read(text, TsSyntax { dts: true, ..TsSyntax::default() }).ok()
 }
 
-fn read(text: &str, syntax: TsSyntax) -> Result<Module, Error> {
+pub(super) fn read(text: &str, syntax: TsSyntax) -> Result<Module, Error> {
     let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
     let lexer = Lexer::new(Syntax::Typescript(syntax), EsVersion::latest(), input, None);
     let mut parser = Parser::new_from(lexer);
@@ -113,7 +117,7 @@ fn read(text: &str, syntax: TsSyntax) -> Result<Module, Error> {
     errors.into_iter().min_by_key(|error| error.span().lo).map_or(module, Err)
 }
 
-fn syntax_problem(error: Error) -> Problem {
+pub(super) fn syntax_problem(error: Error) -> Problem {
     Problem::error(ErrorKind::Syntax, error.span(), format!("syntax: {}", error.kind().msg()))
 }
 

@@ -1,8 +1,8 @@
 //! A committed script, and the file that keeps it.
 
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Error, ErrorKind, Result};
@@ -29,6 +29,34 @@ pub struct Script {
     /// The signatures of the methods that it called when it was committed.
     pub(crate) uses: Vec<String>,
     pub(crate) doubts: Vec<String>,
+    /// JSON Schemas.
+    pub(crate) input: Option<Value>,
+    pub(crate) output: Option<Value>,
+    pub(crate) examples: Vec<Example>,
+    /// The parameters of a function to save the code in, since editors refuse a top-level `return`.
+    pub(crate) wrapper: Option<String>,
+}
+
+/// An input, and the value that a script must give for it on the mock.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Example {
+    /// Made up, since a model may be shown it.
+    #[serde(default)]
+    pub input: Value,
+    /// Numbers may differ from it by one part in a million, unless both are whole.
+    pub output: Value,
+    /// Whether the model is told only that it fails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub held_out: bool,
+}
+
+impl Example {
+    /// One that the model is shown.
+    pub fn new(input: Value, output: Value) -> Self {
+        Self { input, output, held_out: false }
+    }
 }
 
 impl Script {
@@ -55,7 +83,7 @@ impl Script {
             ));
         }
         script.code_start = first.len();
-        for line in lines {
+        for (line, number) in lines.zip(2..) {
             let entry = line.strip_prefix("// ").and_then(|entry| entry.split_once(':'));
             let text = |value: &str| {
                 let value = value.trim();
@@ -66,6 +94,9 @@ impl Script {
                     let earlier = script.request.take().map(|earlier| earlier + "\n");
                     script.request = Some(earlier.unwrap_or_default() + &text(value));
                 }
+                Some(("input", value)) => script.input = Some(json(&text(value), number)?),
+                Some(("output", value)) => script.output = Some(json(&text(value), number)?),
+                Some(("example", value)) => script.examples.push(json(&text(value), number)?),
                 Some(("uses", value)) => script.uses.push(text(value)),
                 Some(("doubt", value)) => script.doubts.push(text(value)),
                 _ => {
@@ -83,12 +114,58 @@ impl Script {
         Self::parse(&crate::text::read(path.as_ref())?)
     }
 
+    /// The `.ts` files in a folder and those below it, sorted, without `.d.ts` and hidden ones.
+    pub fn find(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let (mut folders, mut files) = (vec![folder.as_ref().to_owned()], Vec::new());
+        while let Some(folder) = folders.pop() {
+            let failed = |error| {
+                Error::new(ErrorKind::Source, format!("cannot read {}: {error}", folder.display()))
+            };
+            for entry in folder.read_dir().map_err(failed)? {
+                let entry = entry.map_err(failed)?;
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if name.starts_with('.') || name == "node_modules" {
+                    continue;
+                } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(entry.path());
+                } else if name.ends_with(".ts") && !name.ends_with(".d.ts") {
+                    files.push(entry.path());
+                }
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
     /// Saves it. The file is replaced whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        write_whole(path, &self.to_string()).map_err(|error| {
-            Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
-        })
+        crate::text::write(path.as_ref(), &self.to_string())
+    }
+
+    /// The same script with an `input` of this JSON Schema.
+    pub fn with_input(self, schema: Value) -> Self {
+        Self { input: Some(schema), ..self }
+    }
+
+    /// With an `input` of any type, unless it declares one.
+    pub(crate) fn taking_input(mut self) -> Self {
+        self.input.get_or_insert_with(|| serde_json::json!({}));
+        self
+    }
+
+    /// The JSON Schema of its `input`.
+    pub fn input(&self) -> Option<&Value> {
+        self.input.as_ref()
+    }
+
+    /// The JSON Schema of its value.
+    pub fn output(&self) -> Option<&Value> {
+        self.output.as_ref()
+    }
+
+    /// What it must give on the mock.
+    pub fn examples(&self) -> &[Example] {
+        &self.examples
     }
 
     /// Its TypeScript, without a file's header.
@@ -118,14 +195,46 @@ impl std::fmt::Display for Script {
         writeln!(f, "{HEADING}{VERSION}")?;
         let request =
             self.request.iter().flat_map(|text| text.split('\n')).map(|line| ("request", line));
-        let uses = self.uses.iter().map(|text| ("uses", text.as_str()));
-        for (key, text) in
-            request.chain(uses).chain(self.doubts.iter().map(|text| ("doubt", &**text)))
+        request.clone().try_for_each(|(key, text)| writeln!(f, "// {key}: {}", one_line(text)))?;
+        let schemas = [("input", &self.input), ("output", &self.output)];
+        let schemas = schemas
+            .into_iter()
+            .filter_map(|(key, schema)| Some((key, schema.as_ref()?.to_string())));
+        let examples =
+            self.examples.iter().map(|it| ("example", serde_json::json!(it).to_string()));
+        let uses = self.uses.iter().map(|text| ("uses", text.clone()));
+        for (key, text) in schemas
+            .chain(examples)
+            .chain(uses)
+            .chain(self.doubts.iter().map(|text| ("doubt", text.clone())))
         {
-            writeln!(f, "// {key}: {}", one_line(text))?;
+            writeln!(f, "// {key}: {}", one_line(&text))?;
         }
-        writeln!(f, "\n{}", self.code().trim_end())
+        let code = self.code().trim_end();
+        let Some(parameters) = &self.wrapper else { return writeln!(f, "\n{code}") };
+        // Indenting would change a text that runs over several lines.
+        let splits_text = |line: &str| {
+            line.matches('`').count() % 2 == 1 || line.ends_with('\\') || line.contains("\\`")
+        };
+        let indent = if code.lines().any(splits_text) { "" } else { "  " };
+        writeln!(f, "\nexport default async function ({parameters}) {{")?;
+        code.lines().try_for_each(|line| {
+            writeln!(f, "{}{line}", if line.is_empty() { "" } else { indent })
+        })?;
+        writeln!(f, "}}")
     }
+}
+
+fn json<T: serde::de::DeserializeOwned>(text: &str, line: usize) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| {
+        Error::new(
+            ErrorKind::Source,
+            format!(
+                "line {line} of the script's header is wrong: {}",
+                error.to_string().replace(" line 1 ", " ")
+            ),
+        )
+    })
 }
 
 /// Text as it is, or as a JSON string if anything in it could end the comment or be lost.
@@ -136,23 +245,4 @@ fn one_line(text: &str) -> String {
     } else {
         text.to_owned()
     }
-}
-
-fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    // Through a link, the file that it points at is the one to replace.
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let existing = std::fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, text);
-    }
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let create = |draft: &Path| std::fs::File::create_new(draft);
-    let mut draft = tempfile::Builder::new().make_in(folder, create)?;
-    draft.write_all(text.as_bytes())?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }

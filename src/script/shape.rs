@@ -9,8 +9,8 @@ use swc_core::ecma::visit::{Visit, VisitWith};
 use super::Problem;
 use crate::ErrorKind;
 
-/// Leaves only statements, which `return` the script's result.
-pub(super) fn normalise(module: &mut Module, has_input: bool) -> Vec<Problem> {
+/// Leaves only statements, which `return` the script's result. The flag says whether it had to add that.
+pub(super) fn normalise(module: &mut Module, has_input: bool) -> (Vec<Problem>, bool) {
     let (mut body, mut problems, mut default) = (Vec::new(), Vec::new(), None);
     for item in module.body.take() {
         match item {
@@ -31,10 +31,10 @@ pub(super) fn normalise(module: &mut Module, has_input: bool) -> Vec<Problem> {
         }
     }
     body.retain(|statement| !is_ambient(statement));
-    add_return(&mut body, default, has_input);
+    let added = add_return(&mut body, default, has_input);
     module.body = body.into_iter().map(ModuleItem::Stmt).collect();
     module.shebang = None;
-    problems
+    (problems, added)
 }
 
 /// A model's own `declare const api` must not hide the real one.
@@ -105,7 +105,7 @@ fn unwrap(item: ModuleDecl) -> Unwrapped {
     }
 }
 
-fn add_return(body: &mut Vec<Stmt>, default: Option<Box<Expr>>, has_input: bool) {
+fn add_return(body: &mut Vec<Stmt>, default: Option<Box<Expr>>, has_input: bool) -> bool {
     // Functions and types are hoisted, so they may follow the statement that is really last.
     let last = body.iter().rposition(|statement| {
         !matches!(
@@ -126,7 +126,7 @@ fn add_return(body: &mut Vec<Stmt>, default: Option<Box<Expr>>, has_input: bool)
     } else if let Some(main) = main.filter(|_| !uses.returns) {
         main.into()
     } else if let Some(last) = ends_in_value {
-        let Stmt::Expr(statement) = body.remove(last) else { return };
+        let Stmt::Expr(statement) = body.remove(last) else { return false };
         match *statement.expr {
             Expr::Unary(UnaryExpr { op: UnaryOp::Void, arg, .. }) => arg,
             other => other.into(),
@@ -136,7 +136,7 @@ fn add_return(body: &mut Vec<Stmt>, default: Option<Box<Expr>>, has_input: bool)
             body.iter_mut().filter_map(|statement| Some(declared_function(statement)?.0));
         match declared.filter(|name| !uses.has(&name.sym)).last() {
             Some(unused) if !uses.returns => unused.into(),
-            _ => return,
+            _ => return false,
         }
     };
 
@@ -155,6 +155,7 @@ fn add_return(body: &mut Vec<Stmt>, default: Option<Box<Expr>>, has_input: bool)
         value = CallExpr { span, callee, args, ..CallExpr::default() }.into();
     }
     body.push(ReturnStmt { span, arg: Some(value) }.into());
+    true
 }
 
 enum Params<'a> {

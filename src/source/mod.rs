@@ -2,4 +2,4 @@
 
 mod tables;
 
-pub use tables::{Data, DateOrder, Decimal, Loading, Reading};
+pub use tables::{Data, DateOrder, Decimal, Loading, Reading, shape_of};

@@ -5,7 +5,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Delivery, Effect, Field, Importer, Method, Object, Rest, Spec, names, tools};
+use super::{
+    Delivery, Effect, Field, Global, Helpers, Importer, Method, Object, Rest, Scope, Spec, names,
+    tools,
+};
 use crate::{Error, ErrorKind, Result};
 
 const VERSION: u64 = 1;
@@ -20,6 +23,12 @@ struct File {
     input: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     output: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    api_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    globals: Vec<StoredGlobal>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    helpers: Vec<Helpers>,
     #[serde(default, rename = "$defs")]
     defs: Map<String, Value>,
 }
@@ -37,6 +46,17 @@ struct StoredMethod {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     params: Vec<StoredParam>,
     result: Value,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    coerces: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    javascript: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGlobal {
+    name: String,
+    schema: Value,
+    value: Value,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,6 +93,13 @@ impl Spec {
                 .map(param)
                 .collect(),
             result: method.result.to_json(),
+            coerces: method.coerces,
+            javascript: method.javascript.clone(),
+        };
+        let global = |(name, it): (&String, &Global)| StoredGlobal {
+            name: name.clone(),
+            schema: it.schema.to_json(),
+            value: it.value.clone(),
         };
         let stored = |name: &str| Some((name.to_owned(), self.types().get(name)?.to_json()));
         let mut defs: Map<_, _> = self.named_types().filter_map(stored).collect();
@@ -83,6 +110,9 @@ impl Spec {
             methods: self.methods().map(method).collect(),
             input: self.input().map(|schema| schema.to_json()),
             output: self.output().map(|schema| schema.to_json()),
+            api_name: self.scope().api_name.clone(),
+            globals: self.scope().globals.iter().map(global).collect(),
+            helpers: self.scope().helpers.clone(),
             defs,
         })
     }
@@ -120,10 +150,20 @@ impl Spec {
                 params: Object { fields, rest: Rest::Closed },
                 result: importer.schema(&stored.result),
                 timeout: stored.timeout_ms.map(Duration::from_millis),
+                coerces: stored.coerces,
+                javascript: stored.javascript,
             });
         }
         let input = file.input.map(|json| importer.schema(&json));
         let output = file.output.map(|json| importer.schema(&json));
+        let global = |it: StoredGlobal| {
+            (it.name, Global { schema: importer.schema(&it.schema), value: it.value })
+        };
+        let scope = Scope {
+            api_name: file.api_name,
+            globals: file.globals.into_iter().map(global).collect(),
+            helpers: file.helpers,
+        };
         let types = importer.finish();
         for method in &mut methods {
             match (method.row(), method.delivery) {
@@ -139,10 +179,7 @@ impl Spec {
                 }
             }
         }
-        let mut spec = Spec::new(file.description, methods, types);
-        if let Some(parts) = std::sync::Arc::get_mut(&mut spec.0) {
-            (parts.input, parts.output) = (input, output);
-        }
-        Ok(spec)
+        let spec = Spec::new(file.description, methods, types);
+        Ok(spec.changed(|parts| (parts.input, parts.output, parts.scope) = (input, output, scope)))
     }
 }

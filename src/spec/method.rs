@@ -42,9 +42,19 @@ pub struct Method {
     pub(crate) params: Object,
     pub(crate) result: Schema,
     pub(crate) timeout: Option<Duration>,
+    /// Whether `"5"` will do for 5, and the like.
+    pub(crate) coerces: bool,
+    /// A saved function, which runs inside the sandbox. The host only validates its input.
+    pub(crate) javascript: Option<String>,
 }
 
 impl Method {
+    /// One with no arguments, which may give anything.
+    pub(crate) fn new(name: String, effect: Effect, delivery: Delivery) -> Self {
+        let (doc, params, result, timeout, coerces, javascript) = Default::default();
+        Self { name, doc, effect, delivery, params, result, timeout, coerces, javascript }
+    }
+
     /// Its name on `api`.
     pub fn name(&self) -> &str {
         &self.name

@@ -5,6 +5,7 @@ mod import;
 mod method;
 pub(crate) mod names;
 mod schema;
+mod scope;
 mod table;
 mod tools;
 mod types;
@@ -18,6 +19,7 @@ pub(crate) use import::Importer;
 pub(crate) use method::Delivery;
 pub use method::{Effect, Method};
 pub(crate) use schema::{Field, Kind, Object, Rest, Schema};
+pub(crate) use scope::{Global, Helpers, Scope};
 pub(crate) use types::Types;
 
 use crate::{Error, ErrorKind, Result};
@@ -39,27 +41,48 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Spec(Arc<Parts>);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Parts {
     doc: Option<String>,
     methods: IndexMap<String, Method>,
     types: Types,
     input: Option<Schema>,
     output: Option<Schema>,
-    /// One for each method's arguments, built at its first call: a large API has thousands.
-    validators: Vec<OnceLock<Option<jsonschema::Validator>>>,
+    scope: Scope,
+    /// For the input, the output and each method's arguments. They are built at their first use,
+    /// since a large API has thousands.
+    validators: Vec<OnceLock<Option<Arc<jsonschema::Validator>>>>,
+}
+
+impl Parts {
+    fn add(&mut self, methods: impl IntoIterator<Item = Method>) {
+        for mut method in methods {
+            method.name = names::unique(&method.name, |name| self.methods.contains_key(name));
+            self.methods.insert(method.name.clone(), method);
+        }
+    }
+
+    fn import(&mut self, json: &Value, suffix: &str) -> Schema {
+        let (mut schema, types) = Importer::whole(json);
+        schema.rename(&self.types.absorb(types, suffix));
+        schema
+    }
 }
 
 impl Spec {
     /// A spec of these methods. One whose name is taken gets a number.
     pub(crate) fn new(doc: Option<String>, methods: Vec<Method>, types: Types) -> Self {
-        let mut named = IndexMap::with_capacity(methods.len());
-        for mut method in methods {
-            method.name = names::unique(&method.name, |name| named.contains_key(name));
-            named.insert(method.name.clone(), method);
-        }
-        let validators = named.iter().map(|_| OnceLock::new()).collect();
-        Self(Arc::new(Parts { doc, methods: named, types, validators, input: None, output: None }))
+        Self::default().changed(|parts| {
+            (parts.doc, parts.types) = (doc, types);
+            parts.add(methods);
+        })
+    }
+
+    fn changed(&self, change: impl FnOnce(&mut Parts)) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        change(&mut parts);
+        parts.validators = vec![OnceLock::new(); parts.methods.len() + 2];
+        Self(Arc::new(parts))
     }
 
     /// Its methods, in the order of their declaration.
@@ -74,16 +97,17 @@ impl Spec {
                 format!("two sources both have a method `{}`; rename one of them", method.name);
             return Err(Error::new(ErrorKind::Config, message));
         }
-        let mut types = self.0.types.clone();
-        let renamed = types.absorb(other.0.types.clone(), "");
-        let mut added: Vec<Method> = other.methods().cloned().collect();
-        for method in &mut added {
-            method.params.fields.values_mut().for_each(|param| param.schema.rename(&renamed));
-            method.result.rename(&renamed);
-        }
         let docs: Vec<&str> = [self.doc(), other.doc()].into_iter().flatten().collect();
-        let doc = (!docs.is_empty()).then(|| docs.join("\n\n"));
-        Ok(Self::new(doc, self.methods().cloned().chain(added).collect(), types))
+        Ok(self.changed(|parts| {
+            parts.doc = (!docs.is_empty()).then(|| docs.join("\n\n"));
+            let renamed = parts.types.absorb(other.0.types.clone(), "");
+            parts.add(other.methods().cloned().map(|mut method| {
+                method.params.fields.values_mut().for_each(|param| param.schema.rename(&renamed));
+                method.result.rename(&renamed);
+                method
+            }));
+            parts.scope.absorb(&other.0.scope, &renamed);
+        }))
     }
 
     /// The same methods under `api.<name>`, unless they are there already.
@@ -101,43 +125,26 @@ impl Spec {
         self.with_methods(self.methods().filter(|method| keep(method)).cloned().collect())
     }
 
-    fn with_methods(&self, methods: Vec<Method>) -> Spec {
-        let mut spec = Self::new(self.0.doc.clone(), methods, self.0.types.clone());
-        if let Some(parts) = Arc::get_mut(&mut spec.0) {
-            (parts.input, parts.output) = (self.0.input.clone(), self.0.output.clone());
-        }
-        spec
+    pub(crate) fn with_methods(&self, methods: Vec<Method>) -> Spec {
+        self.changed(|parts| {
+            parts.methods.clear();
+            parts.add(methods);
+        })
     }
 
     /// The same API for scripts that get an `input` of this JSON Schema.
     pub fn with_input(&self, schema: &Value) -> Spec {
-        self.with(schema, "Input", |parts| &mut parts.input)
+        self.changed(|parts| parts.input = Some(parts.import(schema, "Input")))
     }
 
     /// The same API for scripts that must return a value of this JSON Schema.
     pub fn with_output(&self, schema: &Value) -> Spec {
-        self.with(schema, "Output", |parts| &mut parts.output)
+        self.changed(|parts| parts.output = Some(parts.import(schema, "Output")))
     }
 
-    fn with(
-        &self,
-        json: &Value,
-        suffix: &str,
-        slot: fn(&mut Parts) -> &mut Option<Schema>,
-    ) -> Spec {
-        let Parts { doc, methods, types, input, output, .. } = &*self.0;
-        let mut parts = Parts {
-            doc: doc.clone(),
-            methods: methods.clone(),
-            types: types.clone(),
-            input: input.clone(),
-            output: output.clone(),
-            validators: methods.iter().map(|_| OnceLock::new()).collect(),
-        };
-        let (mut schema, types) = Importer::whole(json);
-        schema.rename(&parts.types.absorb(types, suffix));
-        *slot(&mut parts) = Some(schema);
-        Self(Arc::new(parts))
+    pub(crate) fn with_signature(&self, input: Option<&Value>, output: Option<&Value>) -> Spec {
+        let spec = input.map_or_else(|| self.clone(), |schema| self.with_input(schema));
+        output.map_or_else(|| spec.clone(), |schema| spec.with_output(schema))
     }
 
     /// Whether both are clones of one spec.
@@ -155,8 +162,12 @@ impl Spec {
 
     /// The named types that are in use.
     pub(crate) fn named_types(&self) -> impl Iterator<Item = &str> {
-        let roots =
-            self.methods().flat_map(Method::schemas).chain(self.input()).chain(self.output());
+        let own = self
+            .input()
+            .into_iter()
+            .chain(self.output())
+            .chain(self.scope().globals.values().map(|it| &it.schema));
+        let roots = self.methods().flat_map(Method::schemas).chain(own);
         self.types().reached(roots).into_iter()
     }
 
@@ -178,8 +189,19 @@ impl Spec {
 
     /// The validator of a method's arguments; none if its schema cannot be compiled.
     pub(crate) fn validator(&self, method: usize) -> Option<&jsonschema::Validator> {
-        let build = || self.compile(&Kind::Object(self.method(method).params.clone()).into());
-        self.0.validators[method].get_or_init(build).as_ref()
+        let build =
+            || self.compile(&Kind::Object(self.method(method).params.clone()).into()).map(Arc::new);
+        self.0.validators[method + 2].get_or_init(build).as_deref()
+    }
+
+    pub(crate) fn input_validator(&self) -> Option<&jsonschema::Validator> {
+        let schema = self.input()?;
+        self.0.validators[0].get_or_init(|| self.compile(schema).map(Arc::new)).as_deref()
+    }
+
+    pub(crate) fn output_validator(&self) -> Option<&jsonschema::Validator> {
+        let schema = self.output()?;
+        self.0.validators[1].get_or_init(|| self.compile(schema).map(Arc::new)).as_deref()
     }
 
     pub(crate) fn compile(&self, schema: &Schema) -> Option<jsonschema::Validator> {

@@ -17,6 +17,8 @@ impl Method {
             params: closed([("query".into(), query(&row, types))]),
             result: Schema::array(row),
             timeout: None,
+            coerces: false,
+            javascript: None,
         }
     }
 

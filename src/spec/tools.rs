@@ -1,4 +1,4 @@
-//! Tool lists, as MCP servers and OpenAI clients write them, to a spec.
+//! Tool lists, as MCP servers and OpenAI clients write them, to a spec and back.
 
 use serde_json::{Value, json};
 
@@ -31,19 +31,42 @@ fn method(tool: &Value, types: &mut Types) -> Option<Method> {
     let result = import(&tool["outputSchema"]);
     let optional = match &types.resolve(&schema).kind {
         Kind::Object(object) => object.fields.values().all(|field| field.optional),
-        kind => *kind == Kind::Any,
+        kind => matches!(kind, Kind::Any | Kind::Null),
     };
     let reads = tool["annotations"]["readOnlyHint"] == true;
+    let name = names::method_name(tool["name"].as_str()?);
     Some(Method {
-        name: names::method_name(tool["name"].as_str()?),
         doc: tool["description"].as_str().map(|doc| doc.trim().to_owned()),
-        effect: if reads { Effect::Read } else { Effect::Write },
-        delivery: Delivery::Promise,
         params: Object {
             fields: [("args".to_owned(), Field { schema, optional })].into(),
             rest: Rest::Closed,
         },
         result,
-        timeout: None,
+        ..Method::new(name, if reads { Effect::Read } else { Effect::Write }, Delivery::Promise)
     })
+}
+
+impl Spec {
+    /// The methods as an OpenAI `tools` array, for plain tool calling. A dot in a name becomes `__`.
+    ///
+    /// A method whose one argument is an object takes that object's fields; any other takes its
+    /// arguments by name.
+    pub fn openai_tools(&self) -> Value {
+        let tool = |method: &Method| {
+            let parameters = match self.lone_object(method) {
+                Some(object) => self.standalone(object),
+                None => self.standalone(&Kind::Object(method.params.clone()).into()),
+            };
+            let (name, doc) = (method.name.replace('.', "__"), method.doc().unwrap_or_default());
+            json!({ "type": "function", "function": { "name": name, "description": doc, "parameters": parameters } })
+        };
+        self.methods().map(tool).collect()
+    }
+
+    /// A method's only argument, if that is an object.
+    pub(crate) fn lone_object<'s>(&'s self, method: &'s Method) -> Option<&'s super::Schema> {
+        let only =
+            method.params.fields.values().next().filter(|_| method.params.fields.len() == 1)?;
+        Some(self.types().resolve(&only.schema)).filter(|it| matches!(it.kind, Kind::Object(_)))
+    }
 }

@@ -65,6 +65,20 @@ impl Types {
         names
     }
 
+    /// A schema that names no type: each is written out, down to `depth` names and as `any` below.
+    pub fn inlined(&self, schema: &Schema, depth: usize) -> Schema {
+        if let Kind::Ref(name) = &schema.kind {
+            return self
+                .get(name)
+                .filter(|_| depth > 0)
+                .map(|it| self.inlined(it, depth - 1))
+                .unwrap_or_default();
+        }
+        let mut whole = schema.clone();
+        whole.parts_mut().for_each(|part| *part = self.inlined(part, depth));
+        whole
+    }
+
     /// Takes in `other`. Equal types are shared; one that only shares its name gets `suffix`.
     /// Returns the new names, for the schemas that refer to `other`.
     pub fn absorb(&mut self, other: Types, suffix: &str) -> IndexMap<String, String> {

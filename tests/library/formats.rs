@@ -1,7 +1,7 @@
 //! What users store. The samples in `tests/formats` are frozen: every release must read them.
 
 use standin::model::Scripted;
-use standin::{Author, ErrorKind, Script, Spec};
+use standin::{Author, ErrorKind, History, Script, Spec};
 
 use crate::fixture::{generated, runner};
 
@@ -49,9 +49,49 @@ async fn any_request_survives_saving_and_stays_a_comment() {
         let loaded = Script::load(&path).unwrap();
         assert_eq!(
             (loaded.request(), loaded.code()),
-            (Some(&*request), "// request: mine\nreturn 7;\n")
+            (
+                Some(&*request),
+                "export default async function () {\n  // request: mine\n  return 7;\n}\n"
+            )
         );
         assert_eq!(*runner().0.run(&loaded).await.unwrap().value().expose(), 7);
     }
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn a_function_of_format_1_opens_whole_and_verifies() {
+    let text = include_str!("../formats/function-1.ts");
+    let script = Script::parse(text).unwrap();
+    assert_eq!((script.to_string(), script.examples().len()), (text.into(), 2));
+    assert_eq!(generated().verify(&script).await, []);
+    assert_eq!(runner().0.run_with(&script, &7.into()).await.unwrap().into_value().expose(), 14);
+}
+
+#[test]
+fn a_history_of_format_1_opens_whole() {
+    let mut json: serde_json::Value =
+        serde_json::from_str(include_str!("../formats/history-1.json")).unwrap();
+    assert_eq!(serde_json::json!(serde_json::from_value::<History>(json.clone()).unwrap()), json);
+    json["standin_history"] = 2.into();
+    assert!(serde_json::from_value::<History>(json).unwrap_err().to_string().contains("upgrade"));
+}
+
+#[tokio::test]
+async fn a_script_means_the_same_once_it_is_saved() {
+    for code in [
+        "return `a\n b`;",
+        "if (!api) return 0;\n2 + 3",
+        "function main() { return 1; }",
+        "return 'a\\\n b'; // }",
+    ] {
+        let script = Author::new(Scripted::commits(code), generated()).write("One").await.unwrap();
+        let value =
+            async |script: &Script| runner().0.run(script).await.unwrap().into_value().expose();
+        assert_eq!(
+            value(&Script::parse(&script.to_string()).unwrap()).await,
+            value(&script).await,
+            "{code}"
+        );
+    }
 }

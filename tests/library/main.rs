@@ -6,8 +6,10 @@ mod cases;
 mod check;
 mod fixture;
 mod formats;
+mod functions;
 mod fuzz;
 mod healing;
+mod hosting;
 mod intl;
 mod layout;
 mod limits;
@@ -17,6 +19,7 @@ mod remote;
 mod runner;
 #[path = "../support/server.rs"]
 mod server;
+mod session;
 mod small;
 #[path = "../support/snapshot.rs"]
 mod snapshot;

@@ -48,7 +48,11 @@ impl Folder {
         self.file(".env", format!("\u{feff}# test\r\nOPENAI_API_BASE_URL={url}/v1\r\nexport OPENAI_API_KEY=\"k-123\"\r\n"))
     }
 
-    pub fn standin(&self, arguments: &[&str]) -> Done {
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_standin"));
         for (name, _) in std::env::vars() {
             let chooses_a_model = ["OPENAI_", "ANTHROPIC_", "STANDIN_MODEL"]
@@ -58,9 +62,19 @@ impl Folder {
                 command.env_remove(name);
             }
         }
-        let command =
-            command.args(arguments).current_dir(self.0.path()).env("NO_PROXY", "127.0.0.1");
-        let output = command.stdin(Stdio::null()).output().unwrap();
+        command.args(arguments).current_dir(self.0.path()).env("NO_PROXY", "127.0.0.1");
+        command.env("STANDIN_HOME", self.0.path().join("home")).stdin(Stdio::null());
+        command
+    }
+
+    pub fn standin(&self, arguments: &[&str]) -> Done {
+        self.piping("", arguments)
+    }
+
+    pub fn piping(&self, input: &str, arguments: &[&str]) -> Done {
+        let input =
+            std::fs::File::open(self.file(".input", input).0.path().join(".input")).unwrap();
+        let output = self.command(arguments).stdin(input).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Done {
             code: output.status.code().unwrap(),

@@ -4,6 +4,7 @@ mod ask;
 #[path = "../../../tests/support/cases.rs"]
 mod cases;
 mod data;
+mod functions;
 mod harness;
 #[cfg(target_os = "linux")]
 mod isolation;

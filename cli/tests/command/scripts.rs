@@ -41,7 +41,7 @@ fn a_shape_can_be_tested_and_not_run() {
     let tested = folder.standin(&["test", "a.ts", "--spec", "tools.json", "--json"]);
     assert_eq!(
         tested.json(),
-        json!({ "status": "ok", "value": 4, "logs": ["hi"], "warnings": [] })
+        json!({ "status": "ok", "value": 4, "logs": ["hi"], "warnings": [], "calls": [{ "method": "count", "effect": "write", "args": [] }] })
     );
     folder.standin(&["run", "a.ts", "--spec", "tools.json", "--json"]).assert_failed(
         2,

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use crate::model::{
     Message, Model, Protocol, Request, Tool, ToolCall, Usage, lenient_json, without_thinking,
 };
-use crate::spec::Kind;
-use crate::{Author, Effect, Error, ErrorKind, Method, Result, Runner, Script};
+use crate::{Author, Effect, Error, ErrorKind, Result, Runner, Script};
 
 pub(super) async fn answer(
     author: &Author,
@@ -18,15 +17,19 @@ pub(super) async fn answer(
 ) -> Result<Value> {
     let spec = runner.live.spec().only(|method| method.effect == Effect::Read);
     let mut request =
-        Request::new(vec![Message::System(author.prompts.render("baseline", &json!({}))?)]);
+        Request::new(vec![Message::System(author.tools.prompts.render("baseline", &json!({}))?)]);
     let mut opening = String::new();
     if author.model.protocol() == Protocol::Tools {
-        let tool = |method: &Method| Tool {
-            name: method.name.replace('.', "__"),
-            description: method.doc().unwrap_or(&method.name).to_owned(),
-            parameters: spec.standalone(&Kind::Object(method.params.clone()).into()),
+        let tool = |json: &Value| {
+            let (function, text) =
+                (&json["function"], |it: &Value| it.as_str().unwrap_or_default().to_owned());
+            Tool {
+                name: text(&function["name"]),
+                description: text(&function["description"]),
+                parameters: function["parameters"].clone(),
+            }
         };
-        request.tools = spec.methods().map(tool).collect();
+        request.tools = spec.openai_tools().as_array().into_iter().flatten().map(tool).collect();
     } else {
         // It cannot call tools, so it is given the results that a small model's script would fetch.
         for name in crate::author::relevant_methods(&spec, question) {
@@ -78,7 +81,10 @@ async fn result(runner: &Runner, call: &ToolCall) -> String {
         return json!({ "error": "unknown tool" }).to_string();
     };
     let given = |name| call.arguments.get(name).map_or("undefined".into(), Value::to_string);
-    let arguments: Vec<String> = method.params.fields.keys().map(given).collect();
+    let arguments: Vec<String> = match spec.lone_object(method) {
+        Some(_) => vec![call.arguments.to_string()],
+        None => method.params.fields.keys().map(given).collect(),
+    };
     let code = format!("return await api.{}({});", method.name, arguments.join(", "));
     match runner.run(&Script::new(code)).await {
         Ok(run) => run.value().expose().to_string(),

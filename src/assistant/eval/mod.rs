@@ -105,16 +105,16 @@ impl Assistant {
         let mut author = self.author.clone();
         let mut runner =
             crate::Runner::new(self.runner.live.clone()).sandbox(self.runner.sandbox.clone());
-        (author.mock.sandbox.unchecked, runner.sandbox.unchecked) = (mode.no_check, mode.no_check);
-        author.rehearses = !mode.no_mock;
+        (author.tools.gate.mock.sandbox.unchecked, runner.sandbox.unchecked) =
+            (mode.no_check, mode.no_check);
+        author.tools.gate.rehearses = !mode.no_mock;
         let (mut script, mut usage) = (None, Usage::default());
         let answer = match mode.baseline {
             true => baseline::answer(&author, &runner, &task.request, &mut usage).await,
             false => {
                 let written;
-                (written, usage) =
-                    author.work(&Brief { request: task.request.clone(), ..Brief::default() }).await;
-                match written {
+                (written, usage) = author.work(Brief::new(&task.request)).await;
+                match written.and_then(crate::author::Written::script) {
                     Ok(written) => runner
                         .run(script.insert(written))
                         .await

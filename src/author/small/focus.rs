@@ -6,7 +6,7 @@ use heck::ToLowerCamelCase;
 
 use super::finish::field_names;
 use super::words::{stem, words};
-use crate::emit::{property_key, signature, type_text};
+use crate::emit::{property_key, scope_text, signature, type_text};
 use crate::spec::{Delivery, Kind, Method, Rest, Schema, names};
 use crate::{Effect, Spec};
 
@@ -194,7 +194,12 @@ impl Focus {
 
         let roots =
             declared.iter().flat_map(|it| it.schemas()).chain(loaded.iter().map(|it| it.record));
-        let named = spec.types().reached(roots.chain(spec.input()).chain(spec.output()));
+        let named = spec.types().reached(
+            roots
+                .chain(spec.scope().globals.values().map(|it| &it.schema))
+                .chain(spec.input())
+                .chain(spec.output()),
+        );
         let mut lines: Vec<String> =
             loaded.iter().map(|it| interface(&it.noun, it.record)).collect();
         let unseen = named.into_iter().filter(|name| loaded.iter().all(|it| it.noun != *name));
@@ -204,6 +209,7 @@ impl Focus {
             lines.extend(declared.iter().map(|method| declaration(method)));
             lines.push("};".into());
         }
+        lines.extend(Some(scope_text(spec).trim().to_owned()).filter(|it| !it.is_empty()));
         lines.extend(
             spec.input().map(|input| format!("declare const input: {};", type_text(input))),
         );

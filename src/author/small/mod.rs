@@ -9,7 +9,7 @@ mod words;
 
 use serde_json::{Value, json};
 
-use super::gate::{Gate, Report, Step};
+use super::gate::{Report, Step};
 use super::{AuthorEvent, Job, reading};
 use crate::model::{Message, Reply, Request};
 use crate::{Effect, Result, Script};
@@ -18,6 +18,8 @@ use focus::Focus;
 pub(crate) use focus::relevant_methods;
 
 const OPENING: &str = "```ts\nasync function main() {\n";
+/// Bytes of a conversation's earlier turns in a prompt.
+const HISTORY: usize = 3000;
 const EXAMPLES: usize = 4;
 /// Fields that are put right in one draft.
 const MAX_MENDS: usize = 8;
@@ -34,11 +36,15 @@ struct Draft {
 impl Job<'_> {
     pub(super) async fn draft(&mut self) -> Result<Script> {
         let wanted = self.author.agreement.unwrap_or(1);
+        let values = self.values(false).await?;
+        let failed =
+            self.tools.brief.previous.clone().filter(|_| self.tools.brief.failure.is_some());
         let mut drafts: Vec<Draft> = Vec::new();
         let mut problem = "it was given no turn".to_owned();
         for turn in 1..=self.author.max_turns {
-            let mut request = self.small_request(turn >= WIDEN_FROM && turn % 4 > 1)?;
-            request.resample = (turn > 1 || self.brief.failure.is_some()).then_some(turn as u64);
+            let mut request =
+                self.small_request(values.clone(), turn >= WIDEN_FROM && turn % 4 > 1)?;
+            request.resample = (turn > 1 || failed.is_some()).then_some(turn as u64);
             let mut reply = self.ask(&request).await?;
             reply.text.insert_str(0, request.prefill.as_deref().unwrap_or_default());
             let draft = match reading::of_text(&reply) {
@@ -47,7 +53,7 @@ impl Job<'_> {
             };
             match draft {
                 Err(why) => problem = why,
-                Ok(draft) if self.brief.previous.as_deref() == Some(draft.script.code()) => {
+                Ok(draft) if failed.as_ref().map(Script::code) == Some(draft.script.code()) => {
                     problem = "it wrote the script that is to be replaced".into();
                 }
                 Ok(draft) => {
@@ -67,22 +73,34 @@ impl Job<'_> {
         Err(self.give_up(&problem))
     }
 
-    fn small_request(&self, widen: bool) -> Result<Request> {
-        let (prompts, mut values) = (&self.author.prompts, self.values(false));
-        let focus = Focus::of(self.mock.spec(), &self.brief.request, widen);
+    fn small_request(&self, mut values: Value, widen: bool) -> Result<Request> {
+        let (prompts, history) = (&self.tools.prompts, self.history(HISTORY));
+        let subject = history
+            .iter()
+            .rev()
+            .take(1)
+            .fold(self.tools.brief.request.clone(), |all, it| format!("{all} {}", it.request));
+        let focus = Focus::of(&self.tools.gate.spec, &subject, widen);
         let mut messages = vec![Message::System(prompts.render("small_system", &values)?)];
         let text = prompts.render("small_examples", &values)?;
         let library = Library::read(&text);
-        let examples = library.pick(&self.brief.request, &focus.marks, EXAMPLES);
+        let examples = library.pick(&self.tools.brief.request, &focus.marks, EXAMPLES);
         let mut types = library.types(&examples);
         for example in examples {
-            let question =
-                json!({ "types": std::mem::take(&mut types), "request": example.question });
+            let question = json!({ "types": std::mem::take(&mut types), "request": example.question, "examples": [] });
             messages.push(Message::User(prompts.render("small_request", &question)?));
             messages
                 .push(Message::Assistant(Reply::text(format!("{OPENING}{}}}\n```", example.code))));
         }
-        values["types"] = focus.types.into();
+        let mut types = focus.types;
+        for (turn, code) in history.iter().filter_map(|turn| Some((turn, turn.script.as_ref()?))) {
+            let question = json!({ "types": std::mem::take(&mut types), "request": turn.request, "examples": [] });
+            let without_helpers = code.split("\n\nfunction ").next().unwrap_or_default();
+            messages.push(Message::User(prompts.render("small_request", &question)?));
+            messages
+                .push(Message::Assistant(Reply::text(format!("```ts\n{without_helpers}\n```"))));
+        }
+        values["types"] = types.into();
         messages.push(Message::User(prompts.render("small_request", &values)?));
         // A line break and the indent after it are one token, so the prefill stops before both.
         let prefill = format!("{OPENING}{}", focus.loads).trim_end().to_owned();
@@ -91,9 +109,10 @@ impl Job<'_> {
 
     /// The draft, or what is wrong with it.
     async fn examine(&self, mut draft: String) -> Result<Result<Draft, String>> {
-        let (gate, spec) = (Gate::new(self.mock), self.mock.spec());
+        let (gate, spec) = (&self.tools.gate, &self.tools.gate.spec);
         for _ in 0..MAX_MENDS {
-            let found = self.mock.sandbox.check(spec, &finish::with_helpers(&draft)).await;
+            let found =
+                gate.mock.sandbox.prepare(spec, &finish::with_helpers(&draft)).await.diagnostics;
             let mut errors = found.iter().filter(|it| it.is_error());
             let Some(better) = errors.find_map(|it| finish::mended(&draft, it, spec)) else {
                 break;
@@ -101,20 +120,20 @@ impl Job<'_> {
             draft = better;
         }
         let code = finish::with_helpers(&draft);
-        let mut report = gate.examine(Step::Commit, &code, self.author.rehearses).await?;
+        let mut report = gate.examine(Step::Commit, &code).await?;
         // It would not mend these, and its user can do nothing about them.
         report.doubts.retain(|doubt| doubt.stage == "typical");
         let (problem, answers) = match report.errors.first().or(report.doubts.first()) {
             Some(finding) => (Some(finding.to_string()), Vec::new()),
             None => self.weigh(&draft, &code, &report).await,
         };
-        self.author.tell(AuthorEvent::Examined {
+        self.tools.tell(|| AuthorEvent::Examined {
             step: Step::Commit,
-            code: &draft,
-            problem: problem.as_deref(),
+            code: draft,
+            problem: problem.clone(),
         });
         Ok(problem.map_or_else(
-            || Ok(Draft { script: self.script(&code, &report), answers, votes: 0 }),
+            || Ok(Draft { script: self.tools.script(&code, &report), answers, votes: 0 }),
             Err,
         ))
     }
@@ -125,12 +144,13 @@ impl Job<'_> {
         code: &str,
         report: &Report,
     ) -> (Option<String>, Vec<Option<Value>>) {
-        let (spec, request) = (self.mock.spec(), &self.brief.request);
+        let (spec, request) = (&self.tools.gate.spec, &self.tools.brief.request);
         let mut used = report.prepared.methods.iter().filter_map(|name| spec.find(name));
-        let is_question =
-            used.all(|index| spec.method(index).effect == Effect::Read) && spec.input().is_none();
-        let answers = match self.author.rehearses {
-            true => self.mock.answers(code, &report.prepared).await,
+        let is_question = used.all(|index| spec.method(index).effect == Effect::Read)
+            && spec.input().is_none()
+            && self.history(HISTORY).is_empty();
+        let answers = match self.tools.gate.rehearses {
+            true => self.tools.gate.mock.answers(spec, code, &report.prepared).await,
             false => Vec::new(),
         };
         let problem = || {

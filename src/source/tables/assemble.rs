@@ -54,7 +54,6 @@ pub(super) async fn live(
 }
 
 fn document(name: String, result: Schema) -> Method {
-    let (effect, delivery) = (Effect::Read, Delivery::Value);
     let params = Object { rest: Rest::Closed, ..Object::default() };
-    Method { name, doc: None, effect, delivery, params, result, timeout: None }
+    Method { params, result, ..Method::new(name, Effect::Read, Delivery::Value) }
 }

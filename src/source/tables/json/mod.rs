@@ -176,3 +176,19 @@ impl<'de> Visitor<'de> for Elements<'_, '_> {
         Ok(())
     }
 }
+
+/// A JSON Schema that fits all these values and holds none of them, under the rules for data files.
+///
+/// ```
+/// let schema = standin::source::shape_of(&[serde_json::json!({ "ada@example.org": 5 })]);
+/// assert!(!schema.to_string().contains("ada"));
+/// ```
+pub fn shape_of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Value {
+    infer(values, Position::Row)
+}
+
+fn infer<'v>(values: impl IntoIterator<Item = &'v Value>, position: Position) -> Value {
+    let mut shape = Shape::default();
+    values.into_iter().for_each(|value| shape.see(value, &mut Size::default()));
+    shape.schema(position, &mut false).to_json()
+}

@@ -1,0 +1,236 @@
+//! The command line.
+
+mod model;
+mod sandbox;
+mod values;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use serde_json::Value;
+
+pub use model::Authoring;
+pub use sandbox::SandboxFlags;
+use values::json;
+
+use crate::sources::Sources;
+use crate::value::Format;
+
+const EXAMPLES: &str = "Examples:
+  standin ask \"How many orders came from Poland?\" --data orders.csv
+  standin write \"Total by country\" --data orders.csv -o totals.ts
+  standin run totals.ts --data orders.csv
+
+Exit codes: 0 done, 1 the script or the model failed, 2 a source or a setting is wrong.";
+
+/// A model writes a script against your data's shape; the script runs on the data, out of the model's sight.
+#[derive(Parser)]
+#[command(name = "standin", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object on standard output, errors included
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// How a script's value is printed
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Have the model write a script, then run it on the real data
+    Ask(Ask),
+    /// Hold a conversation: one request a line
+    Chat(Chat),
+    /// Have the model write a script, and save it
+    Write(Write),
+    /// Run a script on the real data
+    Run(Run),
+    /// Run a script on the mock
+    Test(Test),
+    /// Check scripts' types, and run their examples on the mock
+    Check(Check),
+    /// Print the API's TypeScript declarations: all that a model can learn of it
+    Types(Sources),
+    /// Print the API's documentation as Markdown
+    Docs(Sources),
+    /// Print the API's shape as one JSON file, which --spec reads back
+    Spec(Sources),
+    /// Score a model on a file of questions whose answers are known
+    Eval(Eval),
+}
+
+#[derive(Args)]
+pub struct Ask {
+    /// What you want to know or have done
+    pub request: String,
+    /// Also save the script here
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub signature: Signature,
+    #[command(flatten)]
+    pub assisting: Assisting,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Chat {
+    /// Carry on the conversation in this file, and keep it there
+    #[arg(long, value_name = "FILE")]
+    pub history: Option<PathBuf>,
+    #[command(flatten)]
+    pub assisting: Assisting,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args, Clone)]
+pub struct Assisting {
+    /// Show each script, and ask before running it
+    #[arg(long)]
+    pub review: bool,
+    /// After a failed run that wrote nothing, tell the model the error's kind and place, at most N times
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "2")]
+    pub repair: Option<usize>,
+    /// Let the model see real results and error messages
+    #[arg(long)]
+    pub share_results: bool,
+    /// Have the model put each result into words
+    #[arg(long, requires = "share_results")]
+    pub in_words: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Functions")]
+pub struct Signature {
+    /// The script's `input`, or @FILE. The model sees its type, and never its value
+    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
+    pub input: Option<Value>,
+    /// JSON Lines, or an array, of {"input": …, "output": …} that must pass; add "held_out": true to hide one
+    #[arg(long, value_name = "FILE")]
+    pub examples: Option<PathBuf>,
+    /// The JSON Schema of `input`, or @FILE [default: inferred from --input and --examples]
+    #[arg(long, value_name = "JSON", value_parser = json, hide_short_help = true)]
+    pub input_schema: Option<Value>,
+    /// The JSON Schema of the script's value, or @FILE
+    #[arg(long, value_name = "JSON", value_parser = json, hide_short_help = true)]
+    pub output_schema: Option<Value>,
+}
+
+#[derive(Args)]
+pub struct Write {
+    /// What the script should do; with --update, what should change
+    #[arg(required_unless_present = "update")]
+    pub request: Option<String>,
+    /// Revise this saved script in place, and show the difference
+    #[arg(long, value_name = "FILE")]
+    pub update: Option<PathBuf>,
+    #[command(flatten)]
+    pub signature: Signature,
+    /// Where to save the script [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - for standard input
+    pub file: PathBuf,
+    /// The script's `input`, or @FILE
+    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
+    pub input: Option<Value>,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// The script, or - for standard input
+    pub file: PathBuf,
+    /// The script's `input`, or @FILE
+    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
+    pub input: Option<Value>,
+    /// Seeds the mock's data
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The scripts, folders of them, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The script's `input`, or @FILE
+    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
+    pub input: Option<Value>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// JSON Lines, each with `request` and `expected`, and perhaps `id`, `level` and `data`
+    pub tasks: PathBuf,
+    /// Only the tasks with these ids or levels
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Leave out the type check
+    #[arg(long)]
+    pub no_check: bool,
+    /// Leave out the run on the mock
+    #[arg(long)]
+    pub no_mock: bool,
+    /// Use plain tool calls and no script. This sends the real data to the model
+    #[arg(long, conflicts_with_all = ["no_check", "no_mock"])]
+    pub baseline: bool,
+    /// Keep the model's replies in this file, and reuse them for equal requests
+    #[arg(long, value_name = "FILE")]
+    pub replies: Option<PathBuf>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args, Clone)]
+pub struct Running {
+    /// Let the script's writes through
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Answer identical reads once in each run
+    #[arg(long, hide_short_help = true)]
+    pub cache_reads: bool,
+}

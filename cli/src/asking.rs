@@ -1,0 +1,74 @@
+//! `ask`, and the assistant that it shares with `chat`.
+
+use std::process::ExitCode;
+
+use standin::{Assistant, Error, ErrorKind, Result};
+
+use crate::args::{Ask, Assisting, Authoring, Running};
+use crate::authoring;
+use crate::output::{Output, confirm, is_interactive};
+use crate::progress::Progress;
+use crate::sources::Api;
+
+pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
+    let api = ask.sources.open(&ask.sandbox).await?;
+    if ask.signature.is_empty() {
+        api.expect_something()?;
+    }
+    let brief = ask.signature.brief(ask.request.into(), None)?;
+    authoring::can_keep(ask.output.as_deref())?;
+    let (assistant, progress) =
+        assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output)?;
+    let assistant =
+        assistant.on_script(move |script| ask.output.iter().try_for_each(|file| script.save(file)));
+    let answer = match &ask.signature.input {
+        Some(input) => assistant.ask_with(brief, input).await?,
+        None => assistant.ask(brief).await?,
+    };
+    drop(progress);
+    Ok(output.answer(&answer))
+}
+
+pub fn assistant(
+    api: &Api,
+    flags: &Authoring,
+    assisting: &Assisting,
+    running: &Running,
+    output: &Output,
+) -> Result<(Assistant, Progress)> {
+    let review = assisting.review;
+    if review && !is_interactive() {
+        return Err(Error::new(
+            ErrorKind::Config,
+            "--review needs a terminal; use `write`, read the script, then `run`",
+        ));
+    }
+    let runner = crate::scripts::runner(api, running)?;
+    let (author, progress) = authoring::start(api, flags, output)?;
+    let (output, line) = (output.clone(), progress.share());
+    let assistant =
+        Assistant::new(author, runner.on_event(progress.of_runner())).on_script(move |script| {
+            output.wrote(script);
+            let agreed = line.aside(|| {
+                output.show_code(script, review);
+                !review || confirm("Run it?")
+            });
+            if agreed {
+                Ok(())
+            } else {
+                Err(Error::new(ErrorKind::Denied, "the script was not run"))
+            }
+        });
+    Ok((assisting.apply(assistant), progress))
+}
+
+impl Assisting {
+    pub fn apply(&self, assistant: Assistant) -> Assistant {
+        let assistant = assistant.repair(self.repair.unwrap_or(0));
+        match (self.in_words, self.share_results) {
+            (true, _) => assistant.in_words(),
+            (_, true) => assistant.share_results(),
+            _ => assistant,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! `chat`.
+
+use std::process::ExitCode;
+
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+use standin::{Error, ErrorKind, History, Response, Result};
+
+use crate::args::Chat;
+use crate::output::{Output, is_interactive, note};
+use crate::{asking, authoring};
+
+pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
+    let api = chat.sources.open(&chat.sandbox).await?;
+    api.expect_something()?;
+    authoring::can_keep(chat.history.as_deref())?;
+    let history =
+        chat.history.as_ref().filter(|path| path.exists()).map(History::load).transpose()?;
+    let (assistant, progress) =
+        asking::assistant(&api, &chat.authoring, &chat.assisting, &chat.running, output)?;
+    let mut session = assistant.resume_session(history.unwrap_or_default());
+    let mut editor = is_interactive().then(DefaultEditor::new).and_then(Result::ok);
+    progress.rest();
+    if let Some(editor) = &mut editor {
+        session
+            .history()
+            .turns()
+            .iter()
+            .for_each(|turn| _ = editor.add_history_entry(&turn.request));
+        note("Ctrl-C stops a turn, and Ctrl-D ends the conversation.");
+    }
+    let mut code = ExitCode::SUCCESS;
+    while let Some(request) = next_request(&mut editor)? {
+        if request.trim().is_empty() {
+            continue;
+        }
+        progress.say("starting");
+        let response = tokio::select! {
+            response = session.say(request.trim()) => Some(response),
+            _ = tokio::signal::ctrl_c(), if editor.is_some() => None,
+        };
+        progress.rest();
+        match response {
+            Some(Ok(Response::Answer(answer))) => _ = output.answer(&answer),
+            Some(Ok(Response::Words(words))) => _ = output.words(&words),
+            Some(Err(error)) => code = output.failure(&error),
+            _ => note("stopped"),
+        }
+        chat.history.iter().try_for_each(|path| session.history().save(path))?;
+    }
+    // A person has seen each failure; a pipe's writer has only the exit code.
+    Ok(if editor.is_some() { ExitCode::SUCCESS } else { code })
+}
+
+fn next_request(editor: &mut Option<DefaultEditor>) -> Result<Option<String>> {
+    let failed = |error: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::Source, format!("cannot read the next request: {error}"))
+    };
+    let Some(editor) = editor else {
+        return std::io::stdin().lines().next().transpose().map_err(|error| failed(&error));
+    };
+    match editor.readline("> ") {
+        Ok(line) => {
+            _ = editor.add_history_entry(&line);
+            Ok(Some(line))
+        }
+        Err(ReadlineError::Interrupted) => Ok(Some(String::new())),
+        Err(ReadlineError::Eof) => Ok(None),
+        Err(error) => Err(failed(&error)),
+    }
+}

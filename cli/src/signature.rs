@@ -1,0 +1,58 @@
+//! A function's input, output and examples, from flags.
+
+use std::path::Path;
+
+use serde_json::Value;
+use standin::source::shape_of;
+use standin::{Brief, Error, ErrorKind, Example, Result, Script, read_text};
+
+use crate::args::Signature;
+
+impl Signature {
+    pub fn is_empty(&self) -> bool {
+        self.input.is_none() && self.examples.is_none() && self.input_schema.is_none()
+    }
+
+    /// A type that is declared already stands.
+    pub fn brief(&self, mut brief: Brief, declared: Option<&Script>) -> Result<Brief> {
+        let examples = self.examples.as_deref().map(read_examples).transpose()?.unwrap_or_default();
+        let given = examples
+            .iter()
+            .map(|it| &it.input)
+            .filter(|_| examples.iter().any(|it| !it.input.is_null()));
+        let inputs: Vec<&Value> = self.input.iter().chain(given).collect();
+        let inferred = (!inputs.is_empty() && declared.and_then(Script::input).is_none())
+            .then(|| shape_of(inputs));
+        brief = self.input_schema.clone().or(inferred).into_iter().fold(brief, Brief::input);
+        brief = self.output_schema.clone().into_iter().fold(brief, Brief::output);
+        Ok(examples.into_iter().fold(brief, Brief::example))
+    }
+}
+
+/// A script written by hand takes the type of the input that it is given.
+pub fn typed(script: Script, input: Option<&Value>) -> Script {
+    match input.filter(|_| script.input().is_none()) {
+        Some(input) => script.with_input(shape_of([input])),
+        None => script,
+    }
+}
+
+fn read_examples(path: &Path) -> Result<Vec<Example>> {
+    let text = read_text(path)?;
+    let read = match text.trim_start().starts_with('[') {
+        true => serde_json::from_str(&text),
+        false => {
+            serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<_>, _>>()
+        }
+    };
+    let why = match read {
+        Ok(examples) if !examples.is_empty() => return Ok(examples),
+        Ok(_) => "it has no examples".into(),
+        Err(error) => error.to_string(),
+    };
+    let message = format!(
+        r#"cannot read {}: {why}; write one {{"input": …, "output": …}} a line"#,
+        path.display()
+    );
+    Err(Error::new(ErrorKind::Source, message))
+}

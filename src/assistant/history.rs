@@ -1,0 +1,136 @@
+//! What a conversation remembers.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::author::Earlier;
+use crate::{Error, ErrorKind, Result};
+
+const VERSION: u64 = 1;
+
+/// A conversation's requests and scripts. It holds results only if they were shared.
+///
+/// It is stored as JSON with a version, through [`save`](Self::save) or serde.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct History {
+    pub(super) turns: Vec<Turn>,
+}
+
+/// One request, and what the model made of it. All of it is sent to the model in later turns.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// What the user said.
+    pub request: String,
+    /// The code that was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
+    /// What the model said in place of a script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub words: Option<String>,
+    /// Sent only while results are shared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) result: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    standin_history: u64,
+    turns: Vec<Turn>,
+}
+
+impl Turn {
+    /// A request that a script answered.
+    pub fn script(request: &str, code: &str) -> Self {
+        Self { request: request.into(), script: Some(code.into()), words: None, result: None }
+    }
+
+    /// A request that the model answered in words, which may be empty.
+    pub fn words(request: &str, words: &str) -> Self {
+        Self {
+            request: request.into(),
+            script: None,
+            words: Some(words.into()).filter(|_| !words.is_empty()),
+            result: None,
+        }
+    }
+}
+
+impl History {
+    /// Its turns, oldest first.
+    pub fn turns(&self) -> &[Turn] {
+        &self.turns
+    }
+
+    /// Adds a turn.
+    pub fn push(&mut self, turn: Turn) {
+        self.turns.push(turn);
+    }
+
+    /// Reads what [`save`](Self::save) wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let unreadable = |error| {
+            Error::new(
+                ErrorKind::Source,
+                format!("{} is no saved conversation: {error}", path.display()),
+            )
+        };
+        serde_json::from_str(&crate::text::read(path)?).map_err(unreadable)
+    }
+
+    /// Saves it. The file is replaced whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::text::write(path.as_ref(), &format!("{:#}\n", serde_json::json!(self)))
+    }
+
+    /// What a model is told. What it wrote after it had seen a result may quote that, so it counts as one.
+    pub(super) fn shown(&self, shares: bool) -> Vec<Earlier> {
+        let mut has_seen = false;
+        let shown = |turn: &Turn| {
+            let Turn { request, script, words, result } = turn.clone();
+            let is_clean = shares || !has_seen;
+            has_seen |= result.is_some();
+            Earlier {
+                request,
+                script: script.filter(|_| is_clean),
+                words: words.filter(|_| is_clean),
+                result: result.filter(|_| shares),
+            }
+        };
+        self.turns.iter().map(shown).collect()
+    }
+}
+
+impl FromIterator<Turn> for History {
+    fn from_iter<T: IntoIterator<Item = Turn>>(turns: T) -> Self {
+        Self { turns: turns.into_iter().collect() }
+    }
+}
+
+impl From<History> for Stored {
+    fn from(history: History) -> Self {
+        Self { standin_history: VERSION, turns: history.turns }
+    }
+}
+
+impl TryFrom<Stored> for History {
+    type Error = String;
+
+    fn try_from(Stored { standin_history, turns }: Stored) -> Result<Self, String> {
+        match standin_history {
+            VERSION => Ok(Self { turns }),
+            other => Err(format!(
+                "it has format {other}, and this standin reads format {VERSION}; upgrade standin"
+            )),
+        }
+    }
+}
+
+impl std::fmt::Debug for Turn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Turn").field("request", &self.request).finish_non_exhaustive()
+    }
+}

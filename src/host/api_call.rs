@@ -1,0 +1,47 @@
+//! A call, as hooks, approvers and people see it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Arguments;
+use crate::{Effect, Method};
+
+/// One call of a method. In a real run its arguments may be real data, so `Debug` leaves them out.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ApiCall {
+    /// The method's name on `api`.
+    pub method: String,
+    /// What the method does.
+    pub effect: Effect,
+    /// The arguments, in their order.
+    pub args: Vec<Value>,
+}
+
+impl ApiCall {
+    pub(crate) fn new(method: &Method, arguments: &Arguments) -> Self {
+        let names = method.params.fields.keys();
+        let count =
+            names.clone().rposition(|name| arguments.contains_key(name)).map_or(0, |last| last + 1);
+        let args = names
+            .take(count)
+            .map(|name| arguments.get(name).cloned().unwrap_or_default())
+            .collect();
+        Self { method: method.name.clone(), effect: method.effect, args }
+    }
+
+    /// The call as a script would write it.
+    pub fn text(&self) -> String {
+        format!(
+            "api.{}({})",
+            self.method,
+            self.args.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+impl std::fmt::Debug for ApiCall {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "api.{}(..)", self.method)
+    }
+}
