@@ -114,6 +114,7 @@ impl Author {
     }
 
     /// How many of a [small model](crate::model::Protocol::Prefill)'s drafts must agree on the mock.
+    /// By default one greedy draft will do, or two sampled ones.
     pub fn agreement(self, drafts: usize) -> Self {
         Self { agreement: Some(drafts), ..self }
     }

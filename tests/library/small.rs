@@ -19,50 +19,92 @@ impl Model for Small {
     }
 }
 
-async fn answer(
-    request: &str,
-    agreement: usize,
-    drafts: &[&str],
-) -> (serde_json::Value, Vec<Request>) {
-    let draft = |code| {
-        Reply::text(format!("\n  const all = await api.orders();\n  return {code};\n}}\n```"))
-    };
-    let model = Scripted::new(drafts.iter().map(draft));
-    let author = Author::new(Small(model.clone()), generated()).agreement(agreement);
+async fn answer(request: &str, drafts: &[&str]) -> (serde_json::Value, Vec<Request>) {
+    let model = Scripted::new(drafts.iter().map(|code| Reply::text(format!("{code}\n}}\n```"))));
+    let author = Author::new(Small(model.clone()), generated());
     let answer = Assistant::new(author, runner().0).ask(request).await.unwrap();
     (answer.run.into_value().expose(), model.requests())
 }
 
 #[tokio::test]
-async fn a_draft_that_fails_or_makes_no_sense_is_sampled_afresh() {
+async fn a_draft_that_makes_no_sense_is_begun_again_as_the_nearest_example_is() {
     let drafts = [
-        "api.nope()",
-        "10",
-        "all.length",
-        "all.filter((it) => it.total > 10)",
-        "all.filter((it) => it.total > 10).length",
+        "\n  const all = await api.orders();\n  return all[0]?.status;",
+        "(await api.orders(), (it) => it.status);\n  return 1;",
+        "\n",
     ];
-    let (value, requests) = answer("How many orders have a total above 10?", 1, &drafts).await;
-    assert_eq!((value, requests.len()), (json!(2), 5));
-    assert_eq!(requests[0].messages, requests[1].messages);
-    assert_eq!((requests[0].resample, requests[1].resample.is_some()), (None, true));
+    let (value, requests) = answer("Which status is the most common?", &drafts).await;
+    assert_eq!(value, "open");
+    assert!(
+        requests[1].prefill.as_ref().unwrap().ends_with("const groups = groupBy"),
+        "{:?}",
+        requests[1].prefill
+    );
+    assert!(requests.iter().all(|it| it.messages == requests[0].messages && it.resample.is_none()));
 }
 
 #[tokio::test]
-async fn helpers_are_added_and_a_field_in_the_wrong_case_is_mended() {
-    let (value, requests) =
-        answer("Count the orders per state", 1, &["countBy(all, (it) => it.origin_state)"]).await;
-    assert_eq!((value, requests.len()), (json!({ SECRET: 3 }), 1));
+async fn a_draft_that_leaves_out_a_condition_is_continued_at_its_test() {
+    let drafts = [
+        "\n  return (await api.orders()).filter((it) => it.status === \"open\").length;",
+        " it.total > 10).length;",
+    ];
+    assert_eq!(answer("How many are \"open\" with more than 10?", &drafts).await.0, 1);
 }
 
 #[tokio::test]
-async fn the_first_answer_that_enough_drafts_agree_on_wins() {
+async fn helpers_are_added_and_slips_are_mended() {
+    for (request, draft, expected) in [
+        (
+            "Count the orders per state",
+            "countBy(await api.orders(), (it) => it.origin_state)",
+            json!({ SECRET: 3 }),
+        ),
+        (
+            "The id of the largest order",
+            "topBy(await api.orders(), (it) => it.total, 1).id",
+            json!(2),
+        ),
+        (
+            "The most common status",
+            "maxBy(groupBy(await api.orders(), (it) => it.status), (it) => it.rows.length).status",
+            json!("open"),
+        ),
+    ] {
+        let (value, requests) = answer(request, &[&format!("\n  return {draft};")]).await;
+        assert_eq!((value, requests.len()), (expected, 1));
+    }
+}
+
+#[tokio::test]
+async fn sampled_drafts_must_agree() {
+    struct Sampled(Scripted);
+    impl Model for Sampled {
+        async fn reply(&self, request: &Request) -> standin::Result<Reply> {
+            if request.resample.is_some() {
+                self.0.reply(request).await
+            } else {
+                Ok(Reply::text("?"))
+            }
+        }
+
+        fn protocol(&self) -> Protocol {
+            Protocol::Prefill
+        }
+    }
     let drafts = [
         "all.length",
         "sumBy(all, (it) => it.total)",
         "all.reduce((sum, it) => sum + it.total, 0)",
     ];
-    assert_eq!(answer("What is the revenue?", 2, &drafts).await.0, 34.75);
+    let model = Scripted::new(drafts.map(|it| {
+        Reply::text(format!("\n  const all = await api.orders();\n  return {it};\n}}\n```"))
+    }));
+    let assistant = Assistant::new(Author::new(Sampled(model), generated()), runner().0);
+    assert_eq!(
+        assistant.ask("What is the revenue?").await.unwrap().run.into_value().expose(),
+        34.75
+    );
 }
 
 #[tokio::test]

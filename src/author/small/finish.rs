@@ -35,13 +35,34 @@ pub(super) fn field_names<'s>(schema: &'s Schema, names: &mut HashSet<&'s str>) 
     schema.parts().for_each(|part| field_names(part, names));
 }
 
-/// The code with a misspelt field put right, if the API has just one that differs only in case or punctuation.
-pub(super) fn mended(code: &str, error: &Diagnostic, spec: &Spec) -> Option<String> {
+/// The code before the dot of the field that an error is about, that field, and the rest.
+fn around<'c>(code: &'c str, error: &Diagnostic) -> Option<(&'c str, &'c str, &'c str)> {
     let line = code.split_inclusive('\n').nth((error.place.line as usize).checked_sub(1)?)?;
     let column = line.char_indices().nth((error.place.column as usize).checked_sub(1)?)?.0;
     let (before, rest) = code.split_at(line.as_ptr() as usize - code.as_ptr() as usize + column);
     let (wrong, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-    let before = before.strip_suffix('.')?;
+    Some((before.strip_suffix('.')?, wrong, after))
+}
+
+pub(super) fn misreads_a_group(error: &Diagnostic) -> bool {
+    error.message.ends_with("its fields are key, rows")
+}
+
+/// What was probably meant where the helpers were mixed up. One counts only if it leaves no other error.
+pub(super) fn guesses(code: &str, error: &Diagnostic) -> Vec<String> {
+    let one_row =
+        code.replace("topBy(", "maxBy(").replace("bottomBy(", "minBy(").replace(", 1).", ").");
+    let key = around(code, error).filter(|_| misreads_a_group(error));
+    [one_row]
+        .into_iter()
+        .filter(|it| it != code)
+        .chain(key.map(|(before, _, after)| format!("{before}.key{after}")))
+        .collect()
+}
+
+/// The code with a misspelt field put right, if the API has just one that differs only in case or punctuation.
+pub(super) fn mended(code: &str, error: &Diagnostic, spec: &Spec) -> Option<String> {
+    let (before, wrong, after) = around(code, error)?;
     let mut names = HashSet::new();
     let named = spec.named_types().filter_map(|name| spec.types().get(name));
     named

@@ -1,11 +1,14 @@
 //! Gets the most out of a small model. Told of its mistake, it makes the same again; so it is never
-//! told. It drafts afresh until enough drafts pass the gate and agree on the mock.
+//! told. Its next draft is begun for it as a worked example begins, and only then is it sampled afresh.
 
 mod examples;
 mod finish;
 mod focus;
+mod lead;
 mod sense;
 mod words;
+
+use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
@@ -16,6 +19,7 @@ use crate::{Effect, Result, Script};
 use examples::Library;
 use focus::Focus;
 pub(crate) use focus::relevant_methods;
+use lead::Lead;
 
 const OPENING: &str = "```ts\nasync function main() {\n";
 /// Bytes of a conversation's earlier turns in a prompt.
@@ -23,8 +27,8 @@ const HISTORY: usize = 3000;
 const EXAMPLES: usize = 4;
 /// Fields that are put right in one draft.
 const MAX_MENDS: usize = 8;
-/// From this turn on, every other prompt has a list that the request does not name.
-const WIDEN_FROM: usize = 3;
+/// Sampled drafts that pass are often nonsense, and nonsense seldom agrees.
+const SAMPLED_AGREEMENT: usize = 2;
 
 struct Draft {
     script: Script,
@@ -35,22 +39,43 @@ struct Draft {
 
 impl Job<'_> {
     pub(super) async fn draft(&mut self) -> Result<Script> {
-        let wanted = self.author.agreement.unwrap_or(1);
         let values = self.values(false).await?;
         let failed =
             self.tools.brief.previous.clone().filter(|_| self.tools.brief.failure.is_some());
-        let mut drafts: Vec<Draft> = Vec::new();
-        let mut problem = "it was given no turn".to_owned();
-        for turn in 1..=self.author.max_turns {
-            let mut request =
-                self.small_request(values.clone(), turn >= WIDEN_FROM && turn % 4 > 1)?;
-            request.resample = (turn > 1 || failed.is_some()).then_some(turn as u64);
+        let (narrow, wide) =
+            (self.small_request(values.clone(), false)?, self.small_request(values, true)?);
+        let mut leads = VecDeque::from([Lead::new(&narrow, 0)]);
+        leads.extend((wide.0 != narrow.0).then(|| Lead::new(&wide, 0)));
+        leads.push_back(Lead::new(&narrow, 1));
+        let (mut drafts, mut problem) = (Vec::<Draft>::new(), "it was given no turn".to_owned());
+        // A greedy reply is the same for any start that it begins with.
+        let mut known: Vec<(Vec<Message>, String)> = Vec::new();
+        while (self.usage.turns as usize) < self.author.max_turns {
+            let request = match leads.front_mut().map(Lead::next) {
+                Some(Some(request)) => request,
+                Some(None) => {
+                    leads.pop_front();
+                    continue;
+                }
+                None => Request { resample: Some(self.usage.turns.into()), ..narrow.0.clone() },
+            };
+            let start = request.prefill.clone().unwrap_or_default();
+            let repeated = known
+                .iter()
+                .find(|(messages, text)| *messages == request.messages && text.starts_with(&start));
+            if let (Some((_, text)), Some(lead)) = (repeated, leads.front_mut()) {
+                lead.saw(text, false);
+                continue;
+            }
             let mut reply = self.ask(&request).await?;
-            reply.text.insert_str(0, request.prefill.as_deref().unwrap_or_default());
+            reply.text.insert_str(0, &start);
             let draft = match reading::of_text(&reply) {
                 Ok((_, code)) => self.examine(code).await?,
                 Err(_) => Err("its reply held no whole script".into()),
             };
+            let lacks_a_test = draft.as_ref().is_err_and(|why| why.starts_with(sense::UNUSED));
+            leads.front_mut().into_iter().for_each(|lead| lead.saw(&reply.text, lacks_a_test));
+            known.push((request.messages, reply.text));
             match draft {
                 Err(why) => problem = why,
                 Ok(draft) if failed.as_ref().map(Script::code) == Some(draft.script.code()) => {
@@ -63,7 +88,8 @@ impl Job<'_> {
                         .unwrap_or(drafts.len());
                     drafts.extend((index == drafts.len()).then_some(draft));
                     drafts[index].votes += 1;
-                    if drafts[index].votes >= wanted {
+                    let usual = if request.resample.is_some() { SAMPLED_AGREEMENT } else { 1 };
+                    if drafts[index].votes >= self.author.agreement.unwrap_or(usual) {
                         return Ok(drafts.swap_remove(index).script);
                     }
                     problem = "no two of its scripts agree on the mock".into();
@@ -73,7 +99,8 @@ impl Job<'_> {
         Err(self.give_up(&problem))
     }
 
-    fn small_request(&self, mut values: Value, widen: bool) -> Result<Request> {
+    /// The prompt, and the code of its examples, nearest first.
+    fn small_request(&self, mut values: Value, widen: bool) -> Result<(Request, Vec<String>)> {
         let (prompts, history) = (&self.tools.prompts, self.history(HISTORY));
         let subject = history
             .iter()
@@ -86,7 +113,7 @@ impl Job<'_> {
         let library = Library::read(&text);
         let examples = library.pick(&self.tools.brief.request, &focus.marks, EXAMPLES);
         let mut types = library.types(&examples);
-        for example in examples {
+        for example in &examples {
             let question = json!({ "types": std::mem::take(&mut types), "request": example.question, "examples": [] });
             messages.push(Message::User(prompts.render("small_request", &question)?));
             messages
@@ -104,20 +131,36 @@ impl Job<'_> {
         messages.push(Message::User(prompts.render("small_request", &values)?));
         // A line break and the indent after it are one token, so the prefill stops before both.
         let prefill = format!("{OPENING}{}", focus.loads).trim_end().to_owned();
-        Ok(Request { prefill: Some(prefill), ..Request::new(messages) })
+        Ok((
+            Request { prefill: Some(prefill), ..Request::new(messages) },
+            examples.iter().rev().map(|it| it.code.clone()).collect(),
+        ))
     }
 
     /// The draft, or what is wrong with it.
     async fn examine(&self, mut draft: String) -> Result<Result<Draft, String>> {
         let (gate, spec) = (&self.tools.gate, &self.tools.gate.spec);
-        for _ in 0..MAX_MENDS {
+        let errors = async |code: &str| {
             let found =
-                gate.mock.sandbox.prepare(spec, &finish::with_helpers(&draft)).await.diagnostics;
-            let mut errors = found.iter().filter(|it| it.is_error());
-            let Some(better) = errors.find_map(|it| finish::mended(&draft, it, spec)) else {
+                gate.mock.sandbox.prepare(spec, &finish::with_helpers(code)).await.diagnostics;
+            found.into_iter().filter(crate::Diagnostic::is_error).collect::<Vec<_>>()
+        };
+        for _ in 0..MAX_MENDS {
+            let (found, before) = (errors(&draft).await, draft.clone());
+            draft = found.iter().find_map(|it| finish::mended(&draft, it, spec)).unwrap_or(draft);
+            for guess in found
+                .first()
+                .filter(|_| draft == before)
+                .map(|it| finish::guesses(&draft, it))
+                .unwrap_or_default()
+            {
+                if errors(&guess).await.iter().all(finish::misreads_a_group) {
+                    draft = guess;
+                }
+            }
+            if draft == before {
                 break;
-            };
-            draft = better;
+            }
         }
         let code = finish::with_helpers(&draft);
         let mut report = gate.examine(Step::Commit, &code).await?;

@@ -6,10 +6,22 @@ use serde_json::Value;
 use super::words::{numbers, quoted, words};
 use crate::check::Comparison;
 
+pub(super) const UNUSED: &str = "the script does not use";
+
+/// Words of a request, and the signs in a script of what they ask for.
+const OPERATIONS: [(&str, &str); 3] = [
+    ("mean average", "meanBy /"),
+    ("total sum summed altogether", "sumBy reduce += length"),
+    (
+        "most least fewest highest lowest largest smallest longest shortest best worst",
+        "maxBy minBy topBy bottomBy sort Math.m reduce > <",
+    ),
+];
+
 /// What is amiss in the code itself.
 pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> Option<String> {
     if let Some(text) = quoted(request).into_iter().find(|text| !code.contains(text)) {
-        return Some(format!("the script does not use {text:?}"));
+        return Some(format!("{UNUSED} {text:?}"));
     }
     let written: Vec<f64> = code
         .split(|c: char| !c.is_ascii_digit() && c != '.')
@@ -19,7 +31,16 @@ pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> 
         written.iter().any(|it| [number, number / 100.0, number - 1.0, number + 1.0].contains(it))
     };
     if let Some(number) = numbers(request).into_iter().find(|&number| !is_used(number)) {
-        return Some(format!("the script does not use {number}"));
+        return Some(format!("{UNUSED} {number}"));
+    }
+    let plain = code.replace("=>", "");
+    for word in
+        words(request).iter().filter(|word| !code.to_lowercase().contains(&format!(".{word}")))
+    {
+        let signs = OPERATIONS.iter().find(|(words, _)| words.split(' ').any(|it| it == word));
+        if signs.is_some_and(|(_, signs)| signs.split(' ').all(|sign| !plain.contains(sign))) {
+            return Some(format!("nothing in the script answers to {word:?}"));
+        }
     }
     let asked = request.to_lowercase();
     let texts = comparisons.iter().filter_map(|it| it.value.as_str());
