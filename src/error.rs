@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Drift,
     /// A write was refused.
     Denied,
+    /// A write was sent, and whether it happened is not known.
+    UnknownOutcome,
     /// The model could not be reached, or committed nothing that passes.
     Model,
     /// A source cannot be read.
@@ -52,6 +54,7 @@ impl ErrorKind {
             Self::Limit => "the run reached a limit",
             Self::Drift => "the script no longer fits the API",
             Self::Denied => "a write was denied",
+            Self::UnknownOutcome => "a write may or may not have happened",
             Self::Model => "the model failed",
             Self::Source => "a source could not be read",
             Self::Config => "the settings are wrong",

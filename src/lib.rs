@@ -20,6 +20,7 @@
 //! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
 //! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
+//! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
 
 #![warn(missing_docs)]
@@ -50,7 +51,6 @@ mod private;
 mod run;
 mod sandbox;
 mod script;
-#[cfg(feature = "data")]
 pub mod source;
 mod spec;
 mod text;
@@ -74,7 +74,7 @@ pub use run::{Live, Run, RunEvent, Runner};
 pub use script::{Example, Script};
 pub use spec::{Effect, Method, Spec};
 pub use standin_macros::{api, data};
-pub use text::read as read_text;
+pub use text::{expand as expand_variables, read as read_text, write as write_text};
 
 /// The JSON that scripts take and give, so that your crate need not depend on it.
 pub use serde_json;

@@ -21,9 +21,13 @@ pub fn read(path: &Path) -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(failed(&"it is larger than 256 MB"));
     }
-    let fallback = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    let encoding = Encoding::for_bom(&bytes).map_or(fallback, |(encoding, _)| encoding);
-    Ok(encoding.decode_with_bom_removal(&bytes).0.into_owned())
+    Ok(decode(&bytes))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    let fallback = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    let encoding = Encoding::for_bom(bytes).map_or(fallback, |(encoding, _)| encoding);
+    encoding.decode_with_bom_removal(bytes).0.into_owned()
 }
 
 /// Text cut to about `most` bytes.
@@ -36,7 +40,7 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
 }
 
 /// Replaces a file whole, or not at all.
-pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+pub fn write(path: &Path, text: &str) -> Result<()> {
     write_whole(path, text).map_err(|error| {
         Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
     })
@@ -59,4 +63,20 @@ fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
+pub fn expand(text: &str) -> Result<String> {
+    let wrong = |message: String| Error::new(ErrorKind::Config, message);
+    let mut parts = text.split("${");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.try_fold(start, |done, part| {
+        let (name, rest) =
+            part.split_once('}').ok_or_else(|| wrong("a `${` is not closed".into()))?;
+        let (name, default) = name
+            .split_once(":-")
+            .map_or((name, None), |(name, default)| (name, Some(default.into())));
+        let value = std::env::var(name.trim_start_matches("env:")).ok().or(default);
+        Ok(done + &value.ok_or_else(|| wrong(format!("the variable {name} is not set")))? + rest)
+    })
 }

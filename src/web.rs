@@ -27,3 +27,25 @@ pub(crate) fn cause(error: reqwest::Error) -> String {
         std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source());
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
+
+/// A client that follows no redirect, which could carry a credential elsewhere.
+pub(crate) fn client() -> crate::Result<reqwest::Client> {
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    // A write on a connection that the server has just closed would have an unknown outcome.
+    let builder =
+        builder.pool_idle_timeout(Duration::from_secs(2)).connect_timeout(Duration::from_secs(15));
+    let built = builder.user_agent(concat!("standin/", env!("CARGO_PKG_VERSION"))).build();
+    built.map_err(|error| {
+        crate::Error::new(crate::ErrorKind::Config, format!("cannot set up HTTP: {error}"))
+    })
+}
+
+/// An `http` or `https` URL.
+pub(crate) fn url(text: &str) -> Option<reqwest::Url> {
+    reqwest::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// A URL without the parts that may hold a credential.
+pub(crate) fn public(url: &reqwest::Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+}

@@ -82,6 +82,7 @@ pub fn author(
         .into_iter()
         .fold(author, Author::prices)
         .context_budget(flags.context_budget.saturating_mul(1024));
+    author = author.types_budget(flags.types_budget.saturating_mul(1024));
     if flags.hide_mock_output {
         author = author.hide_mock_output();
     }

@@ -66,6 +66,11 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
             Ok(output.document("docs", &shape(sources).await?.markdown().into()))
         }
         Command::Spec(sources) => Ok(output.document("spec", &shape(sources).await?.to_json())),
+        Command::Search(search) => {
+            Ok(output
+                .document("types", &shape(search.sources).await?.excerpt(&search.query).into()))
+        }
+        Command::Learn(learn) => sources::learn(learn, output).await,
         Command::Eval(eval) => eval::eval(eval, output).await,
         Command::Check(check) => scripts::check(check, output).await,
         Command::Test(test) => scripts::test(test, output).await,

@@ -1,5 +1,6 @@
 //! `standin.toml`: the sources that flags can give, with names.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -42,6 +43,34 @@ pub struct Source {
     pub dates: Option<DateOrder>,
     #[serde(alias = "header-row")]
     pub header_row: Option<u64>,
+    pub openapi: Option<String>,
+    #[serde(alias = "base-url")]
+    pub base_url: Option<String>,
+    pub variables: BTreeMap<String, String>,
+    pub headers: BTreeMap<String, String>,
+    pub bearer: Option<String>,
+    pub basic: Option<String>,
+    #[serde(alias = "api-key")]
+    pub api_key: Option<String>,
+    /// In seconds.
+    pub timeout: Option<f64>,
+    /// In megabytes.
+    #[serde(alias = "max-reply")]
+    pub max_reply: Option<usize>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub mcp: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub include: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub exclude: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub reads: Vec<String>,
+    #[serde(alias = "read-only")]
+    pub read_only: bool,
+    /// Where its paths count from.
+    #[serde(skip)]
+    pub folder: PathBuf,
 }
 
 fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(
@@ -85,23 +114,23 @@ impl Settings {
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let Self { sources, functions, context, helpers, .. } = &mut settings;
+        let placed = |text: &str| -> Result<PathBuf> {
+            let text = standin::expand_variables(text).map_err(|error| wrong(error.to_string()))?;
+            Ok(if text.contains("://") { text.into() } else { folder.join(text) })
+        };
+        for source in sources.iter_mut() {
+            source.folder = folder.into();
+            source.openapi = source
+                .openapi
+                .as_deref()
+                .map(placed)
+                .transpose()?
+                .map(|it| it.to_string_lossy().into());
+        }
         let lists = sources.iter_mut().flat_map(|it| [&mut it.data, &mut it.spec, &mut it.guide]);
         for place in lists.chain([functions, context, helpers]).flatten() {
-            let text = expand(&place.to_string_lossy()).map_err(wrong)?;
-            *place = if text.contains("://") { text.into() } else { folder.join(text) };
+            *place = placed(&place.to_string_lossy())?;
         }
         Ok(settings)
     }
-}
-
-/// Fills in `${NAME}` from the environment.
-fn expand(text: &str) -> Result<String, String> {
-    let mut parts = text.split("${");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.try_fold(start, |done, part| {
-        let (name, rest) = part.split_once('}').ok_or("a `${` is not closed")?;
-        Ok(done
-            + &std::env::var(name).map_err(|_| format!("the variable {name} is not set"))?
-            + rest)
-    })
 }

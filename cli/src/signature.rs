@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use standin::source::shape_of;
+use standin::source::shape_of_input;
 use standin::{Brief, Error, ErrorKind, Example, Result, Script, read_text};
 
 use crate::args::Signature;
@@ -22,7 +22,7 @@ impl Signature {
             .filter(|_| examples.iter().any(|it| !it.input.is_null()));
         let inputs: Vec<&Value> = self.input.iter().chain(given).collect();
         let inferred = (!inputs.is_empty() && declared.and_then(Script::input).is_none())
-            .then(|| shape_of(inputs));
+            .then(|| shape_of_input(inputs));
         brief = self.input_schema.clone().or(inferred).into_iter().fold(brief, Brief::input);
         brief = self.output_schema.clone().into_iter().fold(brief, Brief::output);
         Ok(examples.into_iter().fold(brief, Brief::example))
@@ -32,7 +32,7 @@ impl Signature {
 /// A script written by hand takes the type of the input that it is given.
 pub fn typed(script: Script, input: Option<&Value>) -> Script {
     match input.filter(|_| script.input().is_none()) {
-        Some(input) => script.with_input(shape_of([input])),
+        Some(input) => script.with_input(shape_of_input([input])),
         None => script,
     }
 }

@@ -26,7 +26,7 @@ impl Job<'_> {
                 .as_ref()
                 .map(|code| format!("```ts\n{code}\n```"))
                 .or(turn.words.clone());
-            let earlier = json!({ "request": turn.request, "shared": values["shared"], "examples": [], "previous": null, "problems": [], "failure": null });
+            let earlier = json!({ "request": turn.request, "shared": values["shared"], "likely": null, "examples": [], "previous": null, "problems": [], "failure": null });
             messages.push(Message::User(prompts.render("request", &earlier)?));
             messages.push(Message::Assistant(Reply::text(said.unwrap_or_else(|| "…".into()))));
             values["shared"] = turn.result.clone().into();

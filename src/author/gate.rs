@@ -27,10 +27,12 @@ pub enum Step {
     Test,
     /// Checks, runs on the mock, and hands the script over.
     Commit,
+    /// Looks up methods and types of an API that is too large for the prompt.
+    Search,
 }
 
 impl Step {
-    pub(super) const ALL: [Self; 3] = [Self::Check, Self::Test, Self::Commit];
+    pub(super) const ALL: [Self; 4] = [Self::Check, Self::Test, Self::Commit, Self::Search];
 
     /// The tool's name.
     pub fn name(self) -> &'static str {
@@ -38,13 +40,14 @@ impl Step {
             Self::Check => "check",
             Self::Test => "test",
             Self::Commit => "commit",
+            Self::Search => "search",
         }
     }
 
     pub(super) fn tool(self, prompts: &Prompts) -> Result<Tool> {
         let description = prompts.render("tool", &json!({ "tool": self }))?;
-        let code = json!({ "code": { "type": "string" } });
-        let parameters = json!({ "type": "object", "properties": code, "required": ["code"] });
+        let name = if self == Self::Search { "query" } else { "code" };
+        let parameters = json!({ "type": "object", "properties": { name: { "type": "string" } }, "required": [name] });
         Ok(Tool { name: self.name().into(), description, parameters })
     }
 }

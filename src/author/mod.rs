@@ -46,7 +46,7 @@ pub enum AuthorEvent {
     Examined {
         /// The tool.
         step: Step,
-        /// The code.
+        /// The code, or the words of a search.
         code: String,
         /// The first thing wrong with it.
         problem: Option<String>,
@@ -137,6 +137,11 @@ impl Author {
     /// Replaces the prompts' templates.
     pub fn prompts(self, prompts: Prompts) -> Self {
         Self { tools: self.tools.prompts(prompts), ..self }
+    }
+
+    /// Past this many bytes of declarations, the model gets an outline and the tool `search`. The default is 40 KB.
+    pub fn types_budget(self, bytes: usize) -> Self {
+        Self { tools: self.tools.types_budget(bytes), ..self }
     }
 
     /// Keeps the logs, values and error texts of runs on the mock from the model.

@@ -14,11 +14,12 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 10] = templates![
+const BUILT_IN: [(&str, &str); 11] = templates![
     "system",
     "request",
     "report",
     "notice",
+    "found",
     "wording",
     "tool",
     "small_system",

@@ -57,8 +57,9 @@ fn code(arguments: &Value, depth: usize) -> Option<String> {
             lines => Some(lines.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join("\n")),
         },
         Value::Object(fields) => {
-            const NAMES: [&str; 8] = [
+            const NAMES: [&str; 9] = [
                 "code",
+                "query",
                 "script",
                 "source",
                 "typescript",

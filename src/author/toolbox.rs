@@ -8,7 +8,7 @@ use tracing::Instrument;
 use super::gate::{Gate, Report, Step};
 use super::reading::{self, Intent};
 use super::{AuthorEvent, Brief, Prompts};
-use crate::emit::{marked_declaration, type_text};
+use crate::emit::{found, is_large, marked_declaration, outline, type_text};
 use crate::model::{Tool, ToolCall};
 use crate::{Mock, Result, Script};
 
@@ -33,6 +33,7 @@ pub struct Toolbox {
     pub(crate) prompts: Prompts,
     pub(super) brief: Brief,
     guide: String,
+    types_budget: usize,
     listeners: Vec<Arc<Listener>>,
 }
 
@@ -52,7 +53,7 @@ impl Toolbox {
     /// The tools, with the built-in prompts.
     pub fn new(mock: Mock) -> Self {
         let (prompts, brief, guide, listeners) = Default::default();
-        Self { gate: Gate::new(mock), prompts, brief, guide, listeners }
+        Self { gate: Gate::new(mock), prompts, brief, guide, types_budget: 40 << 10, listeners }
     }
 
     /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is.
@@ -64,6 +65,15 @@ impl Toolbox {
     /// Replaces the prompts' templates.
     pub fn prompts(self, prompts: Prompts) -> Self {
         Self { prompts, ..self }
+    }
+
+    /// Past this many bytes of declarations, the model gets an outline and the tool `search`. The default is 40 KB.
+    pub fn types_budget(self, types_budget: usize) -> Self {
+        Self { types_budget, ..self }
+    }
+
+    fn searches(&self) -> bool {
+        is_large(&self.gate.spec, self.types_budget)
     }
 
     /// Keeps the logs, values and error texts of runs on the mock from the model.
@@ -92,7 +102,11 @@ impl Toolbox {
 
     /// The tools' names, descriptions and JSON Schemas.
     pub fn definitions(&self) -> Result<Vec<Tool>> {
-        Step::ALL.into_iter().map(|step| step.tool(&self.prompts)).collect()
+        Step::ALL
+            .into_iter()
+            .filter(|step| *step != Step::Search || self.searches())
+            .map(|step| step.tool(&self.prompts))
+            .collect()
     }
 
     /// Answers a call. A fault of the model's is an answer; an error is a fault of the settings.
@@ -114,8 +128,11 @@ impl Toolbox {
         let examples: Vec<_> = shown
             .map(|it| json!({ "input": it.input.to_string(), "output": it.output.to_string() }))
             .collect();
+        let searches = self.searches();
         json!({
-            "types": spec.typescript().trim_end(),
+            "types": if searches { outline(spec) } else { spec.typescript() }.trim_end(),
+            "search": searches,
+            "likely": searches.then(|| found(spec, &brief.request, 3500).trim_end().to_owned()),
             "api": spec.scope().api_name(),
             "request": brief.request,
             "examples": examples,
@@ -157,6 +174,15 @@ impl Toolbox {
             gen_ai.operation.name = "execute_tool",
             gen_ai.tool.name = step.name()
         );
+        if step == Step::Search {
+            let values = json!({ "found": span.in_scope(|| self.gate.spec.excerpt(&code)).trim_end(), "turns_left": turns_left });
+            self.tell(|| AuthorEvent::Examined { step, code, problem: None });
+            return Ok(ToolAnswer {
+                text: self.prompts.render("found", &values)?,
+                script: None,
+                problem: None,
+            });
+        }
         let code = self.gate.unescaped(code).await;
         let report = self.gate.examine(step, &code).instrument(span).await?;
         // On the last turn no word would reach the model, so a doubt is the user's to weigh.

@@ -16,35 +16,41 @@ impl Spec {
             out += concat!(include_str!("tables.d.ts"), "\n");
         }
         for name in self.named_types() {
-            let Some(schema) = self.types().get(name) else { continue };
-            comment(&mut out, &description(schema), 0);
-            let text = block(schema, Some(0));
-            out += &match &schema.kind {
-                Kind::Object(Object { rest: Rest::Unsaid | Rest::Closed, fields })
-                    if !fields.is_empty() =>
-                {
-                    format!("interface {name} {text}\n\n")
-                }
-                _ => format!("type {name} = {text};\n\n"),
-            };
+            out.extend(self.types().get(name).map(|schema| named_type(name, schema)));
         }
         comment(&mut out, self.doc().unwrap_or_default(), 0);
         out += &format!("declare const {}: {{\n", self.scope().api_name());
         members(&mut out, self.methods().map(|method| (method.name(), method)).collect(), 1);
         out += "};\n";
-        out += &scope_text(self);
-        if let Some(input) = self.input() {
-            out += "\n";
-            comment(&mut out, &description(input), 0);
-            out += &format!("declare const input: {};\n", block(input, Some(0)));
-        }
-        if let Some(output) = self.output() {
-            out += "\n";
-            comment(&mut out, &description(output), 0);
-            out += &format!("type Output = {};\n", block(output, Some(0)));
-        }
-        out
+        out + &signature_text(self)
     }
+}
+
+pub(super) fn named_type(name: &str, schema: &Schema) -> String {
+    let (mut out, text) = (String::new(), block(schema, Some(0)));
+    comment(&mut out, &description(schema), 0);
+    out + &match &schema.kind {
+        Kind::Object(Object { rest: Rest::Unsaid | Rest::Closed, fields })
+            if !fields.is_empty() =>
+        {
+            format!("interface {name} {text}\n\n")
+        }
+        _ => format!("type {name} = {text};\n\n"),
+    }
+}
+
+/// All that a script has besides `api`, and what it must return.
+pub(super) fn signature_text(spec: &Spec) -> String {
+    let mut out = scope_text(spec);
+    for (start, schema) in
+        [("declare const input:", spec.input()), ("type Output =", spec.output())]
+    {
+        let Some(schema) = schema else { continue };
+        out += "\n";
+        comment(&mut out, &description(schema), 0);
+        out += &format!("{start} {};\n", block(schema, Some(0)));
+    }
+    out
 }
 
 /// The globals with their values, and the helpers.
@@ -60,7 +66,7 @@ pub(crate) fn scope_text(spec: &Spec) -> String {
 }
 
 /// Methods by what is left of their names; those that share a first part form an object.
-fn members(out: &mut String, methods: Vec<(&str, &Method)>, level: usize) {
+pub(super) fn members(out: &mut String, methods: Vec<(&str, &Method)>, level: usize) {
     let indent = "  ".repeat(level);
     let mut groups: IndexMap<&str, Vec<(&str, &Method)>> = IndexMap::new();
     for (name, method) in methods {

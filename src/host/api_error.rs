@@ -25,19 +25,25 @@ use std::fmt;
 pub struct ApiError {
     pub(super) code: String,
     pub(super) message: String,
+    pub(super) status: Option<u16>,
     pub(super) cause: Option<String>,
 }
 
 impl ApiError {
     /// An error that a script sees as `error.code` and `error.message`.
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), cause: None }
+        Self { code: code.into(), message: message.into(), status: None, cause: None }
     }
 
     /// Adds detail for the host. It shows in the run's error if the script does not catch this one.
     pub fn with_cause(mut self, cause: impl fmt::Display) -> Self {
         self.cause = Some(cause.to_string());
         self
+    }
+
+    /// Adds an HTTP status, which a script sees as `error.status`.
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
     }
 
     /// The code that the script sees.

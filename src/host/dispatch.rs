@@ -118,7 +118,7 @@ impl Dispatcher {
         work: BoxFuture<'static, Result<Done, Fault>>,
     ) -> Option<Outcome> {
         let synchronous = self.spec.method(method).delivery == Delivery::Value;
-        let mut work = AssertUnwindSafe(work)
+        let mut work = AssertUnwindSafe(super::notes::RUN.scope(self.record.clone(), work).boxed())
             .catch_unwind()
             .map(|done| done.unwrap_or_else(|panic| Err(panicked(&*panic))));
         let turn = self.turns.clone().try_acquire_owned().ok();

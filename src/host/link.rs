@@ -50,6 +50,7 @@ pub(crate) struct FaultParts {
     pub kind: ErrorKind,
     pub message: String,
     pub code: Option<String>,
+    pub status: Option<u16>,
     /// For the host alone.
     #[serde(skip)]
     pub cause: Option<String>,
@@ -57,7 +58,13 @@ pub(crate) struct FaultParts {
 
 impl Fault {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(FaultParts { kind, message: message.into(), code: None, cause: None }))
+        Self(Box::new(FaultParts {
+            kind,
+            message: message.into(),
+            code: None,
+            status: None,
+            cause: None,
+        }))
     }
 
     /// Whether it ends the run, whatever the script would catch.
@@ -67,8 +74,14 @@ impl Fault {
 }
 
 impl From<ApiError> for Fault {
-    fn from(ApiError { code, message, cause }: ApiError) -> Self {
-        Self(Box::new(FaultParts { kind: ErrorKind::Api, message, code: Some(code), cause }))
+    fn from(ApiError { code, message, status, cause }: ApiError) -> Self {
+        Self(Box::new(FaultParts {
+            kind: ErrorKind::Api,
+            message,
+            code: Some(code),
+            status,
+            cause,
+        }))
     }
 }
 

@@ -9,6 +9,7 @@ mod finite;
 mod handler;
 mod lenient;
 mod link;
+pub(crate) mod notes;
 mod query;
 mod record;
 pub(crate) mod validate;

@@ -21,6 +21,8 @@ pub(crate) struct Transcript {
     pub misshapen: Option<String>,
     /// The host's part of each failed call, by its id.
     pub causes: HashMap<u64, String>,
+    /// Warnings by what they are about. A settled one is none.
+    pub(super) notes: IndexMap<String, Option<String>>,
     pub(super) in_flight: IndexMap<u64, InFlight>,
 }
 
@@ -47,6 +49,9 @@ impl Record {
     pub fn close(&self, spec: &crate::Spec) -> Transcript {
         self.seal();
         let mut transcript = std::mem::take(&mut *self.transcript());
+        let notes: indexmap::IndexSet<String> =
+            transcript.notes.drain(..).filter_map(|(_, text)| text).collect();
+        transcript.warnings.extend(notes.into_iter().take(20));
         let mut cancelled: IndexMap<usize, usize> = IndexMap::new();
         for (_, call) in transcript.in_flight.drain(..) {
             call.task.abort();

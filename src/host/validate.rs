@@ -111,3 +111,16 @@ pub(crate) fn push_step(path: &mut String, step: &str) {
         *path += &format!("[{}]", Value::from(&step[..step.floor_char_boundary(80)]));
     }
 }
+
+/// Has the run warn if a remote method's reply breaks its schema. The script still gets it as it is.
+pub(crate) fn reply(spec: &Spec, index: usize, value: &Value) {
+    if let Some(Err(breach)) =
+        spec.result_validator(index).map(|validator| check(validator, value, "result"))
+    {
+        let name = spec.method(index).name();
+        super::notes::warn(
+            format!("schema {name}"),
+            format!("a reply of api.{name} breaks its schema: {}", breach.message),
+        );
+    }
+}

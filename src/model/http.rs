@@ -61,13 +61,6 @@ impl From<reqwest::Error> for Failure {
     }
 }
 
-/// A client that follows no redirect, which could carry the key and the prompt elsewhere.
-pub(super) fn client() -> Result<reqwest::Client> {
-    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-    let built = builder.connect_timeout(Duration::from_secs(15)).build();
-    built.map_err(|error| Error::new(ErrorKind::Config, format!("cannot set up HTTP: {error}")))
-}
-
 /// The JSON of a successful response.
 pub(super) async fn read(mut response: reqwest::Response) -> Result<Value, Failure> {
     let retry_after = crate::web::retry_after(response.headers());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::choose::variable;
-use super::http::{self, Endpoint};
+use super::http::Endpoint;
 use super::providers::{Dialect, Provider};
 use super::{Message, Model, Protocol, Reply, Request, anthropic, openai};
 use crate::{Error, ErrorKind, Result};
@@ -56,7 +56,7 @@ impl Remote {
             endpoint: Endpoint::new(provider.url, provider.key),
             options: Map::new(),
             tools: Arc::new(true.into()),
-            http: http::client()?,
+            http: crate::web::client()?,
         })
     }
 
@@ -84,8 +84,7 @@ impl Remote {
 
     /// Uses another server. The URL usually ends in `/v1`, but not for Anthropic's API.
     pub fn base_url(mut self, url: &str) -> Result<Self> {
-        let url =
-            reqwest::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = crate::web::url(url);
         let wrong = || {
             config("the model's base URL must be a URL that starts with http:// or https://".into())
         };

@@ -34,6 +34,11 @@ impl Live {
         Self { backend: Arc::new(Subset { inner: self.backend, kept }), spec, ..self }
     }
 
+    /// The same with a JSON Schema for what a method gives, as for an MCP tool that declares none.
+    pub fn with_result(self, method: &str, schema: &serde_json::Value) -> Self {
+        Self { spec: self.spec.with_result(method, schema), ..self }
+    }
+
     /// The same methods under `api.<name>`.
     pub fn named(self, name: &str) -> Self {
         Self { spec: self.spec.named(name), ..self }

@@ -89,6 +89,9 @@ impl<'js> Engine<'js> {
         if let Err(failed) = fields.into_iter().try_for_each(|(key, text)| error.set(key, text)) {
             return failed;
         }
+        if let Some(Err(failed)) = fault.status.map(|status| error.set("status", status)) {
+            return failed;
+        }
         if let (ErrorKind::Api, Some((_, method))) = (fault.kind, call) {
             failure.message = format!("api.{method} failed: {} ({code})", failure.message);
         }

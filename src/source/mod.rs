@@ -1,5 +1,17 @@
 //! APIs that need no trait.
 
+#[cfg(feature = "mcp")]
+mod mcp;
+#[cfg(feature = "openapi")]
+mod openapi;
+#[cfg(any(feature = "mcp", feature = "openapi"))]
+mod secrets;
+#[cfg(feature = "data")]
 mod tables;
 
-pub use tables::{Data, DateOrder, Decimal, Loading, Reading, shape_of};
+#[cfg(feature = "mcp")]
+pub use mcp::Mcp;
+#[cfg(feature = "openapi")]
+pub use openapi::OpenApi;
+#[cfg(feature = "data")]
+pub use tables::{Data, DateOrder, Decimal, Loading, Reading, shape_of, shape_of_input};

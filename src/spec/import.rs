@@ -28,12 +28,16 @@ pub(crate) struct Importer<'a> {
     /// Named types not read yet. A queue, since references can chain thousands deep.
     pending: Vec<(String, &'a Value)>,
     budget: usize,
+    /// `readOnly` for requests and `writeOnly` for replies: a field with that mark need not be there.
+    pub excused: &'static str,
+    /// Whether a `$ref` led out of the document, or nowhere.
+    pub dangling: bool,
 }
 
 impl<'a> Importer<'a> {
     pub fn new(document: &'a Value) -> Self {
         let (types, names, pending) = Default::default();
-        Self { document, types, names, pending, budget: BUDGET }
+        Self { document, types, names, pending, budget: BUDGET, excused: "", dangling: false }
     }
 
     /// A document that is one schema.
@@ -47,13 +51,13 @@ impl<'a> Importer<'a> {
         self.read(json, 0)
     }
 
-    pub fn finish(mut self) -> Types {
+    pub fn finish(&mut self) -> Types {
         while let Some((name, json)) = self.pending.pop() {
             let schema = self.schema(json);
             self.types.set(&name, schema);
         }
         self.types.break_alias_cycles();
-        self.types
+        std::mem::take(&mut self.types)
     }
 
     fn read(&mut self, json: &Value, depth: usize) -> Schema {
@@ -64,7 +68,8 @@ impl<'a> Importer<'a> {
         };
         self.budget -= 1;
         let mut schema = self.bare(keywords, depth + 1);
-        if keywords.get("nullable") == Some(&Value::Bool(true)) {
+        if ["nullable", "x-nullable"].iter().any(|it| keywords.get(*it) == Some(&Value::Bool(true)))
+        {
             schema = Schema::union([schema, Kind::Null.into()]);
         }
         if let Some(doc) = keywords.get("description").and_then(Value::as_str) {
@@ -130,7 +135,7 @@ impl<'a> Importer<'a> {
             "boolean" => (Kind::Boolean, &[][..]),
             "integer" => (Kind::Integer, NUMBER_RULES),
             "number" => (Kind::Number, NUMBER_RULES),
-            "string" => (Kind::String, STRING_RULES),
+            "string" | "file" => (Kind::String, STRING_RULES),
             "object" => (self.object(keywords, depth), OBJECT_RULES),
             "array" => match keywords.get("prefixItems").or(keywords.get("items")) {
                 Some(Value::Array(parts)) => (
@@ -154,7 +159,8 @@ impl<'a> Importer<'a> {
         for (name, json) in
             keywords.get("properties").and_then(Value::as_object).into_iter().flatten()
         {
-            let optional = !required.is_some_and(|names| names.iter().any(|n| n == name));
+            let optional = !required.is_some_and(|names| names.iter().any(|n| n == name))
+                || json[self.excused] == true;
             fields.insert(name.clone(), Field { schema: self.read(json, depth), optional });
         }
         let patterns = keywords.get("patternProperties").and_then(Value::as_object);
@@ -172,7 +178,7 @@ impl<'a> Importer<'a> {
     }
 
     /// What a `$ref` points at. Only this document is looked in: nothing is ever fetched.
-    fn target(&self, pointer: &str) -> Option<&'a Value> {
+    pub fn target(&self, pointer: &str) -> Option<&'a Value> {
         let path = pointer.strip_prefix('#')?;
         self.document.pointer(path).or_else(|| {
             self.document.pointer(&percent_encoding::percent_decode_str(path).decode_utf8_lossy())
@@ -181,7 +187,10 @@ impl<'a> Importer<'a> {
 
     fn reference(&mut self, pointer: &str) -> Schema {
         if !self.names.contains_key(pointer) {
-            let Some(target) = self.target(pointer) else { return Schema::default() };
+            let Some(target) = self.target(pointer) else {
+                self.dangling = true;
+                return Schema::default();
+            };
             let last = pointer.rsplit_once('/').map_or("Root", |(_, last)| last);
             let name = self.types.add(last, Schema::default());
             self.pending.push((name.clone(), target));

@@ -70,6 +70,22 @@ impl Method {
         self.effect
     }
 
+    /// Whether its name fits a pattern in which `*` is any text. Case and a source's name do not count.
+    pub fn matches(&self, pattern: &str) -> bool {
+        let (pattern, name) = (pattern.to_lowercase(), self.name.to_lowercase());
+        let fits = |name: &str| {
+            let mut parts = pattern.split('*');
+            let Some(rest) = name.strip_prefix(parts.next().unwrap_or_default()) else {
+                return false;
+            };
+            let Some(last) = parts.next_back() else { return rest.is_empty() };
+            parts
+                .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+                .is_some_and(|rest| rest.ends_with(last))
+        };
+        fits(&name) || name.split_once('.').is_some_and(|(_, own)| fits(own))
+    }
+
     pub(crate) fn schemas(&self) -> impl Iterator<Item = &Schema> {
         self.params.fields.values().map(|param| &param.schema).chain([&self.result])
     }

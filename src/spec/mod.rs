@@ -6,6 +6,7 @@ mod method;
 pub(crate) mod names;
 mod schema;
 mod scope;
+pub(crate) mod search;
 mod table;
 mod tools;
 mod types;
@@ -49,7 +50,8 @@ struct Parts {
     input: Option<Schema>,
     output: Option<Schema>,
     scope: Scope,
-    /// For the input, the output and each method's arguments. They are built at their first use,
+    index: OnceLock<Arc<search::Index>>,
+    /// For the input, the output, and each method's arguments and result. They are built at their first use,
     /// since a large API has thousands.
     validators: Vec<OnceLock<Option<Arc<jsonschema::Validator>>>>,
 }
@@ -81,7 +83,8 @@ impl Spec {
     fn changed(&self, change: impl FnOnce(&mut Parts)) -> Self {
         let mut parts = Parts::clone(&self.0);
         change(&mut parts);
-        parts.validators = vec![OnceLock::new(); parts.methods.len() + 2];
+        parts.validators = vec![OnceLock::new(); parts.methods.len() * 2 + 2];
+        parts.index = OnceLock::new();
         Self(Arc::new(parts))
     }
 
@@ -92,6 +95,18 @@ impl Spec {
 
     /// The methods of both on one `api`. A name that both have is an error.
     pub fn merge(&self, other: &Spec) -> Result<Spec> {
+        let groups = |spec: &Spec| -> Vec<String> {
+            spec.methods().filter_map(|it| Some(it.name.split_once('.')?.0.into())).collect()
+        };
+        let mut clashes = groups(self).into_iter().filter(|it| other.find(it).is_some());
+        if let Some(name) =
+            clashes.next().or_else(|| groups(other).into_iter().find(|it| self.find(it).is_some()))
+        {
+            return Err(Error::new(
+                ErrorKind::Config,
+                format!("`{name}` names both a source and a method; rename the source"),
+            ));
+        }
         if let Some(method) = other.methods().find(|method| self.find(&method.name).is_some()) {
             let message =
                 format!("two sources both have a method `{}`; rename one of them", method.name);
@@ -140,6 +155,15 @@ impl Spec {
     /// The same API for scripts that must return a value of this JSON Schema.
     pub fn with_output(&self, schema: &Value) -> Spec {
         self.changed(|parts| parts.output = Some(parts.import(schema, "Output")))
+    }
+
+    /// The same API with a JSON Schema for what a method gives. Tables and unknown names are passed over.
+    pub fn with_result(&self, method: &str, schema: &Value) -> Spec {
+        let Some(index) = self.find(method).filter(|&index| self.method(index).row().is_none())
+        else {
+            return self.clone();
+        };
+        self.changed(|parts| parts.methods[index].result = parts.import(schema, "Result"))
     }
 
     pub(crate) fn with_signature(&self, input: Option<&Value>, output: Option<&Value>) -> Spec {
@@ -191,7 +215,13 @@ impl Spec {
     pub(crate) fn validator(&self, method: usize) -> Option<&jsonschema::Validator> {
         let build =
             || self.compile(&Kind::Object(self.method(method).params.clone()).into()).map(Arc::new);
-        self.0.validators[method + 2].get_or_init(build).as_deref()
+        self.0.validators[method * 2 + 2].get_or_init(build).as_deref()
+    }
+
+    pub(crate) fn result_validator(&self, method: usize) -> Option<&jsonschema::Validator> {
+        self.0.validators[method * 2 + 3]
+            .get_or_init(|| self.compile(&self.method(method).result).map(Arc::new))
+            .as_deref()
     }
 
     pub(crate) fn input_validator(&self) -> Option<&jsonschema::Validator> {

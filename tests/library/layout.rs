@@ -15,7 +15,7 @@ fn allowed(module: &str) -> String {
         "mock" => "spec script check host sandbox isolate".into(),
         "author" => format!("{BASE} model"),
         "run" => BASE.into(),
-        "source" => "spec host run".into(),
+        "source" => "spec script host run".into(),
         "assistant" => format!("{BASE} model author run source"),
         other => panic!("give `{other}` its place here and in docs/architecture.md"),
     }

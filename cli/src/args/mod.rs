@@ -57,6 +57,10 @@ pub enum Command {
     Docs(Sources),
     /// Print the API's shape as one JSON file, which --spec reads back
     Spec(Sources),
+    /// Find methods by what they do, or a type by its name, as the model's `search` does
+    Search(Search),
+    /// Make one real read, and keep only the shape of its result
+    Learn(Learn),
     /// Score a model on a file of questions whose answers are known
     Eval(Eval),
 }
@@ -192,6 +196,27 @@ pub struct Check {
     /// The script's `input`, or @FILE
     #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
     pub input: Option<Value>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// Some words, or a name
+    pub query: String,
+    #[command(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Args)]
+pub struct Learn {
+    /// A method that reads
+    pub method: String,
+    /// Its argument, as JSON or @FILE
+    #[arg(value_parser = json)]
+    pub args: Option<Value>,
     #[command(flatten)]
     pub sources: Sources,
     #[command(flatten)]

@@ -36,6 +36,9 @@ pub struct Authoring {
     /// The most of earlier drafts and feedback that a request holds
     #[arg(long, value_name = "KB", default_value_t = 32, value_parser = positive, hide_short_help = true)]
     pub context_budget: usize,
+    /// Past this much of declarations, the model gets an outline and searches
+    #[arg(long, value_name = "KB", default_value_t = 40, value_parser = positive, hide_short_help = true)]
+    pub types_budget: usize,
     /// The prices of a million tokens, to report what a request cost
     #[arg(long, value_name = "IN,OUT[,CACHED]", value_parser = prices, hide_short_help = true)]
     pub prices: Option<Prices>,

@@ -8,6 +8,7 @@ mod functions;
 mod harness;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod peers;
 mod scripts;
 #[path = "../../../tests/support/server.rs"]
 mod server;

@@ -5,13 +5,16 @@ use std::collections::HashSet;
 use heck::ToLowerCamelCase;
 
 use super::finish::field_names;
-use super::words::{stem, words};
-use crate::emit::{property_key, scope_text, signature, type_text};
+use super::words::words;
+use crate::emit::{found, is_large, property_key, scope_text, signature, type_text};
+use crate::spec::search::stem;
 use crate::spec::{Delivery, Kind, Method, Rest, Schema, names};
 use crate::{Effect, Spec};
 
 /// An API of methods with arguments is shown whole up to this size.
 const MAX_METHODS: usize = 8;
+/// Bytes that are shown of an API which has to be searched.
+const MAX_TYPES: usize = 3000;
 const MAX_LISTS: usize = 3;
 
 pub(super) struct Focus {
@@ -168,6 +171,16 @@ fn interface(name: &str, schema: &Schema) -> String {
 impl Focus {
     /// With `widen`, a list that refers to the one that the request names is added.
     pub fn of(spec: &Spec, request: &str, widen: bool) -> Self {
+        if spec.methods().len() > MAX_METHODS
+            && spec.methods().any(|it| it.row().is_none())
+            && is_large(spec, MAX_TYPES * 4)
+        {
+            return Self {
+                types: found(spec, request, MAX_TYPES),
+                loads: String::new(),
+                marks: vec!["", "call"],
+            };
+        }
         let lists: Vec<List> = spec.methods().filter_map(|method| list(spec, method)).collect();
         let is_list =
             |method: &&Method| lists.iter().any(|list| std::ptr::eq(list.method, *method));

@@ -23,9 +23,3 @@ pub(super) fn numbers(request: &str) -> Vec<f64> {
     let numeric = pieces.filter(|piece| piece.starts_with(|c: char| c.is_ascii_digit()));
     numeric.filter_map(|piece| piece.replace(',', "").parse().ok()).collect()
 }
-
-/// Enough of a word to tell it from others, whatever its ending.
-pub(super) fn stem(word: &str) -> &str {
-    let cut = |ending| word.strip_suffix(ending).filter(|rest| rest.len() > 2);
-    ["ies", "ing", "ed", "es", "s", "e", "y"].into_iter().find_map(cut).unwrap_or(word)
-}

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::{Error, ErrorKind, Limits, Live, Result, Spec};
-pub use json::shape_of;
+pub use json::{shape_of, shape_of_input};
 use table::Table;
 
 /// CSV, TSV, JSON, JSON Lines, xlsx and SQLite files, folders of them, and Postgres databases.

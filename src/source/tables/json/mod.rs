@@ -184,6 +184,11 @@ impl<'de> Visitor<'de> for Elements<'_, '_> {
 /// assert!(!schema.to_string().contains("ada"));
 /// ```
 pub fn shape_of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Value {
+    infer(values, Position::Member)
+}
+
+/// The same for the `input` of a script, whose outermost keys are trusted as a table's header is.
+pub fn shape_of_input<'v>(values: impl IntoIterator<Item = &'v Value>) -> Value {
     infer(values, Position::Row)
 }
 

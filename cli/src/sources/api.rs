@@ -1,0 +1,44 @@
+//! An API that is open.
+
+use standin::{Error, ErrorKind, Live, Mock, Result, Sandbox, Spec};
+
+pub struct Api {
+    pub(super) spec: Spec,
+    pub(super) live: Option<Live>,
+    pub sandbox: Sandbox,
+    pub guides: Vec<String>,
+}
+
+impl Api {
+    /// As a model sees it.
+    pub fn seen(&self) -> Spec {
+        self.sandbox.spec(&self.spec)
+    }
+
+    /// A function of its input alone needs no API, but anything else has forgotten a flag.
+    pub fn expect_something(&self) -> Result<()> {
+        match self.spec.methods().len() == 0 && self.seen().to_json() == Spec::default().to_json() {
+            true => Err(Error::new(
+                ErrorKind::Config,
+                "there is no API; give --data, --openapi, --mcp or --spec",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    pub fn mock(&self) -> Mock {
+        Mock::generated(self.spec.clone()).sandbox(self.sandbox.clone())
+    }
+
+    pub fn live(&self) -> Result<Live> {
+        let real = self.live.as_ref().map_or(0, |live| live.spec().methods().len());
+        let lacking = self.spec.methods().nth(real).map(|method| format!("api.{}", method.name()));
+        let message = format!(
+            "--spec gives {} no real data; give --data to run, or use `test` for the mock",
+            lacking.as_deref().unwrap_or("the API")
+        );
+        Some(self.live.clone().unwrap_or_default())
+            .filter(|_| lacking.is_none())
+            .ok_or_else(|| Error::new(ErrorKind::Config, message))
+    }
+}

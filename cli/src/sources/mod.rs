@@ -1,0 +1,194 @@
+//! The flags that describe an API.
+
+mod api;
+mod learn;
+mod open;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use standin::source::{DateOrder, Decimal};
+use standin::{Error, ErrorKind, Result};
+
+pub use api::Api;
+pub use learn::learn;
+
+use crate::settings::Source;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Sources")]
+pub struct Sources {
+    /// A CSV, TSV, JSON, JSON Lines, xlsx or SQLite file, a folder of them, or a postgres:// URL (repeats)
+    #[arg(long, value_name = "PATH")]
+    pub data: Vec<PathBuf>,
+    /// Share a column's distinct values with the model (repeats)
+    #[arg(long, value_name = "METHOD.COLUMN")]
+    reveal: Vec<String>,
+    /// An OpenAPI or Swagger document: a JSON or YAML file, or a URL
+    #[arg(long, value_name = "FILE")]
+    openapi: Option<String>,
+    /// Replaces the document's server, base path included
+    #[arg(long, value_name = "URL", requires = "openapi")]
+    base_url: Option<String>,
+    /// An MCP server: a command, a URL, or an mcpServers JSON file (repeats)
+    #[arg(long, value_name = "COMMAND")]
+    mcp: Vec<String>,
+    /// A variable that an MCP server's command gets: NAME from this environment, or NAME=VALUE (repeats)
+    #[arg(long, value_name = "NAME", requires = "mcp", hide_short_help = true)]
+    mcp_env: Vec<String>,
+    /// A header for the OpenAPI or MCP server. ${NAME} is filled in from the environment (repeats)
+    #[arg(long, value_name = "'NAME: VALUE'")]
+    header: Vec<String>,
+    /// Only the methods that fit a pattern such as 'issues*' (repeats)
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    /// Leave out the methods that fit (repeats)
+    #[arg(long, value_name = "PATTERN", hide_short_help = true)]
+    exclude: Vec<String>,
+    /// Leave out every method that writes
+    #[arg(long)]
+    read_only: bool,
+    /// Remote methods that only read, though their source does not say so (repeats)
+    #[arg(long, value_name = "PATTERN", hide_short_help = true)]
+    reads: Vec<String>,
+    /// Where `learn` keeps the shapes of results [default: standin.shapes.json]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    shapes: Option<PathBuf>,
+    /// A shape: a spec file, an MCP tools/list result or an OpenAI tools array. Beside --data, it pins types (repeats)
+    #[arg(long, value_name = "FILE")]
+    spec: Vec<PathBuf>,
+    /// Markdown for the model: rules and worked examples (repeats)
+    #[arg(long, value_name = "FILE")]
+    guide: Vec<PathBuf>,
+    /// A folder of saved functions, which scripts can call as api.NAME(input) (repeats)
+    #[arg(long, value_name = "FOLDER")]
+    functions: Vec<PathBuf>,
+    /// A JSON file that is public: the model is shown it, and scripts get it as a global named after it (repeats)
+    #[arg(long, value_name = "FILE")]
+    context: Vec<PathBuf>,
+    /// A TypeScript file whose functions every script can call (repeats)
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    helpers: Vec<PathBuf>,
+    /// Another name for the global `api`
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    api_name: Option<String>,
+    /// The script that is being revised, which must not call itself as a saved function.
+    #[arg(skip)]
+    pub revised: Option<PathBuf>,
+    /// A settings file [default: standin.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The encoding of text files, such as utf-8, windows-1252 or shift_jis [default: detected]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    encoding: Option<String>,
+    /// The character between cells, or `tab` [default: detected]
+    #[arg(long, value_name = "CHARACTER", value_parser = delimiter, hide_short_help = true)]
+    delimiter: Option<char>,
+    /// The decimal mark, where a column could have either
+    #[arg(long, hide_short_help = true, value_parser = either(["point", "comma"], [Decimal::Point, Decimal::Comma]))]
+    decimal: Option<Decimal>,
+    /// The order of day and month, where a column could have either
+    #[arg(long, hide_short_help = true, value_parser = either(["dmy", "mdy"], [DateOrder::Dmy, DateOrder::Mdy]))]
+    dates: Option<DateOrder>,
+    /// The line of a table's header, or 0 if it has none [default: detected]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    header_row: Option<u64>,
+}
+
+fn either<T: Copy + Send + Sync + 'static>(
+    names: [&'static str; 2],
+    values: [T; 2],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).map(move |name| values[usize::from(name == names[1])])
+}
+
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    if matches!(text, "tab" | "\\t") {
+        Ok('\t')
+    } else {
+        text.parse().or(Err("give one character, or `tab`"))
+    }
+}
+
+impl Sources {
+    /// Those of the settings, and then those of the flags.
+    fn all(&self, mut all: Vec<Source>) -> Result<Vec<Source>> {
+        for source in &mut all {
+            if let Some(group) = source.name.as_ref().map(|name| format!("{name}.")) {
+                let bare = source.reveal.iter_mut().filter(|column| !column.starts_with(&group));
+                bare.for_each(|column| column.insert_str(0, &group));
+            }
+        }
+        let Self {
+            data,
+            spec,
+            guide,
+            encoding,
+            delimiter,
+            decimal,
+            dates,
+            header_row,
+            openapi,
+            base_url,
+            mcp,
+            reads,
+            ..
+        } = self.clone();
+        let mut own = Source {
+            data,
+            spec,
+            guide,
+            encoding,
+            delimiter,
+            decimal,
+            dates,
+            header_row,
+            openapi,
+            base_url,
+            mcp,
+            reads,
+            ..Source::default()
+        };
+        let servers = own.openapi.iter().count()
+            + own
+                .mcp
+                .iter()
+                .filter(|it| it.starts_with("http://") || it.starts_with("https://"))
+                .count();
+        let wrong = |message: &str| Error::new(ErrorKind::Config, message);
+        if servers != 1 && !self.header.is_empty() {
+            return Err(wrong(
+                "--header needs exactly one --openapi or --mcp URL; give each server its own `headers` in standin.toml",
+            ));
+        }
+        for header in &self.header {
+            let (name, value) =
+                header.split_once(':').ok_or_else(|| wrong("write --header as 'NAME: VALUE'"))?;
+            own.headers.insert(name.trim().into(), value.trim().into());
+        }
+        for variable in &self.mcp_env {
+            let (name, value) = variable
+                .split_once('=')
+                .map_or((&**variable, format!("${{{variable}}}")), |(name, value)| {
+                    (name, value.into())
+                });
+            own.env.insert(name.into(), value);
+        }
+        all.push(own);
+        for column in &self.reveal {
+            let named = |it: &Source| {
+                it.name.as_ref().is_some_and(|name| column.starts_with(&format!("{name}.")))
+            };
+            let unnamed = || all.iter().rposition(|it| it.name.is_none() && !it.data.is_empty());
+            let owner = all.iter().position(named).or_else(unnamed).ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Config,
+                    format!("cannot reveal {column}: no --data has that method"),
+                )
+            })?;
+            all[owner].reveal.push(column.clone());
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,247 @@
+//! Opens the sources, and joins them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use standin::source::{Data, Mcp, OpenApi, shape_of};
+use standin::{
+    Effect, Error, ErrorKind, Limits, Live, Method, Result, Sandbox, Script, Spec,
+    expand_variables as expand, read_text,
+};
+
+use super::{Api, Sources};
+use crate::args::SandboxFlags;
+use crate::progress::Progress;
+use crate::settings::{Settings, Source};
+
+impl Sources {
+    /// For a command that makes no real run. A real run gives the sources' warnings itself.
+    pub async fn shape(&self, flags: &SandboxFlags) -> Result<Api> {
+        let api = self.open(flags).await?;
+        api.live
+            .iter()
+            .flat_map(|live| live.warnings().expose())
+            .for_each(|it| crate::output::warn(it));
+        Ok(api)
+    }
+
+    /// The sandbox, with what scripts have besides the API.
+    fn sandbox(&self, flags: &SandboxFlags, settings: &Settings) -> Result<Sandbox> {
+        let mut sandbox = flags.sandbox()?;
+        let stem =
+            |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        sandbox = self
+            .api_name
+            .as_ref()
+            .or(settings.api_name.as_ref())
+            .into_iter()
+            .try_fold(sandbox, |it, name| it.api_name(name))?;
+        for path in settings.context.iter().chain(&self.context) {
+            let value = read_json(path)?;
+            sandbox = sandbox.global_json(
+                &stem(path).replace([' ', '-', '.'], "_"),
+                value.clone(),
+                shape_of([&value]),
+            )?;
+        }
+        for path in settings.helpers.iter().chain(&self.helpers) {
+            let failed =
+                |error| Error::new(ErrorKind::Source, format!("{}: {error}", path.display()));
+            sandbox = sandbox.helpers(&read_text(path)?).map_err(failed)?;
+        }
+        let revised = self.revised.as_ref().and_then(|path| path.canonicalize().ok());
+        for folder in settings.functions.iter().chain(&self.functions) {
+            for path in Script::find(folder)?
+                .iter()
+                .filter(|path| revised.is_none() || path.canonicalize().ok() != revised)
+            {
+                sandbox = sandbox.function(&stem(path), Script::load(path)?)?;
+            }
+        }
+        Ok(sandbox)
+    }
+
+    pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
+        let settings = Settings::load(self.config.as_deref())?;
+        let sandbox = self.sandbox(flags, &settings)?;
+        let (all, mut shapes, mut live) = (self.all(settings.sources)?, Vec::new(), None::<Live>);
+        for source in &all {
+            for path in &source.spec {
+                let shape = read_spec(path)?;
+                let shape = source.name.as_ref().map_or(shape.clone(), |name| shape.named(name));
+                shapes.push(shape.only(|method| source.keeps(method)));
+            }
+        }
+        for source in &all {
+            for opened in source.open(&shapes, &flags.limits()).await? {
+                live = Some(live.map_or(Ok(opened.clone()), |live| live.merge(opened))?);
+            }
+        }
+        let filter = Source {
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            read_only: self.read_only,
+            ..Source::default()
+        };
+        let learnt = super::learn::Shapes::load(self)?.results;
+        let live = live.map(|live| {
+            learnt
+                .iter()
+                .fold(filter.cut(live), |live, (method, schema)| live.with_result(method, schema))
+        });
+        let real = live.as_ref().map(|live| live.spec().clone());
+        let is_real = |name: &str| real.iter().flat_map(Spec::methods).any(|it| it.name() == name);
+        let mut spec = real.clone();
+        for shape in shapes {
+            let shape = shape.only(|method| filter.keeps(method) && !is_real(method.name()));
+            if spec.is_none() || shape.methods().len() > 0 {
+                spec = Some(spec.map_or(Ok(shape.clone()), |spec| spec.merge(&shape))?);
+            }
+        }
+        let spec = spec.unwrap_or_default();
+        let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
+        if let Some(pattern) =
+            patterns.find(|pattern| spec.methods().all(|it| !it.matches(pattern)))
+        {
+            return Err(Error::new(
+                ErrorKind::Config,
+                format!(
+                    "`include` has {pattern:?}, which no method fits; `standin search` finds their names"
+                ),
+            ));
+        }
+        let guides =
+            all.iter().flat_map(|it| &it.guide).map(|it| read_text(it)).collect::<Result<_>>()?;
+        Ok(Api { spec, sandbox, live, guides })
+    }
+}
+
+impl Source {
+    fn keeps(&self, method: &Method) -> bool {
+        let fits = |patterns: &[String]| patterns.iter().any(|it| method.matches(it));
+        (self.include.is_empty() || fits(&self.include))
+            && !fits(&self.exclude)
+            && (!self.read_only || method.effect() == Effect::Read)
+    }
+
+    fn cut(&self, live: Live) -> Live {
+        if live.spec().methods().all(|it| self.keeps(it)) {
+            live
+        } else {
+            live.only(|it| self.keeps(it))
+        }
+    }
+
+    async fn open(&self, pins: &[Spec], limits: &Limits) -> Result<Vec<Live>> {
+        let mut opened = Vec::new();
+        if let Some((first, more)) = self.data.split_first() {
+            let mut data = more.iter().fold(Data::new(first), Data::and);
+            data = self.name.iter().fold(data, |data, name| data.name(name));
+            data =
+                pins.iter().cloned().fold(self.reveal.iter().fold(data, Data::reveal), Data::pin);
+            let progress = Progress::quiet();
+            opened.push(
+                data.reading(self.reading())
+                    .limits(limits)
+                    .on_progress(progress.of_data())
+                    .open()
+                    .await?,
+            );
+        }
+        if let Some(document) = &self.openapi {
+            opened.push(self.openapi(document)?.open().await?);
+        }
+        for (name, server) in self.servers()? {
+            let live = server.open().await?;
+            opened.push(name.iter().fold(live, |live, name| live.named(name)));
+        }
+        Ok(opened
+            .into_iter()
+            .map(|live| self.cut(self.name.iter().fold(live, |live, name| live.named(name))))
+            .collect())
+    }
+
+    fn headers(&self) -> Result<Vec<(String, String)>> {
+        let bearer = self
+            .bearer
+            .iter()
+            .map(|token| Ok(("Authorization".into(), format!("Bearer {}", expand(token)?))));
+        self.headers
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), expand(value)?)))
+            .chain(bearer)
+            .collect()
+    }
+
+    fn timeout(&self) -> Result<Option<Duration>> {
+        let wrong =
+            |_| Error::new(ErrorKind::Config, "a source's `timeout` is a number of seconds");
+        self.timeout.map(Duration::try_from_secs_f64).transpose().map_err(wrong)
+    }
+
+    fn openapi(&self, document: &str) -> Result<OpenApi> {
+        let filled = |text: &Option<String>| text.as_deref().map(expand).transpose();
+        let mut api = self.reads.iter().fold(OpenApi::new(document), OpenApi::reads);
+        api = filled(&self.base_url)?.into_iter().fold(api, OpenApi::base_url);
+        api = filled(&self.api_key)?.into_iter().fold(api, OpenApi::api_key);
+        if let Some(both) = filled(&self.basic)? {
+            let (user, password) = both.split_once(':').unwrap_or((&both, ""));
+            api = api.basic(user, password);
+        }
+        api = self.headers()?.into_iter().fold(api, |api, (name, value)| api.header(name, value));
+        api = self.variables.iter().fold(api, |api, (name, value)| api.variable(name, value));
+        api = self
+            .max_reply
+            .into_iter()
+            .fold(api, |api, megabytes| api.max_reply(megabytes.saturating_mul(1 << 20)));
+        Ok(self.timeout()?.into_iter().fold(api, OpenApi::timeout))
+    }
+
+    /// Those of a file have names.
+    fn servers(&self) -> Result<Vec<(Option<String>, Mcp)>> {
+        let mut servers = Vec::new();
+        for given in &self.mcp {
+            let (given, file) = (expand(given)?, self.folder.join(given));
+            if given.starts_with("http://") || given.starts_with("https://") {
+                servers.push((
+                    None,
+                    self.headers()?
+                        .into_iter()
+                        .fold(Mcp::url(given), |it, (name, value)| it.header(name, value)),
+                ));
+            } else if given.ends_with(".json") && (file.is_file() || !given.contains(' ')) {
+                servers.extend(
+                    Mcp::from_file(file)?.into_iter().map(|(name, server)| (Some(name), server)),
+                );
+            } else {
+                let words = shlex::split(&given).ok_or_else(|| {
+                    Error::new(ErrorKind::Config, "--mcp has a quote that is not closed")
+                })?;
+                let given = |server: Mcp, (name, value): (&String, &String)| {
+                    Ok::<_, Error>(server.env(name, expand(value)?))
+                };
+                servers.push((None, self.env.iter().try_fold(Mcp::command(words), given)?));
+            }
+        }
+        let timeout = self.timeout()?;
+        let set_up = |server| {
+            timeout.into_iter().fold(self.reads.iter().fold(server, Mcp::reads), Mcp::timeout)
+        };
+        Ok(servers.into_iter().map(|(name, server)| (name, set_up(server))).collect())
+    }
+}
+
+pub(super) fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
+}
+
+pub(super) fn read_json(path: &Path) -> Result<serde_json::Value> {
+    serde_json::from_str(&read_text(path)?)
+        .map_err(|error| unreadable(path, &format!("it is not JSON: {error}")))
+}
+
+fn read_spec(path: &Path) -> Result<Spec> {
+    let json = read_json(path)?;
+    // What `standin spec --json` prints has the file inside it.
+    Spec::from_json(json.get("spec").unwrap_or(&json)).map_err(|error| unreadable(path, &error))
+}

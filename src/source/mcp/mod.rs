@@ -1,0 +1,223 @@
+//! An MCP server's tools as an API.
+
+mod child;
+mod config;
+mod connect;
+mod sse;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::ServiceError;
+use rmcp::model::CallToolRequestParams;
+use serde_json::{Value, json};
+
+use super::secrets::Secrets;
+use crate::host::{Answer, Arguments, Backend, Call, Fault, validate};
+use crate::spec::Kind;
+use crate::text::clip;
+use crate::{ApiError, Effect, Error, ErrorKind, Live, Result, Spec, web};
+use connect::Connection;
+
+/// The largest message.
+const MAX_MESSAGE: usize = 64 << 20;
+const MAX_PAGES: usize = 1000;
+
+/// An MCP server: a program that speaks on its standard streams, or a URL.
+///
+/// ```no_run
+/// # async fn open() -> standin::Result<()> {
+/// let live = standin::source::Mcp::command(["npx", "-y", "@modelcontextprotocol/server-filesystem", "."]).open().await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Mcp {
+    /// A program with its arguments, or empty.
+    command: Vec<String>,
+    url: String,
+    only_sse: bool,
+    folder: Option<PathBuf>,
+    environment: Vec<(String, String)>,
+    headers: Vec<(String, String)>,
+    reads: Vec<String>,
+    timeout: Duration,
+}
+
+impl Mcp {
+    /// A program and its arguments. It is stopped, with all that it started, when the API is dropped or this process ends.
+    pub fn command(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { command: words.into_iter().map(Into::into).collect(), ..Self::url("") }
+    }
+
+    /// A server that speaks streamable HTTP, or the older SSE transport.
+    pub fn url(url: impl Into<String>) -> Self {
+        let (command, only_sse, folder, environment, headers, reads) = Default::default();
+        Self {
+            command,
+            url: url.into(),
+            only_sse,
+            folder,
+            environment,
+            headers,
+            reads,
+            timeout: Duration::from_secs(60),
+        }
+    }
+
+    /// Gives the program a variable. Of this process's own, it gets only `PATH`, `HOME`, `TMPDIR` and `LANG`.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sends a header with every request to a URL.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Says that the tools which [match](crate::Method::matches) only read, though they do not say so.
+    pub fn reads(mut self, pattern: impl Into<String>) -> Self {
+        self.reads.push(pattern.into());
+        self
+    }
+
+    /// Limits the wait for the server's start, and for one call. The default is 60 seconds.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// What messages call it. Arguments and queries may hold credentials.
+    fn name(&self) -> String {
+        self.command
+            .first()
+            .cloned()
+            .or_else(|| Some(web::public(&web::url(&self.url)?)))
+            .unwrap_or_default()
+    }
+
+    /// Connects, and lists the tools. None is called.
+    pub async fn open(self) -> Result<Live> {
+        let mut secrets = Secrets::default();
+        self.environment.iter().for_each(|(name, value)| secrets.consider(name, value));
+        let headers = secrets.headers(&self.headers)?;
+        let failed = |why: String| {
+            Error::new(
+                ErrorKind::Source,
+                secrets.hide(&format!("cannot use the MCP server {}: {why}", self.name())),
+            )
+        };
+        let connection = Connection::open(&self, headers).await.map_err(failed)?;
+        let listed = tokio::time::timeout(
+            self.timeout,
+            connection.service.list_all_tools_with_max_pages(MAX_PAGES),
+        )
+        .await;
+        let listed =
+            listed.map_err(|_| failed(format!("it listed no tools within {:?}", self.timeout)))?;
+        let tools = listed.map_err(|error| failed(connection.explain(error)))?.items;
+        let names = tools.iter().map(|tool| tool.name.to_string()).collect();
+        let spec = self.spec(&json!(tools))?;
+        let tools = Tools { spec: spec.clone(), names, connection, secrets, timeout: self.timeout };
+        Ok(Live::of(spec, Arc::new(tools)))
+    }
+
+    fn spec(&self, tools: &Value) -> Result<Spec> {
+        let spec = Spec::from_json(tools)?;
+        let marked = |method: &crate::Method| match self.reads.iter().any(|it| method.matches(it)) {
+            true => crate::Method { effect: Effect::Read, ..method.clone() },
+            false => method.clone(),
+        };
+        let spec = spec.with_methods(spec.methods().map(marked).collect());
+        if spec.methods().all(|method| method.result.kind != Kind::Any) {
+            return Ok(spec);
+        }
+        Ok(spec.with_helpers(&crate::script::compile_helpers(include_str!("untyped.ts"))?))
+    }
+}
+
+impl std::fmt::Debug for Mcp {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Mcp").field(&self.name()).finish()
+    }
+}
+
+struct Tools {
+    spec: Spec,
+    /// As the server has them.
+    names: Vec<String>,
+    connection: Connection,
+    secrets: Secrets,
+    timeout: Duration,
+}
+
+impl Backend for Arc<Tools> {
+    fn call(&self, index: usize, mut arguments: Arguments) -> Result<Call, Fault> {
+        let mut params = CallToolRequestParams::new(self.names[index].clone());
+        params.arguments = Some(
+            arguments
+                .remove("args")
+                .and_then(|it| serde_json::from_value(it).ok())
+                .unwrap_or_default(),
+        );
+        let this = self.clone();
+        Ok(Box::pin(async move {
+            let failed = |code, message: &str| {
+                Fault::from(ApiError::new(code, clip(&this.secrets.hide(message), 2000)))
+            };
+            let unanswered = |why: String| match this.spec.method(index).effect {
+                Effect::Read => failed("network", &format!("no answer from the MCP server: {why}")),
+                _ => Fault::new(
+                    ErrorKind::UnknownOutcome,
+                    this.secrets.hide(&format!("a write was sent, and no answer came: {why}")),
+                ),
+            };
+            let result =
+                match tokio::time::timeout(this.timeout, this.connection.service.call_tool(params))
+                    .await
+                {
+                    Ok(Ok(result)) => json!(result),
+                    Ok(Err(ServiceError::McpError(error))) => {
+                        return Err(failed("mcp", &error.message));
+                    }
+                    Ok(Err(error)) => return Err(unanswered(this.connection.explain(error))),
+                    Err(_) => {
+                        return Err(unanswered(format!("it took more than {:?}", this.timeout)));
+                    }
+                };
+            let mut value = value(&result);
+            if result["isError"] == true {
+                return Err(failed(
+                    "tool",
+                    &value.as_str().map_or_else(|| value.to_string(), str::to_owned),
+                ));
+            }
+            this.secrets.hide_in(&mut value);
+            validate::reply(&this.spec, index, &value);
+            Ok(Answer::Value(value))
+        }))
+    }
+}
+
+/// The structured content, or else the text, or else the blocks as they came.
+fn value(result: &Value) -> Value {
+    if let Some(structured) = result.get("structuredContent").filter(|it| !it.is_null()) {
+        return structured.clone();
+    }
+    let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+    let parsed = |text: &&str| {
+        serde_json::from_str::<Value>(text).ok().filter(|it| it.is_object() || it.is_array())
+    };
+    match blocks.iter().map(|block| block["text"].as_str()).collect::<Option<Vec<_>>>().as_deref() {
+        None => blocks.into(),
+        Some([]) => Value::Null,
+        Some([text]) => parsed(text).unwrap_or_else(|| (*text).into()),
+        // The Python SDK sends a list as one block for each item.
+        Some(texts) => texts
+            .iter()
+            .map(parsed)
+            .collect::<Option<Value>>()
+            .unwrap_or_else(|| texts.join("\n").into()),
+    }
+}
