@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Private};
+use crate::{ApiCall, Diagnostic, Private};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Drift,
     /// A write was refused.
     Denied,
+    /// No failure: the run waits for approval. [`Error::run`] names it, and [`Error::waiting`] has the calls.
+    Paused,
     /// A write was sent, and whether it happened is not known.
     UnknownOutcome,
     /// The model could not be reached, or committed nothing that passes.
@@ -54,6 +56,7 @@ impl ErrorKind {
             Self::Limit => "the run reached a limit",
             Self::Drift => "the script no longer fits the API",
             Self::Denied => "a write was denied",
+            Self::Paused => "the run waits for approval",
             Self::UnknownOutcome => "a write may or may not have happened",
             Self::Model => "the model failed",
             Self::Source => "a source could not be read",
@@ -93,6 +96,8 @@ struct Inner {
     message: String,
     private: bool,
     wrote: bool,
+    run: Option<String>,
+    waiting: Vec<ApiCall>,
     place: Option<Place>,
     diagnostics: Vec<Diagnostic>,
     logs: Vec<String>,
@@ -107,6 +112,8 @@ impl Error {
             message: message.into(),
             private: false,
             wrote: false,
+            run: None,
+            waiting: Vec::new(),
             place: None,
             diagnostics: Vec::new(),
             logs: Vec::new(),
@@ -147,6 +154,21 @@ impl Error {
     /// Whether the run had sent a write before it failed. If so, running it again may repeat that.
     pub fn wrote(&self) -> bool {
         self.0.wrote
+    }
+
+    /// The run's id, if it is in a journal.
+    pub fn run(&self) -> Option<&str> {
+        self.0.run.as_deref()
+    }
+
+    /// The calls that a paused run waits to make.
+    pub fn waiting(&self) -> Private<&[ApiCall]> {
+        Private::new(&self.0.waiting)
+    }
+
+    pub(crate) fn of_run(mut self, run: Option<String>, waiting: Vec<ApiCall>) -> Self {
+        (self.0.run, self.0.waiting) = (run, waiting);
+        self
     }
 
     pub(crate) fn after_writes(mut self, wrote: bool) -> Self {

@@ -20,6 +20,7 @@
 //! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
 //! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
+//! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
 
@@ -65,12 +66,16 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use events::event_stream;
 pub use function::Function;
+pub use host::notes::idempotency_key;
 pub use host::{Api, ApiCall, ApiError, Handler};
 pub use isolate::{Isolation, Sandbox, Workers, serve_if_worker};
 pub use limits::Limits;
 pub use mock::{Mock, Rehearsal};
 pub use private::Private;
-pub use run::{Live, Run, RunEvent, Runner};
+pub use run::{
+    CallRecord, CallState, Decision, Journal, JournalStore, Live, Resolution, Rule, Run, RunEvent,
+    RunRecord, RunStatus, RunSummary, Runner,
+};
 pub use script::{Example, Script};
 pub use spec::{Effect, Method, Spec};
 pub use standin_macros::{api, data};

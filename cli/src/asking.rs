@@ -43,11 +43,11 @@ pub fn assistant(
             "--review needs a terminal; use `write`, read the script, then `run`",
         ));
     }
-    let runner = crate::scripts::runner(api, running)?;
+    api.live()?;
     let (author, progress) = authoring::start(api, flags, output)?;
     let (output, line) = (output.clone(), progress.share());
-    let assistant =
-        Assistant::new(author, runner.on_event(progress.of_runner())).on_script(move |script| {
+    let assistant = Assistant::new(author, crate::running::runner(api, running, &progress)?)
+        .on_script(move |script| {
             output.wrote(script);
             let agreed = line.aside(|| {
                 output.show_code(script, review);

@@ -73,7 +73,7 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
         .collect();
     rows.push(summary("all", scores.iter()));
     let details: Vec<Value> = scores.iter().map(|(task, score)| detail(task, score)).collect();
-    Ok(output.report(&rows.into(), json!({ "tasks": details })))
+    Ok(output.report("levels", &rows.into(), json!({ "tasks": details })))
 }
 
 fn word(verdict: Verdict) -> String {

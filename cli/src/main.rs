@@ -9,6 +9,8 @@ mod environment;
 mod eval;
 mod output;
 mod progress;
+mod running;
+mod runs;
 mod scripts;
 mod settings;
 mod signature;
@@ -71,6 +73,12 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
                 .document("types", &shape(search.sources).await?.excerpt(&search.query).into()))
         }
         Command::Learn(learn) => sources::learn(learn, output).await,
+        Command::Runs(flags) => runs::runs(&flags, output),
+        Command::Approve(flags) => runs::carry_on(runs::Verb::Approve, flags, output).await,
+        Command::Resume(flags) => runs::carry_on(runs::Verb::Resume, flags, output).await,
+        Command::Undo(flags) => runs::carry_on(runs::Verb::Undo, flags, output).await,
+        Command::Deny(flags) => runs::deny(&flags.id),
+        Command::Resolve(flags) => runs::resolve(flags, output),
         Command::Eval(eval) => eval::eval(eval, output).await,
         Command::Check(check) => scripts::check(check, output).await,
         Command::Test(test) => scripts::test(test, output).await,

@@ -5,12 +5,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde_json::Value;
-use standin::{Error, ErrorKind, Result, Runner, Script};
+use standin::{Error, ErrorKind, Result, Script};
 
-use crate::args::{Check, Run, Running, Test};
+use crate::args::{Check, Run, Test};
 use crate::output::Output;
 use crate::progress::Progress;
-use crate::sources::Api;
 
 fn load(path: &Path, input: Option<&Value>, output: &Output) -> Result<Script> {
     let script = if path == Path::new("-") {
@@ -61,19 +60,13 @@ pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
 
 pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let script = load(&run.file, run.input.as_ref(), output)?;
-    let runner = runner(&run.sources.open(&run.sandbox).await?, &run.running)?;
+    let api = run.sources.open(&run.sandbox).await?;
     let progress = Progress::start("starting");
-    let runner = runner.on_event(progress.of_runner());
+    let runner = crate::running::runner(&api, &run.running, &progress)?;
     let done = match &run.input {
         Some(input) => runner.run_with(&script, input).await?,
         None => runner.run(&script).await?,
     };
     drop(progress);
     Ok(output.run(&done))
-}
-
-pub fn runner(api: &Api, running: &Running) -> Result<Runner> {
-    let runner = Runner::new(api.live()?).sandbox(api.sandbox.clone());
-    let runner = if running.cache_reads { runner.cache_reads() } else { runner };
-    Ok(if running.yes { runner.allow_writes() } else { runner })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use standin::source::{DateOrder, Decimal, Reading};
-use standin::{Error, ErrorKind, Result};
+use standin::{Error, ErrorKind, Result, Rule};
 
 const USUAL: &str = "standin.toml";
 
@@ -68,6 +68,16 @@ pub struct Source {
     pub reads: Vec<String>,
     #[serde(alias = "read-only")]
     pub read_only: bool,
+    /// The rule for all its writes.
+    pub writes: Option<Rule>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub allow: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub ask: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub deny: Vec<String>,
+    pub trusted: bool,
+    pub undo: BTreeMap<String, String>,
     /// Where its paths count from.
     #[serde(skip)]
     pub folder: PathBuf,

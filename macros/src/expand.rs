@@ -114,9 +114,10 @@ fn declaration((index, method): (usize, &Method)) -> TokenStream {
     let Method { name, value, is_async, mark, .. } = method;
     let arguments = format_ident!("__Arguments{index}");
     let (doc, effect) = (doc_lines(&method.docs), &mark.effect);
+    let undo = method.undo.as_ref().map(|call| quote!(.undo(#call)));
     let timeout = mark.timeout_ms.map_or(quote!(None), |ms| quote!(Some(#ms)));
     quote_spanned! {value.span()=>
-        .method::<#arguments, #value>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout)
+        .method::<#arguments, #value>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout) #undo
     }
 }
 

@@ -19,12 +19,15 @@ pub struct Method {
     /// The result's type, out of its `Result` if it has one.
     pub value: Type,
     pub fallible: bool,
+    /// The call that reverses it, in TypeScript.
+    pub undo: Option<String>,
 }
 
 pub struct Mark {
     /// A variant of `standin::Effect`.
     pub effect: Ident,
     pub timeout_ms: Option<u64>,
+    pub undo: Option<Ident>,
 }
 
 pub struct Param {
@@ -72,7 +75,38 @@ pub fn methods(options: TokenStream, item: &mut ItemTrait) -> (Vec<Method>, Vec<
         }
         methods.push(method);
     }
+    for index in 0..methods.len() {
+        methods[index].undo = undo(&methods[index], &methods, &mut errors);
+    }
     (methods, errors.0)
+}
+
+/// The other method's arguments are found by name: among this one's, or as its `result`.
+fn undo(method: &Method, all: &[Method], errors: &mut Errors) -> Option<String> {
+    let name = method.mark.undo.as_ref()?;
+    let Some(other) = all.iter().find(|it| it.ident == *name) else {
+        errors.add(name, "this trait has no such method");
+        return None;
+    };
+    let argument =
+        |param: &Param| match method.params.iter().position(|own| own.ident == param.ident) {
+            Some(index) => format!("args[{index}] ?? undefined"),
+            None if param.ident == "result" => "result".into(),
+            None if param.optional => "undefined".into(),
+            None => {
+                let message = format!(
+                    "`{name}` takes `{}`; name that after an argument of `{}`, or `result`",
+                    param.ident, method.ident
+                );
+                errors.add(name, &message);
+                String::new()
+            }
+        };
+    Some(format!(
+        "api.{}({})",
+        other.name,
+        other.params.iter().map(argument).collect::<Vec<_>>().join(", ")
+    ))
 }
 
 fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
@@ -114,6 +148,7 @@ fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
         params,
         value,
         fallible,
+        undo: None,
     })
 }
 
@@ -133,16 +168,21 @@ fn mark(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Mark> {
     };
     let writes = attribute.path().is_ident("write");
     let effect = if writes { parse_quote!(Write) } else { parse_quote!(Read) };
-    let mut mark = Mark { effect, timeout_ms: None };
+    let mut mark = Mark { effect, timeout_ms: None, undo: None };
     if matches!(attribute.meta, Meta::Path(_)) {
         return Some(mark);
     }
     let parsed = attribute.parse_nested_meta(|option| {
         if writes && option.path.is_ident("approval") {
             mark.effect = parse_quote!(WriteWithApproval);
+        } else if writes && option.path.is_ident("undo") {
+            mark.undo = Some(option.value()?.parse()?);
         } else if !option.path.is_ident("timeout") {
-            let known =
-                if writes { "`approval` or `timeout = \"5s\"`" } else { "`timeout = \"5s\"`" };
+            let known = if writes {
+                "`approval`, `undo = method` or `timeout = \"5s\"`"
+            } else {
+                "`timeout = \"5s\"`"
+            };
             return Err(option.error(format!("unknown option; this mark takes {known}")));
         } else if function.sig.asyncness.is_none() {
             return Err(option.error("only an async method can be timed out; make it `async fn`"));

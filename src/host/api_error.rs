@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::fmt;
 
+pub(super) const UNKNOWN_OUTCOME: &str = "unknown_outcome";
+
 /// A method's failure: a part that the script can catch, and a cause that only the host sees.
 ///
 /// Any error converts with `?`. Its text becomes the cause, and the script sees the code
@@ -33,6 +35,11 @@ impl ApiError {
     /// An error that a script sees as `error.code` and `error.message`.
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code: code.into(), message: message.into(), status: None, cause: None }
+    }
+
+    /// For a write that may or may not have happened. No script can catch it: the run stops until a person has found out.
+    pub fn unknown_outcome(message: impl Into<String>) -> Self {
+        Self::new(UNKNOWN_OUTCOME, message)
     }
 
     /// Adds detail for the host. It shows in the run's error if the script does not catch this one.

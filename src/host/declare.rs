@@ -58,6 +58,15 @@ impl Declaration {
         self
     }
 
+    /// Says what reverses the last method.
+    pub fn undo(mut self, typescript: &str) -> Self {
+        self.methods
+            .last_mut()
+            .into_iter()
+            .for_each(|(method, ..)| method.undo = Some(typescript.into()));
+        self
+    }
+
     /// The spec.
     pub fn finish(self) -> Spec {
         let incoming = json!({ "$defs": self.incoming.definitions() });

@@ -84,7 +84,8 @@ impl Dispatcher {
         Fault::new(ErrorKind::Limit, self.limits.explain(limit))
     }
 
-    fn call(&mut self, index: usize, arguments: Vec<Vec<Value>>) -> Result<super::Call, Fault> {
+    /// Validates a call and makes it ready. Nothing is sent until it is launched.
+    pub fn call(&mut self, index: usize, arguments: Vec<Vec<Value>>) -> Result<super::Call, Fault> {
         self.calls += 1;
         if self.calls > self.limits.calls {
             return Err(self.limit(Limit::Calls));
@@ -105,9 +106,55 @@ impl Dispatcher {
         }
         let call = catch_unwind(AssertUnwindSafe(|| self.backend.call(index, arguments)));
         let call = call.unwrap_or_else(|panic| Err(panicked(&*panic)))?;
-        let Some(timeout) = self.spec.method(index).timeout else { return Ok(call) };
-        let late = ApiError::new("timeout", format!("no answer within {timeout:?}"));
-        Ok(Box::pin(async move { tokio::time::timeout(timeout, call).await.map_err(|_| late)? }))
+        let method = self.spec.method(index);
+        let (timeout, writes) = (method.timeout, method.effect != Effect::Read);
+        if timeout.is_none() && !writes {
+            return Ok(call);
+        }
+        Ok(Box::pin(async move {
+            let call = AssertUnwindSafe(call).catch_unwind();
+            let done = match timeout {
+                Some(timeout) => tokio::time::timeout(timeout, call).await.map_err(|_| timeout),
+                None => Ok(call.await),
+            };
+            let mut fault: Fault = match done {
+                Ok(Ok(answer)) => return answer,
+                Ok(Err(panic)) => panicked(&*panic),
+                Err(timeout) => {
+                    ApiError::new("timeout", format!("no answer within {timeout:?}")).into()
+                }
+            };
+            fault.0.kind = if writes { ErrorKind::UnknownOutcome } else { fault.0.kind };
+            Err(fault)
+        }))
+    }
+
+    /// Starts a call that is ready, or passes on why it is not.
+    pub fn send(
+        &mut self,
+        id: u64,
+        method: usize,
+        call: Result<super::Call, Fault>,
+    ) -> Option<Outcome> {
+        match call {
+            _ if self.record.is_closed() => Some(Err(self.limit(Limit::Time))),
+            Ok(call) => self.launch(id, method, call.map(|done| done.map(Done::Answer)).boxed()),
+            Err(fault) => Some(self.deliver(id, method, Err(fault))),
+        }
+    }
+
+    /// Lets the script read on in rows that an earlier process opened.
+    pub fn reopen(&mut self, id: u64, method: usize, rows: Rows) {
+        self.open.insert(id, (method, rows));
+    }
+
+    /// Counts a call that an earlier process made.
+    pub fn count_call(&mut self) {
+        self.calls += 1;
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.record.transcript().in_flight.is_empty()
     }
 
     /// Runs `work` here for as long as it need not wait, which spares most calls two thread switches.
@@ -198,12 +245,10 @@ impl Link for Dispatcher {
             Request::Call { method, .. } if method >= self.spec.methods().len() => {
                 Some(Err(super::declare::no_such_method()))
             }
-            Request::Call { method, arguments } => match self.call(method, arguments) {
-                Ok(call) => {
-                    self.launch(id, method, call.map(|done| done.map(Done::Answer)).boxed())
-                }
-                Err(fault) => Some(self.deliver(id, method, Err(fault))),
-            },
+            Request::Call { method, arguments } => {
+                let call = self.call(method, arguments);
+                self.send(id, method, call)
+            }
             Request::Next { rows: key } => {
                 let Some((method, mut rows)) = self.open.remove(&key) else { return nothing };
                 let work = async move {

@@ -23,7 +23,7 @@ pub(crate) trait Link {
     fn log(&mut self, line: String) -> Result<(), Fault>;
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     /// `arguments` has an empty list for `undefined` and a list of one for a value.
     Call { method: usize, arguments: Vec<Vec<Value>> },
@@ -75,13 +75,12 @@ impl Fault {
 
 impl From<ApiError> for Fault {
     fn from(ApiError { code, message, status, cause }: ApiError) -> Self {
-        Self(Box::new(FaultParts {
-            kind: ErrorKind::Api,
-            message,
-            code: Some(code),
-            status,
-            cause,
-        }))
+        let kind = if code == super::api_error::UNKNOWN_OUTCOME {
+            ErrorKind::UnknownOutcome
+        } else {
+            ErrorKind::Api
+        };
+        Self(Box::new(FaultParts { kind, message, code: Some(code), status, cause }))
     }
 }
 

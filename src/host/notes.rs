@@ -1,4 +1,4 @@
-//! Warnings that a method raises about the run that called it.
+//! What a method knows of the call that it is in, and what it tells the run.
 
 use std::sync::Arc;
 
@@ -9,6 +9,15 @@ const MAX_NOTES: usize = 10_000;
 
 tokio::task_local! {
     pub(super) static RUN: Arc<Record>;
+    pub(crate) static KEY: String;
+}
+
+/// Inside a method that writes, on a real run: a key that is this write's alone, and stays the same
+/// if the run is carried on. Pass it to whatever can refuse a repeat.
+///
+/// A task that the method spawns does not have it.
+pub fn idempotency_key() -> Option<String> {
+    KEY.try_with(Clone::clone).ok()
 }
 
 /// Has the run warn its user, unless the matter that `key` names is settled before it ends.

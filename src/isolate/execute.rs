@@ -25,7 +25,11 @@ pub(crate) struct Stage<'a> {
     pub input: Option<&'a Value>,
     pub clock: Clock,
     pub seed: u64,
+    /// Puts something between the script and its host.
+    pub between: Option<Between>,
 }
+
+pub(crate) type Between = Box<dyn FnOnce(Dispatcher) -> Box<dyn Link + Send> + Send>;
 
 /// What came of a run.
 pub(crate) struct Execution {
@@ -98,6 +102,10 @@ impl Sandbox {
         let (record, runtime) = (leash.record.clone(), Handle::current());
         let host =
             Dispatcher::new(spec.clone(), stage.backend, self.limits, stage.clock, record, runtime);
+        let host = match stage.between {
+            Some(between) => between(host),
+            None => Box::new(host),
+        };
         let ending = self.run(job, host, &leash).await;
         let mut transcript = leash.record.close(spec);
 
@@ -134,16 +142,16 @@ impl Sandbox {
         }
     }
 
-    async fn run(&self, job: Job, mut host: Dispatcher, leash: &Leash<'_>) -> Ending {
+    async fn run(&self, job: Job, mut host: Box<dyn Link + Send>, leash: &Leash<'_>) -> Ending {
         let limit = |message| Failure::new(ErrorKind::Limit, message).into();
         let halt = leash.halt.clone();
         let started = match &self.isolation {
             Isolation::Thread => Underway::here(sandbox::STACK, move |sender| {
-                sandbox::run(job, Box::new(host), halt, |ending| _ = sender.send(ending));
+                sandbox::run(job, host, halt, |ending| _ = sender.send(ending));
             }),
             Isolation::Process(workers) => {
                 let in_worker = move |pipe: &mut Pipe| {
-                    let ending = pipe.run(job, &mut host);
+                    let ending = pipe.run(job, &mut *host);
                     host.wind_down();
                     // After a limit, the engine may be in any state.
                     let fit = |it: &Ending| {

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-pub(crate) use execute::{Execution, Stage};
+pub(crate) use execute::{Between, Execution, Stage};
 pub(crate) use load::Loaded;
 pub use pool::{Isolation, Workers};
 pub(crate) use prepare::Prepared;
@@ -43,7 +43,7 @@ const PARSE_TIME: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
     limits: Limits,
-    timezone: Option<String>,
+    pub(crate) timezone: Option<String>,
     tsc: Option<PathBuf>,
     /// Set only to measure what the checker adds.
     pub(crate) unchecked: bool,

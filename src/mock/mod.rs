@@ -264,15 +264,42 @@ impl Mock {
         let clock =
             Clock::Virtual(noon.map_or(0.0, |noon| noon.timestamp().as_millisecond() as f64));
         for (script, Loaded { spec, prepared }) in self.earlier.iter() {
-            let stage = Stage { spec, backend: state.clone(), input: None, clock, seed: self.seed };
+            let stage = Stage {
+                spec,
+                backend: state.clone(),
+                input: None,
+                clock,
+                seed: self.seed,
+                between: None,
+            };
             self.sandbox.execute(script.source(), prepared, stage).await;
         }
         let watched =
             Arc::new(Watched { spec: spec.clone(), inner: state, calls: Default::default() });
-        let stage =
-            Stage { spec, backend: watched.clone(), input: input.as_ref(), clock, seed: self.seed };
+        let stage = Stage {
+            spec,
+            backend: watched.clone(),
+            input: input.as_ref(),
+            clock,
+            seed: self.seed,
+            between: None,
+        };
         (self.sandbox.execute(code, prepared, stage).await, watched.take_calls())
     }
+}
+
+/// A made-up answer to a real call that was not made, or whose answer was lost.
+pub(crate) fn stand_in(spec: &Spec, method: &Method, args: &[Value], seed: u64) -> Value {
+    let hints = Arc::new(Hints::new(
+        &[],
+        jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date(),
+    ));
+    let arguments = method.params.fields.keys().cloned().zip(args.iter().cloned()).collect();
+    Generated { spec: spec.clone(), world: World::Typical, seed, hints }.value(
+        &method.result,
+        method.name(),
+        &arguments,
+    )
 }
 
 impl std::fmt::Debug for Mock {

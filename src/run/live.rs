@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::policy::{Origin, Rule, Standing};
 use crate::host::{Backend, Handlers, Implementation, Joined, Subset};
 use crate::{Api, Handler, Method, Private, Result, Spec};
 
@@ -12,13 +13,16 @@ use crate::{Api, Handler, Method, Private, Result, Spec};
 pub struct Live {
     pub(super) spec: Spec,
     pub(super) backend: Arc<dyn Backend>,
+    /// One for each method.
+    pub(super) standings: Arc<[Standing]>,
     warnings: Vec<String>,
 }
 
 impl Live {
     /// Your real implementation of a trait.
     pub fn new<A: Api<Service>, Service: Send + Sync + 'static>(api: A, service: Service) -> Self {
-        Self::of(api.shape(), Implementation::<A, _>::new(service))
+        let name = std::any::type_name::<A>().rsplit("::").next().unwrap_or_default();
+        Self::of(api.shape(), Implementation::<A, _>::new(service)).identity(name)
     }
 
     /// Methods from closures. A name that two have is an error.
@@ -31,7 +35,8 @@ impl Live {
     pub fn only(self, keep: impl FnMut(&Method) -> bool) -> Self {
         let spec = self.spec.only(keep);
         let kept = Subset::indices(&self.spec, &spec);
-        Self { backend: Arc::new(Subset { inner: self.backend, kept }), spec, ..self }
+        let standings = kept.iter().map(|&index| self.standings[index].clone()).collect();
+        Self { standings, backend: Arc::new(Subset { inner: self.backend, kept }), spec, ..self }
     }
 
     /// The same with a JSON Schema for what a method gives, as for an MCP tool that declares none.
@@ -45,7 +50,65 @@ impl Live {
     }
 
     pub(crate) fn of(spec: Spec, backend: impl Backend + 'static) -> Self {
-        Self { spec, backend: Arc::new(backend), warnings: Vec::new() }
+        let standing = Standing { origin: Arc::new(Origin::default()), rule: None };
+        let standings = vec![standing; spec.methods().len()].into();
+        Self { standings, spec, backend: Arc::new(backend), warnings: Vec::new() }
+    }
+
+    /// Says whose API this is, such as which tenant's. A paused run is carried on only against the same. It is stored, so keep credentials out.
+    pub fn identity(self, identity: &str) -> Self {
+        self.with_origin(|origin| origin.identity = identity.into())
+    }
+
+    /// Says that a call sends its arguments elsewhere: once a run has used another source, calls here wait like writes.
+    ///
+    /// OpenAPI and MCP sources are remote from the start.
+    pub fn remote(self) -> Self {
+        self.with_origin(|origin| origin.guarded = true)
+    }
+
+    /// Lets a run send what it has read elsewhere to this remote source, without approval.
+    pub fn trusted(self) -> Self {
+        self.with_origin(|origin| origin.guarded = false)
+    }
+
+    /// Sources that were merged stay apart.
+    fn with_origin(mut self, change: impl Fn(&mut Origin)) -> Self {
+        let mut changed = std::collections::HashMap::new();
+        for standing in Arc::make_mut(&mut self.standings) {
+            let fresh = || {
+                let mut origin = Origin::clone(&standing.origin);
+                change(&mut origin);
+                (Arc::new(origin), standing.origin.clone())
+            };
+            standing.origin =
+                changed.entry(Arc::as_ptr(&standing.origin)).or_insert_with(fresh).0.clone();
+        }
+        self
+    }
+
+    /// Allows, asks about or denies the methods that [match](Method::matches), reads too. A later rule replaces an earlier one.
+    pub fn rule(mut self, pattern: &str, rule: Rule) -> Self {
+        let all = Arc::make_mut(&mut self.standings).iter_mut().zip(self.spec.methods());
+        all.filter(|(_, method)| method.matches(pattern))
+            .for_each(|(standing, _)| standing.rule = Some(rule));
+        self
+    }
+
+    /// Says what reverses the methods that match: an expression over `api`, the call's `args` and its `result`.
+    pub fn undo(self, pattern: &str, typescript: &str) -> Self {
+        let with = |it: &Method| Method {
+            undo: it.matches(pattern).then(|| typescript.into()).or(it.undo.clone()),
+            ..it.clone()
+        };
+        Self { spec: self.spec.with_methods(self.spec.methods().map(with).collect()), ..self }
+    }
+
+    /// The identities of its sources.
+    pub(super) fn identities(&self) -> Vec<String> {
+        let all: std::collections::BTreeSet<&String> =
+            self.standings.iter().map(|it| &it.origin.identity).collect();
+        all.into_iter().cloned().collect()
     }
 
     pub(crate) fn warned(self, warnings: Vec<String>) -> Self {
@@ -64,8 +127,14 @@ impl Live {
             first: self.backend,
             second: other.backend,
         };
-        Ok(Self::of(self.spec.merge(&other.spec)?, joined)
-            .warned([self.warnings, other.warnings].concat()))
+        let standings = self.standings.iter().chain(&*other.standings).cloned().collect();
+        let warnings = [self.warnings, other.warnings].concat();
+        Ok(Self {
+            spec: self.spec.merge(&other.spec)?,
+            backend: Arc::new(joined),
+            standings,
+            warnings,
+        })
     }
 
     /// The API's shape, which is safe to give to a model.

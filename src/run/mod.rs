@@ -1,29 +1,34 @@
 //! The data's side: real runs. Nothing here knows of a model.
 
 mod cache;
+mod carry;
 mod events;
 mod hooks;
+mod journal;
 mod live;
+mod past;
 mod policy;
+mod recorded;
+mod replay;
+mod steward;
 mod survey;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use events::RunEvent;
+pub use journal::{
+    CallRecord, CallState, Journal, JournalStore, Resolution, RunRecord, RunStatus, RunSummary,
+};
 pub use live::Live;
+pub use policy::{Decision, Rule};
 
-use crate::host::Clock;
 use crate::host::declare::json_of;
-use crate::isolate::{Execution, Loaded, Stage};
-use crate::{Error, ErrorKind, Function, Private, Result, Sandbox, Script};
-use policy::Guarded;
+use crate::isolate::Loaded;
+use crate::{ApiCall, Error, ErrorKind, Function, Private, Result, Sandbox, Script};
 
 /// Runs scripts against the real API, each in a fresh sandbox.
 ///
@@ -56,6 +61,10 @@ pub struct Runner {
     pub(crate) sandbox: Sandbox,
     allow_writes: bool,
     cache_reads: bool,
+    dry_run: bool,
+    records_all: bool,
+    pub(crate) journal: Option<Journal>,
+    approver: Option<policy::Approver>,
     listeners: events::Listeners,
 }
 
@@ -65,6 +74,8 @@ pub struct Run {
     value: Private<Value>,
     logs: Private<Vec<String>>,
     warnings: Private<Vec<String>>,
+    id: Option<String>,
+    planned: Option<Vec<ApiCall>>,
 }
 
 impl Run {
@@ -83,6 +94,16 @@ impl Run {
         self.logs.as_ref().map(Vec::as_slice)
     }
 
+    /// Its id, if it is in a journal.
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    /// After a [dry run](Runner::dry_run): the calls that it would have made.
+    pub fn planned(&self) -> Option<Private<&[ApiCall]>> {
+        self.planned.as_deref().map(Private::new)
+    }
+
     /// Reasons to doubt the value. Show them beside it.
     pub fn warnings(&self) -> Private<&[String]> {
         self.warnings.as_ref().map(Vec::as_slice)
@@ -90,20 +111,63 @@ impl Run {
 }
 
 impl Runner {
-    /// A runner that lets reads through and denies writes.
+    /// A runner that lets reads through. Writes wait; with no approver and no journal, they are denied.
     pub fn new(live: Live) -> Self {
         Self {
             live,
             sandbox: Sandbox::new(),
             allow_writes: false,
             cache_reads: false,
+            dry_run: false,
+            records_all: false,
+            journal: None,
+            approver: None,
             listeners: Default::default(),
         }
     }
 
-    /// Lets `#[write]` methods through. `#[write(approval)]` ones are still denied.
+    /// Lets writes, and calls from one source to another, through. `#[write(approval)]` and [`Rule::Ask`] still wait.
     pub fn allow_writes(self) -> Self {
         Self { allow_writes: true, ..self }
+    }
+
+    /// Records runs that write, and lets a run pause until [`approve`](Self::approve).
+    pub fn journal(self, journal: Journal) -> Self {
+        Self { journal: Some(journal), ..self }
+    }
+
+    /// Records every run with its value, even one that only reads.
+    pub fn record_all(self) -> Self {
+        Self { records_all: true, ..self }
+    }
+
+    /// Puts calls that must wait to `approver`; those that were started together come together.
+    ///
+    /// `name` goes into the audit trail. The run's time limit does not count the wait.
+    pub fn on_approval<F>(
+        self,
+        name: &str,
+        approver: impl Fn(Vec<ApiCall>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Decision> + Send + 'static,
+    {
+        Self {
+            approver: Some(policy::Approver {
+                name: name.into(),
+                ask: Arc::new(move |calls| Box::pin(approver(calls))),
+            }),
+            ..self
+        }
+    }
+
+    /// Makes no write: each is answered with made-up data, and listed in [`Run::planned`]. Reads are real.
+    pub fn dry_run(self) -> Self {
+        Self { dry_run: true, ..self }
+    }
+
+    fn can_wait(&self) -> bool {
+        self.journal.is_some() || self.approver.is_some()
     }
 
     /// Sets the limits and the time zone of runs.
@@ -161,53 +225,7 @@ impl Runner {
         loaded: &Loaded,
         input: Option<&Value>,
     ) -> Result<Run> {
-        let (Loaded { spec, prepared }, code, start) = (loaded, script.source(), Instant::now());
-        let span = tracing::info_span!("run", "error.type" = tracing::field::Empty);
-        let live = if self.cache_reads {
-            self.live.clone().cache_reads(Duration::MAX)
-        } else {
-            self.live.clone()
-        };
-        if prepared.program.is_some() {
-            self.listeners.tell(RunEvent::Started);
-        }
-        let wrote = Arc::<AtomicBool>::default();
-        let guarded = Guarded {
-            wrote: wrote.clone(),
-            spec: spec.clone(),
-            inner: self.listeners.observe(spec, live.backend, &span),
-            allow_writes: self.allow_writes,
-        };
-        let stage = Stage {
-            spec,
-            backend: Arc::new(guarded),
-            input,
-            clock: Clock::Real,
-            seed: fastrand::u64(..),
-        };
-        let Execution { result, logs, mut warnings, .. } =
-            self.sandbox.execute(code, prepared, stage).await;
-        let error = result.as_ref().err().map(Error::kind);
-        span.record("error.type", error.map(tracing::field::debug));
-        self.listeners.tell(RunEvent::Finished { error, time: start.elapsed() });
-        let known = self.live.warnings().expose().iter().chain(script.doubts()).cloned();
-        warnings.splice(0..0, prepared.warnings().chain(known));
-        if result.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Exception) {
-            warnings.extend(survey::absent_values(&self.live, prepared).await);
-        }
-        match result {
-            Ok(value) => Ok(Run {
-                value: Private::new(value),
-                logs: Private::new(logs),
-                warnings: Private::new(warnings),
-            }),
-            // A script that was refused never met the data.
-            Err(error) if prepared.program.is_none() => Err(error),
-            Err(error) => Err(error
-                .with_output(logs, warnings)
-                .after_writes(wrote.load(Ordering::Relaxed))
-                .private()),
-        }
+        carry::Carrier { runner: self, script, loaded, input }.carry(None).await
     }
 }
 

@@ -1,41 +1,111 @@
-//! Which calls may go through.
+//! Which calls go through, which wait, and who says.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::host::{Arguments, Backend, Call, Fault};
-use crate::{Effect, ErrorKind, Spec};
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
-/// Stands before the real API, and refuses the writes that are not allowed.
-pub(super) struct Guarded {
-    pub spec: Spec,
-    pub inner: Arc<dyn Backend>,
-    pub allow_writes: bool,
-    pub wrote: Arc<AtomicBool>,
+use crate::{ApiCall, Effect, Method};
+
+/// What becomes of the calls of a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// They go through, unless the method is marked `#[write(approval)]`.
+    Allow,
+    /// They wait for approval, even if the runner allows writes.
+    Ask,
+    /// They end the run.
+    Deny,
 }
 
-impl Backend for Guarded {
-    fn call(&self, index: usize, arguments: Arguments) -> Result<Call, Fault> {
-        let method = self.spec.method(index);
-        let why = match method.effect() {
-            Effect::Read => None,
-            Effect::Write if self.allow_writes => {
-                self.wrote.store(true, Ordering::Relaxed);
-                None
-            }
-            Effect::Write => {
-                Some("writes are not allowed; allow them with --yes (Runner::allow_writes)")
-            }
-            Effect::WriteWithApproval => {
-                Some("it needs a person's approval, and there is no one to ask")
-            }
+/// What an approver says of the calls that it was shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Makes these.
+    Approve,
+    /// Makes these, and the run's later calls of the same methods.
+    ApproveMethods,
+    /// Ends the run.
+    Deny,
+    /// Pauses the run, if there is a journal.
+    Later,
+}
+
+#[derive(Clone)]
+pub(super) struct Approver {
+    pub name: String,
+    pub ask: Arc<dyn Fn(Vec<ApiCall>) -> BoxFuture<'static, Decision> + Send + Sync>,
+}
+
+/// One source. Two methods are of the same one if they share the allocation.
+#[derive(Clone, Default)]
+pub(super) struct Origin {
+    pub identity: String,
+    /// Remote, and not trusted with what other sources gave.
+    pub guarded: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Standing {
+    pub origin: Arc<Origin>,
+    pub rule: Option<Rule>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Go,
+    /// With why, and what would allow it.
+    Wait(&'static str),
+    Deny,
+}
+
+/// The rules for one run.
+pub(super) struct Policy {
+    pub standings: Arc<[Standing]>,
+    pub allow_writes: bool,
+    /// The sources that have answered the script.
+    pub heard: Vec<Arc<Origin>>,
+}
+
+impl Policy {
+    /// Whether every call would go through, and none writes.
+    pub fn is_moot(&self, spec: &crate::Spec) -> bool {
+        let plain = |(standing, method): (&Standing, &Method)| {
+            method.effect == Effect::Read && matches!(standing.rule, None | Some(Rule::Allow))
         };
-        match why {
-            None => self.inner.call(index, arguments),
-            Some(why) => Err(Fault::new(
-                ErrorKind::Denied,
-                format!("api.{} was not called: {why}", method.name()),
-            )),
+        let several =
+            self.standings.windows(2).any(|pair| !Arc::ptr_eq(&pair[0].origin, &pair[1].origin));
+        self.standings.iter().zip(spec.methods()).all(plain)
+            && !(several && self.standings.iter().any(|it| it.origin.guarded))
+    }
+
+    pub fn hear(&mut self, method: usize) {
+        let origin = self.standings.get(method).map(|it| &it.origin);
+        self.heard.extend(
+            origin.filter(|origin| !self.heard.iter().any(|it| Arc::ptr_eq(it, origin))).cloned(),
+        );
+    }
+
+    pub fn verdict(&self, index: usize, method: &Method) -> Verdict {
+        // A saved function has none: the calls that it makes are judged.
+        let Some(Standing { origin, rule }) = self.standings.get(index) else { return Verdict::Go };
+        let leaks = origin.guarded && self.heard.iter().any(|other| !Arc::ptr_eq(other, origin));
+        match (rule, method.effect) {
+            (Some(Rule::Deny), _) => Verdict::Deny,
+            (Some(Rule::Ask), _) | (_, Effect::WriteWithApproval) => {
+                Verdict::Wait("it needs a person's approval")
+            }
+            _ if self.allow_writes => Verdict::Go,
+            _ if leaks => Verdict::Wait(
+                "it could send data from another source; if that is fine, set `trusted` for its source (Live::trusted)",
+            ),
+            (None, Effect::Write) => {
+                Verdict::Wait("it writes; allow writes with --yes (Runner::allow_writes)")
+            }
+            _ => Verdict::Go,
         }
     }
 }

@@ -152,6 +152,7 @@ impl Spec {
                 timeout: stored.timeout_ms.map(Duration::from_millis),
                 coerces: stored.coerces,
                 javascript: stored.javascript,
+                undo: None,
             });
         }
         let input = file.input.map(|json| importer.schema(&json));

@@ -46,13 +46,15 @@ pub struct Method {
     pub(crate) coerces: bool,
     /// A saved function, which runs inside the sandbox. The host only validates its input.
     pub(crate) javascript: Option<String>,
+    /// TypeScript that reverses a call, given its `args` and its `result`.
+    pub(crate) undo: Option<String>,
 }
 
 impl Method {
     /// One with no arguments, which may give anything.
     pub(crate) fn new(name: String, effect: Effect, delivery: Delivery) -> Self {
-        let (doc, params, result, timeout, coerces, javascript) = Default::default();
-        Self { name, doc, effect, delivery, params, result, timeout, coerces, javascript }
+        let (doc, params, result, timeout, coerces, javascript, undo) = Default::default();
+        Self { name, doc, effect, delivery, params, result, timeout, coerces, javascript, undo }
     }
 
     /// Its name on `api`.

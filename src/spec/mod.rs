@@ -130,7 +130,11 @@ impl Spec {
         let group = format!("{}.", names::method_name(name));
         let moved = |method: &Method| match method.name.starts_with(&group) {
             true => method.clone(),
-            false => Method { name: format!("{group}{}", method.name), ..method.clone() },
+            false => Method {
+                name: format!("{group}{}", method.name),
+                undo: method.undo.as_ref().map(|it| it.replace("api.", &format!("api.{group}"))),
+                ..method.clone()
+            },
         };
         self.with_methods(self.methods().map(moved).collect())
     }

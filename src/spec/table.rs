@@ -19,6 +19,7 @@ impl Method {
             timeout: None,
             coerces: false,
             javascript: None,
+            undo: None,
         }
     }
 

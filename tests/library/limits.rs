@@ -103,7 +103,7 @@ async fn a_write_that_the_deadline_cuts_off_is_named() {
         .run(&Script::new("console.log('before');\nawait api.save(60_000);"))
         .await
         .unwrap_err();
-    assert_eq!((error.kind(), error.logs().expose().len()), (ErrorKind::Limit, 1));
+    assert_eq!((error.kind(), error.logs().expose().len()), (ErrorKind::UnknownOutcome, 1));
     assert!(error.warnings().expose()[0].contains("api.save unanswered; it writes"));
 }
 

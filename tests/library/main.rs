@@ -29,3 +29,4 @@ mod spec;
 mod tables;
 mod tsc;
 mod values;
+mod writes;

@@ -34,7 +34,8 @@ impl Server {
                     line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()
                 });
                 let mut body = String::new();
-                reader.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
+                // A client may be killed in the middle of its request.
+                _ = reader.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body);
                 record.lock().unwrap().push((head, body));
                 let (status, headers, body) = &replies[index.min(replies.len() - 1)];
                 let length = body.len();

@@ -47,6 +47,18 @@ pub enum Command {
     Write(Write),
     /// Run a script on the real data
     Run(Run),
+    /// List the recorded runs, or show one with its calls
+    Runs(Runs),
+    /// Make the calls that a paused or planned run waits for, and carry it on
+    Approve(CarryOn),
+    /// End a paused or planned run
+    Deny(CarryOn),
+    /// Carry on a run that was interrupted
+    Resume(CarryOn),
+    /// Reverse a run's writes, newest first
+    Undo(CarryOn),
+    /// Say what became of a write whose outcome is unknown
+    Resolve(Resolve),
     /// Run a script on the mock
     Test(Test),
     /// Check scripts' types, and run their examples on the mock
@@ -203,6 +215,52 @@ pub struct Check {
 }
 
 #[derive(Args)]
+pub struct Runs {
+    /// The run to show
+    pub id: Option<String>,
+    /// Print every run whole, as JSON Lines
+    #[arg(long, conflicts_with = "id")]
+    pub export: bool,
+    /// Remove the runs that began more than this many days ago
+    #[arg(long, value_name = "DAYS", conflicts_with_all = ["id", "export"])]
+    pub prune: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct CarryOn {
+    /// The run
+    pub id: String,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("outcome").required(true))]
+pub struct Resolve {
+    /// The run
+    pub id: String,
+    /// The write happened
+    #[arg(long, group = "outcome")]
+    pub applied: bool,
+    /// It did not happen, so `resume` sends it
+    #[arg(long, group = "outcome")]
+    pub not_applied: bool,
+    /// What it gave [default: made-up data, with a warning]
+    #[arg(long, value_name = "JSON", value_parser = json, conflicts_with = "not_applied")]
+    pub result: Option<Value>,
+    /// The call's number, if several are unknown
+    #[arg(long, value_name = "N")]
+    pub call: Option<u64>,
+    /// Accepted so that one set of flags serves every command.
+    #[command(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Args)]
 pub struct Search {
     /// Some words, or a name
     pub query: String,
@@ -252,9 +310,12 @@ pub struct Eval {
 
 #[derive(Args, Clone)]
 pub struct Running {
-    /// Let the script's writes through
+    /// Let every write through, unless a rule denies it
     #[arg(short, long)]
     pub yes: bool,
+    /// Hold every write, and list them
+    #[arg(long, conflicts_with = "yes")]
+    pub dry_run: bool,
     /// Answer identical reads once in each run
     #[arg(long, hide_short_help = true)]
     pub cache_reads: bool,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use standin::source::{Data, Mcp, OpenApi, shape_of};
 use standin::{
-    Effect, Error, ErrorKind, Limits, Live, Method, Result, Sandbox, Script, Spec,
+    Effect, Error, ErrorKind, Limits, Live, Method, Result, Rule, Sandbox, Script, Spec,
     expand_variables as expand, read_text,
 };
 
@@ -155,10 +155,41 @@ impl Source {
             let live = server.open().await?;
             opened.push(name.iter().fold(live, |live, name| live.named(name)));
         }
-        Ok(opened
+        let opened: Vec<Live> = opened
             .into_iter()
-            .map(|live| self.cut(self.name.iter().fold(live, |live, name| live.named(name))))
-            .collect())
+            .map(|live| self.name.iter().fold(live, |live, name| live.named(name)))
+            .collect();
+        let fits = |pattern: &&String| {
+            opened.iter().flat_map(|it| it.spec().methods()).any(|it| it.matches(pattern))
+        };
+        // A misspelt `deny` would protect nothing.
+        if let Some(pattern) = [&self.allow, &self.ask, &self.deny]
+            .into_iter()
+            .flatten()
+            .chain(self.undo.keys())
+            .find(|it| !fits(it))
+        {
+            return Err(Error::new(
+                ErrorKind::Config,
+                format!("the settings name {pattern:?}, which no method of that source fits"),
+            ));
+        }
+        Ok(opened.into_iter().map(|live| self.ruled(self.cut(live))).collect())
+    }
+
+    fn ruled(&self, mut live: Live) -> Live {
+        let writes: Vec<String> = live
+            .spec()
+            .methods()
+            .filter(|it| it.effect() != Effect::Read)
+            .map(|it| it.name().into())
+            .collect();
+        let rules = [(&self.allow, Rule::Allow), (&self.ask, Rule::Ask), (&self.deny, Rule::Deny)];
+        for (patterns, rule) in self.writes.map(|rule| (&writes, rule)).into_iter().chain(rules) {
+            live = patterns.iter().fold(live, |live, pattern| live.rule(pattern, rule));
+        }
+        live = self.undo.iter().fold(live, |live, (method, line)| live.undo(method, line));
+        if self.trusted { live.trusted() } else { live }
     }
 
     fn headers(&self) -> Result<Vec<(String, String)>> {

@@ -3,6 +3,7 @@
 mod ask;
 #[path = "../../../tests/support/cases.rs"]
 mod cases;
+mod crashes;
 mod data;
 mod functions;
 mod harness;

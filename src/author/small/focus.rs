@@ -127,7 +127,7 @@ fn choose<'l, 's>(lists: &'l [List<'s>], request: &str, widen: bool) -> Vec<&'l 
         chosen.extend(lists.iter().find(|it| linked(it, first) && linked(it, second)));
     }
     if let [only] = chosen[..]
-        && widen
+        && (widen || words(request).iter().any(|it| it == "never"))
     {
         let holders = lists.iter().filter(|it| is_new(it, &chosen) && it.refers_to(only));
         let amounts = |list: &&List| list.fields().len();

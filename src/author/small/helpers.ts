@@ -23,6 +23,7 @@ function medianBy<T>(rows: T[], pick: (row: T) => any): number {
 function ranked<T>(rows: T[], pick: (row: T) => any, sign: number): T[] {
   const pairs = rows.map((row) => ({ row, value: pick(row) }));
   const known = pairs.filter(({ value }) => value !== null && value !== undefined && !Number.isNaN(value));
+  if (known.some(({ value }) => typeof value === "string" && !/^\d/.test(value))) throw new TypeError("expected numbers or dates");
   return known.sort((a, b) => (a.value < b.value ? -sign : a.value > b.value ? sign : 0)).map(({ row }) => row);
 }
 

@@ -120,7 +120,16 @@ impl Mcp {
         let names = tools.iter().map(|tool| tool.name.to_string()).collect();
         let spec = self.spec(&json!(tools))?;
         let tools = Tools { spec: spec.clone(), names, connection, secrets, timeout: self.timeout };
-        Ok(Live::of(spec, Arc::new(tools)))
+        // The arguments say which server it is, and may hold a credential.
+        let mark = self
+            .command
+            .iter()
+            .skip(1)
+            .flat_map(|it| it.bytes())
+            .fold(0_u16, |mark, byte| mark.wrapping_mul(31).wrapping_add(byte.into()));
+        Ok(Live::of(spec, Arc::new(tools))
+            .identity(&format!("{} #{mark:04x}", self.name()))
+            .remote())
     }
 
     fn spec(&self, tools: &Value) -> Result<Spec> {

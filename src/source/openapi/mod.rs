@@ -127,8 +127,15 @@ impl OpenApi {
         let client = Client::new(&self, query_key, secrets)?;
         // Freeing a large document takes as long as checking a script against it.
         std::thread::spawn(move || drop(document));
+        let identity = operations
+            .iter()
+            .find_map(|it| it.server.as_ref())
+            .map(crate::web::public)
+            .unwrap_or_default();
         Ok(Live::of(spec.clone(), Arc::new(Operations { spec, operations, client }))
-            .warned(warnings))
+            .warned(warnings)
+            .identity(&identity)
+            .remote())
     }
 
     /// Turns the key into a header, or gives it as a pair for the query.

@@ -71,6 +71,9 @@ impl Client {
     /// A successful response. Only a read is ever sent twice.
     pub async fn send(&self, mut request: Request, reads: bool) -> Result<Response, Fault> {
         let home = request.url.origin();
+        if let Some(key) = crate::host::notes::idempotency_key().and_then(|key| key.parse().ok()) {
+            request.headers.insert("idempotency-key", key);
+        }
         let (mut tries, mut redirects, mut is_write) = (0, 0..REDIRECTS, !reads);
         loop {
             let outcome = self.once(&request, request.url.origin() == home).await;

@@ -154,7 +154,19 @@ impl Data {
             tables.append(&mut found.tables);
             warnings.append(&mut found.warnings);
         }
-        assemble::live(self, tables, warnings).await
+        let identity = |place: &PathBuf| match url::Url::parse(&place.to_string_lossy())
+            .ok()
+            .filter(url::Url::has_host)
+        {
+            Some(url) => {
+                format!("{}://{}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path())
+            }
+            None => place
+                .canonicalize()
+                .map_or_else(|_| "a database".into(), |it| it.display().to_string()),
+        };
+        let identity = self.places.iter().map(identity).collect::<Vec<_>>().join(", ");
+        Ok(assemble::live(self, tables, warnings).await?.identity(&identity))
     }
 
     /// The method that a file, sheet or table of this name gets.

@@ -14,6 +14,15 @@ trait Shop {
 
     #[write(timeout = "soon")]
     async fn timeout_without_a_unit(&self);
+
+    #[write(undo = absent)]
+    fn undone_by_nothing(&self);
+
+    #[write(undo = remove)]
+    fn add(&self, name: String);
+
+    #[write]
+    fn remove(&self, id: u32);
 }
 
 fn main() {

@@ -1,6 +1,8 @@
 //! All that the command prints: the result on standard output, and the rest on standard error.
 
-use std::io::{IsTerminal, Write};
+mod terminal;
+
+use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,7 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use console::style;
 use serde_json::{Value, json};
 use standin::model::Usage;
-use standin::{Answer, AuthorEvent, Diagnostic, Error, ErrorKind, Rehearsal, Run, Script};
+use standin::{Answer, ApiCall, AuthorEvent, Diagnostic, Error, ErrorKind, Rehearsal, Run, Script};
+
+pub use terminal::{ask, confirm, is_interactive, note, print, printable, show_call, warn};
 
 use crate::value::{self, Format};
 
@@ -27,57 +31,6 @@ struct Known {
     /// The code that a model wrote for this request.
     written: Option<String>,
     usage: Option<Usage>,
-}
-
-/// Text with the control characters that could steer a terminal made visible.
-pub fn printable(text: &str) -> String {
-    let is_harmless = |c: char| !c.is_control() || matches!(c, '\n' | '\t');
-    let text = text.replace("\r\n", "\n");
-    text.split_inclusive(|c| !is_harmless(c))
-        .map(|part| match part.chars().next_back().filter(|&last| !is_harmless(last)) {
-            Some(last) => {
-                format!("{}{}", &part[..part.len() - last.len_utf8()], last.escape_unicode())
-            }
-            None => part.to_owned(),
-        })
-        .collect()
-}
-
-pub fn note(text: &str) {
-    _ = writeln!(std::io::stderr(), "{text}");
-}
-
-pub fn warn(text: &str) {
-    note(&format!("{}: {}", style("warning").for_stderr().yellow().bold(), printable(text)));
-}
-
-pub fn is_interactive() -> bool {
-    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-}
-
-/// Asks a person. Enter alone means yes.
-pub fn confirm(question: &str) -> bool {
-    _ = write!(std::io::stderr(), "{question} [Y/n] ");
-    let mut answer = String::new();
-    let answered = std::io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0);
-    answered && matches!(&*answer.trim().to_lowercase(), "" | "y" | "yes")
-}
-
-/// Prints the result. A reader that has gone away, as `head` does, is no error.
-fn print(text: &str, code: ExitCode) -> ExitCode {
-    let mut stdout = std::io::stdout().lock();
-    let text = text.strip_suffix('\n').unwrap_or(text);
-    let written = match stdout.is_terminal() {
-        true => writeln!(stdout, "{}", printable(text)),
-        false => writeln!(stdout, "{text}"),
-    };
-    match written.and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            note(&format!("error: cannot write the result: {error}"));
-            ExitCode::from(2)
-        }
-        _ => code,
-    }
 }
 
 fn excerpt(diagnostic: &Diagnostic, file: &str, source: &str) {
@@ -145,15 +98,72 @@ impl Output {
     }
 
     pub fn run(&self, run: &Run) -> ExitCode {
-        self.value(run.value().expose(), run.logs().expose(), run.warnings().expose(), json!({}))
+        self.run_in_words(run, None)
     }
 
-    pub fn answer(&self, Answer { run, words, .. }: &Answer) -> ExitCode {
-        let Some(words) = words.clone().map(|it| Value::from(it.expose())) else {
-            return self.run(run);
-        };
-        let value = if self.json { run.value().expose() } else { &words };
-        self.value(value, run.logs().expose(), run.warnings().expose(), json!({ "text": words }))
+    pub fn answer(&self, answer: &Answer) -> ExitCode {
+        self.run_in_words(&answer.run, answer.words.clone().map(|it| it.expose().into()))
+    }
+
+    fn run_in_words(&self, run: &Run, words: Option<Value>) -> ExitCode {
+        let (value, logs, warnings) =
+            (run.value().expose(), run.logs().expose(), run.warnings().expose());
+        if let Some(calls) = run.planned() {
+            return self.waiting("planned", run.id(), calls.expose(), value, logs, warnings);
+        }
+        let mut more = json!({});
+        run.id().into_iter().for_each(|id| more["run"] = id.into());
+        words.iter().for_each(|words| more["text"] = words.clone());
+        let code = self.value(
+            words.as_ref().filter(|_| !self.json).unwrap_or(value),
+            logs,
+            warnings,
+            more,
+        );
+        self.name_run(run.id());
+        code
+    }
+
+    fn name_run(&self, id: Option<&str>) {
+        id.into_iter().filter(|_| !self.json).for_each(|id| {
+            note(&style(format!("recorded as run {id}")).for_stderr().dim().to_string())
+        });
+    }
+
+    fn waiting(
+        &self,
+        status: &str,
+        id: Option<&str>,
+        calls: &[ApiCall],
+        value: &Value,
+        logs: &[String],
+        warnings: &[String],
+    ) -> ExitCode {
+        let code = ExitCode::from(if status == "paused" { 3 } else { 0 });
+        if self.json {
+            return self.object(json!({ "status": status, "value": value, "logs": logs, "warnings": warnings, "run": id, "writes": calls }), code);
+        }
+        self.asides(logs, warnings);
+        let lines: Vec<String> = calls.iter().map(show_call).collect();
+        let code =
+            print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
+        if let Some(id) = id {
+            note(&format!(
+                "{status}: `standin approve {id}`, with the same sources, makes {} call(s); `standin deny {id}` ends the run",
+                calls.len()
+            ));
+        }
+        code
+    }
+
+    /// These fields as JSON, or else this text.
+    pub fn either(&self, mut fields: Value, text: &str) -> ExitCode {
+        fields["status"] = "ok".into();
+        if self.json {
+            self.object(fields, ExitCode::SUCCESS)
+        } else {
+            print(text, ExitCode::SUCCESS)
+        }
     }
 
     /// What the model said in place of a script.
@@ -215,12 +225,12 @@ impl Output {
         }
     }
 
-    /// A table for people, which in JSON is `levels` beside more details.
-    pub fn report(&self, rows: &Value, mut details: Value) -> ExitCode {
+    /// A table for people, which in JSON has this name beside more details.
+    pub fn report(&self, name: &str, rows: &Value, mut details: Value) -> ExitCode {
         if !self.json {
             return print(&value::show(rows, self.format), ExitCode::SUCCESS);
         }
-        (details["status"], details["levels"]) = ("ok".into(), rows.clone());
+        (details["status"], details[name]) = ("ok".into(), rows.clone());
         self.object(details, ExitCode::SUCCESS)
     }
 
@@ -281,6 +291,19 @@ impl Output {
             });
         let (message, logs, warnings) =
             (error.message().expose(), error.logs().expose(), error.warnings().expose());
+        if error.kind() == ErrorKind::Paused {
+            if !self.json {
+                note(&printable(message));
+            }
+            return self.waiting(
+                "paused",
+                error.run(),
+                error.waiting().expose(),
+                &Value::Null,
+                logs,
+                warnings,
+            );
+        }
         let (file, source) = &self.known().subject.clone();
         if self.json {
             let mut details = json!({ "kind": error.kind(), "message": message });
@@ -288,6 +311,7 @@ impl Output {
                 (details["line"], details["column"]) = (place.line.into(), place.column.into());
             }
             let mut fields = json!({ "status": "failed", "value": null, "logs": logs, "warnings": warnings, "error": details });
+            error.run().into_iter().for_each(|id| fields["run"] = id.into());
             if !error.diagnostics().is_empty() {
                 fields["diagnostics"] =
                     error.diagnostics().iter().map(|found| diagnostic_json(file, found)).collect();
@@ -316,6 +340,7 @@ impl Output {
                 ));
             }
         }
+        self.name_run(error.run());
         code
     }
 }

@@ -1,0 +1,64 @@
+//! The runner that the flags describe, and the person who approves its writes.
+
+use standin::{ApiCall, Decision, Journal, Result, Runner};
+
+use crate::args::Running;
+use crate::output::{ask, is_interactive, note, show_call};
+use crate::progress::Progress;
+use crate::sources::Api;
+
+pub fn journal() -> Journal {
+    Journal::sqlite(crate::environment::home().join("runs.db"))
+}
+
+/// Who the audit trail names.
+pub fn user() -> String {
+    ["USER", "USERNAME", "LOGNAME"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok())
+        .unwrap_or_else(|| "the user".into())
+}
+
+/// One that never asks: what must wait pauses.
+pub fn unattended(api: &Api, running: &Running) -> Result<Runner> {
+    let mut runner = Runner::new(api.live()?).sandbox(api.sandbox.clone()).journal(journal());
+    for (given, set) in [
+        (running.cache_reads, Runner::cache_reads as fn(_) -> _),
+        (running.dry_run, Runner::dry_run),
+    ] {
+        runner = if given { set(runner) } else { runner };
+    }
+    let by = format!("{} (--yes)", user());
+    Ok(if running.yes {
+        runner.allow_writes().on_approval(&by, async |_| Decision::ApproveMethods)
+    } else {
+        runner
+    })
+}
+
+pub fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
+    let (runner, progress) =
+        (unattended(api, running)?.on_event(progress.of_runner()), progress.share());
+    if running.yes || !is_interactive() {
+        return Ok(runner);
+    }
+    Ok(runner
+        .on_approval(&user(), move |calls| std::future::ready(progress.aside(|| decide(&calls)))))
+}
+
+fn decide(calls: &[ApiCall]) -> Decision {
+    calls.iter().for_each(|call| note(&show_call(call)));
+    let subject =
+        if calls.len() == 1 { "this call".into() } else { format!("these {} calls", calls.len()) };
+    loop {
+        match ask(&format!("Make {subject}? [y]es, [a]ll of this method, [n]o, [l]ater:"))
+            .as_deref()
+        {
+            Some("y" | "yes") => return Decision::Approve,
+            Some("a" | "all") => return Decision::ApproveMethods,
+            Some("n" | "no") => return Decision::Deny,
+            Some("l" | "later") | None => return Decision::Later,
+            Some(_) => {}
+        }
+    }
+}

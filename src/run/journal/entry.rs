@@ -1,0 +1,125 @@
+//! The stored format: a run is a list of entries, which only grows.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{ApiCall, ErrorKind, Script};
+
+pub(in crate::run) const VERSION: u64 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::run) enum Entry {
+    Begin(Box<Begin>),
+    /// What the script and its host said to each other, in order. A replay follows these.
+    Step(Step),
+    Paused {
+        calls: Vec<u64>,
+        logs: Vec<String>,
+        time: String,
+    },
+    Approved {
+        call: u64,
+        by: String,
+        time: String,
+        /// The call of the plan that it used up.
+        planned: Option<usize>,
+    },
+    /// It is stored before the write is sent.
+    Intent {
+        call: u64,
+        time: String,
+    },
+    /// A write's answer, stored before the script gets it.
+    Settled {
+        call: u64,
+        outcome: Box<RawValue>,
+    },
+    Resolved {
+        call: u64,
+        applied: bool,
+        result: Option<Value>,
+        by: String,
+        time: String,
+    },
+    Plan {
+        calls: Vec<ApiCall>,
+        clock: Vec<(f64, u64)>,
+        logs: Vec<String>,
+    },
+    PlanApproved {
+        by: String,
+        time: String,
+    },
+    End(Box<End>),
+    /// Another run was started to reverse this one.
+    Undo {
+        run: String,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::run) enum Step {
+    Call {
+        id: u64,
+        call: ApiCall,
+    },
+    Next {
+        id: u64,
+        rows: u64,
+    },
+    Close {
+        id: u64,
+        rows: u64,
+    },
+    Answer {
+        id: u64,
+        outcome: Box<RawValue>,
+        at_once: bool,
+    },
+    Timer,
+    /// So many readings of the clock gave this millisecond.
+    Now(f64, u64),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::run) struct Begin {
+    pub standin_run: u64,
+    pub time: String,
+    pub owner: Option<String>,
+    pub request: Option<String>,
+    /// The text whose lines errors count.
+    pub source: String,
+    pub input_schema: Option<Value>,
+    pub output_schema: Option<Value>,
+    /// Empty if there is none, since null is an input too.
+    pub input: Vec<Value>,
+    pub seed: u64,
+    pub timezone: Option<String>,
+    pub sources: Vec<String>,
+    pub undoes: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(in crate::run) struct End {
+    pub time: String,
+    pub value: Value,
+    pub error: Option<(ErrorKind, String)>,
+    pub logs: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Begin {
+    pub fn script(&self) -> Script {
+        let mut script = Script::new(&self.source);
+        (script.request, script.input, script.output) =
+            (self.request.clone(), self.input_schema.clone(), self.output_schema.clone());
+        script
+    }
+}
+
+pub(in crate::run) fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}

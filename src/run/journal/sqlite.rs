@@ -1,0 +1,170 @@
+//! Runs in a SQLite file.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::JournalStore;
+use crate::{Error, ErrorKind, Result};
+
+const VERSION: i64 = 1;
+const SCHEMA: &str = "
+    CREATE TABLE runs (id TEXT PRIMARY KEY, length INTEGER NOT NULL, summary TEXT NOT NULL);
+    CREATE TABLE entries (run TEXT NOT NULL, number INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, number));
+    PRAGMA user_version = 1;";
+/// How long another process's write is waited for.
+const BUSY: Duration = Duration::from_secs(5);
+
+type Failure = Box<dyn std::error::Error>;
+
+pub(super) struct Sqlite {
+    path: PathBuf,
+    connection: Mutex<Option<Connection>>,
+}
+
+/// Opens a file that only its owner can read, and makes it and its folder if need be.
+fn private_file(path: &Path) -> std::io::Result<File> {
+    let (mut folders, mut options) = (DirBuilder::new(), File::options());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    folders.recursive(true).create(path.parent().unwrap_or(Path::new("")))?;
+    options.create(true).append(true).open(path)
+}
+
+impl Sqlite {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, connection: Mutex::default() }
+    }
+
+    fn connect(&self) -> Result<Connection, Failure> {
+        // Closing any handle of the file would drop the locks that SQLite has on it.
+        if !self.path.exists() {
+            private_file(&self.path)?;
+        }
+        let mut connection = Connection::open(&self.path)?;
+        connection.busy_timeout(BUSY)?;
+        connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;")?;
+        let version =
+            |it: &Connection| it.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
+        if version(&connection)? == 0 {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            if version(&transaction)? == 0 {
+                transaction.execute_batch(SCHEMA)?;
+            }
+            transaction.commit()?;
+        }
+        match version(&connection)? {
+            VERSION => Ok(connection),
+            other => Err(format!(
+                "it has format {other}, and this standin reads format {VERSION}; upgrade standin"
+            )
+            .into()),
+        }
+    }
+
+    fn failed(&self, why: Failure) -> Error {
+        Error::new(
+            ErrorKind::Source,
+            format!("cannot use the journal {}: {why}", self.path.display()),
+        )
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection =
+            slot.take().map_or_else(|| self.connect(), Ok).map_err(|why| self.failed(why))?;
+        let done = work(&mut connection).map_err(|why| self.failed(why.into()))?;
+        *slot = Some(connection);
+        Ok(done)
+    }
+
+    fn texts(&self, query: &str, arguments: &[&str]) -> Result<Vec<String>> {
+        if !self.path.exists() {
+            return Ok(Vec::new());
+        }
+        self.with(|it| {
+            it.prepare(query)?
+                .query_map(rusqlite::params_from_iter(arguments), |row| row.get(0))?
+                .collect()
+        })
+    }
+
+    fn lock_path(&self, run: &str) -> PathBuf {
+        self.path
+            .with_added_extension("locks")
+            .join(run.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    }
+}
+
+impl JournalStore for Sqlite {
+    fn append(&self, run: &str, after: usize, entries: &[String], summary: &str) -> Result<bool> {
+        let (after, length) = (after as i64, (after + entries.len()) as i64);
+        self.with(|connection| {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let changed = match after {
+                0 => transaction.execute(
+                    "INSERT OR IGNORE INTO runs VALUES (?1, ?2, ?3)",
+                    (run, length, summary),
+                )?,
+                _ => transaction.execute(
+                    "UPDATE runs SET length = ?2, summary = ?3 WHERE id = ?1 AND length = ?4",
+                    (run, length, summary, after),
+                )?,
+            };
+            let mut insert = transaction.prepare("INSERT INTO entries VALUES (?1, ?2, ?3)")?;
+            for (entry, number) in entries.iter().zip(after..).filter(|_| changed == 1) {
+                insert.execute((run, number, entry))?;
+            }
+            drop(insert);
+            transaction.commit().map(|()| changed == 1)
+        })
+    }
+
+    fn entries(&self, run: &str) -> Result<Vec<String>> {
+        // A run that has lost an entry may have lost a write's intent, so it reads as damaged.
+        let query = "SELECT iif(length = count(*) OVER (), entry, '') FROM entries JOIN runs ON id = run WHERE run = ?1 ORDER BY number";
+        self.texts(query, &[run])
+    }
+
+    fn summaries(&self) -> Result<Vec<String>> {
+        self.texts("SELECT summary FROM runs ORDER BY rowid DESC", &[])
+    }
+
+    fn remove(&self, run: &str) -> Result<()> {
+        self.with(|connection| {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            transaction.execute("DELETE FROM entries WHERE run = ?1", [run])?;
+            transaction.execute("DELETE FROM runs WHERE id = ?1", [run])?;
+            transaction.commit()
+        })?;
+        _ = std::fs::remove_file(self.lock_path(run));
+        Ok(())
+    }
+
+    fn claim(&self, run: &str) -> Result<Option<Box<dyn Send>>> {
+        let file = private_file(&self.lock_path(run)).map_err(|why| self.failed(why.into()))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Box::new(Claim(file)))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(why)) => Err(self.failed(why.into())),
+        }
+    }
+}
+
+/// A child that is being started shares the file for a moment, so closing it would not be enough.
+struct Claim(File);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}

@@ -1,0 +1,142 @@
+//! Gives a script what it was given before, in the same order, for as long as it does the same.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hasher};
+
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
+use indexmap::IndexMap;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::journal::entry::Step;
+use crate::host::{Answer, Batch, Call, Fault, Outcome, Reply, Request, Rows};
+use crate::{ApiCall, ErrorKind};
+
+/// The script did not do what it did before.
+pub(super) struct Diverged;
+
+pub(super) struct Replay {
+    pub steps: VecDeque<Step>,
+    /// What was started and has not been answered.
+    pub open: IndexMap<u64, Request>,
+    /// Tables that the script has not read to their end, by the id of their call.
+    pub tables: HashMap<u64, Table>,
+}
+
+pub(super) struct Table {
+    pub method: usize,
+    pub arguments: Vec<Vec<Value>>,
+    seen: Seen,
+}
+
+/// How many rows, and their hash.
+#[derive(Clone, Default)]
+struct Seen(usize, DefaultHasher);
+
+impl Seen {
+    fn add(&mut self, rows: &[Value]) {
+        self.0 += rows.len();
+        rows.iter().for_each(|row| self.1.write(row.to_string().as_bytes()));
+    }
+}
+
+impl Replay {
+    pub fn new(steps: VecDeque<Step>) -> Self {
+        Self { steps, open: IndexMap::new(), tables: HashMap::new() }
+    }
+
+    /// `call` is the request as people see it, if it is one.
+    pub fn start(
+        &mut self,
+        id: u64,
+        request: Request,
+        call: Option<&ApiCall>,
+        is_table: bool,
+    ) -> Result<Option<Outcome>, Diverged> {
+        match (self.steps.pop_front(), &request, call) {
+            (Some(Step::Call { id: then, call: was }), _, Some(is))
+                if then == id && was.method == is.method && was.args == is.args => {}
+            (Some(Step::Next { id: then, rows: was }), Request::Next { rows }, _)
+                if then == id && was == *rows => {}
+            (Some(Step::Close { id: then, rows: was }), Request::Close { rows }, _)
+                if then == id && was == *rows =>
+            {
+                _ = self.tables.remove(rows)
+            }
+            _ => return Err(Diverged),
+        }
+        if let (Request::Call { method, arguments }, true) = (&request, is_table) {
+            self.tables.insert(
+                id,
+                Table { method: *method, arguments: arguments.clone(), seen: Seen::default() },
+            );
+        }
+        self.open.insert(id, request);
+        match self.steps.pop_front_if(
+            |step| matches!(step, Step::Answer { id: own, at_once: true, .. } if *own == id),
+        ) {
+            Some(Step::Answer { outcome, .. }) => self.answer(id, &outcome).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn wait(&mut self) -> Result<Option<(u64, Outcome)>, Diverged> {
+        match self.steps.pop_front() {
+            Some(Step::Answer { id, outcome, .. }) => Ok(Some((id, self.answer(id, &outcome)?))),
+            Some(Step::Timer) => Ok(None),
+            _ => Err(Diverged),
+        }
+    }
+
+    pub fn now(&mut self) -> Result<f64, Diverged> {
+        let Some(Step::Now(now, times)) = self.steps.pop_front() else { return Err(Diverged) };
+        if times > 1 {
+            self.steps.push_front(Step::Now(now, times - 1));
+        }
+        Ok(now)
+    }
+
+    fn answer(&mut self, id: u64, stored: &RawValue) -> Result<Outcome, Diverged> {
+        let read = || serde_json::from_str::<Outcome>(stored.get()).map_err(|_| Diverged);
+        let outcome = read()?;
+        match (self.open.shift_remove(&id).ok_or(Diverged)?, &outcome) {
+            (Request::Next { rows }, Ok(Reply::Batch(_))) => {
+                if let (Some(table), Ok(Reply::Batch(batch))) =
+                    (self.tables.get_mut(&rows), read()?)
+                {
+                    table.seen.add(&batch.into_values());
+                }
+            }
+            (Request::Next { rows }, _) => _ = self.tables.remove(&rows),
+            (_, Err(_)) => _ = self.tables.remove(&id),
+            _ => {}
+        }
+        Ok(outcome)
+    }
+}
+
+impl Table {
+    /// The rows that the script has yet to see: the table is read again, and must begin as it did.
+    pub fn rest(self, call: Result<Call, Fault>) -> Rows {
+        let changed = || {
+            Fault::new(
+                ErrorKind::Drift,
+                "a table that the script was half-way through has changed since",
+            )
+        };
+        let rest = async move {
+            let Answer::Rows(mut rows) = call?.await? else { return Err(changed()) };
+            let (mut seen, mut unseen) = (Seen::default(), Vec::new());
+            while seen.0 < self.seen.0 {
+                let mut batch = rows.try_next().await?.ok_or_else(changed)?.into_values();
+                unseen = batch.split_off(batch.len().min(self.seen.0 - seen.0));
+                seen.add(&batch);
+            }
+            if seen.1.finish() != self.seen.1.finish() {
+                return Err(changed());
+            }
+            Ok(stream::iter((!unseen.is_empty()).then(|| Ok(Batch::of(unseen)))).chain(rows))
+        };
+        rest.try_flatten_stream().boxed()
+    }
+}
