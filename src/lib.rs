@@ -20,6 +20,7 @@
 //! | `intl` (default) | `Intl` and the `toLocale…` methods in scripts |
 //! | `local` | the embedded model |
 //! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
+//! | `serve` | `Server`: MCP, HTTP and a web page |
 //! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
@@ -52,6 +53,8 @@ mod private;
 mod run;
 mod sandbox;
 mod script;
+#[cfg(feature = "serve")]
+mod serve;
 pub mod source;
 mod spec;
 mod text;
@@ -77,6 +80,8 @@ pub use run::{
     RunRecord, RunStatus, RunSummary, Runner,
 };
 pub use script::{Example, Script};
+#[cfg(feature = "serve")]
+pub use serve::Server;
 pub use spec::{Effect, Method, Spec};
 pub use standin_macros::{api, data};
 pub use text::{expand as expand_variables, read as read_text, write as write_text};

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use standin::model::{self, AnyModel, Remote};
-use standin::{Author, Brief, Error, ErrorKind, Prompts, Result, Script};
+use standin::{Author, Brief, Error, ErrorKind, Prompts, Result, Script, Toolbox};
 
 use crate::args::{Authoring, Write};
 use crate::disclosure::{Disclosed, Record, unwritable};
@@ -72,24 +72,16 @@ pub fn author(
     record: Record,
     progress: &Progress,
 ) -> Result<Author> {
-    let mock = api.mock();
-    let mut author = Author::new(Disclosed::new(model, api, record, progress), mock)
-        .max_turns(flags.max_turns.into());
-    author = api.guides.iter().fold(author, |author, guide| author.guide(guide));
-    author = flags.agreement.into_iter().fold(author, Author::agreement);
-    author = flags
-        .prices
-        .into_iter()
-        .fold(author, Author::prices)
-        .context_budget(flags.context_budget.saturating_mul(1024));
-    author = author.types_budget(flags.types_budget.saturating_mul(1024));
-    if flags.hide_mock_output {
-        author = author.hide_mock_output();
-    }
-    if let Some(folder) = &flags.prompts {
-        author = author.prompts(Prompts::from_folder(folder)?);
-    }
-    Ok(author.on_event(progress.of_author()))
+    let author = Author::with_toolbox(Disclosed::new(model, api, record, progress), toolbox(api, flags)?).max_turns(flags.max_turns.into());
+    let author = flags.prices.into_iter().fold(flags.agreement.into_iter().fold(author, Author::agreement), Author::prices);
+    Ok(author.context_budget(flags.context_budget.saturating_mul(1024)).on_event(progress.of_author()))
+}
+
+pub fn toolbox(api: &Api, flags: &Authoring) -> Result<Toolbox> {
+    let tools = api.guides.iter().fold(Toolbox::new(api.mock()), |tools, guide| tools.guide(guide));
+    let tools = flags.prompts.as_ref().map(Prompts::from_folder).transpose()?.into_iter().fold(tools, Toolbox::prompts);
+    let tools = tools.types_budget(flags.types_budget.saturating_mul(1024));
+    Ok(if flags.hide_mock_output { tools.hide_mock_output() } else { tools })
 }
 
 /// The model to use, if there is one. A person at a terminal is offered the embedded one.

@@ -38,7 +38,7 @@ impl Disclosed {
         let consent =
             crate::environment::home().join("shapes").join(format!("{:016x}", shape.finish()));
         let consent =
-            (model.is_remote() && is_interactive() && !consent.exists()).then_some(consent);
+            (model.is_remote() && is_interactive() && !progress.is_unattended() && !consent.exists()).then_some(consent);
         Self { model, consent: Mutex::new(consent), record, progress: progress.share() }
     }
 

@@ -8,6 +8,8 @@ use standin::{AuthorEvent, RunEvent};
 
 use crate::output::printable;
 
+const UNATTENDED: &str = "unattended";
+
 /// The flag says whether dropping it takes the line away.
 pub struct Progress(ProgressBar, bool);
 
@@ -56,6 +58,15 @@ impl Progress {
             }
             _ => {}
         }
+    }
+
+    /// For a server, which has no person to show it to or to ask.
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden().with_prefix(UNATTENDED), false)
+    }
+
+    pub fn is_unattended(&self) -> bool {
+        self.0.prefix() == UNATTENDED
     }
 
     pub fn share(&self) -> Self {

@@ -32,7 +32,7 @@ pub enum Step {
 }
 
 impl Step {
-    pub(super) const ALL: [Self; 4] = [Self::Check, Self::Test, Self::Commit, Self::Search];
+    pub(crate) const ALL: [Self; 4] = [Self::Check, Self::Test, Self::Commit, Self::Search];
 
     /// The tool's name.
     pub fn name(self) -> &'static str {
@@ -44,7 +44,7 @@ impl Step {
         }
     }
 
-    pub(super) fn tool(self, prompts: &Prompts) -> Result<Tool> {
+    pub(crate) fn tool(self, prompts: &Prompts) -> Result<Tool> {
         let description = prompts.render("tool", &json!({ "tool": self }))?;
         let name = if self == Self::Search { "query" } else { "code" };
         let parameters = json!({ "type": "object", "properties": { name: { "type": "string" } }, "required": [name] });
@@ -113,7 +113,7 @@ pub(crate) struct Gate {
     pub(super) shows_output: bool,
     examples: Vec<Example>,
     /// The doubts that the model has been told of.
-    reported: HashSet<String>,
+    pub reported: HashSet<String>,
 }
 
 impl Gate {

@@ -18,6 +18,7 @@ use job::Job;
 pub(crate) use job::Written;
 pub use prompts::Prompts;
 pub(crate) use small::relevant_methods;
+pub(crate) use toolbox::stamp;
 pub use toolbox::{ToolAnswer, Toolbox};
 
 use crate::model::{AnyModel, Model, Prices, Reply, Request, Usage};

@@ -14,11 +14,12 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 11] = templates![
+const BUILT_IN: [(&str, &str); 12] = templates![
     "system",
     "request",
     "report",
     "notice",
+"mcp",
     "found",
     "wording",
     "tool",

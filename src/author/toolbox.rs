@@ -10,7 +10,8 @@ use super::reading::{self, Intent};
 use super::{AuthorEvent, Brief, Prompts};
 use crate::emit::{found, is_large, marked_declaration, outline, type_text};
 use crate::model::{Tool, ToolCall};
-use crate::{Mock, Result, Script};
+use crate::isolate::Prepared;
+use crate::{Mock, Result, Script, Spec};
 
 type Listener = dyn Fn(&AuthorEvent) + Send + Sync;
 
@@ -31,7 +32,7 @@ type Listener = dyn Fn(&AuthorEvent) + Send + Sync;
 pub struct Toolbox {
     pub(crate) gate: Gate,
     pub(crate) prompts: Prompts,
-    pub(super) brief: Brief,
+    pub(crate) brief: Brief,
     guide: String,
     types_budget: usize,
     listeners: Vec<Arc<Listener>>,
@@ -215,9 +216,6 @@ impl Toolbox {
         script.request = Some(brief.request).filter(|it| !it.is_empty());
         (script.input, script.output, script.examples) =
             (brief.input, brief.output, brief.examples);
-        let used =
-            report.prepared.methods.iter().filter_map(|name| Some(spec.method(spec.find(name)?)));
-        script.uses = used.map(|method| marked_declaration(spec, method)).collect();
         // A run checks the script again, and gives those warnings itself.
         script.doubts = report
             .doubts
@@ -225,11 +223,22 @@ impl Toolbox {
             .filter(|doubt| doubt.stage != "check")
             .map(ToString::to_string)
             .collect();
-        let parameter = spec
-            .input()
-            .map(|input| format!("input: {}", type_text(&spec.types().inlined(input, 4))));
-        script.wrapper = report.prepared.is_body.then(|| parameter.unwrap_or_default());
+        stamp(&mut script, spec, &report.prepared);
         script
+    }
+}
+
+/// Gives a script what its file says of the API that it was checked against.
+pub(crate) fn stamp(script: &mut Script, spec: &Spec, prepared: &Prepared) {
+    let used = prepared.methods.iter().filter_map(|name| Some(spec.method(spec.find(name)?)));
+    script.uses = used.map(|method| marked_declaration(spec, method)).collect();
+    let parameter = spec.input().map(|input| format!("input: {}", type_text(&spec.types().inlined(input, 4))));
+    script.wrapper = prepared.is_body.then(|| parameter.unwrap_or_default());
+}
+
+impl From<Mock> for Toolbox {
+    fn from(mock: Mock) -> Self {
+        Self::new(mock)
     }
 }
 

@@ -73,11 +73,11 @@ impl Sandbox {
 
     /// Offers a saved script as `api.NAME(input)`. It runs inside the calling script's sandbox.
     ///
-    /// If the API has that name already, the function gets a number after its own.
+    /// It replaces a function of that name. If the API itself has the name, the function gets a number after its own.
     pub fn function(self, name: &str, script: Script) -> Result<Self> {
         let javascript = compile_function(name, script.source(), script.input.is_some())?;
-        Ok(self.with(Extra::Function {
-            name: names::method_name(name),
+        let name = names::method_name(name);
+Ok(self.without_function(&name).with(Extra::Function { name,
             script: script.into(),
             javascript,
         }))
@@ -90,6 +90,20 @@ impl Sandbox {
                 &path.file_stem().unwrap_or_default().to_string_lossy(),
                 Script::load(path)?,
             )
+        })
+    }
+
+    pub(crate) fn without_function(mut self, unwanted: &str) -> Self {
+        Arc::make_mut(&mut self.extras.list).retain(|extra| !matches!(extra, Extra::Function { name, .. } if name == unwanted));
+        self.extras.last = Arc::default();
+        self
+    }
+
+    /// The saved functions, with their names.
+    pub(crate) fn saved(&self) -> impl Iterator<Item = (&str, &Script)> {
+        self.extras.list.iter().filter_map(|extra| match extra {
+            Extra::Function { name, script, .. } => Some((name.as_str(), &**script)),
+            _ => None,
         })
     }
 

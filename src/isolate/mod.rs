@@ -42,12 +42,12 @@ const PARSE_TIME: Duration = Duration::from_secs(10);
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
-    limits: Limits,
+    pub(crate) limits: Limits,
     pub(crate) timezone: Option<String>,
     tsc: Option<PathBuf>,
     /// Set only to measure what the checker adds.
     pub(crate) unchecked: bool,
-    isolation: Isolation,
+    pub(crate) isolation: Isolation,
     extras: extras::Extras,
 }
 

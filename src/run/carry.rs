@@ -174,6 +174,9 @@ impl Carrier<'_> {
     }
 
     async fn with_log(&self, backend: Arc<dyn Backend>, log: &Shared) -> Result<Run> {
+        if self.runner.records_all {
+            log.lock().store(RunStatus::Running)?;
+        }
         let (mut blanket, mut warnings) = (HashSet::new(), indexmap::IndexSet::new());
         loop {
             let (mut execution, findings) = self.stretch(backend.clone(), log, &blanket).await;

@@ -1,11 +1,14 @@
 //! What a real run tells listeners and traces. None of it is a value.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use futures_util::{StreamExt, TryStreamExt};
+use serde_json::Value;
 use tracing::Instrument;
 
-use crate::host::{Arguments, Backend, Call, Fault};
+use crate::host::{Answer, Arguments, Backend, Call, Fault};
 use crate::{Effect, ErrorKind, Spec};
 
 /// Something that happened in a real run. It holds no values, though which calls are made depends on them.
@@ -44,8 +47,9 @@ pub enum RunEvent {
 
 type Listener = dyn Fn(&RunEvent) + Send + Sync;
 
+/// With a count of about how many bytes the API has answered.
 #[derive(Clone, Default)]
-pub(super) struct Listeners(pub Vec<Arc<Listener>>);
+pub(super) struct Listeners(pub Vec<Arc<Listener>>, pub Option<Arc<AtomicU64>>);
 
 impl Listeners {
     pub fn tell(&self, event: RunEvent) {
@@ -88,8 +92,32 @@ impl Backend for Observed {
             listeners.tell(RunEvent::Calling { method: method.clone(), effect });
             let answer = call.await;
             listeners.tell(RunEvent::Called { method, ok: answer.is_ok(), time: start.elapsed() });
-            answer
+            match listeners.1 {
+                Some(meter) => answer.map(|answer| metered(answer, meter)),
+                None => answer,
+            }
         };
         Ok(Box::pin(observed.instrument(span)))
+    }
+}
+
+fn metered(answer: Answer, meter: Arc<AtomicU64>) -> Answer {
+    let add = move |bytes: usize| _ = meter.fetch_add(bytes as u64, Ordering::Relaxed);
+    match answer {
+        Answer::Value(value) => (add(size(&value)), Answer::Value(value)).1,
+        Answer::Rows(rows) => Answer::Rows(rows.inspect_ok(move |batch| {
+            let keys = batch.columns.iter().map(|name| name.len() + 3).cycle().take(batch.cells.len());
+            add(batch.cells.iter().map(size).chain(keys).sum());
+        }).boxed()),
+    }
+}
+
+/// About its length as JSON.
+fn size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len() + 3,
+        Value::Array(items) => items.iter().map(size).sum::<usize>() + 2,
+        Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + 3 + size(it)).sum::<usize>() + 2,
+        _ => 5,
     }
 }

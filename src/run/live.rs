@@ -104,8 +104,13 @@ impl Live {
         Self { spec: self.spec.with_methods(self.spec.methods().map(with).collect()), ..self }
     }
 
+    /// The identity of a method's source.
+    pub(crate) fn source_of(&self, method: &str) -> &str {
+        self.spec.find(method).map_or("", |index| &self.standings[index].origin.identity)
+    }
+
     /// The identities of its sources.
-    pub(super) fn identities(&self) -> Vec<String> {
+    pub(crate) fn identities(&self) -> Vec<String> {
         let all: std::collections::BTreeSet<&String> =
             self.standings.iter().map(|it| &it.origin.identity).collect();
         all.into_iter().cloned().collect()

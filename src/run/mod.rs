@@ -166,6 +166,11 @@ impl Runner {
         Self { dry_run: true, ..self }
     }
 
+    pub(crate) fn metered(mut self, bytes: Arc<std::sync::atomic::AtomicU64>) -> Self {
+        self.listeners.1 = Some(bytes);
+        self
+    }
+
     fn can_wait(&self) -> bool {
         self.journal.is_some() || self.approver.is_some()
     }

@@ -75,6 +75,58 @@ pub enum Command {
     Learn(Learn),
     /// Score a model on a file of questions whose answers are known
     Eval(Eval),
+    /// Serve the API over HTTP: a web page, a JSON API, chat endpoints and MCP
+    Serve(Serve),
+    /// Serve the API to an agent over MCP, on standard input and output
+    Mcp(Serve),
+    /// Print the completions for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Whether it may call the real API.
+    pub fn is_real(&self) -> bool {
+        use Command::{Approve, Ask, Chat, Eval, Learn, Mcp, Resume, Run, Serve, Undo};
+        matches!(self, Ask(_) | Chat(_) | Run(_) | Approve(_) | Resume(_) | Undo(_) | Learn(_) | Eval(_) | Serve(_) | Mcp(_))
+    }
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address for HTTP [default: 127.0.0.1:7878; for `mcp`, standard input and output]
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<String>,
+    /// A host name that requests may be for, besides localhost and IP addresses (repeats)
+    #[arg(long, value_name = "NAME")]
+    pub host: Vec<String>,
+    /// Let models see real results: an MCP client, and the server's own in conversations
+    #[arg(long)]
+    pub share_results: bool,
+    /// After a failed run that wrote nothing, tell the model the error's kind and place, at most N times
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "2")]
+    pub repair: Option<usize>,
+    /// A further model that requests can choose (repeats)
+    #[arg(long, value_name = "NAME")]
+    pub also_model: Vec<String>,
+    /// Where functions are saved [default: `functions` in STANDIN_HOME]
+    #[arg(long, value_name = "FOLDER")]
+    pub save_to: Option<PathBuf>,
+    /// The most requests that are under way or waiting; further ones get 429
+    #[arg(long, value_name = "N", default_value_t = 128, value_parser = values::positive)]
+    pub queue: usize,
+    /// The memory of all scripts together
+    #[arg(long, value_name = "MB", default_value_t = 8192, value_parser = values::positive)]
+    pub memory_budget: usize,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub authoring: Authoring,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
 }
 
 #[derive(Args)]

@@ -43,9 +43,9 @@ pub struct SandboxFlags {
     /// The time zone of scripts, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "NAME")]
     timezone: Option<String>,
-    /// Where scripts are parsed and run
-    #[arg(long, value_enum, default_value_t)]
-    isolation: Place,
+    /// Where scripts are parsed and run [default: thread; for servers, process]
+    #[arg(long, value_enum)]
+    isolation: Option<Place>,
     /// The command that starts a worker process, such as 'docker run -i --rm IMAGE standin'
     #[arg(long, value_name = "COMMAND", hide_short_help = true)]
     worker: Option<String>,
@@ -78,7 +78,7 @@ enum Place {
 impl SandboxFlags {
     fn isolation(&self) -> Result<Isolation> {
         let Some(command) = &self.worker else {
-            return match self.isolation {
+            return match self.isolation.unwrap_or_default() {
                 Place::Thread => Ok(Isolation::Thread),
                 Place::Process => Workers::this_program().map(Isolation::Process),
             };
@@ -90,6 +90,10 @@ impl SandboxFlags {
         Ok(Isolation::Process(
             kept.fold(workers, |workers, (name, value)| workers.env(name, value)),
         ))
+    }
+
+    pub fn asks_for_threads(&self) -> bool {
+        matches!(self.isolation, Some(Place::Thread))
     }
 
     pub fn limits(&self) -> Limits {

@@ -4,6 +4,7 @@ use standin::{Error, ErrorKind, Live, Mock, Result, Sandbox, Spec};
 
 pub struct Api {
     pub(super) spec: Spec,
+    pub(super) mock: Mock,
     pub(super) live: Option<Live>,
     pub sandbox: Sandbox,
     pub guides: Vec<String>,
@@ -27,7 +28,7 @@ impl Api {
     }
 
     pub fn mock(&self) -> Mock {
-        Mock::generated(self.spec.clone()).sandbox(self.sandbox.clone())
+        self.mock.clone().sandbox(self.sandbox.clone())
     }
 
     pub fn live(&self) -> Result<Live> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use standin::source::{Data, Mcp, OpenApi, shape_of};
 use standin::{
-    Effect, Error, ErrorKind, Limits, Live, Method, Result, Rule, Sandbox, Script, Spec,
+    Effect, Error, ErrorKind, Limits, Live, Method, Mock, Result, Rule, Sandbox, Script, Spec,
     expand_variables as expand, read_text,
 };
 
@@ -98,7 +98,14 @@ impl Sources {
                 spec = Some(spec.map_or(Ok(shape.clone()), |spec| spec.merge(&shape))?);
             }
         }
-        let spec = spec.unwrap_or_default();
+        let mut spec = spec.unwrap_or_default();
+        let (mut mock, mut live) = (Mock::generated(spec.clone()), live);
+        if let Some((own_mock, own_live)) = super::OWN.get().cloned() {
+            let own_mock = own_mock.only(|it| filter.keeps(it));
+            mock = if spec.methods().len() > 0 { own_mock.merge(mock)? } else { own_mock };
+            spec = mock.spec().clone();
+            live = own_live.map(|own| live.into_iter().try_fold(filter.cut(own), Live::merge)).transpose()?;
+        }
         let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
         if let Some(pattern) =
             patterns.find(|pattern| spec.methods().all(|it| !it.matches(pattern)))
@@ -112,7 +119,7 @@ impl Sources {
         }
         let guides =
             all.iter().flat_map(|it| &it.guide).map(|it| read_text(it)).collect::<Result<_>>()?;
-        Ok(Api { spec, sandbox, live, guides })
+        Ok(Api { spec, mock, sandbox, live, guides })
     }
 }
 

@@ -1,0 +1,132 @@
+//! The `standin` command, on the library's public API only. [`main_with`] gives it to your own API.
+
+mod args;
+mod asking;
+mod authoring;
+mod chat;
+mod disclosure;
+mod environment;
+mod eval;
+mod output;
+mod progress;
+mod running;
+mod runs;
+mod scripts;
+mod serve;
+mod settings;
+mod signature;
+mod sources;
+mod value;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use standin::{Error, ErrorKind, Live, Mock, Result};
+
+use args::{Arguments, Command};
+use output::Output;
+
+/// The command, with the sources that its flags give.
+pub fn main() -> ExitCode {
+    start(None::<(Mock, fn() -> std::future::Ready<Result<Live>>)>)
+}
+
+/// The whole command for your own API. Flags can add further sources.
+///
+/// Call it from a plain `main`, with nothing before it that a worker process should not do.
+/// `live` is called only by the commands that run on the real API.
+///
+/// ```no_run
+/// # #[standin::api] trait Shop { #[read] fn count(&self) -> u32; }
+/// # struct Database;
+/// # impl Shop for Database { fn count(&self) -> u32 { 1 } }
+/// use standin::{Live, Mock};
+///
+/// fn main() -> std::process::ExitCode {
+///     standin_cli::main_with(Mock::generated(ShopApi::spec()), async || Ok(Live::new(ShopApi, Database)))
+/// }
+/// ```
+pub fn main_with(mock: Mock, live: impl AsyncFnOnce() -> Result<Live>) -> ExitCode {
+    start(Some((mock, live)))
+}
+
+fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
+    standin::serve_if_worker();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let message =
+                text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            return Output::new(true, Default::default())
+                .failure(&Error::new(ErrorKind::Config, message));
+        }
+        Err(error) => error.exit(),
+    };
+    let output = Output::new(arguments.json, arguments.format);
+    environment::load_dot_env();
+    let mut builder = match arguments.command {
+        Command::Serve(_) | Command::Mcp(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = match builder.enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            return output
+                .failure(&Error::new(ErrorKind::Config, format!("cannot start: {error}")));
+        }
+    };
+    let code = runtime.block_on(async {
+        if let Some((mock, live)) = own {
+            let live = if arguments.command.is_real() { Some(live().await?) } else { None };
+            _ = sources::OWN.set((mock, live));
+        }
+        dispatch(arguments.command, &output).await
+    });
+    // A script that is stuck in the engine must not hold up the exit.
+    runtime.shutdown_background();
+    code.unwrap_or_else(|error| output.failure(&error))
+}
+
+async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
+    let shape = async |sources: sources::Sources| {
+        sources
+            .shape(&Default::default())
+            .await
+            .and_then(|api| api.expect_something().map(|()| api.seen()))
+    };
+    match command {
+        Command::Types(sources) => {
+            Ok(output.document("types", &shape(sources).await?.typescript().into()))
+        }
+        Command::Docs(sources) => {
+            Ok(output.document("docs", &shape(sources).await?.markdown().into()))
+        }
+        Command::Spec(sources) => Ok(output.document("spec", &shape(sources).await?.to_json())),
+        Command::Search(search) => {
+            Ok(output
+                .document("types", &shape(search.sources).await?.excerpt(&search.query).into()))
+        }
+        Command::Learn(learn) => sources::learn(learn, output).await,
+        Command::Runs(flags) => runs::runs(&flags, output),
+        Command::Approve(flags) => runs::carry_on(runs::Verb::Approve, flags, output).await,
+        Command::Resume(flags) => runs::carry_on(runs::Verb::Resume, flags, output).await,
+        Command::Undo(flags) => runs::carry_on(runs::Verb::Undo, flags, output).await,
+        Command::Deny(flags) => runs::deny(&flags.id),
+        Command::Resolve(flags) => runs::resolve(flags, output),
+        Command::Serve(flags) => serve::serve(flags, false).await,
+        Command::Mcp(flags) => serve::serve(flags, true).await,
+        Command::Completions { shell } => {
+            let mut text = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "standin", &mut text);
+            Ok(output.document("completions", &String::from_utf8_lossy(&text).into()))
+        }
+        Command::Eval(eval) => eval::eval(eval, output).await,
+        Command::Check(check) => scripts::check(check, output).await,
+        Command::Test(test) => scripts::test(test, output).await,
+        Command::Run(run) => scripts::run(run, output).await,
+        Command::Write(write) => authoring::write(write, output).await,
+        Command::Ask(ask) => asking::ask(ask, output).await,
+        Command::Chat(chat) => chat::chat(chat, output).await,
+    }
+}

@@ -1,0 +1,40 @@
+// What came of a run: its value or its error, and the writes that it waits to make.
+import { button, fill, line, make, row, scroller } from "./dom.js";
+import { showValue } from "./value.js";
+
+/** @typedef {import("./server.js").Call} Call */
+/** @typedef {import("./server.js").Outcome} Outcome */
+
+/** Marks of direction could make a call read as another, so they are spelt out. @type {(call: Call) => string} */
+export function callText({ method, args }) {
+  const spread = JSON.stringify(args).length > 80 ? 2 : undefined;
+  const text = `api.${method}(${args.map((value) => JSON.stringify(value, null, spread)).join(", ")})`;
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+}
+
+/**
+ * @param {HTMLElement} place
+ * @param {Outcome} outcome
+ * @param {(route: string, body?: object) => unknown} act sends a request whose outcome replaces this one
+ */
+export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], run, revision }, act) {
+  const waiting = make(
+    "div",
+    { className: "waiting" },
+    line("warning", `${status === "planned" ? "A dry run. It would make" : "It waits to make"} ${writes.length} call(s):`),
+    scroller("Waiting calls", ...writes.map((call) => make("pre", {}, callText(call)))),
+    row(
+      button("Approve", () => act(`POST api/runs/${run}/approve`, { revision }), "primary"),
+      button("Deny", () => act(`POST api/runs/${run}/deny`)),
+    ),
+  );
+  fill(
+    place,
+    error && line("error", error.line ? `Line ${error.line}: ${error.message}` : error.message),
+    writes.length > 0 && waiting,
+    status === "planned" && writes.length === 0 && line("quiet", "A dry run. It would write nothing."),
+    !error && writes.length === 0 && (text === undefined ? showValue(value) : line("answer", text)),
+    logs.length > 0 && scroller("Logs", make("pre", {}, logs.join("\n"))),
+    ...warnings.map((warning) => line("warning", warning)),
+  );
+}
