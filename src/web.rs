@@ -47,5 +47,20 @@ pub(crate) fn url(text: &str) -> Option<reqwest::Url> {
 
 /// A URL without the parts that may hold a credential.
 pub(crate) fn public(url: &reqwest::Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+    let masked = |segment: &str| match segment.len() >= 12
+        && segment.contains(|c: char| c.is_ascii_digit())
+    {
+        true => format!("#{:04x}", mark(segment.bytes())),
+        false => segment.into(),
+    };
+    format!(
+        "{}{}",
+        url.origin().ascii_serialization(),
+        url.path().trim_end_matches('/').split('/').map(masked).collect::<Vec<_>>().join("/")
+    )
+}
+
+/// Enough of a text to tell it from another, and too little to find it out from.
+pub(crate) fn mark(bytes: impl Iterator<Item = u8>) -> u16 {
+    bytes.fold(0, |mark, byte| mark.wrapping_mul(31).wrapping_add(byte.into()))
 }

@@ -51,7 +51,7 @@ pub fn assistant(
             output.wrote(script);
             let agreed = line.aside(|| {
                 output.show_code(script, review);
-                !review || confirm("Run it?")
+                !review || confirm("Run it?", false)
             });
             if agreed {
                 Ok(())

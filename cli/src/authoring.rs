@@ -72,14 +72,27 @@ pub fn author(
     record: Record,
     progress: &Progress,
 ) -> Result<Author> {
-    let author = Author::with_toolbox(Disclosed::new(model, api, record, progress), toolbox(api, flags)?).max_turns(flags.max_turns.into());
-    let author = flags.prices.into_iter().fold(flags.agreement.into_iter().fold(author, Author::agreement), Author::prices);
-    Ok(author.context_budget(flags.context_budget.saturating_mul(1024)).on_event(progress.of_author()))
+    let author =
+        Author::with_toolbox(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
+            .max_turns(flags.max_turns.into());
+    let author = flags
+        .prices
+        .into_iter()
+        .fold(flags.agreement.into_iter().fold(author, Author::agreement), Author::prices);
+    Ok(author
+        .context_budget(flags.context_budget.saturating_mul(1024))
+        .on_event(progress.of_author()))
 }
 
 pub fn toolbox(api: &Api, flags: &Authoring) -> Result<Toolbox> {
     let tools = api.guides.iter().fold(Toolbox::new(api.mock()), |tools, guide| tools.guide(guide));
-    let tools = flags.prompts.as_ref().map(Prompts::from_folder).transpose()?.into_iter().fold(tools, Toolbox::prompts);
+    let tools = flags
+        .prompts
+        .as_ref()
+        .map(Prompts::from_folder)
+        .transpose()?
+        .into_iter()
+        .fold(tools, Toolbox::prompts);
     let tools = tools.types_budget(flags.types_budget.saturating_mul(1024));
     Ok(if flags.hide_mock_output { tools.hide_mock_output() } else { tools })
 }
@@ -97,7 +110,7 @@ pub fn model_name(flags: &Authoring) -> Option<String> {
         let question = format!(
             "No model is set up. Use the embedded one, which runs on this machine ({cost})?"
         );
-        return crate::output::confirm(&question).then(|| "local".into());
+        return crate::output::confirm(&question, true).then(|| "local".into());
     }
     name
 }

@@ -7,7 +7,7 @@ use rustyline::error::ReadlineError;
 use standin::{Error, ErrorKind, History, Response, Result};
 
 use crate::args::Chat;
-use crate::output::{Output, is_interactive, note};
+use crate::output::{Output, is_interactive, note, warn};
 use crate::{asking, authoring};
 
 pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
@@ -34,6 +34,8 @@ pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
         if request.trim().is_empty() {
             continue;
         }
+        let latest = || crate::running::journal().runs().ok()?.into_iter().next().map(|run| run.id);
+        let before = editor.as_ref().and_then(|_| latest());
         progress.say("starting");
         let response = tokio::select! {
             response = session.say(request.trim()) => Some(response),
@@ -44,7 +46,12 @@ pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
             Some(Ok(Response::Answer(answer))) => _ = output.answer(&answer),
             Some(Ok(Response::Words(words))) => _ = output.words(&words),
             Some(Err(error)) => code = output.failure(&error),
-            _ => note("stopped"),
+            _ => match latest().filter(|id| Some(id) != before.as_ref()) {
+                Some(id) => warn(&format!(
+                    "stopped in a run that writes; before you ask again, see what was sent with `standin runs {id}`"
+                )),
+                None => note("stopped"),
+            },
         }
         chat.history.iter().try_for_each(|path| session.history().save(path))?;
     }

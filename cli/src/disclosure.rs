@@ -37,8 +37,11 @@ impl Disclosed {
         (api.seen().typescript(), &api.guides).hash(&mut shape);
         let consent =
             crate::environment::home().join("shapes").join(format!("{:016x}", shape.finish()));
-        let consent =
-            (model.is_remote() && is_interactive() && !progress.is_unattended() && !consent.exists()).then_some(consent);
+        let consent = (model.is_remote()
+            && is_interactive()
+            && !progress.is_unattended()
+            && !consent.exists())
+        .then_some(consent);
         Self { model, consent: Mutex::new(consent), record, progress: progress.share() }
     }
 
@@ -53,7 +56,7 @@ note(&format!("This shape is new. The model {name} will be sent this, and then i
                     note(&format!("{}\n", style(printable(text)).for_stderr().dim()));
                 }
             }
-            confirm("Send it?")
+            confirm("Send it?", true)
         });
         if !agreed {
             return Err(Error::new(

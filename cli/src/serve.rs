@@ -18,44 +18,68 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
     let api = flags.sources.shape(&flags.sandbox).await?;
     api.expect_something()?;
     let on_stdio = is_mcp && flags.listen.is_none();
-    let mut server = Server::new(authoring::toolbox(&api, &flags.authoring)?, running::unattended(&api, &flags.running)?)
-        .functions(flags.save_to.unwrap_or_else(|| environment::home().join("functions")))
-        .repair(flags.repair.unwrap_or(0))
-        .queue(flags.queue)
-        .memory_budget(flags.memory_budget.saturating_mul(1 << 20));
-    let first = if is_mcp { flags.authoring.model.clone().or_else(standin::model::name_from_env) } else { authoring::model_name(&flags.authoring) };
+    let mut server = Server::new(
+        authoring::toolbox(&api, &flags.authoring)?,
+        running::unattended(&api, &flags.running)?,
+    )
+    .functions(flags.save_to.unwrap_or_else(|| environment::home().join("functions")))
+    .repair(flags.repair.unwrap_or(0))
+    .queue(flags.queue)
+    .memory_budget(flags.memory_budget.saturating_mul(1 << 20));
+    let first = if is_mcp {
+        flags.authoring.model.clone().or_else(standin::model::name_from_env)
+    } else {
+        authoring::model_name(&flags.authoring)
+    };
     let (record, progress) = (authoring::record(&flags.authoring)?, Progress::hidden());
     for name in first.into_iter().chain(flags.also_model) {
         let model = authoring::open_model(Some(name), &flags.authoring, &progress)?;
-        server = server.author(authoring::author(model, &api, &flags.authoring, record.clone(), &progress)?);
+        server = server.author(authoring::author(
+            model,
+            &api,
+            &flags.authoring,
+            record.clone(),
+            &progress,
+        )?);
     }
-    for (given, set) in [(flags.share_results, Server::share_results as fn(_) -> _), (flags.sandbox.asks_for_threads(), Server::without_workers)] {
+    for (given, set) in [
+        (flags.share_results, Server::share_results as fn(_) -> _),
+        (flags.sandbox.asks_for_threads(), Server::without_workers),
+    ] {
         server = if given { set(server) } else { server };
     }
     if on_stdio {
         return server.stdio().await.map(|()| ExitCode::SUCCESS);
     }
     let address = flags.listen.unwrap_or_else(|| "127.0.0.1:7878".into());
-    let failed = |error| config(format!("cannot listen on {address}: {error}; give another with --listen"));
+    let failed =
+        |error| config(format!("cannot listen on {address}: {error}; give another with --listen"));
     let listener = TcpListener::bind(&address).await.map_err(failed)?;
     let address = listener.local_addr().map_err(failed)?;
     if !address.ip().is_loopback() {
         warn("this address is not loopback, and there is no TLS; put a proxy with TLS before it");
     }
-    let (server, made) = with_tokens(flags.host.iter().fold(server, |server, name| server.host(name)))?;
+    let (server, made) =
+        with_tokens(flags.host.iter().fold(server, |server, name| server.host(name)))?;
     let shutdown = stop_signal();
-    note(&format!("listening on http://{address}/{}", made.as_ref().map(|token| format!("#token={token}")).unwrap_or_default()));
+    note(&format!(
+        "listening on http://{address}/{}",
+        made.as_ref().map(|token| format!("#token={token}")).unwrap_or_default()
+    ));
     made.inspect(|token| note(&format!("STANDIN_TOKEN is not set, so the token is {token}")));
     server.http(listener, shutdown).await.map(|()| ExitCode::SUCCESS)
 }
 
 /// With the token that had to be made, if none is set.
 fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
-    let variable = |name| std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
+    let variable =
+        |name| std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
     let (own, named) = (variable("STANDIN_TOKEN"), variable("STANDIN_TOKENS").unwrap_or_default());
     let mut secrets: Vec<&str> = own.as_deref().into_iter().collect();
     for entry in named.split([' ', ',', '\n']).filter(|it| !it.is_empty()) {
-        let (name, secret) = entry.split_once(':').ok_or_else(|| config("write STANDIN_TOKENS as NAME:TOKEN,NAME:TOKEN".into()))?;
+        let (name, secret) = entry
+            .split_once(':')
+            .ok_or_else(|| config("write STANDIN_TOKENS as NAME:TOKEN,NAME:TOKEN".into()))?;
         if secrets.contains(&secret) {
             return Err(config(format!("the token of {name} is another's too; give each its own")));
         }
@@ -65,15 +89,23 @@ fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
     if secrets.iter().any(|secret| secret.len() < 16) {
         warn("a token of fewer than 16 characters can be guessed");
     }
-    let random = || getrandom::u64().map_err(|error| config(format!("cannot make a token: {error}; set STANDIN_TOKEN")));
-    let made = if secrets.is_empty() { Some(format!("{:016x}{:016x}", random()?, random()?)) } else { None };
+    let random = || {
+        getrandom::u64()
+            .map_err(|error| config(format!("cannot make a token: {error}; set STANDIN_TOKEN")))
+    };
+    let made = if secrets.is_empty() {
+        Some(format!("{:016x}{:016x}", random()?, random()?))
+    } else {
+        None
+    };
     Ok((own.iter().chain(&made).fold(server, |server, secret| server.token(secret)), made))
 }
 
 /// A second signal ends the process at once.
 fn stop_signal() -> impl Future<Output = ()> + Send + use<> {
     #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok();
+    let mut terminate =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok();
     async move {
         #[cfg(unix)]
         let terminated = async { terminate.as_mut()?.recv().await };

@@ -33,6 +33,9 @@ pub struct Turn {
     /// Sent only while results are shared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) result: Option<String>,
+    /// Whether its script was written after the model had seen a real error's message.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) informed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +47,13 @@ struct Stored {
 impl Turn {
     /// A request that a script answered.
     pub fn script(request: &str, code: &str) -> Self {
-        Self { request: request.into(), script: Some(code.into()), words: None, result: None }
+        Self {
+            request: request.into(),
+            script: Some(code.into()),
+            words: None,
+            result: None,
+            informed: false,
+        }
     }
 
     /// A request that the model answered in words, which may be empty.
@@ -54,6 +63,7 @@ impl Turn {
             script: None,
             words: Some(words.into()).filter(|_| !words.is_empty()),
             result: None,
+            informed: false,
         }
     }
 }
@@ -90,7 +100,8 @@ impl History {
     pub(super) fn shown(&self, shares: bool) -> Vec<Earlier> {
         let mut has_seen = false;
         let shown = |turn: &Turn| {
-            let Turn { request, script, words, result } = turn.clone();
+            let Turn { request, script, words, result, informed } = turn.clone();
+            has_seen |= informed;
             let is_clean = shares || !has_seen;
             has_seen |= result.is_some();
             Earlier {

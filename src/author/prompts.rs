@@ -19,7 +19,7 @@ const BUILT_IN: [(&str, &str); 12] = templates![
     "request",
     "report",
     "notice",
-"mcp",
+    "mcp",
     "found",
     "wording",
     "tool",

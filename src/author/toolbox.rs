@@ -9,8 +9,8 @@ use super::gate::{Gate, Report, Step};
 use super::reading::{self, Intent};
 use super::{AuthorEvent, Brief, Prompts};
 use crate::emit::{found, is_large, marked_declaration, outline, type_text};
-use crate::model::{Tool, ToolCall};
 use crate::isolate::Prepared;
+use crate::model::{Tool, ToolCall};
 use crate::{Mock, Result, Script, Spec};
 
 type Listener = dyn Fn(&AuthorEvent) + Send + Sync;
@@ -232,7 +232,8 @@ impl Toolbox {
 pub(crate) fn stamp(script: &mut Script, spec: &Spec, prepared: &Prepared) {
     let used = prepared.methods.iter().filter_map(|name| Some(spec.method(spec.find(name)?)));
     script.uses = used.map(|method| marked_declaration(spec, method)).collect();
-    let parameter = spec.input().map(|input| format!("input: {}", type_text(&spec.types().inlined(input, 4))));
+    let parameter =
+        spec.input().map(|input| format!("input: {}", type_text(&spec.types().inlined(input, 4))));
     script.wrapper = prepared.is_body.then(|| parameter.unwrap_or_default());
 }
 

@@ -16,6 +16,9 @@ pub struct ApiCall {
     pub effect: Effect,
     /// The arguments, in their order.
     pub args: Vec<Value>,
+    /// Where it goes over HTTP, such as `POST /pay`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
 }
 
 impl ApiCall {
@@ -27,7 +30,12 @@ impl ApiCall {
             .take(count)
             .map(|name| arguments.get(name).cloned().unwrap_or_default())
             .collect();
-        Self { method: method.name.clone(), effect: method.effect, args }
+        Self {
+            method: method.name.clone(),
+            effect: method.effect,
+            args,
+            route: method.route.clone(),
+        }
     }
 
     /// The call as a script would write it.

@@ -77,7 +77,8 @@ impl Sandbox {
     pub fn function(self, name: &str, script: Script) -> Result<Self> {
         let javascript = compile_function(name, script.source(), script.input.is_some())?;
         let name = names::method_name(name);
-Ok(self.without_function(&name).with(Extra::Function { name,
+        Ok(self.without_function(&name).with(Extra::Function {
+            name,
             script: script.into(),
             javascript,
         }))
@@ -94,7 +95,8 @@ Ok(self.without_function(&name).with(Extra::Function { name,
     }
 
     pub(crate) fn without_function(mut self, unwanted: &str) -> Self {
-        Arc::make_mut(&mut self.extras.list).retain(|extra| !matches!(extra, Extra::Function { name, .. } if name == unwanted));
+        Arc::make_mut(&mut self.extras.list)
+            .retain(|extra| !matches!(extra, Extra::Function { name, .. } if name == unwanted));
         self.extras.last = Arc::default();
         self
     }

@@ -167,9 +167,12 @@ impl Carrier<'_> {
             })
         });
         let mut execution = self.execute(backend, seed, Some(between)).await;
-        execution.warnings.extend(warnings);
         let findings =
             std::mem::take(&mut *findings.lock().unwrap_or_else(PoisonError::into_inner));
+        let held_read = findings.plan.iter().find(|call| call.effect == crate::Effect::Read).map(|call| {
+            format!("api.{} waits for approval, so it gave made-up data and the plan may lack writes; allow it, or set `trusted` for its source", call.method)
+        });
+        execution.warnings.extend(warnings.into_iter().chain(held_read));
         (execution, findings)
     }
 

@@ -105,10 +105,14 @@ fn metered(answer: Answer, meter: Arc<AtomicU64>) -> Answer {
     let add = move |bytes: usize| _ = meter.fetch_add(bytes as u64, Ordering::Relaxed);
     match answer {
         Answer::Value(value) => (add(size(&value)), Answer::Value(value)).1,
-        Answer::Rows(rows) => Answer::Rows(rows.inspect_ok(move |batch| {
-            let keys = batch.columns.iter().map(|name| name.len() + 3).cycle().take(batch.cells.len());
-            add(batch.cells.iter().map(size).chain(keys).sum());
-        }).boxed()),
+        Answer::Rows(rows) => Answer::Rows(
+            rows.inspect_ok(move |batch| {
+                let keys =
+                    batch.columns.iter().map(|name| name.len() + 3).cycle().take(batch.cells.len());
+                add(batch.cells.iter().map(size).chain(keys).sum());
+            })
+            .boxed(),
+        ),
     }
 }
 
@@ -117,7 +121,9 @@ fn size(value: &Value) -> usize {
     match value {
         Value::String(text) => text.len() + 3,
         Value::Array(items) => items.iter().map(size).sum::<usize>() + 2,
-        Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + 3 + size(it)).sum::<usize>() + 2,
+        Value::Object(fields) => {
+            fields.iter().map(|(key, it)| key.len() + 3 + size(it)).sum::<usize>() + 2
+        }
         _ => 5,
     }
 }

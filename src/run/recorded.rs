@@ -3,14 +3,28 @@
 use serde_json::{Value, json};
 
 use super::carry::Carrier;
-use super::journal::entry::{End, Entry, now};
+use super::journal::entry::{End, Entry, Step, now};
 use super::journal::log::Log;
 use super::journal::refuse;
 use super::{CallState, Journal, Run, RunRecord, RunStatus, Runner};
 use crate::{ApiCall, Effect, ErrorKind, Private, Result, Script};
 
-/// What an undo's script logs after each write that it has reversed.
-const UNDONE: &str = "reversed call ";
+/// What an undo's script logs before each compensation, which the journal takes note of.
+pub(super) const REVERSING: &str = "reversing call ";
+
+/// The calls of the other run for which an undo has made a write.
+fn reversed(undo: &Log) -> Vec<u64> {
+    let (calls, mut current) = (undo.record().calls, None);
+    let applied = |id: &u64| {
+        calls.iter().any(|it| it.id == *id && it.sent.is_some() && it.state == CallState::Ok)
+    };
+    let each = |entry: &Entry| match entry {
+        Entry::Reversing { call } => (current = Some(*call), None).1,
+        Entry::Step(Step::Call { id, .. }) if applied(id) => current,
+        _ => None,
+    };
+    undo.entries.iter().filter_map(each).collect()
+}
 
 impl Runner {
     /// Claims a run, if it began against the sources that this runner has.
@@ -85,7 +99,12 @@ impl Runner {
             RunStatus::Paused,
             RunStatus::Interrupted,
         ])?;
-        let (script, input) = self.reversal(&record)?;
+        if self.dry_run && record.ended.is_none() {
+            return Err(refuse(format!(
+                "run {id} may still write; deny it before you plan its undo"
+            )));
+        }
+        let (script, input) = self.reversal(&record, by)?;
         if input.as_array().is_some_and(Vec::is_empty) {
             let (value, logs, warnings) =
                 (Private::new(0.into()), Private::default(), Private::new(script.doubts));
@@ -115,11 +134,13 @@ impl Runner {
     }
 
     /// The script that reverses what is left of a run, and its input.
-    fn reversal(&self, record: &RunRecord) -> Result<(Script, Value)> {
-        let (mut reversed, journal) = (Vec::new(), self.own_journal()?);
+    fn reversal(&self, record: &RunRecord, by: &str) -> Result<(Script, Value)> {
+        let (mut done, journal) = (Vec::new(), self.own_journal()?);
         for earlier in &record.undone_by {
-            match journal.run(earlier) {
-                Ok(undo) if undo.ended.is_some() => reversed.extend(undo.logs),
+            match Log::read(journal, earlier).map(|undo| (undo.record().summary.status, undo)) {
+                Ok((RunStatus::Ok | RunStatus::Failed, undo)) => done.extend(reversed(&undo)),
+                // This undo takes the place of an earlier one's plan.
+                Ok((RunStatus::Planned, _)) => _ = journal.deny(earlier, by)?,
                 Ok(_) => {
                     return Err(refuse(format!(
                         "run {earlier} is undoing it already; approve, resume or deny that one"
@@ -136,7 +157,7 @@ impl Runner {
             .iter()
             .rev()
             .filter(|it| it.call.effect != Effect::Read && it.state == CallState::Ok);
-        for write in writes.filter(|it| !reversed.contains(&format!("{UNDONE}{}", it.id))) {
+        for write in writes.filter(|it| !done.contains(&it.id)) {
             let (spec, ApiCall { method, args, .. }) = (&self.live.spec, &write.call);
             match spec.find(method).and_then(|index| spec.method(index).undo.as_deref()) {
                 Some(line) if write.result.is_some() || !line.contains("result") => {
@@ -157,7 +178,7 @@ impl Runner {
             }
         }
         let code = format!(
-            "for (const {{ id, method, args, result }} of input) {{\n{code}  console.log(\"{UNDONE}\" + id);\n}}\nreturn input.length;"
+            "for (const {{ id, method, args, result }} of input) {{\n  console.log(\"{REVERSING}\" + id);\n{code}}}\nreturn input.length;"
         );
         let mut script = Script::new(code).taking_input();
         (script.request, script.doubts) = (Some(format!("Undo run {}", record.summary.id)), doubts);

@@ -55,7 +55,9 @@ impl Replay {
     ) -> Result<Option<Outcome>, Diverged> {
         match (self.steps.pop_front(), &request, call) {
             (Some(Step::Call { id: then, call: was }), _, Some(is))
-                if then == id && was.method == is.method && was.args == is.args => {}
+                if then == id
+                    && (&was.method, &was.args, &was.route)
+                        == (&is.method, &is.args, &is.route) => {}
             (Some(Step::Next { id: then, rows: was }), Request::Next { rows }, _)
                 if then == id && was == *rows => {}
             (Some(Step::Close { id: then, rows: was }), Request::Close { rows }, _)

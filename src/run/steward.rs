@@ -13,6 +13,7 @@ use super::journal::entry::{Entry, Step, now};
 use super::journal::log::Shared;
 use super::past::Past;
 use super::policy::{Policy, Verdict};
+use super::recorded::REVERSING;
 use super::replay::{Diverged, Replay};
 use crate::host::{Answer, Call, Dispatcher, Fault, Link, Outcome, Reply, Request, notes};
 use crate::{ApiCall, Effect, ErrorKind, Spec};
@@ -71,7 +72,10 @@ impl Steward {
         let args =
             arguments[..count].iter().map(|it| it.first().cloned().unwrap_or_default()).collect();
         let effect = if method.javascript.is_some() { Effect::Read } else { method.effect };
-        Some((*index, ApiCall { method: method.name.clone(), effect, args }))
+        Some((
+            *index,
+            ApiCall { method: method.name.clone(), effect, args, route: method.route.clone() },
+        ))
     }
 
     /// The replay, while there is any of it left. At its end, all that was unanswered is taken up again.
@@ -293,6 +297,16 @@ impl Link for Steward {
     }
 
     fn log(&mut self, line: String) -> Result<(), Fault> {
+        let is_new =
+            self.state.replay.as_ref().is_none_or(|it| it.steps.is_empty()) && !self.dry_run;
+        if let Some(call) = line
+            .strip_prefix(REVERSING)
+            .and_then(|it| it.parse().ok())
+            .filter(|_| self.log.lock().begin.undoes.is_some())
+        {
+            self.log.lock().entries.extend(is_new.then_some(Entry::Reversing { call }));
+            return Ok(());
+        }
         self.host.log(line)
     }
 }

@@ -13,12 +13,15 @@ use super::{config, lock};
 use crate::model::{Model, Usage};
 use crate::source::shape_of_input;
 use crate::spec::names::method_name;
-use crate::{AuthorEvent, Brief, Error, ErrorKind, Resolution, Response, Result, Run, Script, diagnostic};
+use crate::{
+    AuthorEvent, Brief, Error, ErrorKind, Resolution, Response, Result, Run, Script, diagnostic,
+};
 
 const MAX_TURNS: usize = 500;
 
 fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_slice(if body.is_empty() { b"{}" } else { body }).map_err(|error| config(format!("the request's body is wrong: {error}")))
+    serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
+        .map_err(|error| config(format!("the request's body is wrong: {error}")))
 }
 
 fn ok(mut fields: Value) -> Result<Value> {
@@ -30,12 +33,18 @@ impl Code {
     fn script(&self) -> Result<Script> {
         let mut script = Script::parse(&self.code)?;
         script.request = script.request.or(self.request.clone());
-        script.input = script.input.or_else(|| self.input.as_ref().map(|input| shape_of_input([input])));
+        script.input =
+            script.input.or_else(|| self.input.as_ref().map(|input| shape_of_input([input])));
         Ok(script)
     }
 }
 
-pub(super) async fn answer(name: &'static str, visit: Visit, id: String, body: Bytes) -> Result<Value> {
+pub(super) async fn answer(
+    name: &'static str,
+    visit: Visit,
+    id: String,
+    body: Bytes,
+) -> Result<Value> {
     let no_session = || config(format!("there is no session {id:?}"));
     let sessions = &visit.state.sessions;
     match name {
@@ -45,8 +54,11 @@ pub(super) async fn answer(name: &'static str, visit: Visit, id: String, body: B
         "check" => {
             let found = visit.toolbox().gate.mock.verify(&read::<Code>(&body)?.script()?).await;
             let each = |it: &crate::Diagnostic| json!({ "line": it.place.line, "column": it.place.column, "severity": it.severity, "message": it.message });
-            let status = if found.iter().any(crate::Diagnostic::is_error) { "failed" } else { "ok" };
-            Ok(json!({ "status": status, "diagnostics": found.iter().map(each).collect::<Value>() }))
+            let status =
+                if found.iter().any(crate::Diagnostic::is_error) { "failed" } else { "ok" };
+            Ok(
+                json!({ "status": status, "diagnostics": found.iter().map(each).collect::<Value>() }),
+            )
         }
         "test" => {
             let (code, mock) = (read::<Code>(&body)?, visit.toolbox().gate.mock);
@@ -54,13 +66,17 @@ pub(super) async fn answer(name: &'static str, visit: Visit, id: String, body: B
                 Some(input) => mock.test_with(&code.script()?, input).await?,
                 None => mock.test(&code.script()?).await?,
             };
-            ok(json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls() }))
+            ok(
+                json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls() }),
+            )
         }
         "run" => {
             let code: Code = read(&body)?;
             visit.report(visit.run(&code.script()?, code.input.as_ref(), code.dry_run).await)
         }
-        "listFunctions" => ok(json!({ "functions": visit.sandbox().saved().map(|(name, it)| function(name, it)).collect::<Value>() })),
+        "listFunctions" => ok(
+            json!({ "functions": visit.sandbox().saved().map(|(name, it)| function(name, it)).collect::<Value>() }),
+        ),
         "getFunction" => ok(function(&id, &visit.function(&id)?)),
         "saveFunction" => visit.save(&id, read(&body)?).await,
         "deleteFunction" => visit.delete(&id),
@@ -74,23 +90,32 @@ pub(super) async fn answer(name: &'static str, visit: Visit, id: String, body: B
             ok(json!({ "session": sessions.of(&visit.owner, |own| own.start(history)) }))
         }
         "getSession" => {
-            let conversation = sessions.of(&visit.owner, |own| own.get(&id)).ok_or_else(no_session)?;
+            let conversation =
+                sessions.of(&visit.owner, |own| own.get(&id)).ok_or_else(no_session)?;
             ok(json!({ "history": *conversation.lock().await }))
         }
-        "endSession" => sessions.of(&visit.owner, |own| own.end(&id)).then(|| ok(json!({}))).ok_or_else(no_session)?,
-        "listRuns" => ok(json!({ "runs": visit.journal()?.runs()?.iter().take(500).collect::<Vec<_>>() })),
+        "endSession" => sessions
+            .of(&visit.owner, |own| own.end(&id))
+            .then(|| ok(json!({})))
+            .ok_or_else(no_session)?,
+        "listRuns" => {
+            ok(json!({ "runs": visit.journal()?.runs()?.iter().take(500).collect::<Vec<_>>() }))
+        }
         "getRun" => ok(json!({ "run": visit.journal()?.run(&id)? })),
         "approve" => {
             let mut seen = visit.journal()?.run(&id)?;
             seen.revision = read::<Approving>(&body)?.revision;
             visit.report(visit.runner(false).approve(&seen, visit.name()).await)
         }
-        "deny" => visit.journal()?.deny(&id, visit.name()).and_then(|_| Err(Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"))),
+        "deny" => visit.journal()?.deny(&id, visit.name()).and_then(|_| {
+            Err(Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"))
+        }),
         "resume" => visit.report(visit.runner(false).resume(&id).await),
         "undo" => visit.report(visit.runner(false).undo(&id, visit.name()).await),
         "resolve" => {
             let Resolving { applied, result, call } = read(&body)?;
-            let resolution = if applied { Resolution::Applied(result) } else { Resolution::NotApplied };
+            let resolution =
+                if applied { Resolution::Applied(result) } else { Resolution::NotApplied };
             ok(json!({ "run": visit.journal()?.resolve(&id, call, resolution, visit.name())? }))
         }
         _ => Err(config("there is no such route")),
@@ -121,17 +146,29 @@ impl Visit {
         let (server, live) = (&self.state.server, &self.state.server.runner.live);
         let source = |identity: &String| {
             let methods = live.spec().methods().filter(|it| live.source_of(it.name()) == identity);
-            let methods: Value = methods.map(|it| json!({ "name": it.name(), "effect": it.effect() })).collect();
+            let methods: Value =
+                methods.map(|it| json!({ "name": it.name(), "effect": it.effect() })).collect();
             json!({ "identity": identity, "methods": methods, "health": self.state.metrics.health(identity) })
         };
-        let models: Value = server.authors.iter().map(|it| json!({ "name": it.model.name(), "remote": it.model.is_remote() })).collect();
+        let models: Value = server
+            .authors
+            .iter()
+            .map(|it| json!({ "name": it.model.name(), "remote": it.model.is_remote() }))
+            .collect();
         let spec = self.sandbox().spec(live.spec());
-        let types = if crate::emit::is_large(&spec, 1 << 18) { crate::emit::outline(&spec) } else { spec.typescript() };
+        let types = if crate::emit::is_large(&spec, 1 << 18) {
+            crate::emit::outline(&spec)
+        } else {
+            spec.typescript()
+        };
         let sources: Value = live.identities().iter().map(source).collect();
         json!({ "types": types, "sources": sources, "warnings": live.warnings().expose(), "models": models, "shares_results": server.shares })
     }
 
-    async fn ask(&self, Asking { request, input, session, model, dry_run }: Asking) -> Result<Value> {
+    async fn ask(
+        &self,
+        Asking { request, input, session, model, dry_run }: Asking,
+    ) -> Result<Value> {
         // A failure has its script and its cost too.
         let known = Arc::<Mutex<(Option<String>, Usage)>>::default();
         let (scripts, costs) = (known.clone(), known.clone());
@@ -140,17 +177,31 @@ impl Visit {
                 lock(&costs).1 += *usage;
             }
         });
-        let assistant = self.assistant(author, dry_run).on_script(move |script| Ok(lock(&scripts).0 = Some(script.code().into())));
+        let assistant = self
+            .assistant(author, dry_run)
+            .on_script(move |script| Ok(lock(&scripts).0 = Some(script.code().into())));
         let answered = |answer: Result<_>| answer.map(|it| Response::Answer(Box::new(it)));
         let response = match (session, input) {
             (Some(_), Some(_)) => return Err(config("a turn of a session takes no `input`")),
-            (None, Some(input)) => answered(assistant.ask_with(Brief::new(request).input(shape_of_input([&input])), &input).await),
+            (None, Some(input)) => answered(
+                assistant
+                    .ask_with(Brief::new(request).input(shape_of_input([&input])), &input)
+                    .await,
+            ),
             (None, None) => answered(assistant.ask(request).await),
             (Some(id), None) => {
-                let found = self.state.sessions.of(&self.owner, |own| own.get(&id)).ok_or_else(|| config(format!("there is no session {id:?}")))?;
-                let mut history = found.try_lock().map_err(|_| config("this session is in the middle of a turn"))?;
+                let found = self
+                    .state
+                    .sessions
+                    .of(&self.owner, |own| own.get(&id))
+                    .ok_or_else(|| config(format!("there is no session {id:?}")))?;
+                let mut history = found
+                    .try_lock()
+                    .map_err(|_| config("this session is in the middle of a turn"))?;
                 if history.turns().len() >= MAX_TURNS {
-                    return Err(config(format!("a session may have {MAX_TURNS} turns; start another")));
+                    return Err(config(format!(
+                        "a session may have {MAX_TURNS} turns; start another"
+                    )));
                 }
                 let mut session = assistant.resume_session(history.clone());
                 let response = session.say(&request).await;
@@ -159,7 +210,9 @@ impl Visit {
             }
         };
         let mut fields = match response {
-            Ok(Response::Words(words)) => json!({ "status": "ok", "value": null, "logs": [], "warnings": [], "text": words }),
+            Ok(Response::Words(words)) => {
+                json!({ "status": "ok", "value": null, "logs": [], "warnings": [], "text": words })
+            }
             Ok(Response::Answer(answer)) => self.outcome(Ok(&answer.run)),
             Err(error) => self.report(Err(error))?,
         };
@@ -170,28 +223,44 @@ impl Visit {
     }
 
     async fn write(&self, Writing { request, input, examples, model }: Writing) -> Result<Value> {
-        let inputs: Vec<&Value> = input.iter().chain(examples.iter().map(|it| &it.input).filter(|it| !it.is_null())).collect();
-        let brief = Brief { input: (!inputs.is_empty()).then(|| shape_of_input(inputs)), examples, ..Brief::new(request) };
+        let inputs: Vec<&Value> = input
+            .iter()
+            .chain(examples.iter().map(|it| &it.input).filter(|it| !it.is_null()))
+            .collect();
+        let brief = Brief {
+            input: (!inputs.is_empty()).then(|| shape_of_input(inputs)),
+            examples,
+            ..Brief::new(request)
+        };
         let (written, usage) = self.author(model.as_deref())?.work(brief).await;
         let script = written?.script()?;
         ok(json!({ "script": script.to_string(), "warnings": script.doubts(), "usage": usage }))
     }
 
     pub fn function(&self, name: &str) -> Result<Script> {
-        let found = self.sandbox().saved().find(|(own, _)| *own == name).map(|(_, script)| script.clone());
+        let found =
+            self.sandbox().saved().find(|(own, _)| *own == name).map(|(_, script)| script.clone());
         found.ok_or_else(|| config(format!("there is no function {name:?}")))
     }
 
     fn file_of(&self, name: &str) -> Result<PathBuf> {
-        let folder = self.state.server.folder.as_ref().ok_or_else(|| config("this server has no folder for functions"))?;
+        let folder = self
+            .state
+            .server
+            .folder
+            .as_ref()
+            .ok_or_else(|| config("this server has no folder for functions"))?;
         if method_name(name) != name || !name.is_ascii() || name.len() > 64 {
-            return Err(config("name a function in lowerCamelCase, with at most 64 ASCII letters and digits"));
+            return Err(config(
+                "name a function in lowerCamelCase, with at most 64 ASCII letters and digits",
+            ));
         }
         Ok(folder.join(name).with_extension("ts"))
     }
 
     async fn save(&self, name: &str, code: Code) -> Result<Value> {
-        let (path, mut script, mock) = (self.file_of(name)?, code.script()?, self.toolbox().gate.mock);
+        let (path, mut script, mock) =
+            (self.file_of(name)?, code.script()?, self.toolbox().gate.mock);
         if let Some(error) = diagnostic::refusal(&mock.verify(&script).await) {
             return Ok(failure(&error));
         }
@@ -201,10 +270,15 @@ impl Visit {
         let mut sandbox = lock(&self.state.sandbox);
         let is_taken = sandbox.saved().any(|(own, _)| own == name);
         if mock.spec().find(name).is_some() || is_taken && !(code.replace && path.exists()) {
-            return Err(config(format!("{name} is taken; choose another name, or send `replace` if it was saved here")));
+            return Err(config(format!(
+                "{name} is taken; choose another name, or send `replace` if it was saved here"
+            )));
         }
         let with_it = sandbox.clone().function(name, script.clone())?;
-        path.parent().map(std::fs::create_dir_all).transpose().map_err(|error| config(format!("cannot make the folder for functions: {error}")))?;
+        path.parent()
+            .map(std::fs::create_dir_all)
+            .transpose()
+            .map_err(|error| config(format!("cannot make the folder for functions: {error}")))?;
         script.save(&path)?;
         *sandbox = with_it;
         ok(function(name, &script))
@@ -212,7 +286,8 @@ impl Visit {
 
     fn delete(&self, name: &str) -> Result<Value> {
         let mut sandbox = lock(&self.state.sandbox);
-        std::fs::remove_file(self.file_of(name)?).map_err(|_| config(format!("there is no function {name:?} that was saved here")))?;
+        std::fs::remove_file(self.file_of(name)?)
+            .map_err(|_| config(format!("there is no function {name:?} that was saved here")))?;
         *sandbox = sandbox.clone().without_function(name);
         ok(json!({}))
     }

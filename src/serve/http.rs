@@ -27,33 +27,75 @@ macro_rules! page {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("page/", $name)))),*] };
 }
 
-const PAGE: [(&str, &str); 10] = page!["index.html", "style.css", "app.js", "dom.js", "editor.js", "inspect.js", "outcome.js", "server.js", "value.js", "views.js"];
+const PAGE: [(&str, &str); 10] = page![
+    "index.html",
+    "style.css",
+    "app.js",
+    "dom.js",
+    "editor.js",
+    "inspect.js",
+    "outcome.js",
+    "server.js",
+    "value.js",
+    "views.js"
+];
 
 pub(super) fn router(state: &Arc<State>) -> Router {
     // Hosts and origins are checked for every route alike.
-    let settings = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true).disable_allowed_hosts().disable_allowed_origins();
+    let settings = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .disable_allowed_hosts()
+        .disable_allowed_origins();
     let tools = mcp::Tools::new(state.clone());
     let mut router = Router::new()
-        .route_service("/mcp", StreamableHttpService::new(move || Ok(tools.clone()), Arc::new(NeverSessionManager::default()), settings.with_max_request_body_bytes(MAX_BODY)))
+        .route_service(
+            "/mcp",
+            StreamableHttpService::new(
+                move || Ok(tools.clone()),
+                Arc::new(NeverSessionManager::default()),
+                settings.with_max_request_body_bytes(MAX_BODY),
+            ),
+        )
         .route("/v1/models", get(chat::models))
         .route("/v1/chat/completions", post(chat::openai))
         .route("/v1/messages", post(chat::anthropic));
     for route in &ROUTES {
-        let method = route.method.parse::<axum::http::Method>().ok().and_then(|it| MethodFilter::try_from(it).ok()).unwrap_or(MethodFilter::POST);
-        let handler = async move |Extension(visit), id: Option<Path<String>>, headers, body| answer(route, visit, id.map(|it| it.0), &headers, body).await;
+        let method = route
+            .method
+            .parse::<axum::http::Method>()
+            .ok()
+            .and_then(|it| MethodFilter::try_from(it).ok())
+            .unwrap_or(MethodFilter::POST);
+        let handler = async move |Extension(visit), id: Option<Path<String>>, headers, body| {
+            answer(route, visit, id.map(|it| it.0), &headers, body).await
+        };
         router = router.route(route.path, on(method, handler));
     }
     // The metrics must be there when the queue is full.
     let counted = state.clone();
-    let report = async move |headers: HeaderMap| guard::owner(&counted, &headers).map_or_else(guard::unauthorised, |_| metrics::text(&counted).into_response());
-    router = router.route_layer(from_fn_with_state(state.clone(), guard::admit)).route("/metrics", get(report));
+    let report = async move |headers: HeaderMap| {
+        guard::owner(&counted, &headers)
+            .map_or_else(guard::unauthorised, |_| metrics::text(&counted).into_response())
+    };
+    router = router
+        .route_layer(from_fn_with_state(state.clone(), guard::admit))
+        .route("/metrics", get(report));
     for (path, text) in PAGE {
-        let media = format!("text/{}; charset=utf-8", path.rsplit('.').next().unwrap_or_default().replace("js", "javascript"));
-        router = router.route(path.trim_end_matches("index.html"), get(async move || ([(CONTENT_TYPE, media)], text)));
+        let media = format!(
+            "text/{}; charset=utf-8",
+            path.rsplit('.').next().unwrap_or_default().replace("js", "javascript")
+        );
+        router = router.route(
+            path.trim_end_matches("index.html"),
+            get(async move || ([(CONTENT_TYPE, media)], text)),
+        );
     }
     router
         .route("/openapi.json", get(async || Json(routes::document())))
-        .fallback(async || refuse(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
+        .fallback(async || {
+            refuse(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them")
+        })
         .layer(DefaultBodyLimit::disable())
         .layer(from_fn_with_state(state.clone(), guard::place))
         .route("/healthz", get(async || "ok"))
@@ -63,14 +105,31 @@ pub(super) fn events(events: impl Stream<Item = Event> + Send + 'static) -> Resp
     Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()).into_response()
 }
 
-async fn answer(route: &'static Route, mut visit: Visit, id: Option<String>, headers: &HeaderMap, body: Bytes) -> Response {
+async fn answer(
+    route: &'static Route,
+    mut visit: Visit,
+    id: Option<String>,
+    headers: &HeaderMap,
+    body: Bytes,
+) -> Response {
     let work = |visit| Visit::detach(api::answer(route.name, visit, id.unwrap_or_default(), body));
-    if !headers.get(ACCEPT).and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains("text/event-stream")) {
+    if !headers
+        .get(ACCEPT)
+        .and_then(|it| it.to_str().ok())
+        .is_some_and(|it| it.contains("text/event-stream"))
+    {
         return match work(visit).await {
             Ok(fields) => Json(fields).into_response(),
             Err(error) if error.kind() == ErrorKind::Config => {
                 let message = error.message().expose();
-                refuse(if message.starts_with("there is no") { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST }, message)
+                refuse(
+                    if message.starts_with("there is no") {
+                        StatusCode::NOT_FOUND
+                    } else {
+                        StatusCode::BAD_REQUEST
+                    },
+                    message,
+                )
             }
             Err(error) => Json(failure(&error)).into_response(),
         };
@@ -78,7 +137,9 @@ async fn answer(route: &'static Route, mut visit: Visit, id: Option<String>, hea
     let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel::<(&str, Value)>();
     visit.events = Some(sender.clone());
     let work = work(visit);
-    tokio::spawn(async move { sender.send(("result", work.await.unwrap_or_else(|error| failure(&error)))) });
+    tokio::spawn(async move {
+        sender.send(("result", work.await.unwrap_or_else(|error| failure(&error))))
+    });
     let until_result = stream::poll_fn(move |context| {
         let polled = receiver.poll_recv(context);
         // A stuck script may hold a sender for ever.

@@ -39,13 +39,23 @@ impl Metrics {
             RunEvent::Called { method, ok, .. } => {
                 self.add("standin_calls_total", "ok", &ok.to_string(), 1.0);
                 let mut health = lock(&self.health);
-                let (calls, failed, last) = health.entry(live.source_of(method).into()).or_default();
+                let (calls, failed, last) =
+                    health.entry(live.source_of(method).into()).or_default();
                 (*calls, *failed, *last) = (*calls + 1, *failed + u64::from(!ok), *ok);
             }
             RunEvent::Finished { error, time } => {
-                self.add("standin_runs_total", "outcome", json!(error).as_str().unwrap_or("ok"), 1.0);
+                self.add(
+                    "standin_runs_total",
+                    "outcome",
+                    json!(error).as_str().unwrap_or("ok"),
+                    1.0,
+                );
                 let (counts, sum) = &mut *lock(&self.durations);
-                counts.iter_mut().zip(BUCKETS).filter(|(_, most)| time.as_secs_f64() <= *most).for_each(|(count, _)| *count += 1);
+                counts
+                    .iter_mut()
+                    .zip(BUCKETS)
+                    .filter(|(_, most)| time.as_secs_f64() <= *most)
+                    .for_each(|(count, _)| *count += 1);
                 *sum += time.as_secs_f64();
             }
             _ => {}
@@ -61,14 +71,23 @@ impl Metrics {
 pub(super) fn text(state: &State) -> String {
     let (mut out, mut last) = (String::new(), "");
     for ((name, labels), value) in lock(&state.metrics.counters).iter() {
-        out.extend((std::mem::replace(&mut last, name) != *name).then(|| format!("# TYPE {name} counter\n")));
+        out.extend(
+            (std::mem::replace(&mut last, name) != *name)
+                .then(|| format!("# TYPE {name} counter\n")),
+        );
         out += &format!("{name}{{{labels}}} {value}\n");
     }
     let (counts, sum) = *lock(&state.metrics.durations);
     out += "# TYPE standin_run_seconds histogram\n";
     for (count, most) in counts.iter().zip(BUCKETS) {
-        out += &format!("standin_run_seconds_bucket{{le=\"{}\"}} {count}\n", most.to_string().replace("inf", "+Inf"));
+        out += &format!(
+            "standin_run_seconds_bucket{{le=\"{}\"}} {count}\n",
+            most.to_string().replace("inf", "+Inf")
+        );
     }
     let busy = state.server.queue - state.places.available_permits();
-    out + &format!("standin_run_seconds_sum {sum}\nstandin_run_seconds_count {}\n# TYPE standin_queue gauge\nstandin_queue {busy}\n", counts[BUCKETS.len() - 1])
+    out + &format!(
+        "standin_run_seconds_sum {sum}\nstandin_run_seconds_count {}\n# TYPE standin_queue gauge\nstandin_queue {busy}\n",
+        counts[BUCKETS.len() - 1]
+    )
 }

@@ -78,7 +78,19 @@ impl Server {
     /// A server with no model of its own. `tools` may be a [`Mock`](crate::Mock). The runner's sandbox is used for all scripts.
     pub fn new(tools: impl Into<Toolbox>, runner: Runner) -> Self {
         let (authors, tokens, hosts, folder, shares, repairs, in_process) = Default::default();
-        Self { tools: tools.into(), runner, authors, tokens, hosts, folder, shares, repairs, in_process, queue: 128, memory: usize::try_from(8_u64 << 30).unwrap_or(usize::MAX) }
+        Self {
+            tools: tools.into(),
+            runner,
+            authors,
+            tokens,
+            hosts,
+            folder,
+            shares,
+            repairs,
+            in_process,
+            queue: 128,
+            memory: usize::try_from(8_u64 << 30).unwrap_or(usize::MAX),
+        }
     }
 
     /// Adds a model, which requests can choose by its name. The first is the default.
@@ -139,31 +151,53 @@ impl Server {
         let mut sandbox = self.runner.sandbox.clone();
         let at_once = self.memory / sandbox.limits.memory.max(1);
         if at_once == 0 {
-            return Err(config("the memory budget is less than one run may use; raise --memory-budget, or lower --memory"));
+            return Err(config(
+                "the memory budget is less than one run may use; raise --memory-budget, or lower --memory",
+            ));
         }
         sandbox.isolation = match sandbox.isolation {
             _ if self.in_process => Isolation::Thread,
             Isolation::Process(workers) => Isolation::Process(workers.at_most(at_once)),
             Isolation::Thread => Isolation::Process(Workers::this_program()?.at_most(at_once)),
         };
-        sandbox = self.folder.iter().filter(|it| it.exists()).try_fold(sandbox, Sandbox::functions)?;
+        sandbox =
+            self.folder.iter().filter(|it| it.exists()).try_fold(sandbox, Sandbox::functions)?;
         let (sessions, metrics, reported, turn) = Default::default();
         let places = Arc::new(Semaphore::new(self.queue));
-        Ok(Arc::new(State { server: self, sandbox: Mutex::new(sandbox), places, sessions, metrics, reported, turn }))
+        Ok(Arc::new(State {
+            server: self,
+            sandbox: Mutex::new(sandbox),
+            places,
+            sessions,
+            metrics,
+            reported,
+            turn,
+        }))
     }
 
     /// Serves the JSON API, the chat endpoints, MCP at `/mcp` and the page, until `shutdown` is ready.
     ///
     /// Work that is under way then gets 30 seconds to end.
-    pub async fn http(self, listener: TcpListener, shutdown: impl Future<Output = ()> + Send + 'static) -> Result<()> {
-        if self.tokens.is_empty() || self.tokens.iter().any(|(secret, _)| secret.trim().is_empty()) {
-            return Err(config("HTTP needs a token that is not empty; give one with Server::token"));
+    pub async fn http(
+        self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<()> {
+        if self.tokens.is_empty() || self.tokens.iter().any(|(secret, _)| secret.trim().is_empty())
+        {
+            return Err(config(
+                "HTTP needs a token that is not empty; give one with Server::token",
+            ));
         }
         let (state, shutdown) = (self.start()?, futures_util::FutureExt::shared(shutdown));
-        let serving = axum::serve(listener, http::router(&state)).with_graceful_shutdown(shutdown.clone());
+        let serving =
+            axum::serve(listener, http::router(&state)).with_graceful_shutdown(shutdown.clone());
         let to_the_end = async { (serving.await, state.drained().await).0 };
         let too_late = async { (shutdown.await, tokio::time::sleep(DRAIN).await, Ok(())).2 };
-        let ended = futures_util::future::select(Box::pin(to_the_end), Box::pin(too_late)).await.factor_first().0;
+        let ended = futures_util::future::select(Box::pin(to_the_end), Box::pin(too_late))
+            .await
+            .factor_first()
+            .0;
         ended.map_err(|error| config(format!("the server failed: {error}")))
     }
 
@@ -171,7 +205,10 @@ impl Server {
     pub async fn stdio(self) -> Result<()> {
         let state = self.start()?;
         let serving = mcp::Tools::new(state.clone()).serve(rmcp::transport::stdio()).await;
-        _ = serving.map_err(|error| config(format!("no MCP client spoke on standard input: {error}")))?.waiting().await;
+        _ = serving
+            .map_err(|error| config(format!("no MCP client spoke on standard input: {error}")))?
+            .waiting()
+            .await;
         state.drained().await;
         Ok(())
     }

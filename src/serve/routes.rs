@@ -90,7 +90,14 @@ pub(super) struct Resolving {
     pub call: Option<u64>,
 }
 
-const fn route(method: &'static str, path: &'static str, name: &'static str, summary: &'static str, body: Option<fn(bool) -> Value>, runs: bool) -> Route {
+const fn route(
+    method: &'static str,
+    path: &'static str,
+    name: &'static str,
+    summary: &'static str,
+    body: Option<fn(bool) -> Value>,
+    runs: bool,
+) -> Route {
     Route { method, path, name, summary, body, runs }
 }
 
@@ -130,13 +137,18 @@ pub(super) fn document() -> Value {
         "error": { "properties": { "kind": text, "message": text, "line": { "type": "integer" }, "column": { "type": "integer" } } },
     } });
     for Route { method, path, name, summary, body, runs } in &ROUTES {
-        let schema = if *runs { json!({ "$ref": "#/components/schemas/Outcome" }) } else { json!({ "type": "object" }) };
+        let schema = if *runs {
+            json!({ "$ref": "#/components/schemas/Outcome" })
+        } else {
+            json!({ "type": "object" })
+        };
         let mut operation = json!({ "operationId": name, "summary": summary, "responses": {
             "200": { "description": "Its `status` says how it went.", "content": { "application/json": { "schema": schema }, "text/event-stream": {} } },
             "4XX": { "description": "Refused: `error.message` says why. 429 means that the queue is full." },
         } });
         if path.contains("{id}") {
-            operation["parameters"] = json!([{ "name": "id", "in": "path", "required": true, "schema": text }]);
+            operation["parameters"] =
+                json!([{ "name": "id", "in": "path", "required": true, "schema": text }]);
         }
         if let Some(schema) = body {
             operation["requestBody"] = json!({ "required": true, "content": { "application/json": { "schema": schema(false) } } });

@@ -10,7 +10,10 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::{State, config, lock};
 use crate::model::Model;
-use crate::{Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Result, Run, RunEvent, Runner, Sandbox, Toolbox};
+use crate::{
+    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Result, Run, RunEvent, Runner,
+    Sandbox, Toolbox,
+};
 
 /// Calls of one request that are told one by one.
 const MAX_CALLS: usize = 500;
@@ -31,12 +34,23 @@ impl Visit {
     /// None if the queue is full.
     pub fn admit(state: &Arc<State>, owner: Option<String>) -> Option<Self> {
         let place = Arc::new(state.places.clone().try_acquire_owned().ok()?);
-        Some(Self { state: state.clone(), owner, events: None, start: Instant::now(), bytes: Arc::default(), _place: place })
+        Some(Self {
+            state: state.clone(),
+            owner,
+            events: None,
+            start: Instant::now(),
+            bytes: Arc::default(),
+            _place: place,
+        })
     }
 
     /// Work that goes on if the client leaves, since cancelling a write would lose its outcome.
-    pub async fn detach<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-        tokio::spawn(work).await.unwrap_or_else(|_| Err(Error::new(ErrorKind::Exception, "the server failed on this request")))
+    pub async fn detach<T: Send + 'static>(
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        tokio::spawn(work).await.unwrap_or_else(|_| {
+            Err(Error::new(ErrorKind::Exception, "the server failed on this request"))
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -62,20 +76,32 @@ impl Visit {
     }
 
     pub fn journal(&self) -> Result<Journal> {
-        let journal = self.state.server.runner.journal.as_ref().ok_or_else(|| config("this server keeps no runs; give its runner a journal"))?;
+        let journal = self
+            .state
+            .server
+            .runner
+            .journal
+            .as_ref()
+            .ok_or_else(|| config("this server keeps no runs; give its runner a journal"))?;
         Ok(self.owner.as_ref().map_or_else(|| journal.clone(), |owner| journal.owned_by(owner)))
     }
 
     pub fn runner(&self, dry_run: bool) -> Runner {
         let (visit, calls) = (self.clone(), AtomicUsize::new(0));
-        let mut runner = self.state.server.runner.clone().sandbox(self.sandbox()).metered(self.bytes.clone());
+        let mut runner =
+            self.state.server.runner.clone().sandbox(self.sandbox()).metered(self.bytes.clone());
         runner.journal = self.journal().ok();
         let runner = runner.on_event(move |event| {
             visit.state.metrics.of_run(event, &visit.state.server.runner.live);
             match event {
                 RunEvent::Started => visit.tell("running", || json!({})),
-                RunEvent::Called { method, ok, time } if calls.fetch_add(1, Relaxed) < MAX_CALLS => {
-                    visit.tell("called", || json!({ "method": method, "ok": ok, "seconds": time.as_secs_f64() }));
+                RunEvent::Called { method, ok, time }
+                    if calls.fetch_add(1, Relaxed) < MAX_CALLS =>
+                {
+                    visit.tell(
+                        "called",
+                        || json!({ "method": method, "ok": ok, "seconds": time.as_secs_f64() }),
+                    );
                 }
                 _ => {}
             }
@@ -85,30 +111,41 @@ impl Visit {
 
     pub fn author(&self, model: Option<&str>) -> Result<Author> {
         let authors = &self.state.server.authors;
-        let mut author = match (authors.iter().find(|it| model.is_none_or(|name| it.model.name() == name)), model) {
+        let mut author = match (
+            authors.iter().find(|it| model.is_none_or(|name| it.model.name() == name)),
+            model,
+        ) {
             (Some(author), _) => author.clone(),
-            (None, Some(name)) if !authors.is_empty() => return Err(config(format!("there is no model {name:?}; /v1/models lists them"))),
+            (None, Some(name)) if !authors.is_empty() => {
+                return Err(config(format!("there is no model {name:?}; /v1/models lists them")));
+            }
             (None, _) => return Err(config("this server has no model; start it with --model")),
         };
         author.tools.gate.mock.sandbox = self.sandbox();
         let visit = self.clone();
         Ok(author.on_event(move |event| match event {
-            AuthorEvent::Asking { turn, request } => visit.tell("asking", || json!({ "turn": turn, "request": request })),
+            AuthorEvent::Asking { turn, request } => {
+                visit.tell("asking", || json!({ "turn": turn, "request": request }))
+            }
             AuthorEvent::Replied { reply } => {
                 visit.state.metrics.of_reply(reply.usage);
                 visit.tell("replied", || json!({ "usage": reply.usage }));
             }
-            AuthorEvent::Examined { step, problem, .. } => visit.tell("examined", || json!({ "tool": step, "problem": problem })),
+            AuthorEvent::Examined { step, problem, .. } => {
+                visit.tell("examined", || json!({ "tool": step, "problem": problem }))
+            }
             AuthorEvent::Finished { .. } => {}
         }))
     }
 
     pub fn assistant(&self, author: Author, dry_run: bool) -> Assistant {
         let visit = self.clone();
-        let assistant = Assistant::new(author, self.runner(dry_run)).repair(self.state.server.repairs).on_script(move |script| {
-            visit.tell("committed", || json!({ "script": script.code() }));
-            Ok(())
-        });
+        let assistant = Assistant::new(author, self.runner(dry_run))
+            .repair(self.state.server.repairs)
+            .on_script(move |script| {
+                visit.tell("committed", || json!({ "script": script.code() }));
+                Ok(())
+            });
         if self.state.server.shares { assistant.share_results() } else { assistant }
     }
 
@@ -118,7 +155,8 @@ impl Visit {
             Ok(run) => {
                 let mut fields = json!({ "status": "ok", "value": run.value().expose(), "logs": run.logs().expose(), "warnings": run.warnings().expose() });
                 if let Some(calls) = run.planned() {
-                    (fields["status"], fields["writes"]) = ("planned".into(), json!(calls.expose()));
+                    (fields["status"], fields["writes"]) =
+                        ("planned".into(), json!(calls.expose()));
                 }
                 (fields, run.id())
             }
@@ -128,9 +166,12 @@ impl Visit {
             fields["run"] = id.into();
         }
         // Only an approval of these very calls may count.
-        let waits = id.filter(|_| fields["writes"].is_array()).and_then(|id| self.journal().ok()?.run(id).ok());
+        let waits = id
+            .filter(|_| fields["writes"].is_array())
+            .and_then(|id| self.journal().ok()?.run(id).ok());
         if let Some(record) = waits {
-            (fields["revision"], fields["writes"]) = (record.revision.into(), json!(record.waiting));
+            (fields["revision"], fields["writes"]) =
+                (record.revision.into(), json!(record.waiting));
         }
         fields["bytes_read"] = self.bytes.load(Relaxed).into();
         fields
@@ -145,7 +186,8 @@ pub(super) fn failure(error: &Error) -> Value {
     }
     fields["error"] = json!({ "kind": error.kind(), "message": error.message().expose() });
     if let Some(place) = error.place() {
-        (fields["error"]["line"], fields["error"]["column"]) = (place.line.into(), place.column.into());
+        (fields["error"]["line"], fields["error"]["column"]) =
+            (place.line.into(), place.column.into());
     }
     fields
 }

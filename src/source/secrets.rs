@@ -26,6 +26,11 @@ impl Secrets {
             .any(|it| name.contains(it))
         {
             self.add(value.rsplit(' ').next().unwrap_or(value));
+            let cookies = value
+                .split(';')
+                .filter_map(|pair| pair.split_once('='))
+                .filter(|_| name == "cookie");
+            cookies.for_each(|(_, value)| self.add(value.trim()));
         }
     }
 
@@ -63,7 +68,15 @@ impl Secrets {
             }
             _ if self.0.is_empty() => {}
             Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
+            Value::Object(fields) => {
+                if fields.keys().any(|key| self.hide(key) != *key) {
+                    *fields = std::mem::take(fields)
+                        .into_iter()
+                        .map(|(key, field)| (self.hide(&key), field))
+                        .collect();
+                }
+                fields.values_mut().for_each(|field| self.hide_in(field));
+            }
             _ => {}
         }
     }

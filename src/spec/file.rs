@@ -153,6 +153,7 @@ impl Spec {
                 coerces: stored.coerces,
                 javascript: stored.javascript,
                 undo: None,
+                route: None,
             });
         }
         let input = file.input.map(|json| importer.schema(&json));

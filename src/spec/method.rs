@@ -48,13 +48,27 @@ pub struct Method {
     pub(crate) javascript: Option<String>,
     /// TypeScript that reverses a call, given its `args` and its `result`.
     pub(crate) undo: Option<String>,
+    /// Where a call goes, such as `POST /pay`. An approval is for that place alone.
+    pub(crate) route: Option<String>,
 }
 
 impl Method {
     /// One with no arguments, which may give anything.
     pub(crate) fn new(name: String, effect: Effect, delivery: Delivery) -> Self {
-        let (doc, params, result, timeout, coerces, javascript, undo) = Default::default();
-        Self { name, doc, effect, delivery, params, result, timeout, coerces, javascript, undo }
+        let (doc, params, result, timeout, coerces, javascript, undo, route) = Default::default();
+        Self {
+            name,
+            doc,
+            effect,
+            delivery,
+            params,
+            result,
+            timeout,
+            coerces,
+            javascript,
+            undo,
+            route,
+        }
     }
 
     /// Its name on `api`.

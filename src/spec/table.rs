@@ -20,6 +20,7 @@ impl Method {
             coerces: false,
             javascript: None,
             undo: None,
+            route: None,
         }
     }
 

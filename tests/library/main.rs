@@ -19,6 +19,7 @@ mod openapi;
 mod probe;
 mod remote;
 mod runner;
+mod serve;
 #[path = "../support/server.rs"]
 mod server;
 mod session;

@@ -167,6 +167,7 @@ async fn only_reads_are_retried_and_replies_are_capped() {
         ("get", vec![busy(), ok(json!(1))], Ok(json!(1)), 2),
         ("get", vec![busy()], Ok(json!(503)), 3),
         ("post", vec![busy()], Ok(json!(503)), 1),
+        ("post", vec![(302, "Location: /y\r\n", String::new())], Err(ErrorKind::UnknownOutcome), 1),
         ("post", vec![(504, "", String::new())], Err(ErrorKind::UnknownOutcome), 1),
         ("get", vec![ok("x".repeat(6000).into())], Ok(json!("too_large")), 1),
     ] {
@@ -265,4 +266,87 @@ async fn every_form_of_paging_is_followed_and_an_unread_page_is_warned_of() {
         .0;
         assert_eq!(done.unwrap().into_value().expose(), 2);
     }
+}
+
+#[tokio::test]
+async fn pages_are_joined_by_key_counted_from_their_start_and_kept_at_home() {
+    let paged = |schema: Value| {
+        document(
+            "/x",
+            "get",
+            json!({ "parameters": [{ "name": "page", "in": "query", "schema": schema }] }),
+        )
+    };
+    let link =
+        |json: Value| (200, "Link: <http://127.0.0.1:1/x?from=2>; rel=next\r\n", json.to_string());
+    let replies = vec![
+        link(json!({ "in": { "a": [1] }, "b": [7, 8], "c": [0] })),
+        ok(json!({ "in": { "a": [2, 3] }, "b": [], "c": [0] })),
+    ];
+    let (all, requests) =
+        run(&paged(json!({})), "api.go({ allPages: true })", replies.clone()).await;
+    assert_eq!(
+        all.unwrap().into_value().expose(),
+        json!({ "in": { "a": [1, 2, 3] }, "b": [7, 8], "c": [0] })
+    );
+    assert_eq!(target(&requests[1]), "/x?from=2");
+    assert_eq!(
+        run(&paged(json!({})), "api.go()", replies).await.0.unwrap().warnings().expose().len(),
+        1
+    );
+    assert_eq!(
+        run(&paged(json!({})), "api.go({ allPages: true })", vec![link(json!([1]))])
+            .await
+            .0
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Api
+    );
+
+    let from_zero = paged(json!({ "type": "integer", "default": 0 }));
+    let replies = || {
+        vec![
+            ok(json!({ "content": [1], "totalPages": 2 })),
+            ok(json!({ "content": [2], "last": true })),
+        ]
+    };
+    assert_eq!(
+        run(&from_zero, "api.go({ allPages: true })", replies())
+            .await
+            .1
+            .iter()
+            .map(target)
+            .collect::<Vec<_>>(),
+        ["/x", "/x?page=1"]
+    );
+    assert_eq!(
+        run(&from_zero, "api.go()", replies()).await.0.unwrap().warnings().expose().len(),
+        1
+    );
+}
+
+#[tokio::test]
+async fn an_approval_is_for_one_route_and_the_journal_has_no_key() {
+    let (server, folder) = (Server::start(vec![ok(json!(1))]), tempfile::tempdir().unwrap());
+    let journal = standin::Journal::sqlite(folder.path().join("runs.db"));
+    let runner = async |path| {
+        let live = open(&document(path, "post", json!({})), |it| {
+            it.base_url(format!("{}/bot123-secret-key", server.url))
+        })
+        .await;
+        Runner::new(live.unwrap()).journal(journal.clone())
+    };
+    let record = journal
+        .run(runner("/pay").await.run(&Script::new("api.go()")).await.unwrap_err().run().unwrap())
+        .unwrap();
+    assert_eq!(
+        runner("/other").await.approve(&record, "Ada").await.unwrap_err().kind(),
+        ErrorKind::Drift
+    );
+    runner("/pay").await.approve(&record, "Ada").await.unwrap();
+    let [(head, _)] = &server.requests()[..] else { panic!("one write") };
+    assert!(
+        head.contains(&format!("idempotency-key: {}-1", record.summary.id))
+            && !json!(record).to_string().contains("secret")
+    );
 }

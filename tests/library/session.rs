@@ -75,3 +75,16 @@ async fn a_script_that_is_refused_at_review_neither_runs_nor_is_remembered() {
     assert_eq!(session.say("Where from?").await.unwrap_err().kind(), ErrorKind::Denied);
     assert!(store.calls().is_empty() && session.history().turns().is_empty());
 }
+
+#[tokio::test]
+async fn a_script_that_a_shared_error_informed_is_withheld_once_sharing_ends() {
+    let model = Scripted::new([
+        call("commit", "return api.customer(9);"),
+        call("commit", &format!("return '{SECRET}';")),
+    ]);
+    let assistant = Assistant::new(Author::new(model.clone(), generated()), runner().0);
+    let mut open = assistant.clone().share_results().repair(1).session();
+    open.say("Who?").await.unwrap();
+    assistant.resume_session(open.history().clone()).say("More").await.unwrap();
+    assert!(!last_request(&model).contains(SECRET));
+}

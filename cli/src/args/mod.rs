@@ -80,16 +80,26 @@ pub enum Command {
     /// Serve the API to an agent over MCP, on standard input and output
     Mcp(Serve),
     /// Print the completions for a shell
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
     /// Whether it may call the real API.
     pub fn is_real(&self) -> bool {
         use Command::{Approve, Ask, Chat, Eval, Learn, Mcp, Resume, Run, Serve, Undo};
-        matches!(self, Ask(_) | Chat(_) | Run(_) | Approve(_) | Resume(_) | Undo(_) | Learn(_) | Eval(_) | Serve(_) | Mcp(_))
+        matches!(
+            self,
+            Ask(_)
+                | Chat(_)
+                | Run(_)
+                | Approve(_)
+                | Resume(_)
+                | Undo(_)
+                | Learn(_)
+                | Eval(_)
+                | Serve(_)
+                | Mcp(_)
+        )
     }
 }
 

@@ -36,15 +36,29 @@ pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// A person's answer in lower case, unless their input has ended.
+/// A person's answer in lower case, unless they press Ctrl-C or Ctrl-D.
 pub fn ask(question: &str) -> Option<String> {
-    _ = write!(std::io::stderr(), "{question} ");
-    std::io::stdin().lines().next()?.ok().map(|answer| answer.trim().to_lowercase())
+    // A key that was pressed before the question was there is no answer to it.
+    #[cfg(unix)]
+    // SAFETY: it only drops the terminal's unread input.
+    unsafe {
+        libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH)
+    };
+    let settings = rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build();
+    Some(
+        rustyline::DefaultEditor::with_config(settings)
+            .ok()?
+            .readline(&format!("{question} "))
+            .ok()?
+            .trim()
+            .to_lowercase(),
+    )
 }
 
-/// Enter alone means yes.
-pub fn confirm(question: &str) -> bool {
-    matches!(ask(&format!("{question} [Y/n]")).as_deref(), Some("" | "y" | "yes"))
+/// `usual` is what Enter alone means.
+pub fn confirm(question: &str, usual: bool) -> bool {
+    let answer = ask(&format!("{question} [{}]", if usual { "Y/n" } else { "y/N" }));
+    answer.is_some_and(|it| matches!(&*it, "y" | "yes") || it.is_empty() && usual)
 }
 
 /// A call, whole, over several lines if it is long.

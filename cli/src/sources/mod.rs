@@ -17,7 +17,8 @@ pub use learn::learn;
 use crate::settings::Source;
 
 /// The API of a program that has the command for its own. It has a `Live` only for commands that need one.
-pub static OWN: std::sync::OnceLock<(standin::Mock, Option<standin::Live>)> = std::sync::OnceLock::new();
+pub static OWN: std::sync::OnceLock<(standin::Mock, Option<standin::Live>)> =
+    std::sync::OnceLock::new();
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sources")]

@@ -104,7 +104,9 @@ impl Sources {
             let own_mock = own_mock.only(|it| filter.keeps(it));
             mock = if spec.methods().len() > 0 { own_mock.merge(mock)? } else { own_mock };
             spec = mock.spec().clone();
-            live = own_live.map(|own| live.into_iter().try_fold(filter.cut(own), Live::merge)).transpose()?;
+            live = own_live
+                .map(|own| live.into_iter().try_fold(filter.cut(own), Live::merge))
+                .transpose()?;
         }
         let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
         if let Some(pattern) =

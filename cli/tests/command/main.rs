@@ -11,5 +11,6 @@ mod harness;
 mod isolation;
 mod peers;
 mod scripts;
+mod serve;
 #[path = "../../../tests/support/server.rs"]
 mod server;

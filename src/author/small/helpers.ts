@@ -1,5 +1,6 @@
 // Functions that a small model may call. Those that a script uses are copied to its end.
 // They pass over missing values, and refuse to treat text as a number.
+// oxlint-disable no-unused-vars
 
 function numbers<T>(rows: T[], pick: (row: T) => any): number[] {
   const values = rows.map((row) => pick(row)).filter((value) => value !== null && value !== undefined);

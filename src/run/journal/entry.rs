@@ -53,6 +53,10 @@ pub(in crate::run) enum Entry {
         time: String,
     },
     End(Box<End>),
+    /// In an undo: the writes that follow reverse this call of the other run.
+    Reversing {
+        call: u64,
+    },
     /// Another run was started to reverse this one.
     Undo {
         run: String,

@@ -189,7 +189,7 @@ impl RunRecord {
                 Entry::PlanApproved { .. } => plan = None,
                 Entry::End(ending) => end = Some(&**ending),
                 Entry::Undo { run } => undone_by.push(run.clone()),
-                Entry::Begin(_) | Entry::Step(_) => {}
+                Entry::Begin(_) | Entry::Step(_) | Entry::Reversing { .. } => {}
             }
         }
         let undecided = held

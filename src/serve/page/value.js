@@ -7,10 +7,15 @@ const MAX_ROWS = 1000;
 const MAX_BARS = 100;
 
 /** @type {(value: unknown) => value is Record<string, unknown>} */
-const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+function isRecord(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
 
 /** @type {(cell: unknown) => string} */
 const plain = (cell) => (typeof cell === "string" ? cell : cell === null || cell === undefined ? "" : JSON.stringify(cell));
+
+/** Without the last digits of a sum of fractions, which are noise. Text and CSV keep them. @type {(cell: unknown) => string} */
+const shown = (cell) => plain(typeof cell === "number" && !Number.isInteger(cell) ? Number(cell.toPrecision(13)) : cell);
 
 /** @type {(value: unknown) => string} */
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2));
@@ -39,7 +44,7 @@ function table(grid) {
   const body = make("tbody");
   const classes = grid.columns.map((_, column) => (isNumeric(grid, column) ? "number" : ""));
   /** @type {(cells: unknown[]) => HTMLElement} */
-  const tableRow = (cells) => make("tr", {}, ...cells.map((cell, at) => make("td", { className: classes[at] }, plain(cell))));
+  const tableRow = (cells) => make("tr", {}, ...cells.map((cell, at) => make("td", { className: classes[at] }, shown(cell))));
   const draw = () => fill(body, ...grid.rows.slice(0, MAX_ROWS).map(tableRow));
   const { compare } = new Intl.Collator(undefined, { numeric: true });
   /** @type {(column: number) => void} */
@@ -56,8 +61,8 @@ function table(grid) {
   return scroller("Table", make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body), more(grid, MAX_ROWS));
 }
 
-/** @type {(grid: Grid, shown: number) => HTMLElement | false} */
-const more = ({ rows }, shown) => rows.length > shown && line("quiet", `${shown} of ${rows.length} rows are shown; the CSV has all.`);
+/** @type {(grid: Grid, most: number) => HTMLElement | false} */
+const more = ({ rows }, most) => rows.length > most && line("quiet", `${most} of ${rows.length} rows are shown; the CSV has all.`);
 
 /** @type {(grid: Grid, column: number) => HTMLElement} */
 function chart(grid, column) {
@@ -71,7 +76,7 @@ function chart(grid, column) {
     bar.style.width = `${(100 * Math.abs(values[at])) / span}%`;
     bar.style.marginLeft = `${(100 * (Math.min(0, values[at]) - least)) / span}%`;
     const name = make("span", {}, label < 0 ? String(at + 1) : plain(cells[label]));
-    return [name, make("div", {}, bar), make("span", { className: "number" }, plain(cells[column]))];
+    return [name, make("div", {}, bar), make("span", { className: "number" }, shown(cells[column]))];
   });
   return scroller("Chart", line("quiet", grid.columns[column]), make("div", { className: "chart" }, ...bars), more(grid, MAX_BARS));
 }

@@ -121,12 +121,7 @@ impl Mcp {
         let spec = self.spec(&json!(tools))?;
         let tools = Tools { spec: spec.clone(), names, connection, secrets, timeout: self.timeout };
         // The arguments say which server it is, and may hold a credential.
-        let mark = self
-            .command
-            .iter()
-            .skip(1)
-            .flat_map(|it| it.bytes())
-            .fold(0_u16, |mark, byte| mark.wrapping_mul(31).wrapping_add(byte.into()));
+        let mark = web::mark(self.command.iter().skip(1).flat_map(|it| it.bytes()));
         Ok(Live::of(spec, Arc::new(tools))
             .identity(&format!("{} #{mark:04x}", self.name()))
             .remote())
@@ -187,7 +182,8 @@ impl Backend for Arc<Tools> {
                     .await
                 {
                     Ok(Ok(result)) => json!(result),
-                    Ok(Err(ServiceError::McpError(error))) => {
+                    // -32001 is a proxy's or a server's own timeout.
+                    Ok(Err(ServiceError::McpError(error))) if error.code.0 != -32001 => {
                         return Err(failed("mcp", &error.message));
                     }
                     Ok(Err(error)) => return Err(unanswered(this.connection.explain(error))),

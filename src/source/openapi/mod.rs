@@ -36,6 +36,7 @@ pub struct OpenApi {
     variables: HashMap<String, String>,
     headers: Vec<(String, String)>,
     api_key: Option<String>,
+    secrets: Secrets,
     reads: Vec<String>,
     timeout: Duration,
     max_reply: usize,
@@ -44,13 +45,14 @@ pub struct OpenApi {
 impl OpenApi {
     /// The document at a path or a URL.
     pub fn new(location: impl Into<String>) -> Self {
-        let (base_url, variables, headers, api_key, reads) = Default::default();
+        let (base_url, variables, headers, api_key, secrets, reads) = Default::default();
         Self {
             location: location.into(),
             base_url,
             variables,
             headers,
             api_key,
+            secrets,
             reads,
             timeout: Duration::from_secs(30),
             max_reply: 64 << 20,
@@ -80,7 +82,9 @@ impl OpenApi {
     }
 
     /// Sends a user's name and password.
-    pub fn basic(self, user: &str, password: &str) -> Self {
+    pub fn basic(mut self, user: &str, password: &str) -> Self {
+        // Some APIs take the key as the user, with no password.
+        self.secrets.add(if password.is_empty() { user } else { password });
         self.header(
             "Authorization",
             format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))),
@@ -121,7 +125,7 @@ impl OpenApi {
             .as_deref()
             .map(|it| crate::web::url(it).ok_or_else(not_a_url))
             .transpose()?;
-        let (document, mut secrets) = (document::load(&self).await?, Secrets::default());
+        let (document, mut secrets) = (document::load(&self).await?, self.secrets.clone());
         let query_key = self.place_key(&document, &mut secrets)?;
         let (spec, operations, warnings) = Reader::new(&self, &document, base).read();
         let client = Client::new(&self, query_key, secrets)?;

@@ -39,6 +39,8 @@ pub(super) struct Parameter {
     pub place: String,
     pub style: Style,
     pub is_number: bool,
+    /// Its default, or else its least value.
+    pub first: Option<u64>,
 }
 
 #[derive(Default)]
@@ -167,6 +169,10 @@ impl<'a> Reader<'a> {
             let is_number = self
                 .follow(schema)
                 .is_ok_and(|it| it["type"] == "integer" || it["type"] == "number");
+            let first = self
+                .follow(schema)
+                .ok()
+                .and_then(|it| it["default"].as_u64().or(it["minimum"].as_u64()));
             let mut schema = self.requests.schema(schema);
             schema.doc = document::prose(parameter["description"].as_str()).or(schema.doc);
             let is_taken = |key: &str| fields.contains_key(key) || key == "body" && body.is_some();
@@ -186,7 +192,7 @@ impl<'a> Reader<'a> {
             );
             parameters.insert(
                 key,
-                Parameter { name: name.into(), place: place.into(), style, is_number },
+                Parameter { name: name.into(), place: place.into(), style, is_number, first },
             );
         }
         let body = body.map(|(body, schema)| {
@@ -230,6 +236,7 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .flatten(),
         );
+        method.route = Some(route);
         method.effect = if reads { Effect::Read } else { Effect::Write };
         Ok((method, operation))
     }

@@ -21,7 +21,7 @@ const COUNTERS: &str = "page pagenumber offset skip startat";
 const CURSOR_FIELDS: &str = "nextcursor nextpagetoken nexttoken continuationtoken nextmarker endcursor nextpage cursor after next";
 const LINK_FIELDS: &str = "next nextpageuri nextpageurl nexturl nextlink odatanextlink nextpage";
 const ENVELOPES: &str =
-    "meta metadata responsemetadata pagination paging pageinfo links cursors next";
+    "meta metadata responsemetadata pagination paging pageinfo page links cursors next";
 
 fn among(names: &str, name: &str) -> bool {
     let plain = name.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
@@ -73,14 +73,43 @@ fn fields<'v>(value: &'v Value, names: &str) -> Vec<&'v Value> {
 }
 
 /// A page's list: the reply itself, or its longest array.
-fn items(value: &mut Value) -> Option<&mut Vec<Value>> {
+fn items(value: &Value) -> &[Value] {
     match value {
-        Value::Array(items) => Some(items),
-        Value::Object(fields) => {
-            fields.values_mut().filter_map(Value::as_array_mut).rev().max_by_key(|it| it.len())
-        }
-        _ => None,
+        Value::Array(items) => items,
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(key, _)| !among(ENVELOPES, key))
+            .map(|(_, it)| items(it))
+            .rev()
+            .max_by_key(|it| it.len())
+            .unwrap_or_default(),
+        _ => &[],
     }
+}
+
+/// Adds a page to those before it. Each list grows, unless every page repeats it; of the rest, the last page's stands.
+fn join(all: &mut Value, page: Value) {
+    match (all, page) {
+        (Value::Array(all), Value::Array(mut page)) if *all != page => all.append(&mut page),
+        (Value::Object(all), Value::Object(page)) => {
+            all.retain(|key, earlier| {
+                page.contains_key(key) || !items(earlier).is_empty() && !among(ENVELOPES, key)
+            });
+            page.into_iter()
+                .for_each(|(key, value)| join(all.entry(key).or_insert(Value::Null), value));
+        }
+        (all, page) if page.is_null() && !items(all).is_empty() => {}
+        (all, page) => *all = page,
+    }
+}
+
+/// A link's path and query on the server that was asked, which behind a proxy knows neither its own host nor its base path.
+fn at_home(link: &Url, server: &Url, here: &Url) -> Url {
+    let (mut url, base) = (here.clone(), server.path().trim_end_matches('/'));
+    let lacks_base = !link.path().starts_with(base) && here.path().ends_with(link.path());
+    url.set_path(if lacks_base { here.path() } else { link.path() });
+    url.set_query(link.query());
+    url
 }
 
 struct Next {
@@ -110,24 +139,35 @@ fn next(
     given: &Arguments,
     here: &Url,
     response: &Response,
-    page: &mut Value,
+    page: &Value,
 ) -> Option<Next> {
-    let (count, last_id) =
-        items(page).map(|items| (items.len(), items.last().map(|it| it["id"].clone())))?;
-    let more = fields(page, "hasmore hasnextpage hasnext more istruncated")
-        .into_iter()
-        .find_map(Value::as_bool);
+    let (list, flag) =
+        (items(page), |names| fields(page, names).into_iter().find_map(Value::as_bool));
+    let (count, more) = (
+        list.len(),
+        flag("hasmore hasnextpage hasnext more istruncated").or(flag("last islast").map(|it| !it)),
+    );
     let links =
         fields(page, LINK_FIELDS).into_iter().filter_map(|it| it.as_str().or(it["href"].as_str()));
-    let link = linked(response)
-        .or_else(|| links.into_iter().find(|it| it.starts_with(['/', '?']) || it.contains("://")));
+    let link = linked(response).or_else(|| {
+        links
+            .into_iter()
+            .filter(|_| {
+                count > 0 || page.as_object().is_some_and(|it| it.values().any(Value::is_array))
+            })
+            .find(|it| it.starts_with(['/', '?']) || it.contains("://"))
+    });
     let mut arguments = given.clone();
     if let Some(url) = link.and_then(|link| here.join(link).ok()) {
         let pairs = url.query_pairs().filter(|(name, _)| {
             [CURSOR_PARAMETERS, COUNTERS, "startingafter since"].iter().any(|it| among(it, name))
         });
         arguments.extend(pairs.map(|(name, value)| (name.into(), value.into())));
-        return Some(Next { arguments, url: Some(url), is_guess: false });
+        return Some(Next {
+            arguments,
+            url: Some(at_home(&url, operation.server.as_ref()?, here)),
+            is_guess: false,
+        });
     }
     let cursors = fields(page, CURSOR_FIELDS);
     let cursor =
@@ -135,11 +175,14 @@ fn next(
     let takes = |names| parameter(operation, names);
     let ((key, in_body), value, is_guess) = match (more, cursor) {
         (Some(false), _) => return None,
+        (Some(true), _) if given.keys().any(|key| among("endingbefore", key)) => {
+            (takes("endingbefore")?, list.first()?["id"].clone(), false)
+        }
         (_, Some(&cursor)) => {
             (takes(CURSOR_PARAMETERS).or(takes(COUNTERS))?, cursor.clone(), false)
         }
         (Some(true), _) if takes("startingafter after").is_some() => {
-            (takes("startingafter after")?, last_id?, false)
+            (takes("startingafter after")?, list.last()?["id"].clone(), false)
         }
         _ if count == 0 || !cursors.is_empty() || response.headers.contains_key(LINK) => {
             return None;
@@ -150,12 +193,25 @@ fn next(
             let now =
                 if in_body { given.get("body").and_then(|it| it.get(key)) } else { given.get(key) }
                     .and_then(Value::as_u64);
-            let then = if among("page pagenumber", key) {
-                now.unwrap_or(1).saturating_add(1)
+            let number = |names| fields(page, names).into_iter().find_map(Value::as_u64);
+            let (then, left) = if among("page pagenumber", key) {
+                let first = operation
+                    .parameters
+                    .get(key)
+                    .and_then(|it| it.first)
+                    .or(number("number page currentpage").filter(|_| now.is_none()));
+                let (first, total) = (first.unwrap_or(1).min(1), number("totalpages pagecount"));
+                let then = now.unwrap_or(first).saturating_add(1);
+                (then, total.map(|total| then < total.saturating_add(first)))
             } else {
-                now.unwrap_or(0).saturating_add(count as u64)
+                let then = now.unwrap_or(0).saturating_add(count as u64);
+                (then, number("total totalcount totalitems totalresults").map(|total| then < total))
             };
-            ((key, in_body), then.into(), more.is_none())
+            // With a page's number given, it is not known whether they count from 0.
+            if more.or(left) == Some(false) && now.is_none() {
+                return None;
+            }
+            ((key, in_body), then.into(), more.or(left) != Some(true))
         }
     };
     let target = if in_body {
@@ -185,44 +241,49 @@ pub(super) async fn fetch(
     mut arguments: Arguments,
 ) -> Result<Value, Fault> {
     let all = !operation.parameters.contains_key(ALL) && arguments.get(ALL) == Some(&true.into());
-    let (mut link, mut earlier, mut size, mut last_page) =
-        (None::<Url>, Vec::new(), 0, None::<Value>);
+    let (mut link, mut whole, mut size, mut last_page) =
+        (None::<Url>, Value::Null, 0, None::<Value>);
+    let mut was_guess = false;
     for _ in 0..MAX_PAGES {
         notes::settle(page_key(name, &arguments));
         let mut request = request::build(operation, &arguments)?;
-        if link.as_ref().is_some_and(|link| link.origin() != request.url.origin()) {
-            link = None;
-        }
         request.url = link.take().unwrap_or(request.url);
         let here = request.url.clone();
         let response = client.send(request, operation.reads).await?;
-        let mut page = client.value(&response, operation.accept.as_deref());
-        let mut next = operation
-            .reads
-            .then(|| next(operation, &arguments, &here, &response, &mut page))
-            .flatten();
+        let page = client.value(&response, operation.accept.as_deref());
+        let next =
+            operation.reads.then(|| next(operation, &arguments, &here, &response, &page)).flatten();
         if !all {
             if let Some(next) = next.filter(|it| !it.is_guess) {
                 let text = format!(
                     "api.{name} had a further page that the script did not read; pass `{ALL}: true` to get them all"
                 );
-                notes::warn(page_key(name, &next.arguments), text);
+                notes::warn(
+                    page_key(name, &next.arguments)
+                        + if next.arguments == arguments { "+" } else { "" },
+                    text,
+                );
             }
             return Ok(page);
         }
         // A server that ignores what it is asked for gives the same page for ever.
         if last_page.replace(page.clone()).as_ref() == Some(&page) {
-            items(&mut page).into_iter().for_each(Vec::clear);
-            next = None;
+            let stuck = || {
+                ApiError::new(
+                    "paging",
+                    "the next page was the same as the last; ask for the pages one by one",
+                )
+                .into()
+            };
+            return if was_guess { Ok(whole) } else { Err(stuck()) };
         }
         size += response.bytes.len();
-        let Some(list) = items(&mut page) else { return Ok(page) };
+        join(&mut whole, page);
         match next {
-            None => return Ok((list.splice(0..0, earlier).count(), page).1),
+            None => return Ok(whole),
             Some(_) if size > client.max_reply => break,
-            Some(next) => (arguments, link) = (next.arguments, next.url),
+            Some(next) => (arguments, link, was_guess) = (next.arguments, next.url, next.is_guess),
         }
-        earlier.append(list);
     }
     Err(ApiError::new(
         "too_large",

@@ -123,8 +123,10 @@ impl Client {
         Err(match outcome {
             Ok(response) if response.status.is_success() => return Ok(response),
             _ if !reads && !is_write => unknown("the reply that it pointed to could not be read"),
-            Ok(response) if is_write && response.status == StatusCode::GATEWAY_TIMEOUT => {
-                unknown("a gateway gave up waiting for it")
+            Ok(Response { status, .. })
+                if is_write && matches!(status.as_u16(), 301 | 302 | 502 | 504) =>
+            {
+                unknown(&format!("its answer, {status}, does not say whether it happened"))
             }
             Ok(Response { status, bytes, .. }) => {
                 let said = clip(self.secrets.hide(&String::from_utf8_lossy(&bytes)).trim(), 1000);

@@ -108,6 +108,12 @@ impl Style {
         match (self.form, value) {
             (_, Value::Null) => Vec::new(),
             (Form::Json, _) => self.items(value, encode).iter().map(pair).collect(),
+            // This is how a form clears a list or a map.
+            (Form::Deep, _)
+                if *value == serde_json::json!([]) || *value == serde_json::json!({}) =>
+            {
+                vec![pair(&String::new())]
+            }
             (Form::Deep, Value::Object(fields)) => fields
                 .iter()
                 .flat_map(|(key, it)| self.pairs(&format!("{name}[{key}]"), it))

@@ -71,6 +71,26 @@ async fn undo_goes_newest_first_lists_what_it_cannot_reverse_and_never_repeats()
     assert_eq!(world.writes()[3..], ["back b #3", "back a #1"]);
 }
 
+#[tokio::test]
+async fn a_compensation_whose_answer_was_lost_is_not_sent_again() {
+    let world = World::new();
+    let runner = world.runner().allow_writes();
+    let id = run(&runner, TWO).await.unwrap().id().unwrap().to_owned();
+    assert_eq!(
+        runner.clone().dry_run().undo(&id, "Ada").await.unwrap().planned().unwrap().expose().len(),
+        2
+    );
+    world.books.lock().unwrap().fault = Some(ApiError::unknown_outcome("the line dropped"));
+    let undo =
+        failed(runner.undo(&id, "Ada").await, ErrorKind::UnknownOutcome).run().unwrap().to_owned();
+    world.journal().resolve(&undo, None, Resolution::Applied(None), "Ada").unwrap();
+    world.journal().deny(&undo, "Ada").unwrap();
+    assert_eq!(
+        (value(runner.undo(&id, "Ada").await), &world.writes()[2..]),
+        (json!(1), &["back a #1".to_owned()][..])
+    );
+}
+
 /// Takes so many appends, and is then full.
 struct Small(AtomicUsize);
 

@@ -1,0 +1,230 @@
+//! The HTTP server, on threads. `cli/tests` has it with workers and with real clients.
+
+use serde_json::{Value, json};
+use standin::model::Scripted;
+use standin::source::{Mcp, OpenApi};
+use standin::{Author, Journal, Runner, Script, Server};
+
+use crate::fixture::{SECRET, Store, generated, runner};
+
+const ORIGIN: &str = "return (await api.orders())[0]?.['Origin state'];";
+const PLACE: &str = "return api.place(1, [{ sku: 'a' }]);";
+
+struct Site {
+    url: String,
+    model: Scripted,
+    store: Store,
+    stop: tokio::sync::oneshot::Sender<()>,
+    served: tokio::task::JoinHandle<standin::Result<()>>,
+    _folder: tempfile::TempDir,
+}
+
+impl Site {
+    async fn start(set_up: impl FnOnce(Server) -> Server) -> Self {
+        let (folder, model, (runner, store)) =
+            (tempfile::tempdir().unwrap(), Scripted::commits(ORIGIN), runner());
+        let server = Server::new(
+            generated(),
+            runner.journal(Journal::sqlite(folder.path().join("runs.db"))),
+        )
+        .author(Author::new(model.clone(), generated()))
+        .functions(folder.path().join("functions"))
+        .without_workers()
+        .token("owner-key")
+        .named_token("Ada", "ada-key")
+        .named_token("Bo", "bo-key");
+        let (listener, (stop, stopped)) = (
+            tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(),
+            tokio::sync::oneshot::channel(),
+        );
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        Self {
+            url,
+            model,
+            store,
+            stop,
+            served: tokio::spawn(set_up(server).http(listener, async { _ = stopped.await })),
+            _folder: folder,
+        }
+    }
+
+    fn request(&self, who: &str, route: &str) -> reqwest::RequestBuilder {
+        let (method, path) = route.split_once(' ').unwrap();
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        client
+            .request(method.parse().unwrap(), format!("{}{path}", self.url))
+            .bearer_auth(format!("{who}-key"))
+    }
+
+    async fn send(&self, who: &str, route: &str, body: Value) -> (u16, Value) {
+        let response = self.request(who, route).json(&body).send().await.unwrap();
+        (response.status().as_u16(), response.json().await.unwrap())
+    }
+}
+
+#[tokio::test]
+async fn tokens_hosts_origins_and_sizes_are_checked() {
+    let site = Site::start(|it| it.host("standin.example")).await;
+    for (who, header, expected) in [
+        ("nobody", ("x", "x"), 401),
+        ("nobody", ("x-api-key", "ada-key"), 200),
+        ("ada", ("host", "rebound.example"), 403),
+        ("ada", ("host", "standin.example:443"), 200),
+        ("ada", ("origin", "http://localhost:1"), 403),
+        ("ada", ("origin", "null"), 403),
+        ("ada", ("origin", &site.url), 200),
+    ] {
+        for route in ["GET /api/runs", "GET /metrics"] {
+            assert_eq!(
+                site.request(who, route).header(header.0, header.1).send().await.unwrap().status(),
+                expected,
+                "{header:?}"
+            );
+        }
+    }
+    assert_eq!(site.request("nobody", "POST /mcp").send().await.unwrap().status(), 401);
+    assert_eq!(site.request("nobody", "GET /healthz").send().await.unwrap().status(), 200);
+    assert_eq!(
+        site.request("ada", "POST /api/run")
+            .header("content-length", 5 << 20)
+            .send()
+            .await
+            .unwrap()
+            .status(),
+        413
+    );
+    assert_eq!(site.send("ada", "POST /api/run", json!({ "cod": "1" })).await.0, 400);
+}
+
+#[tokio::test]
+async fn each_token_has_its_own_sessions_and_runs() {
+    let site = Site::start(|it| it).await;
+    let session = site.send("ada", "POST /api/sessions", json!({})).await.1["session"].clone();
+    let ask = json!({ "request": "Where?", "session": session });
+    assert_eq!(site.send("ada", "POST /api/ask", ask.clone()).await.1["value"], SECRET);
+    assert_eq!(site.send("bo", "POST /api/ask", ask).await.0, 404);
+
+    let paused = site.send("ada", "POST /api/run", json!({ "code": PLACE })).await.1;
+    let (approve, seen) = (
+        format!("POST /api/runs/{}/approve", paused["run"].as_str().unwrap()),
+        json!({ "revision": paused["revision"] }),
+    );
+    for (who, count) in [("ada", 1), ("bo", 0), ("owner", 1)] {
+        assert_eq!(
+            site.send(who, "GET /api/runs", json!({})).await.1["runs"].as_array().unwrap().len(),
+            count
+        );
+    }
+    assert_eq!(
+        (
+            site.send("bo", &approve, seen.clone()).await.0,
+            site.send("ada", &approve, json!({ "revision": 0 })).await.0
+        ),
+        (404, 400)
+    );
+    assert_eq!(
+        (site.send("ada", &approve, seen).await.1["status"].as_str(), site.store.calls()),
+        (Some("ok"), vec!["orders", "place"])
+    );
+    let metrics = site.request("ada", "GET /metrics").send().await.unwrap().text().await.unwrap();
+    assert!(
+        metrics.contains("standin_runs_total{outcome=\"ok\"} 2\n")
+            && metrics.contains("le=\"+Inf\"} 3\n"),
+        "{metrics}"
+    );
+}
+
+#[tokio::test]
+async fn events_come_in_order_and_only_the_result_has_data() {
+    let site = Site::start(|it| it).await;
+    let request = site
+        .request("ada", "POST /api/ask")
+        .header("accept", "text/event-stream")
+        .json(&json!({ "request": "Where?" }));
+    let text = request.send().await.unwrap().text().await.unwrap();
+    let names: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("event: ")).collect();
+    assert_eq!(
+        names,
+        ["asking", "replied", "examined", "committed", "running", "called", "result"]
+    );
+    assert!(text.find(SECRET) > text.find("event: result"));
+}
+
+#[tokio::test]
+async fn a_chat_clients_history_gives_the_model_scripts_and_no_answers() {
+    let site = Site::start(|it| it).await;
+    let mut messages = vec![
+        json!({ "role": "system", "content": "Be brief." }),
+        json!({ "role": "user", "content": "Where?" }),
+    ];
+    let first = site
+        .send("ada", "POST /v1/chat/completions", json!({ "messages": messages }))
+        .await
+        .1["choices"][0]["message"]
+        .clone();
+    assert_eq!(first["content"], SECRET);
+    let last =
+        json!([{ "type": "tool_result", "content": SECRET }, { "type": "text", "text": "Again" }]);
+    messages.extend([
+        first,
+        json!({ "role": "tool", "content": SECRET }),
+        json!({ "role": "user", "content": last }),
+    ]);
+    assert_eq!(site.send("ada", "POST /v1/messages", json!({ "messages": messages })).await.0, 200);
+    let seen = format!("{:?}", site.model.requests()[1]);
+    assert!(
+        ["Be brief.", "Where?", "[0]?.", "Again"].iter().all(|it| seen.contains(it))
+            && !seen.contains(SECRET),
+        "{seen}"
+    );
+}
+
+#[tokio::test]
+async fn a_full_queue_answers_429_and_a_shutdown_waits_for_work() {
+    let site = Site::start(|it| it.queue(1)).await;
+    let slow = site.request("ada", "POST /api/run").header("accept", "text/event-stream");
+    let slow = slow
+        .json(
+            &json!({ "code": "await new Promise((go) => setTimeout(go, 1500));\nreturn 'late';" }),
+        )
+        .send()
+        .await
+        .unwrap();
+    assert_eq!(site.send("bo", "POST /api/run", json!({ "code": "1" })).await.0, 429);
+    site.stop.send(()).unwrap();
+    assert!(slow.text().await.unwrap().contains("\"late\""));
+    site.served.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn its_own_document_describes_it_and_a_saved_function_becomes_an_mcp_tool() {
+    let site = Site::start(Server::share_results).await;
+    let run = async |live, code| {
+        Runner::new(live)
+            .allow_writes()
+            .run(&Script::new(code))
+            .await
+            .map_err(|it| it.message().expose().to_owned())
+            .unwrap()
+    };
+    let api =
+        OpenApi::new(format!("{}/openapi.json", site.url)).bearer("ada-key").open().await.unwrap();
+    let code = "const save = (code: string) => api.saveFunction({ id: 'twice', body: { code, input: 1 } });\n\
+        return [(await save('input.nope()')).status, (await save('return input * 2;')).status, (await api.callFunction({ id: 'twice', body: { input: 4 } })).value];";
+    let done = run(api, code).await;
+    assert_eq!(
+        (done.value().expose(), done.warnings().expose()),
+        (&json!(["failed", "ok", 8]), &[][..])
+    );
+    let tools = Mcp::url(format!("{}/mcp", site.url))
+        .header("Authorization", "Bearer bo-key")
+        .open()
+        .await
+        .unwrap();
+    let done = run(
+        tools,
+        "[(await api.runTwice({ input: 5 })).value, (await api.ask({ request: 'Where?' })).value]",
+    )
+    .await;
+    assert_eq!(*done.value().expose(), json!([10, SECRET]));
+}
