@@ -23,6 +23,7 @@
 //! | `serve` | `Server`: MCP, HTTP and a web page |
 //! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
+//! | `toolkits` | files, the web, programs, notes, documents, skills, a second model and sub-agents |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
 
 #![warn(missing_docs)]
@@ -37,6 +38,8 @@ mod assistant;
 #[cfg(feature = "author")]
 mod author;
 mod check;
+#[cfg(any(feature = "mcp", feature = "toolkits"))]
+mod child;
 mod diagnostic;
 mod emit;
 mod error;
@@ -53,12 +56,16 @@ mod private;
 mod run;
 mod sandbox;
 mod script;
+#[cfg(feature = "toolkits")]
+mod sections;
 #[cfg(feature = "serve")]
 mod serve;
 pub mod source;
 mod spec;
 mod text;
-#[cfg(any(feature = "remote", feature = "openapi", feature = "mcp"))]
+#[cfg(feature = "toolkits")]
+pub mod toolkit;
+#[cfg(any(feature = "remote", feature = "openapi", feature = "mcp", feature = "toolkits"))]
 mod web;
 
 #[cfg(feature = "author")]
@@ -110,4 +117,7 @@ mod manual {
     struct Functions;
     #[doc = include_str!("../docs/sandbox.md")]
     struct Sandbox;
+    #[cfg(feature = "toolkits")]
+    #[doc = include_str!("../docs/toolkits.md")]
+    struct Toolkits;
 }

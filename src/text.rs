@@ -41,12 +41,31 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
 
 /// Replaces a file whole, or not at all.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    write_whole(path, text).map_err(|error| {
-        Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
-    })
+    write_whole(path, text, false).map_err(|error| unwritable(path, &error))
 }
 
-fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
+/// The same for real data: a new file can be read only by its owner.
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+    write_whole(path, text, true).map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
+}
+
+/// Opens a file that only its owner can read, and makes it and its folder if need be.
+pub(crate) fn private_file(path: &Path) -> std::io::Result<std::fs::File> {
+    let (mut folders, mut options) = (std::fs::DirBuilder::new(), std::fs::File::options());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    folders.recursive(true).create(path.parent().unwrap_or(Path::new("")))?;
+    options.create(true).append(true).open(path)
+}
+
+fn write_whole(path: &Path, text: &str, private: bool) -> std::io::Result<()> {
     // Through a link, the file that it points at is the one to replace.
     let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = std::fs::metadata(path).ok();
@@ -54,7 +73,8 @@ fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
         return std::fs::write(path, text);
     }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let create = |draft: &Path| std::fs::File::create_new(draft);
+    let create =
+        |draft: &Path| if private { private_file(draft) } else { std::fs::File::create_new(draft) };
     let mut draft = tempfile::Builder::new().make_in(folder, create)?;
     draft.write_all(text.as_bytes())?;
     if let Some(existing) = existing {

@@ -30,12 +30,19 @@ pub(crate) fn cause(error: reqwest::Error) -> String {
 
 /// A client that follows no redirect, which could carry a credential elsewhere.
 pub(crate) fn client() -> crate::Result<reqwest::Client> {
+    built(builder())
+}
+
+pub(crate) fn builder() -> reqwest::ClientBuilder {
     let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
     // A write on a connection that the server has just closed would have an unknown outcome.
     let builder =
         builder.pool_idle_timeout(Duration::from_secs(2)).connect_timeout(Duration::from_secs(15));
-    let built = builder.user_agent(concat!("standin/", env!("CARGO_PKG_VERSION"))).build();
-    built.map_err(|error| {
+    builder.user_agent(concat!("standin/", env!("CARGO_PKG_VERSION")))
+}
+
+pub(crate) fn built(builder: reqwest::ClientBuilder) -> crate::Result<reqwest::Client> {
+    builder.build().map_err(|error| {
         crate::Error::new(crate::ErrorKind::Config, format!("cannot set up HTTP: {error}"))
     })
 }

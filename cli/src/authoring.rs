@@ -86,6 +86,7 @@ pub fn author(
 
 pub fn toolbox(api: &Api, flags: &Authoring) -> Result<Toolbox> {
     let tools = api.guides.iter().fold(Toolbox::new(api.mock()), |tools, guide| tools.guide(guide));
+    let tools = api.skills.iter().try_fold(tools, Toolbox::skills)?;
     let tools = flags
         .prompts
         .as_ref()

@@ -34,7 +34,7 @@ impl Disclosed {
     pub fn new(model: AnyModel, api: &Api, record: Record, progress: &Progress) -> Self {
         // Should the hash change between releases, the user is only asked once more.
         let mut shape = DefaultHasher::new();
-        (api.seen().typescript(), &api.guides).hash(&mut shape);
+        (api.seen().typescript(), &api.guides, &api.skills).hash(&mut shape);
         let consent =
             crate::environment::home().join("shapes").join(format!("{:016x}", shape.finish()));
         let consent = (model.is_remote()

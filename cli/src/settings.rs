@@ -20,6 +20,8 @@ pub struct Settings {
     pub context: Vec<PathBuf>,
     #[serde(deserialize_with = "one_or_more")]
     pub helpers: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub skills: Vec<PathBuf>,
     #[serde(alias = "api-name")]
     pub api_name: Option<String>,
 }
@@ -78,9 +80,38 @@ pub struct Source {
     pub deny: Vec<String>,
     pub trusted: bool,
     pub undo: BTreeMap<String, String>,
+    pub files: Option<PathBuf>,
+    pub docs: Option<PathBuf>,
+    pub notes: Option<Notes>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub http: Vec<String>,
+    #[serde(alias = "allow-private")]
+    pub allow_private: bool,
+    pub web: Option<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub shell: Vec<String>,
+    pub wrapper: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    pub ai: Option<String>,
+    pub agent: Option<String>,
+    /// What an agent is for.
+    pub doc: String,
+    #[serde(alias = "max-depth")]
+    pub max_depth: Option<u8>,
+    #[serde(alias = "max-requests")]
+    pub max_requests: Option<usize>,
+    #[serde(alias = "max-tokens")]
+    pub max_tokens: Option<u64>,
     /// Where its paths count from.
     #[serde(skip)]
     pub folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected true, or the file of a checkpoint")]
+pub enum Notes {
+    InMemory(bool),
+    Checkpoint(PathBuf),
 }
 
 fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(
@@ -123,13 +154,25 @@ impl Settings {
             wrong(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let Self { sources, functions, context, helpers, .. } = &mut settings;
+        let Self { sources, functions, context, helpers, skills, .. } = &mut settings;
         let placed = |text: &str| -> Result<PathBuf> {
             let text = standin::expand_variables(text).map_err(|error| wrong(error.to_string()))?;
             Ok(if text.contains("://") { text.into() } else { folder.join(text) })
         };
         for source in sources.iter_mut() {
             source.folder = folder.into();
+            let checkpoint = if let Some(Notes::Checkpoint(file)) = &mut source.notes {
+                Some(file)
+            } else {
+                None
+            };
+            for place in
+                [source.files.as_mut(), source.docs.as_mut(), source.cwd.as_mut(), checkpoint]
+                    .into_iter()
+                    .flatten()
+            {
+                *place = placed(&place.to_string_lossy())?;
+            }
             source.openapi = source
                 .openapi
                 .as_deref()
@@ -138,7 +181,7 @@ impl Settings {
                 .map(|it| it.to_string_lossy().into());
         }
         let lists = sources.iter_mut().flat_map(|it| [&mut it.data, &mut it.spec, &mut it.guide]);
-        for place in lists.chain([functions, context, helpers]).flatten() {
+        for place in lists.chain([functions, context, helpers, skills]).flatten() {
             *place = placed(&place.to_string_lossy())?;
         }
         Ok(settings)

@@ -24,8 +24,8 @@ type Review = dyn Fn(&Script) -> Result<()> + Send + Sync;
 /// Answers questions: the author writes a script, and the runner runs it out of the model's sight.
 #[derive(Clone)]
 pub struct Assistant {
-    author: Author,
-    runner: Runner,
+    pub(crate) author: Author,
+    pub(crate) runner: Runner,
     repairs: usize,
     reviews: Vec<Arc<Review>>,
     shares: bool,

@@ -6,6 +6,8 @@ mod gate;
 mod job;
 mod prompts;
 mod reading;
+#[cfg(feature = "toolkits")]
+mod skills;
 mod small;
 mod toolbox;
 

@@ -14,7 +14,8 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 12] = templates![
+const BUILT_IN: [(&str, &str); 13] = templates![
+    "ai",
     "system",
     "request",
     "report",

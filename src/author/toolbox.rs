@@ -34,6 +34,8 @@ pub struct Toolbox {
     pub(crate) prompts: Prompts,
     pub(crate) brief: Brief,
     guide: String,
+    #[cfg(feature = "toolkits")]
+    pub(super) skills: Arc<super::skills::Skills>,
     types_budget: usize,
     listeners: Vec<Arc<Listener>>,
 }
@@ -54,7 +56,16 @@ impl Toolbox {
     /// The tools, with the built-in prompts.
     pub fn new(mock: Mock) -> Self {
         let (prompts, brief, guide, listeners) = Default::default();
-        Self { gate: Gate::new(mock), prompts, brief, guide, types_budget: 40 << 10, listeners }
+        Self {
+            gate: Gate::new(mock),
+            prompts,
+            brief,
+            guide,
+            #[cfg(feature = "toolkits")]
+            skills: Arc::default(),
+            types_budget: 40 << 10,
+            listeners,
+        }
     }
 
     /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is.
@@ -75,6 +86,15 @@ impl Toolbox {
 
     fn searches(&self) -> bool {
         is_large(&self.gate.spec, self.types_budget)
+    }
+
+    /// The skills' summaries, and the `most` sections that fit some words.
+    #[cfg_attr(not(feature = "toolkits"), expect(unused_variables))]
+    fn look_up(&self, query: &str, most: usize) -> (Value, Value) {
+        #[cfg(feature = "toolkits")]
+        return (self.skills.summaries(), self.skills.search(query, most));
+        #[cfg(not(feature = "toolkits"))]
+        (json!([]), json!([]))
     }
 
     /// Keeps the logs, values and error texts of runs on the mock from the model.
@@ -105,7 +125,9 @@ impl Toolbox {
     pub fn definitions(&self) -> Result<Vec<Tool>> {
         Step::ALL
             .into_iter()
-            .filter(|step| *step != Step::Search || self.searches())
+            .filter(|step| {
+                *step != Step::Search || self.searches() || self.look_up("", 0).0 != json!([])
+            })
             .map(|step| step.tool(&self.prompts))
             .collect()
     }
@@ -129,8 +151,10 @@ impl Toolbox {
         let examples: Vec<_> = shown
             .map(|it| json!({ "input": it.input.to_string(), "output": it.output.to_string() }))
             .collect();
-        let searches = self.searches();
+        let (searches, (skills, sections)) = (self.searches(), self.look_up(&brief.request, 1));
         json!({
+            "skills": skills,
+            "sections": sections,
             "types": if searches { outline(spec) } else { spec.typescript() }.trim_end(),
             "search": searches,
             "likely": searches.then(|| found(spec, &brief.request, 3500).trim_end().to_owned()),
@@ -176,7 +200,7 @@ impl Toolbox {
             gen_ai.tool.name = step.name()
         );
         if step == Step::Search {
-            let values = json!({ "found": span.in_scope(|| self.gate.spec.excerpt(&code)).trim_end(), "turns_left": turns_left });
+            let values = json!({ "found": span.in_scope(|| self.gate.spec.excerpt(&code)).trim_end(), "sections": self.look_up(&code, 3).1, "turns_left": turns_left });
             self.tell(|| AuthorEvent::Examined { step, code, problem: None });
             return Ok(ToolAnswer {
                 text: self.prompts.render("found", &values)?,

@@ -141,6 +141,11 @@ impl Mock {
         Ok(Self { spec, factory: Arc::new(factory), generated, ..self })
     }
 
+    /// The same methods under `api.<name>`.
+    pub fn named(self, name: &str) -> Self {
+        Self { spec: self.spec.named(name), ..self }
+    }
+
     /// Only the methods that `keep` accepts.
     pub fn only(self, keep: impl FnMut(&Method) -> bool) -> Self {
         let (spec, whole) = (self.spec.only(keep), self.factory.clone());

@@ -32,6 +32,7 @@ impl Carrier<'_> {
         Policy {
             standings: self.runner.live.standings.clone(),
             allow_writes: self.runner.allow_writes,
+            has_input: self.input.is_some(),
             heard: Vec::new(),
         }
     }
@@ -52,6 +53,8 @@ impl Carrier<'_> {
             timezone: runner.sandbox.timezone.clone(),
             sources: runner.live.identities(),
             undoes: None,
+            session: runner.caller.session.clone(),
+            depth: runner.caller.depth,
         };
         Log::new(
             begin,
@@ -69,7 +72,7 @@ impl Carrier<'_> {
         } else {
             runner.live.clone()
         };
-        let backend = runner.listeners.observe(spec, live.backend, &span);
+        let backend = runner.listeners.observe(spec, runner.caller.tell(live.backend), &span);
         if prepared.program.is_some() {
             runner.listeners.tell(RunEvent::Started);
         }

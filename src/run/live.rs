@@ -67,6 +67,15 @@ impl Live {
         self.with_origin(|origin| origin.guarded = true)
     }
 
+    /// Says that a call sends its arguments to a model elsewhere: calls wait once a run has an `input` or any answer, even from here.
+    pub fn remote_model(self) -> Self {
+        self.with_origin(|origin| (origin.guarded, origin.is_model) = (true, true))
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.standings.iter().any(|it| it.origin.guarded)
+    }
+
     /// Lets a run send what it has read elsewhere to this remote source, without approval.
     pub fn trusted(self) -> Self {
         self.with_origin(|origin| origin.guarded = false)

@@ -1,6 +1,7 @@
 //! The data's side: real runs. Nothing here knows of a model.
 
 mod cache;
+mod caller;
 mod carry;
 mod events;
 mod hooks;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub(crate) use caller::Caller;
 pub use events::RunEvent;
 pub use journal::{
     CallRecord, CallState, Journal, JournalStore, Resolution, RunRecord, RunStatus, RunSummary,
@@ -59,9 +61,10 @@ use crate::{ApiCall, Error, ErrorKind, Function, Private, Result, Sandbox, Scrip
 pub struct Runner {
     pub(crate) live: Live,
     pub(crate) sandbox: Sandbox,
+    pub(crate) caller: Caller,
     allow_writes: bool,
     cache_reads: bool,
-    dry_run: bool,
+    pub(crate) dry_run: bool,
     records_all: bool,
     pub(crate) journal: Option<Journal>,
     approver: Option<policy::Approver>,
@@ -116,6 +119,7 @@ impl Runner {
         Self {
             live,
             sandbox: Sandbox::new(),
+            caller: Caller::default(),
             allow_writes: false,
             cache_reads: false,
             dry_run: false,

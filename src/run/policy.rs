@@ -46,6 +46,8 @@ pub(super) struct Origin {
     pub identity: String,
     /// Remote, and not trusted with what other sources gave.
     pub guarded: bool,
+    /// A model, which must get neither the run's input nor its own source's answers.
+    pub is_model: bool,
 }
 
 #[derive(Clone)]
@@ -66,6 +68,7 @@ pub(super) enum Verdict {
 pub(super) struct Policy {
     pub standings: Arc<[Standing]>,
     pub allow_writes: bool,
+    pub has_input: bool,
     /// The sources that have answered the script.
     pub heard: Vec<Arc<Origin>>,
 }
@@ -79,7 +82,7 @@ impl Policy {
         let several =
             self.standings.windows(2).any(|pair| !Arc::ptr_eq(&pair[0].origin, &pair[1].origin));
         self.standings.iter().zip(spec.methods()).all(plain)
-            && !(several && self.standings.iter().any(|it| it.origin.guarded))
+            && !self.standings.iter().any(|it| it.origin.guarded && (several || it.origin.is_model))
     }
 
     pub fn hear(&mut self, method: usize) {
@@ -92,7 +95,9 @@ impl Policy {
     pub fn verdict(&self, index: usize, method: &Method) -> Verdict {
         // A saved function has none: the calls that it makes are judged.
         let Some(Standing { origin, rule }) = self.standings.get(index) else { return Verdict::Go };
-        let leaks = origin.guarded && self.heard.iter().any(|other| !Arc::ptr_eq(other, origin));
+        let is_private = |other| origin.is_model || !Arc::ptr_eq(other, origin);
+        let leaks = origin.guarded
+            && (self.heard.iter().any(is_private) || origin.is_model && self.has_input);
         match (rule, method.effect) {
             (Some(Rule::Deny), _) => Verdict::Deny,
             (Some(Rule::Ask), _) | (_, Effect::WriteWithApproval) => {
@@ -100,7 +105,7 @@ impl Policy {
             }
             _ if self.allow_writes => Verdict::Go,
             _ if leaks => Verdict::Wait(
-                "it could send data from another source; if that is fine, set `trusted` for its source (Live::trusted)",
+                "it could send private data away; if that is fine, set `trusted` for its source (Live::trusted)",
             ),
             (None, Effect::Write) => {
                 Verdict::Wait("it writes; allow writes with --yes (Runner::allow_writes)")

@@ -82,6 +82,7 @@ impl Runner {
             (self.clone(), log.begin.script(), log.begin.input.first().cloned());
         (runner.sandbox.timezone, runner.dry_run, runner.records_all) =
             (log.begin.timezone.clone(), false, false);
+        (runner.caller.session, runner.caller.depth) = (log.begin.session.clone(), log.begin.depth);
         let loaded = runner.sandbox.load(&runner.live.spec, &script).await;
         Carrier { runner: &runner, script: &script, loaded: &loaded, input: input.as_ref() }
             .carry(Some(log))

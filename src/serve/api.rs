@@ -49,7 +49,7 @@ pub(super) async fn answer(
     let sessions = &visit.state.sessions;
     match name {
         "sources" => ok(visit.sources()),
-        "ask" => visit.ask(read(&body)?).await,
+        "ask" => visit.clone().ask(read(&body)?).await,
         "write" => visit.write(read(&body)?).await,
         "check" => {
             let found = visit.toolbox().gate.mock.verify(&read::<Code>(&body)?.script()?).await;
@@ -166,9 +166,10 @@ impl Visit {
     }
 
     async fn ask(
-        &self,
-        Asking { request, input, session, model, dry_run }: Asking,
+        mut self,
+        Asking { request, input, session, model, dry_run, depth }: Asking,
     ) -> Result<Value> {
+        (self.session, self.depth) = (session.clone().unwrap_or_default(), depth);
         // A failure has its script and its cost too.
         let known = Arc::<Mutex<(Option<String>, Usage)>>::default();
         let (scripts, costs) = (known.clone(), known.clone());

@@ -87,13 +87,14 @@ impl Chat {
         ))
     }
 
-    async fn answer(self, visit: Visit) -> Result<(String, Usage)> {
+    async fn answer(self, mut visit: Visit) -> Result<(String, Usage)> {
         let mut chain = DefaultHasher::new();
         let keys: Vec<u64> = self
             .requests
             .iter()
             .map(|request| (request.hash(&mut chain), chain.finish()).1)
             .collect();
+        visit.session = keys.first().map(u64::to_string).unwrap_or_default();
         let (Some((request, earlier)), sessions) =
             (self.requests.split_last(), &visit.state.sessions)
         else {

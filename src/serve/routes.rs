@@ -27,6 +27,9 @@ pub(super) struct Asking {
     pub model: Option<String>,
     #[serde(default)]
     pub dry_run: bool,
+    /// How many agents stand between this request and a person.
+    #[serde(default)]
+    pub depth: u8,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -25,6 +25,9 @@ pub(super) struct Visit {
     /// The token's name, unless it sees everything.
     pub owner: Option<String>,
     pub events: Option<UnboundedSender<(&'static str, Value)>>,
+    /// The conversation that it belongs to, and how many agents stand above it.
+    pub session: String,
+    pub depth: u8,
     start: Instant,
     bytes: Arc<AtomicU64>,
     _place: Arc<OwnedSemaphorePermit>,
@@ -38,6 +41,8 @@ impl Visit {
             state: state.clone(),
             owner,
             events: None,
+            session: String::new(),
+            depth: 0,
             start: Instant::now(),
             bytes: Arc::default(),
             _place: place,
@@ -91,6 +96,10 @@ impl Visit {
         let mut runner =
             self.state.server.runner.clone().sandbox(self.sandbox()).metered(self.bytes.clone());
         runner.journal = self.journal().ok();
+        runner.caller.depth = self.depth;
+        if self.owner.is_some() || !self.session.is_empty() {
+            runner.caller.session = json!([self.owner, self.session]).to_string();
+        }
         let runner = runner.on_event(move |event| {
             visit.state.metrics.of_run(event, &visit.state.server.runner.live);
             match event {

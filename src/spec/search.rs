@@ -31,7 +31,8 @@ const ALIKE: [&str; 10] = [
 ];
 
 #[derive(Debug, Default)]
-pub(super) struct Index {
+pub(crate) struct Index {
+    total: usize,
     /// For each word, the methods that have it, and how much it counts there before its rarity.
     postings: FxHashMap<String, FxHashMap<usize, f32>>,
 }
@@ -52,14 +53,10 @@ fn terms(text: &str) -> Vec<String> {
 }
 
 impl Index {
-    fn of(spec: &Spec) -> Self {
-        let fields = |method: &Method| {
-            let doc = method.doc().unwrap_or_default();
-            let (title, rest) =
-                doc[..doc.floor_char_boundary(DOC)].split_once('\n').unwrap_or((doc, ""));
-            [method.name(), title, rest].map(terms)
-        };
-        let (all, mut index): (Vec<_>, _) = (spec.methods().map(fields).collect(), Self::default());
+    /// Each entry has a name, a title and the rest of its text.
+    pub fn of<'t>(entries: impl Iterator<Item = [&'t str; 3]>) -> Self {
+        let all: Vec<_> = entries.map(|fields| fields.map(terms)).collect();
+        let mut index = Self { total: all.len(), ..Self::default() };
         for (field, weight) in WEIGHTS.into_iter().enumerate() {
             let usual = all.iter().map(|it| it[field].len()).sum::<usize>().max(1) as f32
                 / all.len() as f32;
@@ -75,13 +72,10 @@ impl Index {
         }
         index
     }
-}
 
-impl Spec {
-    /// The methods that fit some words, best first. Only the first 50 words count.
-    pub fn search(&self, query: &str) -> Vec<&Method> {
-        let index = self.0.index.get_or_init(|| Arc::new(Index::of(self)));
-        let total = self.methods().len();
+    /// The numbers of the entries that fit some words, best first.
+    pub fn rank(&self, query: &str) -> impl Iterator<Item = usize> + use<> {
+        let total = self.total;
         let mut scores = vec![0.0_f32; total];
         for term in terms(query).into_iter().take(50).collect::<indexmap::IndexSet<_>>() {
             let alike = ALIKE
@@ -92,7 +86,7 @@ impl Spec {
             // A method is credited with the best of the words, at the rarity of them all.
             let mut best = FxHashMap::<usize, f32>::default();
             for (word, holders) in
-                words.iter().filter_map(|word| Some((word, index.postings.get(*word)?)))
+                words.iter().filter_map(|word| Some((word, self.postings.get(*word)?)))
             {
                 for (&method, count) in holders {
                     let known = best.entry(method).or_default();
@@ -103,8 +97,22 @@ impl Spec {
             best.into_iter().for_each(|(method, count)| scores[method] += rarity * count);
         }
         let mut found: Vec<_> =
-            self.methods().zip(scores).filter(|(_, score)| *score > 0.0).collect();
+            scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect();
         found.sort_by(|a, b| b.1.total_cmp(&a.1));
-        found.into_iter().map(|(method, _)| method).collect()
+        found.into_iter().map(|(entry, _)| entry)
+    }
+}
+
+fn fields(method: &Method) -> [&str; 3] {
+    let doc = method.doc().unwrap_or_default();
+    let (title, rest) = doc[..doc.floor_char_boundary(DOC)].split_once('\n').unwrap_or((doc, ""));
+    [method.name(), title, rest]
+}
+
+impl Spec {
+    /// The methods that fit some words, best first. Only the first 50 words count.
+    pub fn search(&self, query: &str) -> Vec<&Method> {
+        let index = self.0.index.get_or_init(|| Arc::new(Index::of(self.methods().map(fields))));
+        index.rank(query).map(|method| self.method(method)).collect()
     }
 }

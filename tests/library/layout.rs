@@ -17,6 +17,7 @@ fn allowed(module: &str) -> String {
         "run" => BASE.into(),
         "source" => "spec script host run".into(),
         "assistant" => format!("{BASE} model author run source"),
+        "toolkit" => format!("{BASE} model author run assistant"),
         "serve" => format!("{BASE} model author run source assistant"),
         other => panic!("give `{other}` its place here and in docs/architecture.md"),
     }

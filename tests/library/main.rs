@@ -28,6 +28,7 @@ mod small;
 mod snapshot;
 mod spec;
 mod tables;
+mod toolkits;
 mod tsc;
 mod values;
 mod writes;

@@ -8,6 +8,7 @@ pub struct Api {
     pub(super) live: Option<Live>,
     pub sandbox: Sandbox,
     pub guides: Vec<String>,
+    pub skills: Vec<std::path::PathBuf>,
 }
 
 impl Api {

@@ -3,6 +3,7 @@
 mod api;
 mod learn;
 mod open;
+mod toolkits;
 
 use std::path::PathBuf;
 
@@ -65,6 +66,9 @@ pub struct Sources {
     /// Markdown for the model: rules and worked examples (repeats)
     #[arg(long, value_name = "FILE")]
     guide: Vec<PathBuf>,
+    /// A folder of SKILL.md guides, which the model looks up when it needs them (repeats)
+    #[arg(long, value_name = "FOLDER", hide_short_help = true)]
+    skills: Vec<PathBuf>,
     /// A folder of saved functions, which scripts can call as api.NAME(input) (repeats)
     #[arg(long, value_name = "FOLDER")]
     functions: Vec<PathBuf>,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use standin::source::{Data, Mcp, OpenApi, shape_of};
+use standin::toolkit::Toolkit;
 use standin::{
     Effect, Error, ErrorKind, Limits, Live, Method, Mock, Result, Rule, Sandbox, Script, Spec,
     expand_variables as expand, read_text,
@@ -72,8 +73,11 @@ impl Sources {
                 shapes.push(shape.only(|method| source.keeps(method)));
             }
         }
+        let mut own_mocks = Vec::new();
         for source in &all {
-            for opened in source.open(&shapes, &flags.limits()).await? {
+            let kits = source.toolkits()?;
+            own_mocks.extend(kits.iter().map(|kit| kit.mock().only(|it| source.keeps(it))));
+            for opened in source.open(&shapes, &kits, &flags.limits()).await? {
                 live = Some(live.map_or(Ok(opened.clone()), |live| live.merge(opened))?);
             }
         }
@@ -98,16 +102,18 @@ impl Sources {
                 spec = Some(spec.map_or(Ok(shape.clone()), |spec| spec.merge(&shape))?);
             }
         }
-        let mut spec = spec.unwrap_or_default();
-        let (mut mock, mut live) = (Mock::generated(spec.clone()), live);
+        let mut live = live;
         if let Some((own_mock, own_live)) = super::OWN.get().cloned() {
-            let own_mock = own_mock.only(|it| filter.keeps(it));
-            mock = if spec.methods().len() > 0 { own_mock.merge(mock)? } else { own_mock };
-            spec = mock.spec().clone();
+            own_mocks.insert(0, own_mock);
             live = own_live
                 .map(|own| live.into_iter().try_fold(filter.cut(own), Live::merge))
                 .transpose()?;
         }
+        let mock = mock_of(
+            spec.unwrap_or_default(),
+            own_mocks.into_iter().map(|mock| mock.only(|it| filter.keeps(it))).collect(),
+        )?;
+        let spec = mock.spec().clone();
         let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
         if let Some(pattern) =
             patterns.find(|pattern| spec.methods().all(|it| !it.matches(pattern)))
@@ -121,8 +127,18 @@ impl Sources {
         }
         let guides =
             all.iter().flat_map(|it| &it.guide).map(|it| read_text(it)).collect::<Result<_>>()?;
-        Ok(Api { spec, mock, sandbox, live, guides })
+        let skills = [settings.skills, self.skills.clone()].concat();
+        Ok(Api { spec, mock, sandbox, live, guides, skills })
     }
+}
+
+/// What has no mock of its own gets a generated one.
+fn mock_of(spec: Spec, own: Vec<Mock>) -> Result<Mock> {
+    let mut own = own.into_iter();
+    let Some(first) = own.next() else { return Ok(Mock::generated(spec)) };
+    let own = own.try_fold(first, Mock::merge)?;
+    let rest = spec.only(|method| own.spec().methods().all(|it| it.name() != method.name()));
+    if rest.methods().len() == 0 { Ok(own) } else { own.merge(Mock::generated(rest)) }
 }
 
 impl Source {
@@ -141,8 +157,8 @@ impl Source {
         }
     }
 
-    async fn open(&self, pins: &[Spec], limits: &Limits) -> Result<Vec<Live>> {
-        let mut opened = Vec::new();
+    async fn open(&self, pins: &[Spec], kits: &[Toolkit], limits: &Limits) -> Result<Vec<Live>> {
+        let mut opened: Vec<Live> = kits.iter().map(Toolkit::live).collect();
         if let Some((first, more)) = self.data.split_first() {
             let mut data = more.iter().fold(Data::new(first), Data::and);
             data = self.name.iter().fold(data, |data, name| data.name(name));
@@ -213,7 +229,11 @@ impl Source {
             .collect()
     }
 
-    fn timeout(&self) -> Result<Option<Duration>> {
+    pub(super) fn max_reply(&self) -> Option<usize> {
+        self.max_reply.map(|megabytes| megabytes.saturating_mul(1 << 20))
+    }
+
+    pub(super) fn timeout(&self) -> Result<Option<Duration>> {
         let wrong =
             |_| Error::new(ErrorKind::Config, "a source's `timeout` is a number of seconds");
         self.timeout.map(Duration::try_from_secs_f64).transpose().map_err(wrong)
@@ -230,10 +250,7 @@ impl Source {
         }
         api = self.headers()?.into_iter().fold(api, |api, (name, value)| api.header(name, value));
         api = self.variables.iter().fold(api, |api, (name, value)| api.variable(name, value));
-        api = self
-            .max_reply
-            .into_iter()
-            .fold(api, |api, megabytes| api.max_reply(megabytes.saturating_mul(1 << 20)));
+        api = self.max_reply().into_iter().fold(api, OpenApi::max_reply);
         Ok(self.timeout()?.into_iter().fold(api, OpenApi::timeout))
     }
 

@@ -14,3 +14,4 @@ mod scripts;
 mod serve;
 #[path = "../../../tests/support/server.rs"]
 mod server;
+mod toolkits;

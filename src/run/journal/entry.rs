@@ -104,6 +104,10 @@ pub(in crate::run) struct Begin {
     pub timezone: Option<String>,
     pub sources: Vec<String>,
     pub undoes: Option<String>,
+    #[serde(default)]
+    pub session: String,
+    #[serde(default)]
+    pub depth: u8,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -1,13 +1,14 @@
 //! Runs in a SQLite file.
 
-use std::fs::{DirBuilder, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::JournalStore;
+use crate::text::private_file;
 use crate::{Error, ErrorKind, Result};
 
 const VERSION: i64 = 1;
@@ -23,18 +24,6 @@ type Failure = Box<dyn std::error::Error>;
 pub(super) struct Sqlite {
     path: PathBuf,
     connection: Mutex<Option<Connection>>,
-}
-
-/// Opens a file that only its owner can read, and makes it and its folder if need be.
-fn private_file(path: &Path) -> std::io::Result<File> {
-    let (mut folders, mut options) = (DirBuilder::new(), File::options());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    folders.recursive(true).create(path.parent().unwrap_or(Path::new("")))?;
-    options.create(true).append(true).open(path)
 }
 
 impl Sqlite {

@@ -15,8 +15,7 @@ const QUOTED: usize = 1000;
 
 pub(super) struct Process {
     _child: Child,
-    /// Waits for its input to close, as it does however this process ends, and then ends the child's group.
-    _watchdog: Option<Child>,
+    _watchdog: crate::child::Watchdog,
     said: Arc<Mutex<Vec<u8>>>,
 }
 
@@ -34,16 +33,8 @@ impl Process {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         server.folder.iter().for_each(|folder| _ = command.current_dir(folder));
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut child = command
-            .kill_on_drop(cfg!(not(unix)))
-            .spawn()
+        let (mut child, watchdog) = crate::child::spawn(&mut command)
             .map_err(|error| format!("it does not start: {error}"))?;
-        let watchdog =
-            child.id().map(watch).transpose().map_err(|error| {
-                (child.start_kill(), format!("it cannot be watched: {error}")).1
-            })?;
         let (Some(output), Some(input), Some(mut errors)) =
             (child.stdout.take(), child.stdin.take(), child.stderr.take())
         else {
@@ -60,7 +51,7 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok((Self { _child: child, _watchdog: watchdog.flatten(), said }, output, input))
+        Ok((Self { _child: child, _watchdog: watchdog, said }, output, input))
     }
 
     /// What it last wrote to its standard error, for the end of a message.
@@ -72,26 +63,4 @@ impl Process {
             .unwrap_or_default();
         if said.is_empty() { said } else { format!(". It said: {said}") }
     }
-}
-
-#[cfg(unix)]
-fn watch(group: u32) -> std::io::Result<Option<Child>> {
-    let mut command = Command::new("/bin/sh");
-    command.args([
-        "-c",
-        r#"read -r _; kill -s TERM -- "-$0" && sleep 0.5 && kill -s KILL -- "-$0""#,
-        &group.to_string(),
-    ]);
-    command
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .map(Some)
-}
-
-#[cfg(not(unix))]
-fn watch(_: u32) -> std::io::Result<Option<Child>> {
-    Ok(None)
 }

@@ -1,0 +1,205 @@
+//! Text files below one folder.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::folder::{Folder, MAX_FILE, modified};
+use super::{Toolkit, blocking, too_much, warn_of};
+use crate::{ApiError, Live, Result};
+
+const MAX_HITS: usize = 10_000;
+/// Bytes of a line that a hit quotes.
+const QUOTED: usize = 1000;
+
+/// `api.files`: lists, reads, searches and writes text files below one folder. Writes can be undone.
+#[derive(Clone, Debug)]
+pub struct Files(PathBuf);
+
+impl Files {
+    /// The files below this folder, apart from hidden ones.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    /// Opens the folder, which must exist.
+    pub fn open(self) -> Result<Toolkit> {
+        let folder = Folder::open(&self.0)?;
+        let identity = format!("the folder {}", folder.path.display());
+        let live = Live::new(FileSystemApi, Real(Arc::new((folder, Mutex::default()))));
+        Ok(Toolkit::new("files", live.identity(&identity)))
+    }
+}
+
+#[standin::data]
+struct FileInfo {
+    /// From the root, with `/` between folders.
+    path: String,
+    bytes: u64,
+    #[schemars(extend("format" = "date-time"))]
+    modified: String,
+}
+
+#[standin::data]
+struct FileHit {
+    path: String,
+    /// From 1.
+    line: usize,
+    text: String,
+}
+
+#[standin::data]
+struct FileChange {
+    path: String,
+    /// Null if there was no such file.
+    before: Option<String>,
+    /// Tells whether the file has changed since.
+    stamp: String,
+}
+
+#[standin::api]
+trait FileSystem {
+    /// Every file below a folder, at any depth. With none, below the root.
+    #[read]
+    async fn list(&self, folder: Option<String>) -> Result<Vec<FileInfo>, ApiError>;
+
+    /// A file's text. Throws `not_found`.
+    #[read]
+    async fn read(&self, path: String) -> Result<String, ApiError>;
+
+    /// The lines that hold `text`, in any case.
+    #[read]
+    async fn search(
+        &self,
+        #[validate(length(min = 1))] text: String,
+        folder: Option<String>,
+    ) -> Result<Vec<FileHit>, ApiError>;
+
+    /// Makes or replaces a file, and makes its folders.
+    #[write(undo = restore)]
+    async fn write(&self, path: String, text: String) -> Result<FileChange, ApiError>;
+
+    /// Removes a file.
+    #[write(undo = restore)]
+    async fn remove(&self, path: String) -> Result<FileChange, ApiError>;
+
+    /// Takes back a `write` or a `remove`, unless the file has changed since.
+    #[write]
+    async fn restore(&self, result: FileChange) -> Result<(), ApiError>;
+}
+
+/// Writes take turns, so that each knows what it replaced.
+struct Real(Arc<(Folder, Mutex<()>)>);
+
+/// FNV-1a, which no release changes.
+fn stamp(text: Option<&str>) -> String {
+    let hash = |text: &str| {
+        text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+        })
+    };
+    text.map(|text| format!("{:016x}", hash(text))).unwrap_or_default()
+}
+
+impl Real {
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Folder, &mut Vec<String>) -> Result<T, ApiError> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        let (own, mut skipped) = (self.0.clone(), Vec::new());
+        let (done, skipped) = blocking(move || Ok((work(&own.0, &mut skipped)?, skipped))).await?;
+        warn_of(skipped);
+        Ok(done)
+    }
+
+    async fn change(
+        &self,
+        path: String,
+        text: Option<String>,
+        expected: Option<String>,
+    ) -> Result<FileChange, ApiError> {
+        if text.as_ref().is_some_and(|it| it.len() > MAX_FILE) {
+            return Err(too_much("a file may have 16 MB"));
+        }
+        let own = self.0.clone();
+        blocking(move || {
+            let (folder, _turn) = (&own.0, own.1.lock().unwrap_or_else(PoisonError::into_inner));
+            let not_text = |_| {
+                ApiError::new(
+                    "not_text",
+                    format!(
+                        "{path:?} is not UTF-8, so it could not be put back; choose another path"
+                    ),
+                )
+            };
+            let before = match folder.read(&path) {
+                Ok(bytes) => Some(String::from_utf8(bytes).map_err(not_text)?),
+                Err(error) if error.code() == "not_found" => None,
+                Err(error) => return Err(error),
+            };
+            if expected.is_some_and(|it| it != stamp(before.as_deref())) {
+                return Err(ApiError::new(
+                    "changed",
+                    format!("{path:?} has changed since, and was left as it is"),
+                ));
+            }
+            folder.put(&path, text.as_deref())?;
+            Ok(FileChange { path, before, stamp: stamp(text.as_deref()) })
+        })
+        .await
+    }
+}
+
+impl FileSystem for Real {
+    async fn list(&self, below: Option<String>) -> Result<Vec<FileInfo>, ApiError> {
+        let files = self
+            .with(move |folder, skipped| folder.walk(&below.unwrap_or_default(), skipped))
+            .await?;
+        Ok(files
+            .into_iter()
+            .map(|(path, file)| FileInfo {
+                path,
+                bytes: file.len(),
+                modified: format!("{:.0}", modified(&file)),
+            })
+            .collect())
+    }
+
+    async fn read(&self, path: String) -> Result<String, ApiError> {
+        self.with(move |folder, _| folder.text(&path)).await
+    }
+
+    async fn search(&self, text: String, below: Option<String>) -> Result<Vec<FileHit>, ApiError> {
+        self.with(move |folder, skipped| {
+            let (wanted, mut hits) = (text.to_lowercase(), Vec::new());
+            for (path, _) in folder.walk(&below.unwrap_or_default(), skipped)? {
+                let whole = folder.text(&path).unwrap_or_else(|error| {
+                    skipped.extend((error.code() != "not_text").then(|| format!("a file: {}", error.message())));
+                    String::new()
+                });
+                let lines = whole.lines().zip(1..).filter(|(text, _)| text.to_lowercase().contains(&wanted));
+                let found = lines.map(|(text, line)| FileHit { path: path.clone(), line, text: crate::text::clip(text, QUOTED) });
+                hits.extend(found.take(MAX_HITS + 1));
+                if hits.len() > MAX_HITS {
+                    return Err(too_much("more than 10,000 lines hold that; search for more text, or in a smaller folder"));
+                }
+            }
+            Ok(hits)
+        })
+        .await
+    }
+
+    async fn write(&self, path: String, text: String) -> Result<FileChange, ApiError> {
+        self.change(path, Some(text), None).await
+    }
+
+    async fn remove(&self, path: String) -> Result<FileChange, ApiError> {
+        self.change(path, None, None).await
+    }
+
+    async fn restore(
+        &self,
+        FileChange { path, before, stamp }: FileChange,
+    ) -> Result<(), ApiError> {
+        self.change(path, before, Some(stamp)).await.map(drop)
+    }
+}

@@ -1,0 +1,92 @@
+//! Ready-made APIs. Each is an ordinary source, so the checker, the gate, approvals and the journal apply.
+//!
+//! ```
+//! use standin::toolkit::{Files, Notes};
+//!
+//! let kit = Files::new("docs").open()?.merge(Notes::new().open()?)?;
+//! assert!(kit.mock().spec().typescript().contains("files: {"));
+//! let runner = standin::Runner::new(kit.live());
+//! # Ok::<(), standin::Error>(())
+//! ```
+
+mod agent;
+mod ai;
+mod docs;
+mod fetch;
+mod files;
+mod folder;
+mod html;
+mod http;
+mod notes;
+mod shell;
+mod web;
+
+pub use agent::Agent;
+pub use ai::Ai;
+pub use docs::Docs;
+pub use files::Files;
+pub use http::Http;
+pub use notes::Notes;
+pub use shell::Shell;
+pub use web::{Web, WebHit};
+
+use crate::{ApiError, Error, ErrorKind, Live, Mock, Result};
+
+/// A real API with its stand-in.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    mock: Mock,
+    live: Live,
+    name: Option<String>,
+}
+
+impl Toolkit {
+    fn new(name: &str, live: Live) -> Self {
+        Self { mock: Mock::generated(live.spec().clone()), live, name: Some(name.into()) }
+    }
+
+    /// For an author.
+    pub fn mock(&self) -> Mock {
+        self.name.iter().fold(self.mock.clone(), |mock, name| mock.named(name))
+    }
+
+    /// For a runner.
+    pub fn live(&self) -> Live {
+        self.name.iter().fold(self.live.clone(), |live, name| live.named(name))
+    }
+
+    /// Puts it under `api.<name>`, in place of its usual name. Name toolkits before you merge them.
+    pub fn named(self, name: &str) -> Self {
+        Self { name: self.name.map(|_| name.into()), ..self }
+    }
+
+    /// Both on one `api`. They stay two sources.
+    pub fn merge(self, other: Toolkit) -> Result<Self> {
+        Ok(Self {
+            mock: self.mock().merge(other.mock())?,
+            live: self.live().merge(other.live())?,
+            name: None,
+        })
+    }
+}
+
+fn config(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Config, message)
+}
+
+fn too_much(message: impl Into<String>) -> ApiError {
+    ApiError::new("too_large", message)
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Has the run warn of files that had to be left out.
+fn warn_of(skipped: Vec<String>) {
+    skipped
+        .into_iter()
+        .for_each(|why| crate::host::notes::warn(why.clone(), format!("left out {why}")));
+}
