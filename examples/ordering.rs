@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use standin::{ApiError, Assistant, Author, Live, Mock, Response, Runner, Sandbox, Session, model};
+use standin::{
+    ApiError, Assistant, Author, Live, Mock, Response, Runner, Sandbox, Session, Toolbox, model,
+};
 
 #[standin::data]
 #[serde(rename_all = "lowercase")]
@@ -76,10 +78,10 @@ impl Order for Pad {
 /// One guest's conversation. An empty pad is its own mock.
 fn table(model: impl model::Model) -> standin::Result<Session> {
     let sandbox = Sandbox::new().api_name("order")?.global("menu", &menu())?;
-    let author = Author::new(model, Mock::new(OrderApi, Pad::default).sandbox(sandbox.clone()))
+    let tools = Toolbox::new(Mock::new(OrderApi, Pad::default).sandbox(sandbox.clone()))
         .guide("You are a waiter. Menu prices are in cents, small then large. Ask for a size that is missing, and return the whole order.");
     let runner = Runner::new(Live::new(OrderApi, Pad::default())).sandbox(sandbox).allow_writes();
-    Ok(Assistant::new(author, runner).session())
+    Ok(Assistant::new(Author::new(model, tools), runner).session())
 }
 
 async fn reply(session: &mut Session, message: &str) -> String {

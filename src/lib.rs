@@ -62,7 +62,7 @@ mod sections;
 mod serve;
 pub mod source;
 mod spec;
-mod text;
+pub mod text;
 #[cfg(feature = "toolkits")]
 pub mod toolkit;
 #[cfg(any(feature = "remote", feature = "openapi", feature = "mcp", feature = "toolkits"))]
@@ -91,7 +91,6 @@ pub use script::{Example, Script};
 pub use serve::Server;
 pub use spec::{Effect, Method, Spec};
 pub use standin_macros::{api, data};
-pub use text::{expand as expand_variables, read as read_text, write as write_text};
 
 /// The JSON that scripts take and give, so that your crate need not depend on it.
 pub use serde_json;

@@ -1,4 +1,4 @@
-//! The text files that people hand over and get back: scripts, specs, guides and templates.
+//! Reads and writes text files as standin does, for programs that keep files beside its own.
 
 use std::io::{Read, Write};
 use std::path::Path;

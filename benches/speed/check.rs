@@ -24,17 +24,8 @@ fn spec(methods: usize) -> Spec {
     Spec::from_json(&(0..methods).map(tool).collect()).expect("a tool list")
 }
 
-const BLOCK: &str = r#"const orders# = await api.orders#({ year: 2024 });
-const open# = orders#.filter((order) => order.status === "open" && order.total > 10);
-const units# = new Map<string, number>();
-for (const { items } of open#) {
-  for (const item of items) units#.set(item.sku, (units#.get(item.sku) ?? 0) + item.quantity);
-}
-const top# = [...units#].map(([sku, count]) => ({ sku, count })).sort((a, b) => b.count - a.count);
-const sum# = open#.reduce((sum, order) => sum + order.total, 0);
-const line# = `${top#.slice(0, 3).map((it) => it.sku.toUpperCase()).join(", ")}: ${sum#.toFixed(2)}`;
-console.log(line#);
-"#;
+/// Ten lines, with `#` for a number.
+const BLOCK: &str = include_str!("../block.txt");
 
 pub async fn run() {
     let right: String = (0..4).map(|n| BLOCK.replace('#', &n.to_string())).collect();
@@ -45,7 +36,7 @@ pub async fn run() {
             let time =
                 crate::median(async || assert_eq!(sandbox.check(&spec, code).await.len(), errors))
                     .await;
-            println!("check, 40 lines {label}, {methods} methods: {time:.2?}");
+            crate::report(&format!("check 40 lines {label}, {methods} methods"), time);
         }
     }
 }

@@ -22,5 +22,5 @@ pub async fn run() {
         assert_eq!(runner.call(&fee, &order).await.expect("a fee").expose(), 100)
     })
     .await;
-    println!("a pure function, in a fresh sandbox: {time:.2?}");
+    crate::report("call a saved function in a fresh sandbox", time);
 }

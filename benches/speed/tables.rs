@@ -23,11 +23,11 @@ fn write(path: &Path, rows: u32) -> std::io::Result<()> {
     file.flush()
 }
 
-/// The most memory that the process has held, as Linux reports it.
-fn peak() -> Option<String> {
+/// The most megabytes that the process has held, as Linux reports it.
+fn peak() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(format!("{} MB", kilobytes.trim().strip_suffix(" kB")?.parse::<u64>().ok()? / 1024))
+    Some(kilobytes.trim().strip_suffix(" kB")?.parse::<f64>().ok()? / 1024.0)
 }
 
 pub async fn run() {
@@ -47,12 +47,9 @@ pub async fn run() {
         );
         let start = Instant::now();
         let live = Data::new(&path).open().await.expect("a table");
-        let shape = start.elapsed();
         let run = Runner::new(live).run(&Script::new(code)).await.expect("a run within the limits");
         assert_eq!(*run.value().expose(), 20);
-        let (time, peak) = (start.elapsed(), peak().unwrap_or("unknown".into()));
-        println!(
-            "group-by, {rows} rows {form}: {time:.2?}, of which the shape {shape:.2?}; peak memory {peak}"
-        );
+        crate::report(&format!("group {rows} rows {form}"), start.elapsed().as_secs_f64());
+        peak().inspect(|it| crate::report(&format!("group {rows} rows {form}, peak MB"), *it));
     }
 }

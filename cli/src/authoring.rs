@@ -72,9 +72,8 @@ pub fn author(
     record: Record,
     progress: &Progress,
 ) -> Result<Author> {
-    let author =
-        Author::with_toolbox(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
-            .max_turns(flags.max_turns.into());
+    let author = Author::new(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
+        .max_turns(flags.max_turns.into());
     let author = flags
         .prices
         .into_iter()

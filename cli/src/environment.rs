@@ -8,7 +8,7 @@ pub fn load_dot_env() {
     if !path.is_file() {
         return;
     }
-    let text = match standin::read_text(path) {
+    let text = match standin::text::read(path) {
         Ok(text) => text.replace("\r\n", "\n"),
         Err(error) => return crate::output::warn(&error.to_string()),
     };

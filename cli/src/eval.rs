@@ -114,7 +114,7 @@ struct Remembered {
 
 impl Remembered {
     fn open(model: AnyModel, path: &Path) -> Result<Self> {
-        let text = if path.exists() { standin::read_text(path)? } else { String::new() };
+        let text = if path.exists() { standin::text::read(path)? } else { String::new() };
         // A line that an interruption cut short is only asked for again.
         let entries = text
             .lines()

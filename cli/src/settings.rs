@@ -147,7 +147,7 @@ impl Settings {
         };
         let wrong =
             |why: String| Error::new(ErrorKind::Config, format!("{}: {why}", path.display()));
-        let text = standin::read_text(path)?;
+        let text = standin::text::read(path)?;
         // The parser's own display would quote the line, which may hold a password.
         let mut settings: Self = toml::from_str(&text).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
@@ -156,7 +156,7 @@ impl Settings {
         let folder = path.parent().unwrap_or(Path::new(""));
         let Self { sources, functions, context, helpers, skills, .. } = &mut settings;
         let placed = |text: &str| -> Result<PathBuf> {
-            let text = standin::expand_variables(text).map_err(|error| wrong(error.to_string()))?;
+            let text = standin::text::expand(text).map_err(|error| wrong(error.to_string()))?;
             Ok(if text.contains("://") { text.into() } else { folder.join(text) })
         };
         for source in sources.iter_mut() {

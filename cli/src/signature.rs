@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use standin::source::shape_of_input;
-use standin::{Brief, Error, ErrorKind, Example, Result, Script, read_text};
+use standin::{Brief, Error, ErrorKind, Example, Result, Script, text};
 
 use crate::args::Signature;
 
@@ -38,7 +38,7 @@ pub fn typed(script: Script, input: Option<&Value>) -> Script {
 }
 
 fn read_examples(path: &Path) -> Result<Vec<Example>> {
-    let text = read_text(path)?;
+    let text = text::read(path)?;
     let read = match text.trim_start().starts_with('[') {
         true => serde_json::from_str(&text),
         false => {

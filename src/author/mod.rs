@@ -24,7 +24,7 @@ pub(crate) use toolbox::stamp;
 pub use toolbox::{ToolAnswer, Toolbox};
 
 use crate::model::{AnyModel, Model, Prices, Reply, Request, Usage};
-use crate::{Error, ErrorKind, Mock, Result, Script};
+use crate::{Error, ErrorKind, Result, Script};
 
 /// Something that happened while a script was written. None of it is real data, unless results are shared.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ pub enum AuthorEvent {
     },
 }
 
-/// Has a model write scripts against a [`Mock`]. It cannot be given a real API.
+/// Has a model write scripts against a [`Mock`](crate::Mock). It cannot be given a real API.
 ///
 /// ```
 /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
@@ -93,16 +93,11 @@ pub struct Author {
 }
 
 impl Author {
-    /// An author with the built-in prompts and a limit of 10 turns.
-    pub fn new(model: impl Model, mock: Mock) -> Self {
-        Self::with_toolbox(model, Toolbox::new(mock))
-    }
-
-    /// The same with tools that are set up already.
-    pub fn with_toolbox(model: impl Model, tools: Toolbox) -> Self {
+    /// An author with a limit of 10 turns. `tools` is a [`Mock`](crate::Mock), or a [`Toolbox`] with guides and prompts.
+    pub fn new(model: impl Model, tools: impl Into<Toolbox>) -> Self {
         Self {
             model: AnyModel::new(model),
-            tools,
+            tools: tools.into(),
             max_turns: 10,
             context_budget: 32 << 10,
             agreement: None,
@@ -130,26 +125,6 @@ impl Author {
     /// Limits the model's replies to one request.
     pub fn max_turns(self, max_turns: usize) -> Self {
         Self { max_turns, ..self }
-    }
-
-    /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is.
-    pub fn guide(self, guide: &str) -> Self {
-        Self { tools: self.tools.guide(guide), ..self }
-    }
-
-    /// Replaces the prompts' templates.
-    pub fn prompts(self, prompts: Prompts) -> Self {
-        Self { tools: self.tools.prompts(prompts), ..self }
-    }
-
-    /// Past this many bytes of declarations, the model gets an outline and the tool `search`. The default is 40 KB.
-    pub fn types_budget(self, bytes: usize) -> Self {
-        Self { tools: self.tools.types_budget(bytes), ..self }
-    }
-
-    /// Keeps the logs, values and error texts of runs on the mock from the model.
-    pub fn hide_mock_output(self) -> Self {
-        Self { tools: self.tools.hide_mock_output(), ..self }
     }
 
     /// Calls `listener` at each step.

@@ -106,9 +106,9 @@ impl Chat {
                 .unwrap_or_else(|| Turn::words(request, ""))
         };
         let history: History = earlier.iter().zip(&keys).map(recall).collect();
-        let mut session = visit
-            .assistant(visit.author(self.model.as_deref())?.guide(&self.system), false)
-            .resume_session(history);
+        let mut author = visit.author(self.model.as_deref())?;
+        author.tools = author.tools.guide(&self.system);
+        let mut session = visit.assistant(author, false).resume_session(history);
         let response = session.say(request).await;
         if let Some(turn) =
             session.history().turns().get(earlier.len()).filter(|_| request.len() <= REMEMBERED)

@@ -1,7 +1,7 @@
 //! The loop over check, test and commit.
 
 use standin::model::{Message, Model, Reply, Request, Scripted};
-use standin::{Assistant, Author, ErrorKind, Mock, Prompts, Script};
+use standin::{Assistant, Author, ErrorKind, Mock, Prompts, Script, Toolbox};
 
 use crate::fixture::{SECRET, ShopApi, Store, call, generated, runner};
 use crate::snapshot;
@@ -128,9 +128,10 @@ async fn each_test_gets_a_fresh_copy_of_the_users_mock() {
 async fn prompts_can_be_replaced_and_text_in_them_stays_text() {
     let model = Scripted::commits(COUNT);
     let prompts = Prompts::default().with("request", "Task: {{ request }}").unwrap();
-    let author = Author::new(model.clone(), generated())
-        .prompts(prompts)
-        .guide("Use {{ euros }} & <cents>.");
+    let author = Author::new(
+        model.clone(),
+        Toolbox::new(generated()).prompts(prompts).guide("Use {{ euros }} & <cents>."),
+    );
     author.write("{% if %} <b>").await.unwrap();
     let messages = &model.requests()[0].messages;
     assert!(

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use standin::model::{Message, Model, Reply, Scripted};
 use standin::source::OpenApi;
-use standin::{Author, Mock, Script, Spec};
+use standin::{Author, Mock, Script, Spec, Toolbox};
 
 use crate::fixture::{call, generated};
 
@@ -17,7 +17,10 @@ async fn past_the_budget_the_model_gets_an_outline_and_searches() {
         search("Customer"),
         call("commit", "return api.stock();"),
     ]);
-    Author::new(model.clone(), generated()).types_budget(500).write("Zzz").await.unwrap();
+    Author::new(model.clone(), Toolbox::new(generated()).types_budget(500))
+        .write("Zzz")
+        .await
+        .unwrap();
     let request = model.requests().pop().unwrap();
     let texts: Vec<&str> = request
         .messages

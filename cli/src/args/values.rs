@@ -15,7 +15,7 @@ pub fn positive(text: &str) -> Result<usize, &'static str> {
 }
 
 pub fn json(text: &str) -> Result<Value, String> {
-    let file = text.strip_prefix('@').map(|path| standin::read_text(path.as_ref()));
+    let file = text.strip_prefix('@').map(|path| standin::text::read(path.as_ref()));
     let file = file.transpose().map_err(|error| error.to_string())?;
     serde_json::from_str(file.as_deref().unwrap_or(text))
         .map_err(|error| format!("it is not JSON: {error}"))

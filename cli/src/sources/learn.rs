@@ -83,7 +83,7 @@ pub async fn learn(learn: Learn, output: &Output) -> Result<ExitCode> {
     let types = live.spec().only(|it| it.name() == name).with_result(name, &schema).excerpt(name);
     shapes.results.insert(name.into(), schema);
     let path = Shapes::path(&learn.sources);
-    standin::write_text(&path, &format!("{:#}\n", json!(shapes)))?;
+    standin::text::write(&path, &format!("{:#}\n", json!(shapes)))?;
     note(&format!("saved the shape, and no value, in {}", path.display()));
     Ok(output.document("types", &types.trim_end().into()))
 }

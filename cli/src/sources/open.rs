@@ -7,7 +7,7 @@ use standin::source::{Data, Mcp, OpenApi, shape_of};
 use standin::toolkit::Toolkit;
 use standin::{
     Effect, Error, ErrorKind, Limits, Live, Method, Mock, Result, Rule, Sandbox, Script, Spec,
-    expand_variables as expand, read_text,
+    text::{self, expand},
 };
 
 use super::{Api, Sources};
@@ -48,7 +48,7 @@ impl Sources {
         for path in settings.helpers.iter().chain(&self.helpers) {
             let failed =
                 |error| Error::new(ErrorKind::Source, format!("{}: {error}", path.display()));
-            sandbox = sandbox.helpers(&read_text(path)?).map_err(failed)?;
+            sandbox = sandbox.helpers(&text::read(path)?).map_err(failed)?;
         }
         let revised = self.revised.as_ref().and_then(|path| path.canonicalize().ok());
         for folder in settings.functions.iter().chain(&self.functions) {
@@ -126,7 +126,7 @@ impl Sources {
             ));
         }
         let guides =
-            all.iter().flat_map(|it| &it.guide).map(|it| read_text(it)).collect::<Result<_>>()?;
+            all.iter().flat_map(|it| &it.guide).map(|it| text::read(it)).collect::<Result<_>>()?;
         let skills = [settings.skills, self.skills.clone()].concat();
         Ok(Api { spec, mock, sandbox, live, guides, skills })
     }
@@ -293,7 +293,7 @@ pub(super) fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Error {
 }
 
 pub(super) fn read_json(path: &Path) -> Result<serde_json::Value> {
-    serde_json::from_str(&read_text(path)?)
+    serde_json::from_str(&text::read(path)?)
         .map_err(|error| unreadable(path, &format!("it is not JSON: {error}")))
 }
 

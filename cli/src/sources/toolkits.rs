@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use standin::toolkit::{Agent, Ai, Docs, Files, Http, Notes, Shell, Toolkit, Web};
-use standin::{Error, ErrorKind, Result, expand_variables as expand};
+use standin::{Error, ErrorKind, Result, text::expand};
 
 use crate::settings::{self, Source};
 

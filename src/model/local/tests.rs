@@ -358,22 +358,8 @@ async fn a_real_model_answers_the_same_from_a_gguf_file() {
 
 #[tokio::test]
 #[ignore = "downloads 3.4 GB"]
-async fn the_default_model_writes_a_script_at_this_speed() {
-    let (sender, events) = mpsc::channel();
-    let model = Local::default().on_progress(move |it| _ = sender.send((it, Instant::now())));
-    let mut request = coding("What is the sum of the totals of the orders from Oslo?");
-    let notes = (0..28).map(|n| format!("Shop {n} opens at nine and closes at five.\n"));
-    request.messages.insert(0, Message::System(notes.collect()));
-    let reply = model.reply(&request).await.unwrap();
+async fn the_default_model_writes_a_script() {
+    let request = coding("What is the sum of the totals of the orders from Oslo?");
+    let reply = Local::default().reply(&request).await.unwrap();
     assert!(reply.text.contains("Oslo") && reply.text.ends_with("```"), "{reply:?}");
-
-    let events: Vec<_> = events.try_iter().collect();
-    let stages =
-        events.chunk_by(|a, b| std::mem::discriminant(&a.0) == std::mem::discriminant(&b.0));
-    let mut end = events[events.len() - 1].1;
-    for stage in stages.rev() {
-        println!("{:.1?} {:?}", end - stage[0].1, stage[stage.len() - 1].0);
-        end = stage[0].1;
-    }
-    println!("{}", reply.text);
 }

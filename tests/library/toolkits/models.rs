@@ -41,8 +41,7 @@ async fn a_skills_summary_is_in_the_prompt_and_its_sections_come_by_search() {
         search("tone"),
         Reply::call("commit", json!({ "code": ORIGIN })),
     ]);
-    let author =
-        Author::with_toolbox(model.clone(), Toolbox::new(generated()).skills(root.path()).unwrap());
+    let author = Author::new(model.clone(), Toolbox::new(generated()).skills(root.path()).unwrap());
     assert_eq!(
         *Assistant::new(author, runner().0).ask("Where from?").await.unwrap().run.value().expose(),
         SECRET

@@ -1,0 +1,72 @@
+// The command, timed as a whole process.
+import { equal } from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compare, file, median, own, row, run, scripted, STANDIN } from "./measure.js";
+
+const here = import.meta.dirname;
+const floor = () => median(() => run("true", []));
+/** @param {Record<string, object>} properties */
+export const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
+
+/** @param {string} name */
+async function alone(name) {
+  for (const [work, figure] of Object.entries(await own(name))) {
+    if (work.endsWith("MB")) row(work, figure.toFixed(0), "", "", "");
+    else compare(work, figure);
+  }
+}
+
+export async function check() {
+  const [text, number] = [{ type: "string" }, { type: "number" }];
+  const order = object({ id: number, total: number, status: { enum: ["open", "shipped"] }, items: { type: "array", items: object({ sku: text, quantity: number }) } });
+  const tools = Array.from({ length: 30 }, (_, n) => ({ name: `orders${n}`, inputSchema: object({ year: number }), outputSchema: { type: "array", items: order } }));
+  const [spec, block] = [file("spec.json", JSON.stringify(tools)), readFileSync(join(here, "../block.txt"), "utf8")];
+  const code = ["0", "1", "2", "3"].map((n) => block.replaceAll("#", n)).join("");
+  const types = file("api.d.ts", `${await run(STANDIN, ["types", "--spec", spec])}\ndeclare const console: { log(it: unknown): void };`);
+  // The native program itself, with no Node before it.
+  const tsc = join(here, "node_modules/@typescript", `typescript-${process.platform}-${process.arch}`, "lib/tsc");
+  const [script, module] = [file("script.ts", code), file("module.mts", code)];
+  const theirs = await median(() => run(tsc, ["--noEmit", "--skipLibCheck", "--target", "es2022", "--lib", "es2022", "--types", "", types, module]));
+  compare("`standin check`, whole process, 40 lines", await median(() => run(STANDIN, ["check", script, "--spec", spec])), ["tsc 7", theirs], await floor());
+  await alone("check");
+}
+
+export async function tables() {
+  const line = (/** @type {unknown} */ _, /** @type {number} */ n) =>
+    `${n},2024-0${1 + (n % 9)}-1${n % 10},region ${n % 20},product ${n % 499},customer ${(n * 7919) % 100_003},${1 + (n % 7)},${(n % 65_521) / 100},${n % 3 === 0}\n`;
+  const csv = file("sales.csv", `id,day,region,product,customer,quantity,price,paid\n${Array.from({ length: 1e6 }, line).join("")}`);
+  const group = "const totals = {};\nfor (const sale of sales) totals[sale.region] = (totals[sale.region] ?? 0) + sale.quantity * sale.price;\n";
+  const script = file("group.ts", `const sales = await api.sales();\n${group}return Object.keys(totals).length;`);
+  const plain = file("group.cjs", `${readFileSync(join(here, "../csv.txt"), "utf8")}${group}console.log(Object.keys(totals).length);`);
+  /** @type {(program: string, ...args: string[]) => Promise<number>} */
+  const timed = (program, ...args) => median(async () => equal((await run(program, args)).trim(), "20"));
+  compare("group a CSV of 1,000,000 rows, whole process", await timed(STANDIN, "run", script, "--data", csv), ["plain Node", await timed(process.execPath, plain, csv)]);
+  await alone("tables");
+}
+
+export async function ask() {
+  const model = await scripted("return (await api.sales()).filter((it) => it.region === 'North').length;");
+  const words = ["ask", "How many sales were in the North?", "--data", join(here, "../../examples/data/sales.csv")];
+  compare("one `ask` but for the model's time, whole process", await median(() => run(STANDIN, words, model)), undefined, await floor());
+}
+
+export async function openapi() {
+  const words = ["check", file("keys.ts", "return Object.keys(api).length;"), "--openapi", process.env.DOCUMENT ?? ""];
+  compare("`standin check` against DOCUMENT, whole process", await median(() => run(STANDIN, words)));
+}
+
+export async function model() {
+  const ours = await own("model");
+  const models = join(process.env.STANDIN_CACHE ?? join(process.env.HOME ?? "", ".cache/standin"), "models");
+  const weights = readdirSync(models, { recursive: true, encoding: "utf8" }).find((it) => /1\.7B.*\.gguf$/.test(it)) ?? "";
+  const size = String(ours["tokens in"]);
+  /** @type {(...args: string[]) => Promise<number>} */
+  const theirs = async (...args) => JSON.parse(await run("llama-bench", ["-m", join(models, weights), "-r", "2", "-o", "json", ...args]))[0].avg_ts;
+  for (const [key, peer] of /** @type {const} */ ([
+    ["read", await theirs("-p", size, "-n", "0")],
+    ["write", await theirs("-p", "0", "-n", String(ours["tokens out"]), "-d", size)],
+  ])) {
+    row(`the embedded model, tokens a second: ${key}`, ours[key].toFixed(1), `llama.cpp: ${peer.toFixed(1)}`, (ours[key] / peer).toFixed(2), "");
+  }
+}
