@@ -24,11 +24,15 @@
 //! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `toolkits` | files, the web, programs, notes, documents, skills, a second model and sub-agents |
-//! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too |
+//! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too; with `postgres`, a journal there |
+//! | `temporal` | `Cluster`: runs as Temporal workflows |
 
 #![warn(missing_docs)]
 // The core has parts that only a feature calls.
-#![cfg_attr(not(all(feature = "author", feature = "sqlite")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "serve", feature = "toolkits", feature = "temporal")),
+    allow(dead_code, unused_imports)
+)]
 
 // The macros write `::standin`, in this crate's own tests too.
 extern crate self as standin;
@@ -40,6 +44,8 @@ mod author;
 mod check;
 #[cfg(any(feature = "mcp", feature = "toolkits"))]
 mod child;
+#[cfg(feature = "temporal")]
+mod cluster;
 mod diagnostic;
 mod emit;
 mod error;
@@ -52,6 +58,8 @@ mod limits;
 mod mock;
 #[cfg(feature = "author")]
 pub mod model;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod private;
 mod run;
 mod sandbox;
@@ -72,6 +80,8 @@ mod web;
 pub use assistant::{Answer, Assistant, History, Response, Session, Turn, eval};
 #[cfg(feature = "author")]
 pub use author::{Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox};
+#[cfg(feature = "temporal")]
+pub use cluster::Cluster;
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use events::event_stream;

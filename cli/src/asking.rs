@@ -18,7 +18,7 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
     let brief = ask.signature.brief(ask.request.into(), None)?;
     authoring::can_keep(ask.output.as_deref())?;
     let (assistant, progress) =
-        assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output)?;
+        assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
     let assistant =
         assistant.on_script(move |script| ask.output.iter().try_for_each(|file| script.save(file)));
     let answer = match &ask.signature.input {
@@ -29,7 +29,7 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
     Ok(output.answer(&answer))
 }
 
-pub fn assistant(
+pub async fn assistant(
     api: &Api,
     flags: &Authoring,
     assisting: &Assisting,
@@ -43,10 +43,12 @@ pub fn assistant(
             "--review needs a terminal; use `write`, read the script, then `run`",
         ));
     }
-    api.live()?;
+    if !crate::running::has_workers() {
+        api.live()?;
+    }
     let (author, progress) = authoring::start(api, flags, output)?;
     let (output, line) = (output.clone(), progress.share());
-    let assistant = Assistant::new(author, crate::running::runner(api, running, &progress)?)
+    let assistant = Assistant::new(author, crate::running::runner(api, running, &progress).await?)
         .on_script(move |script| {
             output.wrote(script);
             let agreed = line.aside(|| {

@@ -17,7 +17,7 @@ pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
     let history =
         chat.history.as_ref().filter(|path| path.exists()).map(History::load).transpose()?;
     let (assistant, progress) =
-        asking::assistant(&api, &chat.authoring, &chat.assisting, &chat.running, output)?;
+        asking::assistant(&api, &chat.authoring, &chat.assisting, &chat.running, output).await?;
     let mut session = assistant.resume_session(history.unwrap_or_default());
     let mut editor = is_interactive().then(DefaultEditor::new).and_then(Result::ok);
     progress.rest();
@@ -34,7 +34,8 @@ pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
         if request.trim().is_empty() {
             continue;
         }
-        let latest = || crate::running::journal().runs().ok()?.into_iter().next().map(|run| run.id);
+        let latest =
+            || crate::running::journal().ok()?.runs().ok()?.into_iter().next().map(|run| run.id);
         let before = editor.as_ref().and_then(|_| latest());
         progress.say("starting");
         let response = tokio::select! {

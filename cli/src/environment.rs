@@ -35,3 +35,8 @@ pub fn home() -> PathBuf {
         || variable("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     variable("STANDIN_HOME").unwrap_or_else(|| state().unwrap_or_default().join("standin"))
 }
+
+/// One that is set to something.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
+}

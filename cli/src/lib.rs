@@ -4,6 +4,8 @@ mod args;
 mod asking;
 mod authoring;
 mod chat;
+#[cfg_attr(not(feature = "temporal"), path = "no_cluster.rs")]
+mod cluster;
 mod disclosure;
 mod environment;
 mod eval;
@@ -66,9 +68,13 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     let output = Output::new(arguments.json, arguments.format);
     environment::load_dot_env();
     let mut builder = match arguments.command {
-        Command::Serve(_) | Command::Mcp(_) => tokio::runtime::Builder::new_multi_thread(),
+        Command::Serve(_) | Command::Mcp(_) | Command::Worker(_) | Command::Batch(_) => {
+            tokio::runtime::Builder::new_multi_thread()
+        }
         _ => tokio::runtime::Builder::new_current_thread(),
     };
+    // The journal's calls block, so more threads than cores have work.
+    builder.worker_threads(std::thread::available_parallelism().map_or(0, usize::from) + 8);
     let runtime = match builder.enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => {
@@ -121,6 +127,9 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Arguments::command(), "standin", &mut text);
             Ok(output.document("completions", &String::from_utf8_lossy(&text).into()))
         }
+        Command::Worker(flags) => cluster::worker(flags).await,
+        Command::Batch(flags) => cluster::batch(flags, output).await,
+        Command::Schedule(flags) => cluster::schedule(flags, output).await,
         Command::Eval(eval) => eval::eval(eval, output).await,
         Command::Check(check) => scripts::check(check, output).await,
         Command::Test(test) => scripts::test(test, output).await,

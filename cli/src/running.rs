@@ -7,8 +7,22 @@ use crate::output::{ask, is_interactive, note, show_call};
 use crate::progress::Progress;
 use crate::sources::Api;
 
-pub fn journal() -> Journal {
-    Journal::sqlite(crate::environment::home().join("runs.db"))
+/// Where runs are kept, if not in this user's home.
+pub fn shared_journal() -> Option<String> {
+    crate::environment::variable("STANDIN_JOURNAL")
+}
+
+pub fn journal() -> Result<Journal> {
+    match shared_journal() {
+        Some(url) if url.contains("://") => Journal::postgres(&url),
+        Some(file) => Ok(Journal::sqlite(file)),
+        None => Ok(Journal::sqlite(crate::environment::home().join("runs.db"))),
+    }
+}
+
+/// Whether workers carry the runs.
+pub fn has_workers() -> bool {
+    crate::environment::variable("STANDIN_QUEUE").is_some()
 }
 
 /// Who the audit trail names.
@@ -20,8 +34,16 @@ pub fn user() -> String {
 }
 
 /// One that never asks: what must wait pauses.
-pub fn unattended(api: &Api, running: &Running) -> Result<Runner> {
-    let mut runner = Runner::new(api.live()?).sandbox(api.sandbox.clone()).journal(journal());
+pub async fn unattended(api: &Api, running: &Running) -> Result<Runner> {
+    let runner = if has_workers() {
+        crate::cluster::runner(api).await?
+    } else {
+        Runner::new(api.live()?).journal(journal()?)
+    };
+    Ok(configured(runner.sandbox(api.sandbox.clone()), running))
+}
+
+pub fn configured(mut runner: Runner, running: &Running) -> Runner {
     for (given, set) in [
         (running.cache_reads, Runner::cache_reads as fn(_) -> _),
         (running.dry_run, Runner::dry_run),
@@ -29,16 +51,16 @@ pub fn unattended(api: &Api, running: &Running) -> Result<Runner> {
         runner = if given { set(runner) } else { runner };
     }
     let by = format!("{} (--yes)", user());
-    Ok(if running.yes {
+    if running.yes {
         runner.allow_writes().on_approval(&by, async |_| Decision::ApproveMethods)
     } else {
         runner
-    })
+    }
 }
 
-pub fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
+pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
     let (runner, progress) =
-        (unattended(api, running)?.on_event(progress.of_runner()), progress.share());
+        (unattended(api, running).await?.on_event(progress.of_runner()), progress.share());
     if running.yes || !is_interactive() {
         return Ok(runner);
     }

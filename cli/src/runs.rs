@@ -13,7 +13,7 @@ use crate::progress::Progress;
 use crate::running::{journal, runner, user};
 
 pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
-    let journal = journal();
+    let journal = journal()?;
     if let Some(id) = &runs.id {
         let record = journal.run(id)?;
         return Ok(output.either(json!({ "run": record }), &describe(&record)));
@@ -81,7 +81,7 @@ fn describe(run: &RunRecord) -> String {
 }
 
 pub fn deny(id: &str) -> Result<ExitCode> {
-    journal().deny(id, &user())?;
+    journal()?.deny(id, &user())?;
     Err(Error::new(ErrorKind::Denied, format!("run {id} was denied; nothing more of it is sent")))
 }
 
@@ -89,7 +89,7 @@ pub fn resolve(resolve: Resolve, output: &Output) -> Result<ExitCode> {
     let resolution =
         if resolve.applied { Resolution::Applied(resolve.result) } else { Resolution::NotApplied };
     let advice =
-        match journal().resolve(&resolve.id, resolve.call, resolution, &user())?.summary.status {
+        match journal()?.resolve(&resolve.id, resolve.call, resolution, &user())?.summary.status {
             RunStatus::UnknownOutcome => "another of its writes is still unknown".into(),
             _ => format!("`standin resume {}` carries it on", resolve.id),
         };
@@ -103,7 +103,7 @@ pub enum Verb {
 }
 
 pub async fn carry_on(verb: Verb, flags: CarryOn, output: &Output) -> Result<ExitCode> {
-    let record = journal().run(&flags.id)?;
+    let record = journal()?.run(&flags.id)?;
     if !matches!(verb, Verb::Undo) {
         if flags.running.dry_run {
             return Err(Error::new(
@@ -118,7 +118,7 @@ pub async fn carry_on(verb: Verb, flags: CarryOn, output: &Output) -> Result<Exi
     }
     let api = flags.sources.open(&flags.sandbox).await?;
     let progress = Progress::start("starting");
-    let runner = runner(&api, &flags.running, &progress)?;
+    let runner = runner(&api, &flags.running, &progress).await?;
     let run = match verb {
         Verb::Approve => runner.approve(&record, &user()).await?,
         Verb::Resume => runner.resume(&flags.id).await?,

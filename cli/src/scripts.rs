@@ -62,7 +62,7 @@ pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let script = load(&run.file, run.input.as_ref(), output)?;
     let api = run.sources.open(&run.sandbox).await?;
     let progress = Progress::start("starting");
-    let runner = crate::running::runner(&api, &run.running, &progress)?;
+    let runner = crate::running::runner(&api, &run.running, &progress).await?;
     let done = match &run.input {
         Some(input) => runner.run_with(&script, input).await?,
         None => runner.run(&script).await?,

@@ -6,6 +6,7 @@ use standin::{Error, ErrorKind, Result, Server};
 use tokio::net::TcpListener;
 
 use crate::args::Serve;
+use crate::environment::variable;
 use crate::output::{note, warn};
 use crate::progress::Progress;
 use crate::{authoring, environment, running};
@@ -20,7 +21,7 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
     let on_stdio = is_mcp && flags.listen.is_none();
     let mut server = Server::new(
         authoring::toolbox(&api, &flags.authoring)?,
-        running::unattended(&api, &flags.running)?,
+        running::unattended(&api, &flags.running).await?,
     )
     .functions(flags.save_to.unwrap_or_else(|| environment::home().join("functions")))
     .repair(flags.repair.unwrap_or(0))
@@ -44,6 +45,7 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
     }
     for (given, set) in [
         (flags.share_results, Server::share_results as fn(_) -> _),
+        (running::shared_journal().is_some(), Server::shared),
         (flags.sandbox.asks_for_threads(), Server::without_workers),
     ] {
         server = if given { set(server) } else { server };
@@ -72,8 +74,6 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
 
 /// With the token that had to be made, if none is set.
 fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
-    let variable =
-        |name| std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
     let (own, named) = (variable("STANDIN_TOKEN"), variable("STANDIN_TOKENS").unwrap_or_default());
     let mut secrets: Vec<&str> = own.as_deref().into_iter().collect();
     for entry in named.split([' ', ',', '\n']).filter(|it| !it.is_empty()) {
@@ -102,7 +102,7 @@ fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
 }
 
 /// A second signal ends the process at once.
-fn stop_signal() -> impl Future<Output = ()> + Send + use<> {
+pub fn stop_signal() -> impl Future<Output = ()> + Send + use<> {
     #[cfg(unix)]
     let mut terminate =
         tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok();
@@ -115,7 +115,7 @@ fn stop_signal() -> impl Future<Output = ()> + Send + use<> {
             _ = tokio::signal::ctrl_c() => {}
             Some(()) = terminated => {}
         }
-        note("stopping; work under way gets 30 seconds, or press Ctrl-C again");
+        note("stopping after the work under way; press Ctrl-C again to stop at once");
         tokio::spawn(async { tokio::signal::ctrl_c().await.map(|()| std::process::exit(130)) });
     }
 }

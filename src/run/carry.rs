@@ -28,7 +28,7 @@ pub(super) struct Carrier<'a> {
 }
 
 impl Carrier<'_> {
-    fn policy(&self) -> Policy {
+    pub fn policy(&self) -> Policy {
         Policy {
             standings: self.runner.live.standings.clone(),
             allow_writes: self.runner.allow_writes,
@@ -51,7 +51,7 @@ impl Carrier<'_> {
             input: self.input.cloned().into_iter().collect(),
             seed: fastrand::u64(..),
             timezone: runner.sandbox.timezone.clone(),
-            sources: runner.live.identities(),
+            sources: if runner.queue.is_some() { Vec::new() } else { runner.live.identities() },
             undoes: None,
             session: runner.caller.session.clone(),
             depth: runner.caller.depth,
@@ -65,6 +65,9 @@ impl Carrier<'_> {
 
     /// With no log, it is a new run.
     pub async fn carry(&self, log: Option<Log>) -> Result<Run> {
+        if self.runner.queue.is_some() {
+            return Box::pin(self.runner.have_carried(log.unwrap_or_else(|| self.log()))).await;
+        }
         let (runner, Loaded { spec, prepared }, start) = (self.runner, self.loaded, Instant::now());
         let span = tracing::info_span!("run", "error.type" = tracing::field::Empty);
         let live = if runner.cache_reads {
@@ -244,7 +247,13 @@ impl Carrier<'_> {
 
 /// Records how the run stopped, and gives its caller its id.
 fn finish(log: &mut Log, mut done: Result<Run>, findings: Findings, always: bool) -> Result<Run> {
-    let calls = log.record().calls;
+    let (calls, is_queued) = (log.record().calls, log.order().is_some());
+    // Its caller has only the journal to read the value from.
+    if is_queued
+        && done.as_ref().is_ok_and(|run| run.value().expose().to_string().len() > MAX_VALUE)
+    {
+        done = Err(Error::new(ErrorKind::Limit, "a worker's run may return 16 MB; return less"));
+    }
     let (logs, warnings) = match &done {
         Ok(run) => (run.logs().expose().to_vec(), run.warnings().expose().to_vec()),
         Err(error) => (error.logs().expose().to_vec(), error.warnings().expose().to_vec()),
@@ -276,7 +285,10 @@ fn finish(log: &mut Log, mut done: Result<Run>, findings: Findings, always: bool
         (Ok(run), _) if !findings.plan.is_empty() => {
             run.planned = Some(findings.plan.clone());
             log.entries.retain(|entry| !matches!(entry, Entry::Step(_)));
-            log.push(Entry::Plan { calls: findings.plan, clock: findings.clock, logs });
+            let end = is_queued.then(|| {
+                End { value: run.value().expose().clone(), warnings, ..End::default() }.into()
+            });
+            log.push(Entry::Plan { calls: findings.plan, clock: findings.clock, logs, end });
             Some(RunStatus::Planned)
         }
         (done, _) if always || log.stored_id().is_some() => {
@@ -290,6 +302,7 @@ fn finish(log: &mut Log, mut done: Result<Run>, findings: Findings, always: bool
                     time: now(),
                     value: value.cloned().unwrap_or_default(),
                     error,
+                    place: done.as_ref().err().and_then(Error::place),
                     logs,
                     warnings,
                 }

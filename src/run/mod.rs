@@ -4,15 +4,18 @@ mod cache;
 mod caller;
 mod carry;
 mod events;
+pub(crate) mod functions;
 mod hooks;
 mod journal;
 mod live;
 mod past;
 mod policy;
+mod queued;
 mod recorded;
 mod replay;
 mod steward;
 mod survey;
+mod taken;
 
 use std::sync::Arc;
 
@@ -22,11 +25,13 @@ use serde_json::Value;
 
 pub(crate) use caller::Caller;
 pub use events::RunEvent;
+pub(crate) use journal::Shelves;
 pub use journal::{
     CallRecord, CallState, Journal, JournalStore, Resolution, RunRecord, RunStatus, RunSummary,
 };
 pub use live::Live;
 pub use policy::{Decision, Rule};
+pub(crate) use queued::Queue;
 
 use crate::host::declare::json_of;
 use crate::isolate::Loaded;
@@ -67,6 +72,8 @@ pub struct Runner {
     pub(crate) dry_run: bool,
     records_all: bool,
     pub(crate) journal: Option<Journal>,
+    /// With this, workers carry its runs.
+    pub(crate) queue: Option<Queue>,
     approver: Option<policy::Approver>,
     listeners: events::Listeners,
 }
@@ -125,6 +132,7 @@ impl Runner {
             dry_run: false,
             records_all: false,
             journal: None,
+            queue: None,
             approver: None,
             listeners: Default::default(),
         }

@@ -30,17 +30,22 @@ impl Runner {
     /// Claims a run, if it began against the sources that this runner has.
     fn reopen(&self, id: &str) -> Result<Log> {
         let log = Log::claim(self.own_journal()?, id)?;
-        if log.begin.sources != self.live.identities() {
+        self.expect_sources(&log).map(|()| log)
+    }
+
+    pub(super) fn expect_sources(&self, log: &Log) -> Result<()> {
+        let id = &log.id;
+        if self.queue.is_none() && log.begin.sources != self.live.identities() {
             let (then, now) =
                 (log.begin.sources.join(" and "), self.live.identities().join(" and "));
             return Err(refuse(format!(
                 "run {id} began against [{then}], and this is [{now}]; give the same sources"
             )));
         }
-        Ok(log)
+        Ok(())
     }
 
-    fn own_journal(&self) -> Result<&Journal> {
+    pub(super) fn own_journal(&self) -> Result<&Journal> {
         self.journal.as_ref().ok_or_else(|| {
             refuse("this runner has no journal; give it one with Runner::journal".into())
         })
@@ -50,6 +55,11 @@ impl Runner {
     ///
     /// `seen` is the record that `by` looked at. If the run has moved on since, nothing is approved.
     pub async fn approve(&self, seen: &RunRecord, by: &str) -> Result<Run> {
+        self.carry_on(self.approved(seen, by)?).await
+    }
+
+    /// Claims a run, and notes the approval. It is not stored yet.
+    pub(super) fn approved(&self, seen: &RunRecord, by: &str) -> Result<Log> {
         let mut log = self.reopen(&seen.summary.id)?;
         let record = log.expect(&[RunStatus::Paused, RunStatus::Planned])?;
         if record.revision != seen.revision {
@@ -67,26 +77,39 @@ impl Runner {
             }),
             None => log.push(Entry::PlanApproved { by: by.into(), time: now() }),
         }
-        self.carry_on(log).await
+        Ok(log)
     }
 
     /// Carries on a run that was interrupted or resolved. In a paused one, this runner's rules and approver decide anew.
     pub async fn resume(&self, id: &str) -> Result<Run> {
         let log = self.reopen(id)?;
-        log.expect(&[RunStatus::Interrupted, RunStatus::Paused])?;
+        log.expect(&[RunStatus::Interrupted, RunStatus::Paused, RunStatus::Queued])?;
         self.carry_on(log).await
     }
 
     async fn carry_on(&self, log: Log) -> Result<Run> {
-        let (mut runner, script, input) =
-            (self.clone(), log.begin.script(), log.begin.input.first().cloned());
-        (runner.sandbox.timezone, runner.dry_run, runner.records_all) =
-            (log.begin.timezone.clone(), false, false);
-        (runner.caller.session, runner.caller.depth) = (log.begin.session.clone(), log.begin.depth);
-        let loaded = runner.sandbox.load(&runner.live.spec, &script).await;
-        Carrier { runner: &runner, script: &script, loaded: &loaded, input: input.as_ref() }
-            .carry(Some(log))
-            .await
+        Self { dry_run: false, records_all: false, ..self.clone() }.take_up(log).await
+    }
+
+    pub(super) async fn take_up(mut self, mut log: Log) -> Result<Run> {
+        let (script, input) = (log.begin.script(), log.begin.input.first().cloned());
+        self.sandbox.timezone.clone_from(&log.begin.timezone);
+        (self.caller.session, self.caller.depth) = (log.begin.session.clone(), log.begin.depth);
+        let loaded = self.sandbox.load(&self.live.spec, &script).await;
+        let carrier =
+            Carrier { runner: &self, script: &script, loaded: &loaded, input: input.as_ref() };
+        if log.entries.iter().any(|it| matches!(it, Entry::Step(_))) {
+            // A script that no longer checks must not end a run that has begun.
+            if self.records_all && loaded.prepared.program.is_none() {
+                return Err(refuse(format!(
+                    "run {} no longer fits the API; give the sources and functions that it began with",
+                    log.id
+                )));
+            }
+        } else if self.dry_run || carrier.policy().is_moot(&loaded.spec) {
+            log.stop_taping();
+        }
+        carrier.carry(Some(log)).await
     }
 
     /// Reverses a run's writes, newest first, in a run of its own that is approved and recorded like any other.
@@ -115,7 +138,7 @@ impl Runner {
         let carrier =
             Carrier { runner: self, script: &script, loaded: &loaded, input: Some(&input) };
         let mut own = carrier.log();
-        own.begin.undoes = Some(id.into());
+        (own.begin.undoes, own.begin.sources) = (Some(id.into()), log.begin.sources.clone());
         own.entries = vec![Entry::Begin(own.begin.clone())];
         if loaded.prepared.program.is_some() {
             if record.ended.is_none() {
@@ -160,6 +183,11 @@ impl Runner {
             .filter(|it| it.call.effect != Effect::Read && it.state == CallState::Ok);
         for write in writes.filter(|it| !done.contains(&it.id)) {
             let (spec, ApiCall { method, args, .. }) = (&self.live.spec, &write.call);
+            if self.queue.is_some() && spec.find(method).is_none() {
+                return Err(refuse(format!(
+                    "to undo api.{method}, give the API's shape with --spec"
+                )));
+            }
             match spec.find(method).and_then(|index| spec.method(index).undo.as_deref()) {
                 Some(line) if write.result.is_some() || !line.contains("result") => {
                     let case = format!(

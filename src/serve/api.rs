@@ -1,21 +1,18 @@
 //! What each route of the JSON API does.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::functions::function;
 use super::routes::{Approving, Asking, Calling, Code, Resolving, Starting, Writing};
-use super::visit::{Visit, failure};
+use super::visit::Visit;
 use super::{config, lock};
 use crate::model::{Model, Usage};
 use crate::source::shape_of_input;
-use crate::spec::names::method_name;
-use crate::{
-    AuthorEvent, Brief, Error, ErrorKind, Resolution, Response, Result, Run, Script, diagnostic,
-};
+use crate::{AuthorEvent, Brief, Error, ErrorKind, Resolution, Response, Result, Run, Script};
 
 const MAX_TURNS: usize = 500;
 
@@ -24,13 +21,13 @@ fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
         .map_err(|error| config(format!("the request's body is wrong: {error}")))
 }
 
-fn ok(mut fields: Value) -> Result<Value> {
+pub(super) fn ok(mut fields: Value) -> Result<Value> {
     fields["status"] = "ok".into();
     Ok(fields)
 }
 
 impl Code {
-    fn script(&self) -> Result<Script> {
+    pub(super) fn script(&self) -> Result<Script> {
         let mut script = Script::parse(&self.code)?;
         script.request = script.request.or(self.request.clone());
         script.input =
@@ -45,8 +42,7 @@ pub(super) async fn answer(
     id: String,
     body: Bytes,
 ) -> Result<Value> {
-    let no_session = || config(format!("there is no session {id:?}"));
-    let sessions = &visit.state.sessions;
+    let sessions = visit.sessions();
     match name {
         "sources" => ok(visit.sources()),
         "ask" => visit.clone().ask(read(&body)?).await,
@@ -84,20 +80,12 @@ pub(super) async fn answer(
             let Calling { input, dry_run } = read(&body)?;
             visit.report(visit.run(&visit.function(&id)?, input.as_ref(), dry_run).await)
         }
-        "listSessions" => ok(json!({ "sessions": sessions.of(&visit.owner, |own| own.ids()) })),
-        "startSession" => {
-            let history = read::<Starting>(&body)?.history.unwrap_or_default();
-            ok(json!({ "session": sessions.of(&visit.owner, |own| own.start(history)) }))
-        }
-        "getSession" => {
-            let conversation =
-                sessions.of(&visit.owner, |own| own.get(&id)).ok_or_else(no_session)?;
-            ok(json!({ "history": *conversation.lock().await }))
-        }
-        "endSession" => sessions
-            .of(&visit.owner, |own| own.end(&id))
-            .then(|| ok(json!({})))
-            .ok_or_else(no_session)?,
+        "listSessions" => ok(json!({ "sessions": sessions.ids()? })),
+        "startSession" => ok(
+            json!({ "session": sessions.start(&read::<Starting>(&body)?.history.unwrap_or_default())? }),
+        ),
+        "getSession" => ok(json!({ "history": sessions.get(&id)? })),
+        "endSession" => sessions.end(&id).and_then(|()| ok(json!({}))),
         "listRuns" => {
             ok(json!({ "runs": visit.journal()?.runs()?.iter().take(500).collect::<Vec<_>>() }))
         }
@@ -120,10 +108,6 @@ pub(super) async fn answer(
         }
         _ => Err(config("there is no such route")),
     }
-}
-
-fn function(name: &str, script: &Script) -> Value {
-    json!({ "name": name, "request": script.request(), "input": script.input(), "output": script.output(), "code": script.source() })
 }
 
 impl Visit {
@@ -182,6 +166,7 @@ impl Visit {
             .assistant(author, dry_run)
             .on_script(move |script| Ok(lock(&scripts).0 = Some(script.code().into())));
         let answered = |answer: Result<_>| answer.map(|it| Response::Answer(Box::new(it)));
+        let mut unsaved = None;
         let response = match (session, input) {
             (Some(_), Some(_)) => return Err(config("a turn of a session takes no `input`")),
             (None, Some(input)) => answered(
@@ -191,22 +176,16 @@ impl Visit {
             ),
             (None, None) => answered(assistant.ask(request).await),
             (Some(id), None) => {
-                let found = self
-                    .state
-                    .sessions
-                    .of(&self.owner, |own| own.get(&id))
-                    .ok_or_else(|| config(format!("there is no session {id:?}")))?;
-                let mut history = found
-                    .try_lock()
-                    .map_err(|_| config("this session is in the middle of a turn"))?;
+                let (history, _turn) = self.sessions().take_turn(&id)?;
                 if history.turns().len() >= MAX_TURNS {
                     return Err(config(format!(
                         "a session may have {MAX_TURNS} turns; start another"
                     )));
                 }
-                let mut session = assistant.resume_session(history.clone());
+                let mut session = assistant.resume_session(history);
                 let response = session.say(&request).await;
-                *history = session.history().clone();
+                // The run has happened, so its outcome must still be told.
+                unsaved = self.sessions().save(&id, session.history()).err();
                 response
             }
         };
@@ -220,6 +199,9 @@ impl Visit {
         let (script, usage) = lock(&known).clone();
         script.into_iter().for_each(|script| fields["script"] = script.into());
         fields["usage"] = json!(usage);
+        if let (Some(error), Some(warnings)) = (unsaved, fields["warnings"].as_array_mut()) {
+            warnings.push(format!("this turn was not saved: {error}").into());
+        }
         Ok(fields)
     }
 
@@ -236,60 +218,5 @@ impl Visit {
         let (written, usage) = self.author(model.as_deref())?.work(brief).await;
         let script = written?.script()?;
         ok(json!({ "script": script.to_string(), "warnings": script.doubts(), "usage": usage }))
-    }
-
-    pub fn function(&self, name: &str) -> Result<Script> {
-        let found =
-            self.sandbox().saved().find(|(own, _)| *own == name).map(|(_, script)| script.clone());
-        found.ok_or_else(|| config(format!("there is no function {name:?}")))
-    }
-
-    fn file_of(&self, name: &str) -> Result<PathBuf> {
-        let folder = self
-            .state
-            .server
-            .folder
-            .as_ref()
-            .ok_or_else(|| config("this server has no folder for functions"))?;
-        if method_name(name) != name || !name.is_ascii() || name.len() > 64 {
-            return Err(config(
-                "name a function in lowerCamelCase, with at most 64 ASCII letters and digits",
-            ));
-        }
-        Ok(folder.join(name).with_extension("ts"))
-    }
-
-    async fn save(&self, name: &str, code: Code) -> Result<Value> {
-        let (path, mut script, mock) =
-            (self.file_of(name)?, code.script()?, self.toolbox().gate.mock);
-        if let Some(error) = diagnostic::refusal(&mock.verify(&script).await) {
-            return Ok(failure(&error));
-        }
-        let loaded = mock.sandbox.load(mock.spec(), &script).await;
-        crate::author::stamp(&mut script, &loaded.spec, &loaded.prepared);
-        let script = Script::parse(&script.to_string())?;
-        let mut sandbox = lock(&self.state.sandbox);
-        let is_taken = sandbox.saved().any(|(own, _)| own == name);
-        if mock.spec().find(name).is_some() || is_taken && !(code.replace && path.exists()) {
-            return Err(config(format!(
-                "{name} is taken; choose another name, or send `replace` if it was saved here"
-            )));
-        }
-        let with_it = sandbox.clone().function(name, script.clone())?;
-        path.parent()
-            .map(std::fs::create_dir_all)
-            .transpose()
-            .map_err(|error| config(format!("cannot make the folder for functions: {error}")))?;
-        script.save(&path)?;
-        *sandbox = with_it;
-        ok(function(name, &script))
-    }
-
-    fn delete(&self, name: &str) -> Result<Value> {
-        let mut sandbox = lock(&self.state.sandbox);
-        std::fs::remove_file(self.file_of(name)?)
-            .map_err(|_| config(format!("there is no function {name:?} that was saved here")))?;
-        *sandbox = sandbox.clone().without_function(name);
-        ok(json!({}))
     }
 }

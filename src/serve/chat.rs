@@ -95,15 +95,12 @@ impl Chat {
             .map(|request| (request.hash(&mut chain), chain.finish()).1)
             .collect();
         visit.session = keys.first().map(u64::to_string).unwrap_or_default();
-        let (Some((request, earlier)), sessions) =
-            (self.requests.split_last(), &visit.state.sessions)
+        let (Some((request, earlier)), sessions) = (self.requests.split_last(), visit.sessions())
         else {
             return Ok(Default::default());
         };
         let recall = |(request, key): (&String, &u64)| {
-            sessions
-                .of(&visit.owner, |own| own.turn(*key))
-                .unwrap_or_else(|| Turn::words(request, ""))
+            sessions.turn(*key).unwrap_or_else(|| Turn::words(request, ""))
         };
         let history: History = earlier.iter().zip(&keys).map(recall).collect();
         let mut author = visit.author(self.model.as_deref())?;
@@ -113,7 +110,7 @@ impl Chat {
         if let Some(turn) =
             session.history().turns().get(earlier.len()).filter(|_| request.len() <= REMEMBERED)
         {
-            sessions.of(&visit.owner, |own| own.remember(keys[earlier.len()], turn.clone()));
+            _ = sessions.remember(keys[earlier.len()], turn);
         }
         match response {
             Ok(crate::Response::Words(words)) => Ok((words, Usage::default())),

@@ -60,7 +60,7 @@ impl Tools {
                 false,
             ));
         }
-        for (name, script) in lock(&self.0.sandbox).saved() {
+        for (name, script) in self.0.sandbox().saved() {
             let schema = match script.input().cloned() {
                 Some(schema) if takes_an_object(script) => schema,
                 Some(mut schema) => {

@@ -2,6 +2,7 @@
 
 mod api;
 mod chat;
+mod functions;
 mod guard;
 mod http;
 mod mcp;
@@ -45,6 +46,7 @@ pub struct Server {
     tokens: Vec<(String, Option<String>)>,
     hosts: Vec<String>,
     folder: Option<PathBuf>,
+    is_shared: bool,
     shares: bool,
     repairs: usize,
     in_process: bool,
@@ -58,7 +60,9 @@ struct State {
     /// The runner's, with the functions that have been saved since.
     sandbox: Mutex<Sandbox>,
     places: Arc<Semaphore>,
-    sessions: sessions::Sessions,
+    following: crate::run::functions::Following,
+    /// Where sessions are kept.
+    shelves: Arc<dyn crate::run::Shelves>,
     metrics: metrics::Metrics,
     /// The doubts that each token's MCP client has been told of.
     reported: Mutex<HashMap<Option<String>, HashSet<String>>>,
@@ -85,6 +89,7 @@ impl Server {
             tokens,
             hosts,
             folder,
+            is_shared: false,
             shares,
             repairs,
             in_process,
@@ -120,6 +125,11 @@ impl Server {
     /// Offers the functions in a folder, and saves new ones there. All tokens share them.
     pub fn functions(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Keeps sessions and saved functions in the database of the runner's journal, so that any replica can answer any request.
+    pub fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
     }
 
     /// **Lets models see real results**: an MCP client, and the server's own in conversations.
@@ -162,13 +172,21 @@ impl Server {
         };
         sandbox =
             self.folder.iter().filter(|it| it.exists()).try_fold(sandbox, Sandbox::functions)?;
-        let (sessions, metrics, reported, turn) = Default::default();
+        let (metrics, reported, turn) = Default::default();
+        let shelves: Arc<dyn crate::run::Shelves> = match &self.runner.journal {
+            _ if !self.is_shared => Arc::new(sessions::Memory::default()),
+            Some(journal) => journal.database()?.clone(),
+            None => return Err(config("a shared server needs a journal; give its runner one")),
+        };
+        // A wrong address shows now, and not at the first request.
+        shelves.keys("")?;
         let places = Arc::new(Semaphore::new(self.queue));
         Ok(Arc::new(State {
             server: self,
+            following: crate::run::functions::Following::new(sandbox.clone()),
             sandbox: Mutex::new(sandbox),
             places,
-            sessions,
+            shelves,
             metrics,
             reported,
             turn,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{State, config, lock};
+use super::{State, config};
 use crate::model::Model;
 use crate::{
     Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Result, Run, RunEvent, Runner,
@@ -28,6 +28,7 @@ pub(super) struct Visit {
     /// The conversation that it belongs to, and how many agents stand above it.
     pub session: String,
     pub depth: u8,
+    sandbox: std::sync::OnceLock<Sandbox>,
     start: Instant,
     bytes: Arc<AtomicU64>,
     _place: Arc<OwnedSemaphorePermit>,
@@ -43,6 +44,7 @@ impl Visit {
             events: None,
             session: String::new(),
             depth: 0,
+            sandbox: Default::default(),
             start: Instant::now(),
             bytes: Arc::default(),
             _place: place,
@@ -71,7 +73,7 @@ impl Visit {
     }
 
     pub fn sandbox(&self) -> Sandbox {
-        lock(&self.state.sandbox).clone()
+        self.sandbox.get_or_init(|| self.state.sandbox()).clone()
     }
 
     pub fn toolbox(&self) -> Toolbox {

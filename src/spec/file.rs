@@ -50,6 +50,8 @@ struct StoredMethod {
     coerces: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     javascript: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    undo: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,6 +97,7 @@ impl Spec {
             result: method.result.to_json(),
             coerces: method.coerces,
             javascript: method.javascript.clone(),
+            undo: method.undo.clone(),
         };
         let global = |(name, it): (&String, &Global)| StoredGlobal {
             name: name.clone(),
@@ -152,7 +155,7 @@ impl Spec {
                 timeout: stored.timeout_ms.map(Duration::from_millis),
                 coerces: stored.coerces,
                 javascript: stored.javascript,
-                undo: None,
+                undo: stored.undo,
                 route: None,
             });
         }

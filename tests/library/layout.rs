@@ -15,6 +15,7 @@ fn allowed(module: &str) -> String {
         "mock" => "spec script check host sandbox isolate".into(),
         "author" => format!("{BASE} model"),
         "run" => BASE.into(),
+        "cluster" => format!("{BASE} run"),
         "source" => "spec script host run".into(),
         "assistant" => format!("{BASE} model author run source"),
         "toolkit" => format!("{BASE} model author run assistant"),

@@ -27,6 +27,7 @@ mod small;
 #[path = "../support/snapshot.rs"]
 mod snapshot;
 mod spec;
+mod stores;
 mod tables;
 mod toolkits;
 mod tsc;

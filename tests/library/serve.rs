@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use standin::model::Scripted;
 use standin::source::{Mcp, OpenApi};
-use standin::{Author, Journal, Runner, Script, Server};
+use standin::{Author, Runner, Script, Server};
 
 use crate::fixture::{SECRET, Store, generated, runner};
 
@@ -25,7 +25,7 @@ impl Site {
             (tempfile::tempdir().unwrap(), Scripted::commits(ORIGIN), runner());
         let server = Server::new(
             generated(),
-            runner.journal(Journal::sqlite(folder.path().join("runs.db"))),
+            runner.journal(crate::stores::Store::new(folder.path()).journal()),
         )
         .author(Author::new(model.clone(), generated()))
         .functions(folder.path().join("functions"))
@@ -227,4 +227,58 @@ async fn its_own_document_describes_it_and_a_saved_function_becomes_an_mcp_tool(
     )
     .await;
     assert_eq!(*done.value().expose(), json!([10, SECRET]));
+}
+
+#[tokio::test]
+async fn replicas_share_their_runs_sessions_and_functions() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = crate::stores::Store::new(folder.path());
+    let replica = async || {
+        let server = Server::new(generated(), runner().0.journal(store.journal()))
+            .author(Author::new(Scripted::commits(ORIGIN), generated()));
+        Site::start(|_| {
+            server
+                .shared()
+                .without_workers()
+                .named_token("Ada", "ada-key")
+                .named_token("Bo", "bo-key")
+        })
+        .await
+    };
+    let (one, other, none) = (replica().await, replica().await, json!({}));
+    let session = one.send("ada", "POST /api/sessions", none.clone()).await.1["session"].clone();
+    for site in [&other, &one] {
+        assert_eq!(
+            site.send(
+                "ada",
+                "POST /api/ask",
+                json!({ "request": "Where\0 from?", "session": session })
+            )
+            .await
+            .1["value"],
+            SECRET
+        );
+    }
+    let route = format!("GET /api/sessions/{}", session.as_str().unwrap());
+    assert_eq!(
+        other.send("ada", &route, none.clone()).await.1["history"]["turns"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+    assert_eq!(other.send("bo", &route, none.clone()).await.0, 404);
+
+    let save = |code: &str, replace: bool| json!({ "code": code, "replace": replace });
+    one.send("ada", "PUT /api/functions/order", save("return 1;", false)).await;
+    assert_eq!(other.send("ada", "PUT /api/functions/order", save(PLACE, false)).await.0, 400);
+    other.send("ada", "PUT /api/functions/order", save(PLACE, true)).await;
+    let waiting = one.send("ada", "POST /api/functions/order/call", none.clone()).await.1;
+    let approve = format!("POST /api/runs/{}/approve", waiting["run"].as_str().unwrap());
+    assert_eq!(
+        other.send("ada", &approve, json!({ "revision": waiting["revision"] })).await.1["status"],
+        "ok"
+    );
+    one.send("ada", "DELETE /api/functions/order", none.clone()).await;
+    assert_eq!(other.send("ada", "GET /api/functions", none).await.1["functions"], json!([]));
 }

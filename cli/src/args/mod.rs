@@ -1,17 +1,16 @@
 //! The command line.
 
+pub mod cluster;
+mod flags;
 mod model;
 mod sandbox;
 mod values;
 
-use std::path::PathBuf;
+use clap::{Parser, Subcommand};
 
-use clap::{Args, Parser, Subcommand};
-use serde_json::Value;
-
+pub use flags::*;
 pub use model::Authoring;
 pub use sandbox::SandboxFlags;
-use values::json;
 
 use crate::sources::Sources;
 use crate::value::Format;
@@ -21,7 +20,7 @@ const EXAMPLES: &str = "Examples:
   standin write \"Total by country\" --data orders.csv -o totals.ts
   standin run totals.ts --data orders.csv
 
-Exit codes: 0 done, 1 the script or the model failed, 2 a source or a setting is wrong.";
+Exit codes: 0 done, 1 the script or the model failed, 2 a source or a setting is wrong, 3 the run waits for approval.";
 
 /// A model writes a script against your data's shape; the script runs on the data, out of the model's sight.
 #[derive(Parser)]
@@ -40,345 +39,103 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Have the model write a script, then run it on the real data
+    #[command(
+        after_help = "Examples:\n  standin ask \"How many orders came from Poland?\" --data orders.csv\n  standin ask \"Close the stale issues\" --openapi tracker.json --dry-run"
+    )]
     Ask(Ask),
     /// Hold a conversation: one request a line
+    #[command(after_help = "Examples:\n  standin chat --data orders.csv --history talk.json")]
     Chat(Chat),
     /// Have the model write a script, and save it
+    #[command(
+        after_help = "Examples:\n  standin write \"Total by country\" --data orders.csv -o totals.ts\n  standin write \"Leave out refunds\" --update totals.ts --data orders.csv"
+    )]
     Write(Write),
     /// Run a script on the real data
+    #[command(after_help = "Examples:\n  standin run totals.ts --data orders.csv --format csv")]
     Run(Run),
     /// List the recorded runs, or show one with its calls
+    #[command(after_help = "Examples:\n  standin runs\n  standin runs ID")]
     Runs(Runs),
     /// Make the calls that a paused or planned run waits for, and carry it on
+    #[command(after_help = "Examples:\n  standin approve ID --openapi tracker.json")]
     Approve(CarryOn),
     /// End a paused or planned run
+    #[command(after_help = "Examples:\n  standin deny ID")]
     Deny(CarryOn),
     /// Carry on a run that was interrupted
+    #[command(after_help = "Examples:\n  standin resume ID --openapi tracker.json")]
     Resume(CarryOn),
     /// Reverse a run's writes, newest first
+    #[command(after_help = "Examples:\n  standin undo ID --dry-run")]
     Undo(CarryOn),
     /// Say what became of a write whose outcome is unknown
+    #[command(after_help = "Examples:\n  standin resolve ID --not-applied")]
     Resolve(Resolve),
     /// Run a script on the mock
+    #[command(after_help = "Examples:\n  standin test totals.ts --data orders.csv --seed 2")]
     Test(Test),
     /// Check scripts' types, and run their examples on the mock
+    #[command(after_help = "Examples:\n  standin check scripts/ --spec api.json")]
     Check(Check),
     /// Print the API's TypeScript declarations: all that a model can learn of it
+    #[command(after_help = "Examples:\n  standin types --data orders.csv")]
     Types(Sources),
     /// Print the API's documentation as Markdown
+    #[command(after_help = "Examples:\n  standin docs --openapi tracker.json > api.md")]
     Docs(Sources),
     /// Print the API's shape as one JSON file, which --spec reads back
+    #[command(after_help = "Examples:\n  standin spec --data orders.csv > api.json")]
     Spec(Sources),
     /// Find methods by what they do, or a type by its name, as the model's `search` does
+    #[command(after_help = "Examples:\n  standin search \"close an issue\" --openapi tracker.json")]
     Search(Search),
     /// Make one real read, and keep only the shape of its result
+    #[command(after_help = "Examples:\n  standin learn listNotes '{}' --mcp ./notes-server")]
     Learn(Learn),
     /// Score a model on a file of questions whose answers are known
+    #[command(after_help = "Examples:\n  standin eval questions.jsonl --model local")]
     Eval(Eval),
     /// Serve the API over HTTP: a web page, a JSON API, chat endpoints and MCP
+    #[command(after_help = "Examples:\n  standin serve --data orders.csv --listen 127.0.0.1:7878")]
     Serve(Serve),
     /// Serve the API to an agent over MCP, on standard input and output
+    #[command(after_help = "Examples:\n  standin mcp --data orders.csv")]
     Mcp(Serve),
+    /// Carry the runs that other machines queue
+    #[command(after_help = "Examples:\n  standin worker --openapi bank.json")]
+    Worker(cluster::Worker),
+    /// Queue a run of a function for each line of a file
+    #[command(after_help = "Examples:\n  standin batch refund.ts orders.jsonl --wait")]
+    Batch(cluster::Batch),
+    /// Queue a run of a function at set times
+    #[command(
+        after_help = "Examples:\n  standin schedule weekly report.ts --cron '0 7 * * MON'\n  standin schedule weekly --remove"
+    )]
+    Schedule(cluster::Schedule),
     /// Print the completions for a shell
-    Completions { shell: clap_complete::Shell },
+    #[command(
+        after_help = "Examples:\n  standin completions bash > ~/.local/share/bash-completion/completions/standin"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
     /// Whether it may call the real API.
     pub fn is_real(&self) -> bool {
-        use Command::{Approve, Ask, Chat, Eval, Learn, Mcp, Resume, Run, Serve, Undo};
-        matches!(
-            self,
-            Ask(_)
-                | Chat(_)
-                | Run(_)
-                | Approve(_)
-                | Resume(_)
-                | Undo(_)
-                | Learn(_)
-                | Eval(_)
-                | Serve(_)
-                | Mcp(_)
-        )
+        match self {
+            Self::Ask(_)
+            | Self::Chat(_)
+            | Self::Run(_)
+            | Self::Approve(_)
+            | Self::Resume(_)
+            | Self::Undo(_)
+            | Self::Serve(_)
+            | Self::Mcp(_) => !crate::running::has_workers(),
+            other => matches!(other, Self::Learn(_) | Self::Eval(_) | Self::Worker(_)),
+        }
     }
-}
-
-#[derive(Args)]
-pub struct Serve {
-    /// The address for HTTP [default: 127.0.0.1:7878; for `mcp`, standard input and output]
-    #[arg(long, value_name = "ADDR")]
-    pub listen: Option<String>,
-    /// A host name that requests may be for, besides localhost and IP addresses (repeats)
-    #[arg(long, value_name = "NAME")]
-    pub host: Vec<String>,
-    /// Let models see real results: an MCP client, and the server's own in conversations
-    #[arg(long)]
-    pub share_results: bool,
-    /// After a failed run that wrote nothing, tell the model the error's kind and place, at most N times
-    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "2")]
-    pub repair: Option<usize>,
-    /// A further model that requests can choose (repeats)
-    #[arg(long, value_name = "NAME")]
-    pub also_model: Vec<String>,
-    /// Where functions are saved [default: `functions` in STANDIN_HOME]
-    #[arg(long, value_name = "FOLDER")]
-    pub save_to: Option<PathBuf>,
-    /// The most requests that are under way or waiting; further ones get 429
-    #[arg(long, value_name = "N", default_value_t = 128, value_parser = values::positive)]
-    pub queue: usize,
-    /// The memory of all scripts together
-    #[arg(long, value_name = "MB", default_value_t = 8192, value_parser = values::positive)]
-    pub memory_budget: usize,
-    #[command(flatten)]
-    pub running: Running,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub authoring: Authoring,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Ask {
-    /// What you want to know or have done
-    pub request: String,
-    /// Also save the script here
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    #[command(flatten)]
-    pub signature: Signature,
-    #[command(flatten)]
-    pub assisting: Assisting,
-    #[command(flatten)]
-    pub running: Running,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub authoring: Authoring,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Chat {
-    /// Carry on the conversation in this file, and keep it there
-    #[arg(long, value_name = "FILE")]
-    pub history: Option<PathBuf>,
-    #[command(flatten)]
-    pub assisting: Assisting,
-    #[command(flatten)]
-    pub running: Running,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub authoring: Authoring,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args, Clone)]
-pub struct Assisting {
-    /// Show each script, and ask before running it
-    #[arg(long)]
-    pub review: bool,
-    /// After a failed run that wrote nothing, tell the model the error's kind and place, at most N times
-    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "2")]
-    pub repair: Option<usize>,
-    /// Let the model see real results and error messages
-    #[arg(long)]
-    pub share_results: bool,
-    /// Have the model put each result into words
-    #[arg(long, requires = "share_results")]
-    pub in_words: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Functions")]
-pub struct Signature {
-    /// The script's `input`, or @FILE. The model sees its type, and never its value
-    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
-    pub input: Option<Value>,
-    /// JSON Lines, or an array, of {"input": …, "output": …} that must pass; add "held_out": true to hide one
-    #[arg(long, value_name = "FILE")]
-    pub examples: Option<PathBuf>,
-    /// The JSON Schema of `input`, or @FILE [default: inferred from --input and --examples]
-    #[arg(long, value_name = "JSON", value_parser = json, hide_short_help = true)]
-    pub input_schema: Option<Value>,
-    /// The JSON Schema of the script's value, or @FILE
-    #[arg(long, value_name = "JSON", value_parser = json, hide_short_help = true)]
-    pub output_schema: Option<Value>,
-}
-
-#[derive(Args)]
-pub struct Write {
-    /// What the script should do; with --update, what should change
-    #[arg(required_unless_present = "update")]
-    pub request: Option<String>,
-    /// Revise this saved script in place, and show the difference
-    #[arg(long, value_name = "FILE")]
-    pub update: Option<PathBuf>,
-    #[command(flatten)]
-    pub signature: Signature,
-    /// Where to save the script [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub authoring: Authoring,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Run {
-    /// The script, or - for standard input
-    pub file: PathBuf,
-    /// The script's `input`, or @FILE
-    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
-    pub input: Option<Value>,
-    #[command(flatten)]
-    pub running: Running,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Test {
-    /// The script, or - for standard input
-    pub file: PathBuf,
-    /// The script's `input`, or @FILE
-    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
-    pub input: Option<Value>,
-    /// Seeds the mock's data
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    pub seed: u64,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Check {
-    /// The scripts, folders of them, or - for standard input
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// The script's `input`, or @FILE
-    #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
-    pub input: Option<Value>,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Runs {
-    /// The run to show
-    pub id: Option<String>,
-    /// Print every run whole, as JSON Lines
-    #[arg(long, conflicts_with = "id")]
-    pub export: bool,
-    /// Remove the runs that began more than this many days ago
-    #[arg(long, value_name = "DAYS", conflicts_with_all = ["id", "export"])]
-    pub prune: Option<u32>,
-}
-
-#[derive(Args)]
-pub struct CarryOn {
-    /// The run
-    pub id: String,
-    #[command(flatten)]
-    pub running: Running,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-#[command(group = clap::ArgGroup::new("outcome").required(true))]
-pub struct Resolve {
-    /// The run
-    pub id: String,
-    /// The write happened
-    #[arg(long, group = "outcome")]
-    pub applied: bool,
-    /// It did not happen, so `resume` sends it
-    #[arg(long, group = "outcome")]
-    pub not_applied: bool,
-    /// What it gave [default: made-up data, with a warning]
-    #[arg(long, value_name = "JSON", value_parser = json, conflicts_with = "not_applied")]
-    pub result: Option<Value>,
-    /// The call's number, if several are unknown
-    #[arg(long, value_name = "N")]
-    pub call: Option<u64>,
-    /// Accepted so that one set of flags serves every command.
-    #[command(flatten)]
-    pub sources: Sources,
-}
-
-#[derive(Args)]
-pub struct Search {
-    /// Some words, or a name
-    pub query: String,
-    #[command(flatten)]
-    pub sources: Sources,
-}
-
-#[derive(Args)]
-pub struct Learn {
-    /// A method that reads
-    pub method: String,
-    /// Its argument, as JSON or @FILE
-    #[arg(value_parser = json)]
-    pub args: Option<Value>,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Eval {
-    /// JSON Lines, each with `request` and `expected`, and perhaps `id`, `level` and `data`
-    pub tasks: PathBuf,
-    /// Only the tasks with these ids or levels
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
-    pub only: Vec<String>,
-    /// Leave out the type check
-    #[arg(long)]
-    pub no_check: bool,
-    /// Leave out the run on the mock
-    #[arg(long)]
-    pub no_mock: bool,
-    /// Use plain tool calls and no script. This sends the real data to the model
-    #[arg(long, conflicts_with_all = ["no_check", "no_mock"])]
-    pub baseline: bool,
-    /// Keep the model's replies in this file, and reuse them for equal requests
-    #[arg(long, value_name = "FILE")]
-    pub replies: Option<PathBuf>,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub authoring: Authoring,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args, Clone)]
-pub struct Running {
-    /// Let every write through, unless a rule denies it
-    #[arg(short, long)]
-    pub yes: bool,
-    /// Hold every write, and list them
-    #[arg(long, conflicts_with = "yes")]
-    pub dry_run: bool,
-    /// Answer identical reads once in each run
-    #[arg(long, hide_short_help = true)]
-    pub cache_reads: bool,
 }

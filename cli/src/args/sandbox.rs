@@ -96,6 +96,11 @@ impl SandboxFlags {
         matches!(self.isolation, Some(Place::Thread))
     }
 
+    #[cfg(feature = "temporal")]
+    pub fn names_a_place(&self) -> bool {
+        self.isolation.is_some() || self.worker.is_some()
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);

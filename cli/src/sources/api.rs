@@ -3,7 +3,7 @@
 use standin::{Error, ErrorKind, Live, Mock, Result, Sandbox, Spec};
 
 pub struct Api {
-    pub(super) spec: Spec,
+    pub spec: Spec,
     pub(super) mock: Mock,
     pub(super) live: Option<Live>,
     pub sandbox: Sandbox,

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::sync::mpsc;
-use std::time::Instant;
 
 use tempfile::TempDir;
 

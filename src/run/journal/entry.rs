@@ -47,6 +47,9 @@ pub(in crate::run) enum Entry {
         calls: Vec<ApiCall>,
         clock: Vec<(f64, u64)>,
         logs: Vec<String>,
+        /// What the dry run gave, if a worker made it.
+        #[serde(default)]
+        end: Option<Box<End>>,
     },
     PlanApproved {
         by: String,
@@ -57,6 +60,15 @@ pub(in crate::run) enum Entry {
     Reversing {
         call: u64,
     },
+    /// It is handed to the workers.
+    Queued(Order),
+    /// A worker with these sources is carrying it.
+    Taken {
+        sources: Vec<String>,
+        time: String,
+    },
+    /// A worker could not carry it on, and it waits to be resumed.
+    Stalled(ErrorKind, String),
     /// Another run was started to reverse this one.
     Undo {
         run: String,
@@ -110,11 +122,20 @@ pub(in crate::run) struct Begin {
     pub depth: u8,
 }
 
+/// The settings of whoever handed a run over.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(in crate::run) struct Order {
+    pub dry_run: bool,
+    pub allow_writes: bool,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::run) struct End {
     pub time: String,
     pub value: Value,
     pub error: Option<(ErrorKind, String)>,
+    #[serde(default)]
+    pub place: Option<crate::Place>,
     pub logs: Vec<String>,
     pub warnings: Vec<String>,
 }

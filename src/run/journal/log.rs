@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::entry::{Begin, Entry, Step, VERSION};
+use super::entry::{Begin, Entry, Order, Step, VERSION};
 use super::{Journal, RunRecord, RunStatus, RunSummary, refuse};
 use crate::{Error, ErrorKind, Result};
 
@@ -87,7 +87,13 @@ impl Log {
             .map(|it| serde_json::from_str(it))
             .collect::<Result<_, _>>()
             .map_err(|_| damaged())?;
-        let Some(Entry::Begin(begin)) = entries.first().cloned() else { return Err(damaged()) };
+        let Some(Entry::Begin(mut begin)) = entries.first().cloned() else { return Err(damaged()) };
+        // Whoever queued it may not know its sources.
+        if let Some(Entry::Taken { sources, .. }) =
+            entries.iter().find(|it| matches!(it, Entry::Taken { .. }))
+        {
+            begin.sources.clone_from(sources);
+        }
         if !journal.can_see(&begin.owner) {
             return Err(absent());
         }
@@ -108,11 +114,11 @@ impl Log {
     pub fn claim(journal: &Journal, id: &str) -> Result<Self> {
         Self::read(journal, id)?;
         // Someone who only looks at a run holds it for a moment too.
-        for _ in 0..10 {
+        for wait in 1..=20 {
             if let Some(claim) = journal.store.claim(id)? {
                 return Ok(Self { claim: Some(claim), ..Self::read(journal, id)? });
             }
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(Duration::from_millis(wait));
         }
         Err(refuse(format!("another process is carrying run {id} on; see `standin runs {id}`")))
     }
@@ -133,6 +139,9 @@ impl Log {
             }
             RunStatus::Paused | RunStatus::Planned => {
                 format!("run {id} waits for `standin approve {id}` or `standin deny {id}`")
+            }
+            RunStatus::Queued => {
+                format!("run {id} waits for a worker; `standin deny {id}` ends it")
             }
             RunStatus::Interrupted => {
                 format!("nothing of run {id} waits; `standin resume {id}` carries it on")
@@ -191,6 +200,19 @@ impl Log {
         }
     }
 
+    /// For a run that will never be replayed.
+    pub fn stop_taping(&mut self) {
+        self.room = None;
+    }
+
+    /// That of the last time that it was handed to the workers.
+    pub fn order(&self) -> Option<Order> {
+        self.entries
+            .iter()
+            .rev()
+            .find_map(|entry| if let Entry::Queued(order) = entry { Some(*order) } else { None })
+    }
+
     /// Fails if the run could not be carried on from here.
     pub fn check_room(&self) -> Result<()> {
         let message = "the run has read more than 256 MB, which is too much to record, so it cannot write or pause; read less";
@@ -200,6 +222,10 @@ impl Log {
     /// Makes all entries durable. If that fails, the last is taken back.
     pub fn store(&mut self, status: RunStatus) -> Result<()> {
         let stored = self.try_store(status);
+        self.journal
+            .iter()
+            .filter(|_| stored.is_err())
+            .for_each(|it| it.faltered.store(true, std::sync::atomic::Ordering::Relaxed));
         stored.inspect_err(|_| self.entries.truncate((self.entries.len() - 1).max(self.stored)))
     }
 

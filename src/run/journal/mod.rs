@@ -2,7 +2,10 @@
 
 pub(super) mod entry;
 pub(super) mod log;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod record;
+mod shelf;
 #[cfg(feature = "journal")]
 mod sqlite;
 
@@ -12,6 +15,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use record::{CallRecord, CallState, RunRecord, RunStatus, RunSummary};
+pub(crate) use shelf::Shelves;
 
 use crate::{Error, ErrorKind, Result};
 use entry::{End, Entry, now};
@@ -42,6 +46,9 @@ pub trait JournalStore: Send + Sync + 'static {
 #[derive(Clone)]
 pub struct Journal {
     store: Arc<dyn JournalStore>,
+    database: Option<Arc<dyn shelf::Database>>,
+    /// Set when an entry could not be stored.
+    pub(super) faltered: Arc<std::sync::atomic::AtomicBool>,
     pub(super) owner: Option<String>,
     keep: Duration,
     /// When expired runs were last removed.
@@ -55,8 +62,14 @@ pub(super) fn refuse(message: String) -> Error {
 impl Journal {
     /// A journal in a store of your own.
     pub fn new(store: impl JournalStore) -> Self {
+        Self::of(Arc::new(store))
+    }
+
+    fn of(store: Arc<dyn JournalStore>) -> Self {
         Self {
-            store: Arc::new(store),
+            store,
+            database: None,
+            faltered: Arc::default(),
             owner: None,
             keep: Duration::from_secs(90 * 24 * 3600),
             swept: Arc::default(),
@@ -66,7 +79,15 @@ impl Journal {
     /// A journal in a SQLite file, which is made at its first use and only its owner can read.
     #[cfg(feature = "journal")]
     pub fn sqlite(path: impl Into<std::path::PathBuf>) -> Self {
-        Self::new(sqlite::Sqlite::new(path.into()))
+        Self::in_database(sqlite::Sqlite::new(path.into()))
+    }
+
+    /// A journal that many machines share. Its tables are made or migrated at its first use.
+    ///
+    /// Claims are advisory locks, so a pooler before the server must be in session mode.
+    #[cfg(feature = "postgres")]
+    pub fn postgres(url: &str) -> Result<Self> {
+        postgres::Postgres::new(url).map(Self::in_database)
     }
 
     /// Sets how long after its start a run is [pruned](Self::prune). The default is 90 days.
@@ -109,10 +130,15 @@ impl Journal {
         Ok(record)
     }
 
-    /// Ends a run that is paused, planned or interrupted. Nothing more of it is sent.
+    /// Ends a run that is queued, paused, planned or interrupted. Nothing more of it is sent.
     pub fn deny(&self, id: &str, by: &str) -> Result<RunRecord> {
         let mut log = Log::claim(self, id)?;
-        log.expect(&[RunStatus::Paused, RunStatus::Planned, RunStatus::Interrupted])?;
+        log.expect(&[
+            RunStatus::Queued,
+            RunStatus::Paused,
+            RunStatus::Planned,
+            RunStatus::Interrupted,
+        ])?;
         log.push(Entry::End(
             End {
                 time: now(),

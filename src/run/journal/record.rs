@@ -14,6 +14,8 @@ use crate::{ApiCall, ErrorKind};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RunStatus {
+    /// It waits for a worker.
+    Queued,
     /// A process is carrying it.
     Running,
     /// Calls wait for approval.
@@ -70,7 +72,7 @@ pub struct RunRecord {
     pub ended: Option<String>,
     /// What it returned.
     pub value: Value,
-    /// Why it failed.
+    /// Why it failed, or why a worker could not carry it on.
     pub error: Option<(ErrorKind, String)>,
     /// What it logged.
     pub logs: Vec<String>,
@@ -137,7 +139,7 @@ impl RunRecord {
     pub(in crate::run) fn of(id: &str, begin: &Begin, entries: &[Entry]) -> Self {
         let mut calls = IndexMap::<u64, CallRecord>::new();
         let (mut held, mut plan, mut end) = (Vec::new(), None, None);
-        let (mut logs, mut undone_by) = (Vec::new(), Vec::new());
+        let (mut logs, mut undone_by, mut stalled) = (Vec::new(), Vec::new(), None);
         for entry in entries {
             match entry {
                 Entry::Step(Step::Call { id, call }) => {
@@ -189,7 +191,12 @@ impl RunRecord {
                 Entry::PlanApproved { .. } => plan = None,
                 Entry::End(ending) => end = Some(&**ending),
                 Entry::Undo { run } => undone_by.push(run.clone()),
-                Entry::Begin(_) | Entry::Step(_) | Entry::Reversing { .. } => {}
+                Entry::Stalled(kind, message) => stalled = Some((*kind, message.clone())),
+                Entry::Queued(_) => stalled = None,
+                Entry::Begin(_)
+                | Entry::Step(_)
+                | Entry::Reversing { .. }
+                | Entry::Taken { .. } => {}
             }
         }
         let undecided = held
@@ -209,6 +216,7 @@ impl RunRecord {
             None if calls.values().any(|it| it.state == CallState::Unknown) => {
                 RunStatus::UnknownOutcome
             }
+            None if matches!(entries.last(), Some(Entry::Queued(_))) => RunStatus::Queued,
             None if plan.is_some() => RunStatus::Planned,
             None if waiting.is_empty() => RunStatus::Interrupted,
             None => RunStatus::Paused,
@@ -224,7 +232,7 @@ impl RunRecord {
             waiting: if end.is_some() { Vec::new() } else { waiting },
             ended: end.map(|it| it.time.clone()),
             value: ending.value,
-            error: ending.error,
+            error: if end.is_some() { ending.error } else { stalled },
             logs: if ending.logs.is_empty() { logs } else { ending.logs },
             warnings: ending.warnings,
             undoes: begin.undoes.clone(),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::JournalStore;
+use super::shelf::{Database, Shelves};
 use crate::text::private_file;
 use crate::{Error, ErrorKind, Result};
 
@@ -16,6 +17,7 @@ const SCHEMA: &str = "
     CREATE TABLE runs (id TEXT PRIMARY KEY, length INTEGER NOT NULL, summary TEXT NOT NULL);
     CREATE TABLE entries (run TEXT NOT NULL, number INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, number));
     PRAGMA user_version = 1;";
+const SHELVES: &str = "CREATE TABLE IF NOT EXISTS shelves (stamp INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (shelf, key))";
 /// How long another process's write is waited for.
 const BUSY: Duration = Duration::from_secs(5);
 
@@ -50,7 +52,7 @@ impl Sqlite {
             transaction.commit()?;
         }
         match version(&connection)? {
-            VERSION => Ok(connection),
+            VERSION => Ok(connection.execute_batch(SHELVES).map(|()| connection)?),
             other => Err(format!(
                 "it has format {other}, and this standin reads format {VERSION}; upgrade standin"
             )
@@ -146,6 +148,46 @@ impl JournalStore for Sqlite {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(why)) => Err(self.failed(why.into())),
         }
+    }
+}
+
+impl Shelves for Sqlite {
+    fn get(&self, shelf: &str, key: &str) -> Result<Option<String>> {
+        Ok(self
+            .texts("SELECT text FROM shelves WHERE shelf = ?1 AND key = ?2", &[shelf, key])?
+            .pop())
+    }
+
+    fn put(&self, shelf: &str, key: &str, text: &str, most: u32) -> Result<()> {
+        self.with(|it| {
+            it.execute("REPLACE INTO shelves (shelf, key, text) VALUES (?1, ?2, ?3)", [shelf, key, text])?;
+            let oldest = "DELETE FROM shelves WHERE stamp IN (SELECT stamp FROM shelves WHERE shelf = ?1 ORDER BY stamp DESC LIMIT -1 OFFSET ?2)";
+            it.execute(oldest, (shelf, most)).map(drop)
+        })
+    }
+
+    fn take(&self, shelf: &str, key: &str) -> Result<bool> {
+        self.with(|it| {
+            Ok(it.execute("DELETE FROM shelves WHERE shelf = ?1 AND key = ?2", [shelf, key])? > 0)
+        })
+    }
+
+    fn keys(&self, shelf: &str) -> Result<Vec<(String, i64)>> {
+        self.with(|it| {
+            it.prepare("SELECT key, stamp FROM shelves WHERE shelf = ?1 ORDER BY stamp DESC")?
+                .query_map([shelf], |row| row.try_into())?
+                .collect()
+        })
+    }
+
+    fn hold(&self, name: &str) -> Result<Option<Box<dyn Send>>> {
+        self.claim(name)
+    }
+}
+
+impl Database for Sqlite {
+    fn summary(&self, run: &str) -> Result<Option<String>> {
+        Ok(self.texts("SELECT summary FROM runs WHERE id = ?1", &[run])?.pop())
     }
 }
 

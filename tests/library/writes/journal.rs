@@ -7,6 +7,7 @@ use serde_json::json;
 use standin::{ApiError, Error, ErrorKind, Journal, JournalStore, Resolution, RunStatus, Runner};
 
 use super::{World, failed, paused, run, value};
+use crate::stores::{Store, execute};
 
 const TWO: &str = "const receipts = [];\nfor (const to of 'ab') try { receipts.push(await api.pay(to, 1)); } catch { api.note('caught'); }\nreturn receipts;";
 
@@ -137,7 +138,7 @@ async fn a_full_locked_or_damaged_journal_stops_a_write_before_it_is_sent() {
         );
         assert_eq!(world.writes().len(), writes);
     }
-    let world = World::new();
+    let world = World::with(Store::sqlite);
     let (id, _) = paused(run(&world.runner(), TWO).await);
     let (record, other) =
         (world.journal().run(&id).unwrap(), rusqlite::Connection::open(world.path()).unwrap());
@@ -152,11 +153,26 @@ async fn a_full_locked_or_damaged_journal_stops_a_write_before_it_is_sent() {
 
 #[tokio::test]
 async fn a_journal_of_format_1_opens_whole_and_its_run_goes_on() {
-    let world = World::new();
+    let world = World::with(Store::sqlite);
     rusqlite::Connection::open(world.path())
         .unwrap()
         .execute_batch(include_str!("../../formats/journal-1.sql"))
         .unwrap();
+    goes_on(&world).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn so_does_one_in_postgres_and_a_later_format_is_refused() {
+    let world = World::with(|_| Store::postgres());
+    execute(&world.store.0, include_str!("../../formats/journal-postgres-1.sql"));
+    goes_on(&world).await;
+    assert_eq!(world.journal().function("one").unwrap().unwrap().code().trim(), "return 1;");
+    execute(&world.store.0, "INSERT INTO standin_migrations VALUES (2)");
+    assert!(world.journal().runs().unwrap_err().to_string().contains("upgrade standin"));
+}
+
+async fn goes_on(world: &World) {
     let record = world.journal().run(&world.journal().runs().unwrap()[0].id).unwrap();
     assert_eq!(
         (record.summary.status, record.calls.len(), record.waiting.len()),
@@ -172,7 +188,7 @@ async fn a_journal_of_format_1_opens_whole_and_its_run_goes_on() {
 #[cfg(unix)]
 #[tokio::test]
 async fn only_its_owner_can_read_the_journal() {
-    let world = World::new();
+    let world = World::with(Store::sqlite);
     paused(run(&world.runner(), TWO).await);
     assert_eq!(
         std::os::unix::fs::PermissionsExt::mode(&world.path().metadata().unwrap().permissions())

@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 use standin::{ApiError, Error, ErrorKind, Journal, Live, Run, Runner, Script};
 
+use crate::stores::Store;
+
 #[standin::api]
 pub trait Bank {
     /// Answers after so many milliseconds.
@@ -66,14 +68,21 @@ impl Bank for Arc<Mutex<Books>> {
 
 pub struct World {
     pub books: Arc<Mutex<Books>>,
+    pub store: Store,
     pub folder: tempfile::TempDir,
 }
 
 impl World {
     pub fn new() -> Self {
+        Self::with(Store::new)
+    }
+
+    pub fn with(store: impl FnOnce(&std::path::Path) -> Store) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         Self {
             books: Arc::new(Mutex::new(Books { balance: 5, ..Books::default() })),
-            folder: tempfile::tempdir().unwrap(),
+            store: store(folder.path()),
+            folder,
         }
     }
 
@@ -82,7 +91,7 @@ impl World {
     }
 
     pub fn journal(&self) -> Journal {
-        Journal::sqlite(self.path())
+        self.store.journal()
     }
 
     pub fn live(&self) -> Live {

@@ -16,10 +16,11 @@ use super::sql::{self, quoted};
 use super::table::{Content, Reader, Table};
 use super::{Data, Found, Size, scan};
 use crate::host::{Batch, Query, Rows};
+use crate::postgres::failed;
 use crate::spec::{Field, Rest, Schema};
 use crate::{Error, ErrorKind, Result};
 use column::{Column, Statement};
-use connect::{Server, Transaction, failed};
+use connect::{Server, Transaction};
 
 const BATCH_ROWS: usize = 2048;
 const BATCH_BYTES: usize = 1 << 20;

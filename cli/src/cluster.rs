@@ -1,0 +1,124 @@
+//! `worker`, `batch` and `schedule`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use standin::{Cluster, Error, ErrorKind, Isolation, Result, Runner, Script, Spec, Workers};
+
+use crate::args::cluster::{Batch, Schedule, Worker};
+use crate::args::{Running, SandboxFlags};
+use crate::output::{Output, note, printable};
+use crate::running::{configured, journal, shared_journal};
+use crate::sources::Api;
+
+const MAX_BATCH: usize = 100_000;
+
+fn config(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Config, message)
+}
+
+async fn connect() -> Result<Cluster> {
+    let queue =
+        crate::environment::variable("STANDIN_QUEUE").filter(|_| shared_journal().is_some());
+    let queue = queue.ok_or_else(|| config("workers need STANDIN_QUEUE, a name of your choice, and STANDIN_JOURNAL, a postgres:// URL"))?;
+    Cluster::connect(journal()?, &queue).await
+}
+
+pub async fn runner(api: &Api) -> Result<Runner> {
+    Ok(connect().await?.runner(api.spec.clone()))
+}
+
+pub async fn worker(flags: Worker) -> Result<ExitCode> {
+    let (cluster, api) = (connect().await?, flags.sources.shape(&flags.sandbox).await?);
+    let sandbox = match flags.sandbox.names_a_place() {
+        true => api.sandbox.clone(),
+        false => api
+            .sandbox
+            .clone()
+            .isolation(Isolation::Process(Workers::this_program()?.at_most(flags.runs))),
+    };
+    let (runner, stop) = (
+        configured(Runner::new(api.live()?).sandbox(sandbox), &flags.running),
+        crate::serve::stop_signal(),
+    );
+    note("waiting for runs");
+    cluster.work(runner, flags.runs, stop).await.map(|()| ExitCode::SUCCESS)
+}
+
+fn function(name: &str) -> Result<Script> {
+    if Path::new(name).is_file() {
+        return Script::load(name);
+    }
+    journal()?
+        .function(name)?
+        .ok_or_else(|| config(format!("{name:?} is neither a file nor a saved function")))
+}
+
+/// The workers check the script, so no shape is needed here.
+fn sender(cluster: &Cluster, running: &Running, sandbox: &SandboxFlags) -> Result<Runner> {
+    Ok(configured(cluster.runner(Spec::default()).sandbox(sandbox.sandbox()?), running))
+}
+
+/// All are read before any is queued.
+fn inputs(path: &Path) -> Result<Vec<Value>> {
+    let text = standin::text::read(path)?;
+    let wrong = |why: String| {
+        Error::new(ErrorKind::Source, format!("{}: {why}; nothing was queued", path.display()))
+    };
+    let lines: Vec<_> = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).collect();
+    if !(1..=MAX_BATCH).contains(&lines.len()) {
+        return Err(wrong("a batch has 1 to 100,000 lines".into()));
+    }
+    let parse = |(line, number): (&str, usize)| {
+        serde_json::from_str(line).map_err(|_| wrong(format!("input {number} is not JSON")))
+    };
+    lines.into_iter().zip(1..).map(parse).collect()
+}
+
+pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
+    let (inputs, cluster) = (inputs(&flags.inputs)?, connect().await?);
+    let (script, runner) =
+        (function(&flags.function)?, sender(&cluster, &flags.running, &flags.sandbox)?);
+    let (mut ids, mut code) = (Vec::new(), ExitCode::SUCCESS);
+    for input in &inputs {
+        let queued = runner.enqueue(&script, Some(input)).await;
+        let id = queued.inspect_err(|_| {
+            note(&format!("the first {} inputs were queued, and go on", ids.len()))
+        })?;
+        if !flags.wait {
+            code = output.either(json!({ "run": id }), &id);
+        }
+        ids.push(id);
+    }
+    let lines = Output::new(true, Default::default());
+    for id in ids.iter().filter(|_| flags.wait) {
+        let own = runner
+            .outcome(id)
+            .await
+            .map_or_else(|error| lines.failure(&error), |run| lines.run(&run));
+        code = if code == ExitCode::SUCCESS { own } else { code };
+    }
+    Ok(code)
+}
+
+pub async fn schedule(flags: Schedule, output: &Output) -> Result<ExitCode> {
+    let cluster = connect().await?;
+    match (&flags.name, flags.function.zip(flags.cron)) {
+        (Some(name), Some((script, cron))) => {
+            let runner = sender(&cluster, &flags.running, &flags.sandbox)?;
+            cluster
+                .schedule(name, &cron, &runner, &function(&script)?, flags.input.as_ref())
+                .await?;
+        }
+        (Some(name), None) => cluster.unschedule(name).await?,
+        (None, _) => {}
+    }
+    let names = cluster.schedules()?;
+    let text = if names.is_empty() {
+        "there are no schedules".into()
+    } else {
+        printable(&names.join("\n"))
+    };
+    Ok(output.either(json!({ "schedules": names }), &text))
+}

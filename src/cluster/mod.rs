@@ -1,0 +1,209 @@
+//! Runs as Temporal workflows. The journal has their data, and Temporal decides who carries them when.
+
+mod workflow;
+
+use std::sync::Arc;
+
+use futures_util::future::select;
+use serde_json::Value;
+use temporalio_client::envconfig::LoadClientConfigProfileOptions;
+use temporalio_client::schedules::{CreateScheduleOptions, ScheduleAction, ScheduleSpec};
+use temporalio_client::{Client, ClientOptions, Connection, WorkflowStartOptions};
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+use tokio::sync::oneshot;
+
+use crate::host::{Arguments, Backend, Call, Fault};
+use crate::run::functions::Following;
+use crate::{Error, ErrorKind, Journal, Live, Result, Runner, Script, Spec};
+use workflow::{Firing, HEARTBEAT, RunFlow, SCHEDULES, Work};
+
+/// Machines that share a journal and a Temporal task queue. Those that ask need only a [`Spec`], and those that work no model.
+///
+/// ```no_run
+/// # async fn both(live: standin::Live, script: standin::Script) -> standin::Result<()> {
+/// use standin::{Cluster, Journal, Runner};
+///
+/// let cluster = Cluster::connect(Journal::postgres("postgres://localhost/standin")?, "shop").await?;
+/// // On a machine that asks:
+/// let run = cluster.runner(live.spec().clone()).run(&script).await?;
+/// // On one that has the data:
+/// cluster.work(Runner::new(live), 16, std::future::pending()).await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Cluster {
+    client: Client,
+    journal: Journal,
+    queue: String,
+}
+
+fn failed(doing: &str, error: &dyn std::error::Error) -> Error {
+    let cause = std::iter::successors(Some(error), |&it| it.source()).last().unwrap_or(error);
+    Error::new(ErrorKind::Source, format!("cannot {doing}: {cause}"))
+}
+
+/// The API of a machine that only hands runs over.
+struct Elsewhere;
+
+impl Backend for Elsewhere {
+    fn call(&self, _: usize, _: Arguments) -> Result<Call, Fault> {
+        Err(Fault::new(ErrorKind::Config, "only the workers have the real API"))
+    }
+}
+
+impl Cluster {
+    /// Connects as Temporal's own tools do: by `TEMPORAL_ADDRESS`, `TEMPORAL_NAMESPACE`, `TEMPORAL_API_KEY` and the like.
+    pub async fn connect(journal: Journal, queue: &str) -> Result<Self> {
+        journal.database()?.keys(SCHEDULES)?;
+        let unreachable = |error: &dyn std::error::Error| {
+            failed("reach Temporal, whose address is TEMPORAL_ADDRESS", error)
+        };
+        let (connection, options) =
+            ClientOptions::load_from_config(LoadClientConfigProfileOptions::default())
+                .map_err(|it| unreachable(&it))?;
+        let connection = Connection::connect(connection).await.map_err(|it| unreachable(&it))?;
+        Ok(Self {
+            client: Client::new(connection, options).map_err(|it| unreachable(&it))?,
+            journal,
+            queue: queue.into(),
+        })
+    }
+
+    /// A runner whose runs the workers carry, under their own limits and rules. Every run is recorded, with its value.
+    pub fn runner(&self, spec: Spec) -> Runner {
+        let mut runner = Runner::new(
+            Live::of(spec, Elsewhere).identity(&format!("the workers of {}", self.queue)),
+        )
+        .journal(self.journal.clone());
+        let cluster = self.clone();
+        runner.queue = Some(Arc::new(move |id| Box::pin(cluster.clone().signal(id))));
+        runner
+    }
+
+    async fn signal(self, id: String) -> Result<()> {
+        let options = WorkflowStartOptions::new(self.queue, format!("standin-run-{id}")).build();
+        let sent = self
+            .client
+            .signal_with_start_workflow(RunFlow::run, id, RunFlow::carry_on, (), options)
+            .await;
+        sent.map(drop).map_err(|error| failed("signal Temporal", &error))
+    }
+
+    /// Carries up to `runs` runs at once with this runner, until `shutdown` is ready and those under way have stopped.
+    ///
+    /// The journal's calls block for a moment, so give tokio more threads than cores.
+    pub async fn work(
+        &self,
+        runner: Runner,
+        runs: usize,
+        shutdown: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<()> {
+        let (functions, sender) =
+            (Following::new(runner.sandbox.clone()), self.runner(Spec::default()));
+        let (work, cluster, tokio) = (
+            Work { runner: runner.journal(self.journal.clone()), functions, sender },
+            self.clone(),
+            tokio::runtime::Handle::current(),
+        );
+        let ((tell, told), (_wanted, dropped)) = (oneshot::channel(), oneshot::channel::<()>());
+        let stop = async move { _ = select(Box::pin(shutdown), dropped).await };
+        // The SDK's worker cannot move between threads.
+        let thread = std::thread::Builder::new().name("standin-temporal".into());
+        thread
+            .spawn(move || tell.send(tokio.block_on(cluster.poll(work, runs, stop))).is_ok())
+            .map_err(|error| failed("start a worker", &error))?;
+        told.await.map_err(|error| failed("keep the worker going", &error))?
+    }
+
+    async fn poll(
+        self,
+        work: Work,
+        runs: usize,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<()> {
+        let unfit = |error: &dyn std::error::Error| failed("work for Temporal", error);
+        let slots = |count: usize| FixedSizeSlotSupplier::new(count.clamp(1, 10_000));
+        let tuner = TunerHolder::builder()
+            .activity_task_slot_supplier(slots(runs))
+            .workflow_task_slot_supplier(slots(100));
+        let tuner = tuner
+            .local_activity_task_slot_supplier(slots(1))
+            .nexus_task_slot_supplier(slots(1))
+            .build();
+        let options = WorkerOptions::new(self.queue)
+            .tuner(tuner)
+            .max_heartbeat_throttle_interval(HEARTBEAT)
+            .register_activities(work);
+        let options = options
+            .register_workflow::<RunFlow>()
+            .and_then(|it| it.register_workflow::<Firing>())
+            .map_err(|it| unfit(&it))?;
+        let runtime = Runtime::from_current_tokio(Default::default()).map_err(|it| unfit(&it))?;
+        let mut worker =
+            Worker::new(&runtime, self.client, options.build()).map_err(|it| unfit(&it))?;
+        let shut_down = worker.shutdown_handle();
+        tokio::spawn(async move { (stop.await, shut_down()) });
+        worker.run().await.map_err(|it| unfit(&it))
+    }
+
+    /// Has `runner` queue a script at the times of a `cron` line such as `0 7 * * MON` (in UTC) or `@every 10m`.
+    ///
+    /// Temporal is told only the name and the times. A run starts even if the last has not ended.
+    pub async fn schedule(
+        &self,
+        name: &str,
+        cron: &str,
+        runner: &Runner,
+        script: &Script,
+        input: Option<&Value>,
+    ) -> Result<()> {
+        let (database, id) = (self.journal.database()?, self.schedule_id(name));
+        if database.get(SCHEDULES, &id)?.is_some() {
+            return Err(Error::new(
+                ErrorKind::Config,
+                format!("there is a schedule {name:?} already; unschedule it first"),
+            ));
+        }
+        database.put(SCHEDULES, &id, &runner.template(script, input).await, u32::MAX)?;
+        let action = ScheduleAction::start_workflow(Firing::run, id.clone(), &self.queue, &id);
+        let options = CreateScheduleOptions::builder()
+            .action(action)
+            .spec(ScheduleSpec::builder().cron_strings(vec![cron.into()]).build());
+        let made = self.client.create_schedule(&id, options.build()).await;
+        made.map(drop)
+            .map_err(|error| (database.take(SCHEDULES, &id), failed("make the schedule", &error)).1)
+    }
+
+    /// The names of the schedules.
+    pub fn schedules(&self) -> Result<Vec<String>> {
+        let (all, start) = (self.journal.database()?.keys(SCHEDULES)?, self.schedule_id(""));
+        Ok(all.iter().filter_map(|(id, _)| Some(id.strip_prefix(&start)?.into())).collect())
+    }
+
+    /// Removes a schedule. Runs that it has started go on.
+    pub async fn unschedule(&self, name: &str) -> Result<()> {
+        let id = self.schedule_id(name);
+        // Without its script, a firing does nothing.
+        let was_there = self.journal.database()?.take(SCHEDULES, &id)?;
+        self.client.get_schedule_handle(id).delete(Default::default()).await.map_err(|error| {
+            match was_there {
+                true => failed("remove the schedule from Temporal", &error),
+                false => Error::new(
+                    ErrorKind::Config,
+                    format!("there is no schedule {name:?}; `standin schedule` lists them"),
+                ),
+            }
+        })
+    }
+
+    fn schedule_id(&self, name: &str) -> String {
+        format!("standin:{}:{name}", self.queue)
+    }
+}
+
+impl std::fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Cluster").field("queue", &self.queue).finish_non_exhaustive()
+    }
+}
