@@ -33,6 +33,14 @@ pub(crate) fn client() -> crate::Result<reqwest::Client> {
     built(builder())
 }
 
+/// Reading the platform's certificates takes 10 ms, and plain HTTP to this machine needs none.
+pub(crate) fn client_for(url: Option<&reqwest::Url>) -> crate::Result<reqwest::Client> {
+    match url.filter(|url| url.scheme() == "http").and_then(reqwest::Url::host_str) {
+        Some("localhost" | "127.0.0.1" | "[::1]") => built(builder().no_proxy().tls_certs_only([])),
+        _ => client(),
+    }
+}
+
 pub(crate) fn builder() -> reqwest::ClientBuilder {
     let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
     // A write on a connection that the server has just closed would have an unknown outcome.

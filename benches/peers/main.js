@@ -1,16 +1,16 @@
 // Runs the named benchmarks, and prints Markdown tables. `benches/run` starts it.
+import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
-import { ask, check, model, openapi, tables } from "./command.js";
-import { serve } from "./load.js";
 import { head } from "./measure.js";
-import { regions } from "./regions.js";
-import { sandbox } from "./sandbox.js";
 
-const [rows, tablesOfTheirOwn] = [{ sandbox, check, openapi, tables, ask, model }, { regions, serve }];
+/** The module of each. The last two print tables of their own. @type {Record<string, string>} */
+const MODULES = { sandbox: "sandbox", check: "command", openapi: "command", tables: "command", ask: "command", model: "command", regions: "regions", serve: "load" };
 const names = process.argv.length > 2 ? process.argv.slice(2) : ["sandbox", "check", "tables", "ask", "regions"];
-const all = Object.entries({ ...rows, ...tablesOfTheirOwn });
-if (names.some((name) => all.every(([own]) => own !== name))) throw new Error(`the benchmarks are ${all.map(([name]) => name).join(", ")}`);
+if (names.some((name) => !(name in MODULES))) throw new Error(`the benchmarks are ${Object.keys(MODULES).join(", ")}`);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);
-if (names.some((name) => name in rows)) head("Work", "standin", "Peer", "Times the peer's speed", "Floor");
-for (const [name, work] of all) if (names.includes(name)) await work();
+if (names.some((name) => name !== "regions" && name !== "serve")) head("Work", "standin", "Peer", "Times the peer's speed", "Floor");
+// Each has a process of its own, since a large one is slow to start others.
+for (const [name, module] of Object.entries(MODULES).filter(([name]) => names.includes(name))) {
+  execFileSync(process.execPath, ["-e", `import("./${module}.js").then((it) => it.${name}())`], { cwd: import.meta.dirname, stdio: "inherit" });
+}

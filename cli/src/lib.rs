@@ -54,6 +54,13 @@ pub fn main_with(mock: Mock, live: impl AsyncFnOnce() -> Result<Live>) -> ExitCo
 
 fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     standin::serve_if_worker();
+    // Otherwise a thread's heap grows a page, and a system call, at a time.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only tunes the allocator, and there is no other thread yet.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+    }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
@@ -83,6 +90,12 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
         }
     };
     let code = runtime.block_on(async {
+        if matches!(arguments.command, Command::Ask(_) | Command::Write(_)) {
+            // The checker and the engine get ready while the sources are read.
+            tokio::spawn(async {
+                Mock::generated(Default::default()).test(&standin::Script::new("1")).await.is_ok()
+            });
+        }
         if let Some((mock, live)) = own {
             let live = if arguments.command.is_real() { Some(live().await?) } else { None };
             _ = sources::OWN.set((mock, live));

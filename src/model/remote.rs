@@ -33,7 +33,8 @@ pub struct Remote {
     options: Map<String, Value>,
     /// Cleared once the server says that it has none.
     tools: Arc<AtomicBool>,
-    http: reqwest::Client,
+    /// Made at the first request, for the address that is set by then.
+    http: std::sync::OnceLock<Result<reqwest::Client>>,
 }
 
 fn config(message: String) -> Error {
@@ -56,7 +57,7 @@ impl Remote {
             endpoint: Endpoint::new(provider.url, provider.key),
             options: Map::new(),
             tools: Arc::new(true.into()),
-            http: crate::web::client()?,
+            http: Default::default(),
         })
     }
 
@@ -88,7 +89,7 @@ impl Remote {
         let wrong = || {
             config("the model's base URL must be a URL that starts with http:// or https://".into())
         };
-        self.endpoint.url = Some(url.ok_or_else(wrong)?);
+        (self.endpoint.url, self.http) = (Some(url.ok_or_else(wrong)?), Default::default());
         Ok(self)
     }
 
@@ -147,13 +148,16 @@ impl Remote {
 
 impl Model for Remote {
     async fn reply(&self, request: &Request) -> Result<Reply> {
+        let http = self
+            .http
+            .get_or_init(|| crate::web::client_for(self.endpoint.url.as_ref()))
+            .as_ref()
+            .map_err(Clone::clone)?;
         let (body, endpoint) = (self.json(request), &self.endpoint);
         endpoint.check()?;
         let answer = match self.dialect {
-            Dialect::Anthropic => {
-                endpoint.send(|| anthropic::reply(&self.http, endpoint, &body)).await
-            }
-            dialect => endpoint.send(|| openai::reply(&self.http, endpoint, dialect, &body)).await,
+            Dialect::Anthropic => endpoint.send(|| anthropic::reply(http, endpoint, &body)).await,
+            dialect => endpoint.send(|| openai::reply(http, endpoint, dialect, &body)).await,
         };
         let mut reply = answer.map_err(|failure| {
             if !request.tools.is_empty() && failure.lacks_tools() {

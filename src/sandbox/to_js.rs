@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rquickjs::{Array, Atom, Error, Function, Object, Result, Value};
+use rquickjs::{Array, Ctx, Error, Function, Object, Result, Value, qjs};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
@@ -51,7 +51,7 @@ type Imported<'js> = Result<std::result::Result<Value<'js>, Harm>>;
 
 struct Builder<'a, 'js> {
     engine: &'a Rc<Engine<'js>>,
-    keys: FxHashMap<&'a str, Atom<'js>>,
+    keys: FxHashMap<&'a str, Rc<Key<'js>>>,
     /// Short texts repeat down a column, and one copy serves them all.
     texts: FxHashMap<&'a str, Value<'js>>,
 }
@@ -113,7 +113,7 @@ impl<'a, 'js> Builder<'a, 'js> {
                 for (name, field) in fields {
                     if declared.is_none() || name != DECLARED_FIELDS {
                         let value = self.value(field, depth + 1).map_err(|why| why.inside(name))?;
-                        define(&object, &self.key(name)?, value)?;
+                        self.key(name)?.define(&object, &value)?;
                     }
                 }
                 object.into_value()
@@ -136,7 +136,7 @@ impl<'a, 'js> Builder<'a, 'js> {
             let row = self.object(None)?;
             for ((key, name), cell) in keys.iter().zip(columns).zip(cells) {
                 let value = self.value(cell, 2).map_err(|why| why.inside(name).inside(index))?;
-                define(&row, key, value)?;
+                key.define(&row, &value)?;
             }
             array.set(index, row)?;
         }
@@ -150,11 +150,11 @@ impl<'a, 'js> Builder<'a, 'js> {
         Object::new_proto(ctx, Some(&watcher.call((declared.to_string(),))?))
     }
 
-    fn key(&mut self, name: &'a str) -> Result<Atom<'js>> {
+    fn key(&mut self, name: &'a str) -> Result<Rc<Key<'js>>> {
         if let Some(key) = self.keys.get(name) {
             return Ok(key.clone());
         }
-        let key = Atom::from_str(self.engine.ctx.clone(), name)?;
+        let key = Rc::new(Key::new(self.engine.ctx.clone(), name)?);
         if self.keys.len() < 4096 {
             self.keys.insert(name, key.clone());
         }
@@ -174,10 +174,38 @@ impl<'a, 'js> Builder<'a, 'js> {
     }
 }
 
-/// Adds a field. Assigning would run setters, and `__proto__` is one.
-fn define<'js>(object: &Object<'js>, key: &Atom<'js>, value: Value<'js>) -> Result<()> {
-    object.prop(
-        key.clone(),
-        rquickjs::object::Property::from(value).writable().enumerable().configurable(),
-    )
+/// A field's name. The safe way to define a field costs a tenth of the time of reading a large table.
+struct Key<'js>(Ctx<'js>, qjs::JSAtom);
+
+impl<'js> Key<'js> {
+    fn new(ctx: Ctx<'js>, name: &str) -> Result<Self> {
+        let name = rquickjs::String::from_str(ctx.clone(), name)?;
+        // SAFETY: the string is a live value of this context, and is only borrowed.
+        match unsafe { qjs::JS_ValueToAtom(ctx.as_raw().as_ptr(), name.as_raw()) } {
+            qjs::JS_ATOM_NULL => Err(Error::Exception),
+            atom => Ok(Self(ctx, atom)),
+        }
+    }
+
+    /// Assigning would run setters, and `__proto__` is one.
+    fn define(&self, object: &Object<'js>, value: &Value<'js>) -> Result<()> {
+        let (ctx, none) = (self.0.as_raw().as_ptr(), qjs::JS_UNDEFINED);
+        let has = qjs::JS_PROP_HAS_VALUE
+            | qjs::JS_PROP_HAS_CONFIGURABLE
+            | qjs::JS_PROP_HAS_WRITABLE
+            | qjs::JS_PROP_HAS_ENUMERABLE;
+        let flags = (has | qjs::JS_PROP_C_W_E | qjs::JS_PROP_THROW) as qjs::c_int;
+        // SAFETY: the atom and both values are live in this context, and the engine takes its own references.
+        let status = unsafe {
+            qjs::JS_DefineProperty(ctx, object.as_raw(), self.1, value.as_raw(), none, none, flags)
+        };
+        if status < 0 { Err(Error::Exception) } else { Ok(()) }
+    }
+}
+
+impl Drop for Key<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this owns one reference to the atom, and keeps its context alive.
+        unsafe { qjs::JS_FreeAtom(self.0.as_raw().as_ptr(), self.1) }
+    }
 }

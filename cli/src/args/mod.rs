@@ -37,6 +37,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Have the model write a script, then run it on the real data
     #[command(

@@ -60,6 +60,7 @@ impl Reader {
             Self::Number(mark) => number::parse(cell, mark).map(|it| number(it.value)),
             Self::Serial => date::of_serial(cell).map(|date| date.to_string().into()),
             Self::Digits => cell.parse::<i64>().ok().map(Value::from),
+            Self::Date { with_time: false, .. } if date::iso(cell).is_some() => return cell.into(),
             Self::Date { order, with_time, latest } => {
                 date::parse(cell, order).map(|it| it.not_after(latest).iso(with_time).into())
             }
@@ -82,8 +83,8 @@ pub(super) struct Either {
 
 impl Either {
     fn see<T: PartialEq>(&mut self, cell: &str, read: impl Fn(usize) -> Option<T>) -> Option<T> {
-        let [first, second] =
-            [0, 1].map(|index| if self.failed[index] { None } else { read(index) });
+        let first = if self.failed[0] { None } else { read(0) };
+        let second = if self.failed[1] { None } else { read(1) };
         self.failed = [first.is_none(), second.is_none()];
         if self.differs.is_none() && first.is_some() && second.is_some() && first != second {
             self.differs = Some(cell.into());

@@ -48,7 +48,20 @@ impl Moment {
     }
 }
 
+/// The commonest form, which is worth a short cut.
+pub(super) fn iso(cell: &str) -> Option<Date> {
+    let &[a, b, c, d, b'-', e, f, b'-', g, h] = cell.as_bytes() else { return None };
+    let pair = |high: u8, low: u8| {
+        (high.is_ascii_digit() && low.is_ascii_digit())
+            .then(|| ((high - b'0') * 10 + (low - b'0')) as i8)
+    };
+    Date::new(i16::from(pair(a, b)?) * 100 + i16::from(pair(c, d)?), pair(e, f)?, pair(g, h)?).ok()
+}
+
 pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Moment> {
+    if let Some(date) = iso(cell) {
+        return Some(Moment { date, time: None, zone: String::new(), short_year: false });
+    }
     if !(6..=48).contains(&cell.len()) {
         return None;
     }

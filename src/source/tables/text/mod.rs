@@ -64,7 +64,11 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
 
 /// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.
 fn cell(row: &StringRecord, index: usize) -> &str {
-    let text = row.get(index).unwrap_or_default().trim();
+    let text = row.get(index).unwrap_or_default();
+    if let [b'!'..=b'<' | b'>'..=b'~', .., b'!'..=b'~'] = text.as_bytes() {
+        return text;
+    }
+    let text = text.trim();
     text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }
 

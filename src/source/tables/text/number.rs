@@ -23,14 +23,8 @@ pub(super) struct Number {
 /// Reads a number whose decimal mark is `mark`. Codes that only look like one are refused:
 /// those with leading zeros, phone numbers, and whole numbers that JavaScript would round.
 pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
-    if let [b'1'..=b'9', rest @ ..] = cell.as_bytes()
-        && rest.len() < 15
-        && rest.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.' && mark == b'.')
-    {
-        return Some(Number {
-            value: cell.parse().ok().filter(|_| !cell.ends_with('.'))?,
-            unit: "",
-        });
+    if let Some(value) = plain(cell.as_bytes(), mark) {
+        return Some(Number { value, unit: "" });
     }
     if let Some(native) = cell.strip_prefix(NATIVE) {
         return native
@@ -58,8 +52,10 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
         } else if let Some(rest) = text.strip_prefix('+').filter(|_| !negative && !plus) {
             (text, plus) = (rest, true);
         }
-        let plain = |end: Option<&u8>| end.is_some_and(u8::is_ascii_digit);
-        if unit.is_empty() && !(plain(text.as_bytes().first()) && plain(text.as_bytes().last())) {
+        let is_digit = |end: Option<&u8>| end.is_some_and(u8::is_ascii_digit);
+        if unit.is_empty()
+            && !(is_digit(text.as_bytes().first()) && is_digit(text.as_bytes().last()))
+        {
             (text, unit) = without_unit(text);
         }
     }
@@ -69,6 +65,24 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
     let code = whole && (value > MAX_EXACT || plus && unit.is_empty() && value >= 1e6);
     (value.is_finite() && !code)
         .then_some(Number { value: if negative { -value } else { value }, unit })
+}
+
+/// The commonest form. Its digits and its power of ten are both exact, so their quotient is rounded rightly.
+fn plain(cell: &[u8], mark: u8) -> Option<f64> {
+    if !matches!(cell, [b'1'..=b'9'] | [b'1'..=b'9', .., b'0'..=b'9']) || cell.len() > 15 {
+        return None;
+    }
+    let (mut digits, mut scale) = (0_u64, None::<u64>);
+    for &byte in cell {
+        match byte {
+            b'0'..=b'9' => {
+                (digits, scale) = (digits * 10 + u64::from(byte - b'0'), scale.map(|it| it * 10))
+            }
+            _ if byte == mark && scale.is_none() => scale = Some(1),
+            _ => return None,
+        }
+    }
+    Some(digits as f64 / scale.unwrap_or(1) as f64)
 }
 
 fn without_unit(text: &str) -> (&str, &'static str) {

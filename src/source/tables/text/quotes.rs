@@ -67,6 +67,20 @@ impl Quotes {
         )
     }
 
+    /// The start of `text` that needs no change: bare cells and their delimiters.
+    fn plain<'t>(&self, text: &'t [u8]) -> &'t [u8] {
+        if !matches!(self.state, State::RowStart | State::CellStart | State::Bare) {
+            return &[];
+        }
+        let is_inside = |at: usize| at > 0 && text[at - 1] != self.delimiter;
+        let stops = |at: &usize| {
+            text[*at] <= b'"'
+                && text[*at] != self.delimiter
+                && !(text[*at] == b' ' && is_inside(*at))
+        };
+        &text[..(0..text.len()).find(stops).unwrap_or(text.len())]
+    }
+
     fn step(&mut self, byte: u8, out: &mut Vec<u8>) -> io::Result<()> {
         let ends_cell = byte == self.delimiter || matches!(byte, b'\n' | b'\r');
         match (self.state, byte) {
@@ -131,11 +145,16 @@ impl Quotes {
 impl Filter for Quotes {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         self.row_bytes += text.len();
-        for &byte in text {
-            if self.state == State::Bare && byte > b'\r' && byte != self.delimiter {
-                out.push(byte);
+        let mut rest = text;
+        while let [byte, after @ ..] = rest {
+            let (byte, plain) = (*byte, self.plain(rest));
+            if let Some(&last) = plain.last() {
+                out.extend_from_slice(plain);
+                self.state = if last == self.delimiter { State::CellStart } else { State::Bare };
+                (self.previous, rest) = (last, &rest[plain.len()..]);
                 continue;
             }
+            rest = after;
             self.step(byte, out)?;
             self.line += u64::from(byte == b'\r' || byte == b'\n' && self.previous != b'\r');
             self.previous = byte;
