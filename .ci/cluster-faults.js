@@ -35,6 +35,17 @@ deepEqual([denied.status, (await api(`POST runs/${denied.run}/deny`)).error.kind
 const { error } = await standin("run", file("fails.ts", "\nthrow new Error((await api.account()).owner);"));
 deepEqual([error.kind, error.line, error.message.includes(SECRET)], ["exception", 2, true]);
 
+// What the caller may not do, no worker does for it; a dry run stays dry wherever it is resumed.
+const pay = file("pay.ts", '// standin script, format 1\n// doubt: a doubt\n\nawait api.pay({ body: { to: "nobody" } });');
+equal((await standin("run", pay, "--spec", spec, "--read-only", "--yes")).error.kind, "denied");
+const elsewhere = (queue, ...args) => run("env", `STANDIN_QUEUE=${queue}`, process.env.STANDIN, ...args, "--json").then(JSON.parse);
+for (const queue of ["", "bank"]) {
+  const astray = await elsewhere("mistyped", "batch", pay, file("one.jsonl", "1"), "--dry-run");
+  const resumed = await elsewhere(queue, "resume", astray.run, "--config", settings, "--yes");
+  deepEqual([resumed.status, resumed.warnings, payments], ["planned", ["a doubt"], []]);
+}
+equal((await standin("batch", pay, file("deep.jsonl", "[".repeat(126) + "]".repeat(126)))).error.kind, "limit");
+
 // A schedule.
 deepEqual((await standin("schedule", "often", "payTwice", "--cron", "@every 1s", "--input", `{"to":"${SECRET}-timed"}`, "--yes")).schedules, ["often"]);
 await until("two firings", () => payments.length >= 4);

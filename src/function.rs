@@ -23,9 +23,11 @@ use crate::{Result, Sandbox, Script, Spec};
 pub struct Function<In, Out> {
     script: Script,
     /// The API that it was last checked against, and what came of that.
-    checked: Arc<Mutex<Option<(Spec, Arc<Loaded>)>>>,
+    checked: Arc<Mutex<Option<Checked>>>,
     types: PhantomData<fn(In) -> Out>,
 }
+
+type Checked = (Spec, Arc<Loaded>);
 
 impl<In, Out> Function<In, Out> {
     /// Reads a saved script, as from `include_str!`.

@@ -1,8 +1,8 @@
 // The command, timed as a whole process.
 import { equal } from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compare, file, median, own, row, run, scripted, STANDIN } from "./measure.js";
+import { compare, file, folder, median, own, row, run, scripted, STANDIN } from "./measure.js";
 
 const here = import.meta.dirname;
 const floor = () => median(() => run("true", []));
@@ -56,13 +56,26 @@ export async function openapi() {
   compare("`standin check` against DOCUMENT, whole process", await median(() => run(STANDIN, words)));
 }
 
+/** The cached weights have a tokenizer that llama.cpp does not read, so a copy says that there is none. @param {string} cached */
+function withoutVocabulary(cached) {
+  /** @type {(value: number, bytes: number) => Buffer} */
+  const whole = (value, bytes) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer, 0, bytes);
+  const text = (/** @type {string} */ it) => Buffer.concat([whole(it.length, 8), Buffer.from(it)]);
+  const entries = (/** @type {string} */ padding) =>
+    Buffer.concat([text("tokenizer.ggml.model"), whole(8, 4), text("none"), text("llama.vocab_size"), whole(4, 4), whole(49_152, 4), text("padding"), whole(8, 4), text(padding)]);
+  const [bytes, copy] = [readFileSync(cached), join(folder, "model.gguf")];
+  bytes.writeBigUInt64LE(bytes.readBigUInt64LE(16) + 3n, 16);
+  for (const part of [bytes.subarray(0, 24), entries(" ".repeat(32 - (entries("").length % 32))), bytes.subarray(24)]) appendFileSync(copy, part);
+  return copy;
+}
+
 export async function model() {
   const ours = await own("model");
-  const models = join(process.env.STANDIN_CACHE ?? join(process.env.HOME ?? "", ".cache/standin"), "models");
-  const weights = readdirSync(models, { recursive: true, encoding: "utf8" }).find((it) => /1\.7B.*\.gguf$/.test(it)) ?? "";
+  const cache = process.env.STANDIN_CACHE ?? join(process.env.HOME ?? "", ".cache/standin");
+  const weights = withoutVocabulary(join(cache, "models/HuggingFaceTB+SmolLM2-1.7B-Instruct/model.gguf"));
   const size = String(ours["tokens in"]);
   /** @type {(...args: string[]) => Promise<number>} */
-  const theirs = async (...args) => JSON.parse(await run("llama-bench", ["-m", join(models, weights), "-r", "2", "-o", "json", ...args]))[0].avg_ts;
+  const theirs = async (...args) => JSON.parse(await run("llama-bench", ["-m", weights, "-r", "2", "-o", "json", ...args]))[0].avg_ts;
   for (const [key, peer] of /** @type {const} */ ([
     ["read", await theirs("-p", size, "-n", "0")],
     ["write", await theirs("-p", "0", "-n", String(ours["tokens out"]), "-d", size)],

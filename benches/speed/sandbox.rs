@@ -6,11 +6,11 @@ pub const CALLS: u32 = 10_000;
 
 #[standin::data]
 pub struct Row {
-    id: u32,
-    name: String,
-    region: String,
-    price: f64,
-    paid: bool,
+    pub id: u32,
+    pub name: String,
+    pub region: String,
+    pub price: f64,
+    pub paid: bool,
 }
 
 pub fn rows() -> Vec<Row> {

@@ -26,6 +26,11 @@ async fn connect() -> Result<Cluster> {
 }
 
 pub async fn runner(api: &Api) -> Result<Runner> {
+    if api.is_cut && api.spec.methods().len() == 0 {
+        return Err(config(
+            "--read-only, --include and --exclude must leave a method; give the API's shape with --spec",
+        ));
+    }
     Ok(connect().await?.runner(api.spec.clone()))
 }
 

@@ -90,11 +90,10 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
         }
     };
     let code = runtime.block_on(async {
-        if matches!(arguments.command, Command::Ask(_) | Command::Write(_)) {
-            // The checker and the engine get ready while the sources are read.
-            tokio::spawn(async {
-                Mock::generated(Default::default()).test(&standin::Script::new("1")).await.is_ok()
-            });
+        // The checker gets ready on another core while the sources are read.
+        if matches!(arguments.command, Command::Ask(_) | Command::Write(_) | Command::Check(_)) {
+            tokio::spawn(async { standin::Sandbox::new().check(&Default::default(), "1").await });
+            tokio::task::yield_now().await;
         }
         if let Some((mock, live)) = own {
             let live = if arguments.command.is_real() { Some(live().await?) } else { None };

@@ -84,7 +84,7 @@ fn code(arguments: &Value, depth: usize) -> Option<String> {
 pub(super) fn of_text(reply: &Reply) -> Intent {
     let text = without_thinking(&reply.text);
     let written = calls_in_text(text).into_iter().map(|call| of_call(&call, reply.cut_off));
-    if let Some(intent) = written.filter(Result::is_ok).last() {
+    if let Some(intent) = written.rev().find(Result::is_ok) {
         return intent;
     }
     let (mut open, mut last): (Option<(usize, bool, Vec<&str>)>, _) = (None, None);

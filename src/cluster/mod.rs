@@ -82,7 +82,9 @@ impl Cluster {
     }
 
     async fn signal(self, id: String) -> Result<()> {
-        let options = WorkflowStartOptions::new(self.queue, format!("standin-run-{id}")).build();
+        let options =
+            WorkflowStartOptions::new(&self.queue, format!("standin-run:{}:{id}", self.queue))
+                .build();
         let sent = self
             .client
             .signal_with_start_workflow(RunFlow::run, id, RunFlow::carry_on, (), options)
@@ -99,6 +101,12 @@ impl Cluster {
         runs: usize,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<()> {
+        if runner.dry_run {
+            return Err(Error::new(
+                ErrorKind::Config,
+                "a worker has no dry run of its own; ask for one where the run is started",
+            ));
+        }
         let (functions, sender) =
             (Following::new(runner.sandbox.clone()), self.runner(Spec::default()));
         let (work, cluster, tokio) = (

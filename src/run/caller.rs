@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use super::journal::log::Log;
+use super::{CallState, Live};
 use crate::host::{Arguments, Backend, Call, Fault};
+use crate::{ApiCall, ApiError};
 
 tokio::task_local! {
     static CALLER: Arc<Caller>;
@@ -17,6 +20,10 @@ pub(crate) struct Caller {
     pub depth: u8,
     /// What the topmost run has spent on sub-agents. None until that run starts.
     pub spent: Option<Arc<Spent>>,
+    /// Whether the run reverses another.
+    pub is_undo: bool,
+    /// If the run is being carried on: the writes that it has made, each with its source's identity.
+    pub written: Option<Arc<[(String, ApiCall)]>>,
 }
 
 #[derive(Default)]
@@ -31,9 +38,31 @@ impl Caller {
         CALLER.try_with(Arc::clone).unwrap_or_default()
     }
 
-    pub(super) fn tell(&self, inner: Arc<dyn Backend>) -> Arc<dyn Backend> {
-        let spent = Some(self.spent.clone().unwrap_or_default());
-        Arc::new(Told { inner, caller: Arc::new(Self { spent, ..self.clone() }) })
+    /// For a method that would otherwise be a way round the rules on others.
+    pub fn expect_undo() -> Result<(), ApiError> {
+        Self::current()
+            .is_undo
+            .then_some(())
+            .ok_or_else(|| ApiError::new("forbidden", "only `standin undo` may call this"))
+    }
+
+    pub(super) fn tell(
+        &self,
+        live: &Live,
+        log: Option<&Log>,
+        inner: Arc<dyn Backend>,
+    ) -> Arc<dyn Backend> {
+        let (spent, is_undo) = (
+            Some(self.spent.clone().unwrap_or_default()),
+            log.is_some_and(|it| it.begin.undoes.is_some()),
+        );
+        let written =
+            log.map(|it| it.record().calls).filter(|calls| !calls.is_empty()).map(|calls| {
+                let made =
+                    calls.into_iter().filter(|it| it.sent.is_some() && it.state == CallState::Ok);
+                made.map(|it| (live.source_of(&it.call.method).into(), it.call)).collect()
+            });
+        Arc::new(Told { inner, caller: Arc::new(Self { spent, is_undo, written, ..self.clone() }) })
     }
 }
 

@@ -53,6 +53,14 @@ impl Carrier<'_> {
             timezone: runner.sandbox.timezone.clone(),
             sources: if runner.queue.is_some() { Vec::new() } else { runner.live.identities() },
             undoes: None,
+            doubts: script.doubts.clone(),
+            methods: runner
+                .live
+                .spec
+                .methods()
+                .filter(|_| runner.queue.is_some())
+                .map(|it| it.name.clone())
+                .collect(),
             session: runner.caller.session.clone(),
             depth: runner.caller.depth,
         };
@@ -75,7 +83,11 @@ impl Carrier<'_> {
         } else {
             runner.live.clone()
         };
-        let backend = runner.listeners.observe(spec, runner.caller.tell(live.backend), &span);
+        let backend = runner.listeners.observe(
+            spec,
+            runner.caller.tell(&runner.live, log.as_ref(), live.backend),
+            &span,
+        );
         if prepared.program.is_some() {
             runner.listeners.tell(RunEvent::Started);
         }

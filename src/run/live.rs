@@ -104,6 +104,15 @@ impl Live {
         self
     }
 
+    /// With no names, it denies nothing.
+    pub(super) fn deny_all_but(mut self, names: &[String]) -> Self {
+        let names: std::collections::HashSet<_> = names.iter().collect();
+        let all = Arc::make_mut(&mut self.standings).iter_mut().zip(self.spec.methods());
+        all.filter(|(_, method)| !names.is_empty() && !names.contains(&method.name))
+            .for_each(|(standing, _)| standing.rule = Some(Rule::Deny));
+        self
+    }
+
     /// Says what reverses the methods that match: an expression over `api`, the call's `args` and its `result`.
     pub fn undo(self, pattern: &str, typescript: &str) -> Self {
         let with = |it: &Method| Method {

@@ -73,10 +73,7 @@ impl Runner {
 
     async fn hand_over(&self, mut log: Log, order: Order) -> Result<String> {
         self.own_queue()?;
-        // Resuming a dry run that never began must not make it real.
-        let is_unplanned = !log.entries.iter().any(|it| matches!(it, Entry::PlanApproved { .. }));
-        let dry_run = order.dry_run || is_unplanned && log.order().is_some_and(|it| it.dry_run);
-        log.push(Entry::Queued(Order { dry_run, ..order }));
+        log.push(Entry::Queued(Order { dry_run: order.dry_run || log.is_dry(), ..order }));
         log.store(RunStatus::Queued)?;
         let id = log.id.clone();
         drop(log);
@@ -165,9 +162,7 @@ fn outcome_of(log: &Log) -> Result<Run> {
         }
         (_, Some((kind, message))) => Error::new(kind, message).at(end.place).private(),
         (RunStatus::Ok | RunStatus::Planned, None) => {
-            let planned = (status == RunStatus::Planned
-                || log.order().is_some_and(|it| it.dry_run))
-            .then_some(record.waiting);
+            let planned = (status == RunStatus::Planned || log.is_dry()).then_some(record.waiting);
             return Ok(Run {
                 value: Private::new(end.value),
                 logs: Private::new(record.logs),

@@ -35,7 +35,10 @@ impl Runner {
 
     pub(super) fn expect_sources(&self, log: &Log) -> Result<()> {
         let id = &log.id;
-        if self.queue.is_none() && log.begin.sources != self.live.identities() {
+        let is_new = log.begin.sources.is_empty()
+            && log.order().is_some()
+            && !log.entries.iter().any(|it| matches!(it, Entry::Taken { .. }));
+        if self.queue.is_none() && !is_new && log.begin.sources != self.live.identities() {
             let (then, now) =
                 (log.begin.sources.join(" and "), self.live.identities().join(" and "));
             return Err(refuse(format!(
@@ -88,11 +91,15 @@ impl Runner {
     }
 
     async fn carry_on(&self, log: Log) -> Result<Run> {
-        Self { dry_run: false, records_all: false, ..self.clone() }.take_up(log).await
+        Self { dry_run: log.is_dry(), records_all: log.is_dry(), ..self.clone() }.take_up(log).await
     }
 
     pub(super) async fn take_up(mut self, mut log: Log) -> Result<Run> {
         let (script, input) = (log.begin.script(), log.begin.input.first().cloned());
+        if self.queue.is_none() && log.order().is_some() {
+            log.push(Entry::Taken { sources: self.live.identities(), time: now() });
+        }
+        self.live = self.live.deny_all_but(&log.begin.methods);
         self.sandbox.timezone.clone_from(&log.begin.timezone);
         (self.caller.session, self.caller.depth) = (log.begin.session.clone(), log.begin.depth);
         let loaded = self.sandbox.load(&self.live.spec, &script).await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::journal::entry::{Entry, now};
+use super::journal::entry::Entry;
 use super::journal::log::Log;
 use super::{RunStatus, Runner};
 use crate::{Error, ErrorKind, Result};
@@ -26,16 +26,21 @@ impl Runner {
             return Ok(RunStatus::Failed);
         }
         journal.faltered = Arc::default();
-        let mut log = Log::claim(&journal, id)?;
+        let log = match Log::claim(&journal, id) {
+            // Trying again at once would not cure a record that cannot be read.
+            Err(error)
+                if error.kind() == ErrorKind::Source && journal.database()?.summary(id).is_ok() =>
+            {
+                return Ok(RunStatus::Interrupted);
+            }
+            claimed => claimed?,
+        };
         let Some(order) = log.order().filter(|_| is_due(&log)) else { return at_rest(log) };
-        let is_new = log.begin.sources.is_empty()
-            && !log.entries.iter().any(|it| matches!(it, Entry::Taken { .. }));
-        if let (false, Err(error)) = (is_new, self.expect_sources(&log)) {
+        if let Err(error) = self.expect_sources(&log) {
             return stall(log, &error);
         }
-        log.push(Entry::Taken { sources: self.live.identities(), time: now() });
         (self.dry_run, self.allow_writes, self.records_all) =
-            (self.dry_run || order.dry_run, self.allow_writes || order.allow_writes, true);
+            (log.is_dry(), self.allow_writes || order.allow_writes, true);
         let before = log.entries.iter().filter(|it| matches!(it, Entry::Queued(_))).count();
         let done = self.take_up(log).await;
         let error = match (done, journal.faltered.load(Relaxed)) {

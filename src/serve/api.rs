@@ -162,9 +162,10 @@ impl Visit {
                 lock(&costs).1 += *usage;
             }
         });
-        let assistant = self
-            .assistant(author, dry_run)
-            .on_script(move |script| Ok(lock(&scripts).0 = Some(script.code().into())));
+        let assistant = self.assistant(author, dry_run).on_script(move |script| {
+            lock(&scripts).0 = Some(script.code().into());
+            Ok(())
+        });
         let answered = |answer: Result<_>| answer.map(|it| Response::Answer(Box::new(it)));
         let mut unsaved = None;
         let response = match (session, input) {

@@ -146,6 +146,14 @@ fn add(
 }
 
 impl Index {
+    fn unusable(&self, error: ApiError) -> ApiError {
+        let advice = |file: &PathBuf| {
+            ApiError::new("failed", "the index cannot be opened")
+                .with_cause(format!("delete {}, and it is built again", file.display()))
+        };
+        self.file.as_ref().map_or(error, advice)
+    }
+
     fn refresh(&mut self, connection: &mut Connection) -> Result<(), ApiError> {
         let start = Instant::now();
         self.skipped.clear();
@@ -169,16 +177,16 @@ impl Index {
                 continue;
             }
             forget(&index, &file)?;
-            match self.folder.text(&file) {
+            let convert = |text: String| match kind.starts_with('h') {
+                true => html::to_markdown(&text, None)
+                    .map_err(|error| super::too_much(format!("{file:?}: {error}"))),
+                false => Ok(text),
+            };
+            match self.folder.text(&file).and_then(convert) {
                 Ok(text) if kind == "txt" => {
                     add(&index, &file, &version, sections::of_text("", &text))?
                 }
-                Ok(text) if kind.starts_with('h') => add(
-                    &index,
-                    &file,
-                    &version,
-                    sections::of_markdown(&html::to_markdown(&text, None)?),
-                )?,
+
                 Ok(text) => add(&index, &file, &version, sections::of_markdown(&text))?,
                 Err(error) => (self.skipped.push(format!("a document: {}", error.message())), 0).1,
             };
@@ -191,8 +199,10 @@ impl Index {
     }
 
     fn search(&mut self, query: &str, limit: u16) -> Result<Vec<Passage>, ApiError> {
-        let mut connection =
-            self.connection.take().map_or_else(|| connect(self.file.as_deref()), Ok)?;
+        let mut connection = self.connection.take().map_or_else(
+            || connect(self.file.as_deref()).map_err(|error| self.unusable(error)),
+            Ok,
+        )?;
         if Instant::now() >= self.fresh_until {
             self.refresh(&mut connection)?;
         }

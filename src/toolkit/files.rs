@@ -52,6 +52,8 @@ struct FileChange {
     path: String,
     /// Null if there was no such file.
     before: Option<String>,
+    /// Its Unix permissions then.
+    mode: Option<u32>,
     /// Tells whether the file has changed since.
     stamp: String,
 }
@@ -82,7 +84,7 @@ trait FileSystem {
     #[write(undo = restore)]
     async fn remove(&self, path: String) -> Result<FileChange, ApiError>;
 
-    /// Takes back a `write` or a `remove`, unless the file has changed since.
+    /// Not for scripts: only an undo may call it.
     #[write]
     async fn restore(&self, result: FileChange) -> Result<(), ApiError>;
 }
@@ -115,7 +117,7 @@ impl Real {
         &self,
         path: String,
         text: Option<String>,
-        expected: Option<String>,
+        back_from: Option<(String, Option<u32>)>,
     ) -> Result<FileChange, ApiError> {
         if text.as_ref().is_some_and(|it| it.len() > MAX_FILE) {
             return Err(too_much("a file may have 16 MB"));
@@ -136,14 +138,15 @@ impl Real {
                 Err(error) if error.code() == "not_found" => None,
                 Err(error) => return Err(error),
             };
-            if expected.is_some_and(|it| it != stamp(before.as_deref())) {
+            if back_from.as_ref().is_some_and(|it| it.0 != stamp(before.as_deref())) {
                 return Err(ApiError::new(
                     "changed",
                     format!("{path:?} has changed since, and was left as it is"),
                 ));
             }
-            folder.put(&path, text.as_deref())?;
-            Ok(FileChange { path, before, stamp: stamp(text.as_deref()) })
+            let mode = folder.mode(&path);
+            folder.put(&path, text.as_deref(), mode.or(back_from.and_then(|it| it.1)))?;
+            Ok(FileChange { path, before, mode, stamp: stamp(text.as_deref()) })
         })
         .await
     }
@@ -198,8 +201,9 @@ impl FileSystem for Real {
 
     async fn restore(
         &self,
-        FileChange { path, before, stamp }: FileChange,
+        FileChange { path, before, mode, stamp }: FileChange,
     ) -> Result<(), ApiError> {
-        self.change(path, before, Some(stamp)).await.map(drop)
+        crate::run::Caller::expect_undo()?;
+        self.change(path, before, Some((stamp, mode))).await.map(drop)
     }
 }

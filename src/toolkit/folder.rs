@@ -94,9 +94,28 @@ impl Folder {
         }
     }
 
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    pub fn mode(&self, given: &str) -> Option<u32> {
+        #[cfg(unix)]
+        return self
+            .dir
+            .metadata(given)
+            .ok()
+            .map(|it| cap_std::fs::PermissionsExt::mode(&it.permissions()) & 0o777);
+        #[cfg(not(unix))]
+        None
+    }
+
     /// Replaces a file whole or not at all; with no text, removes it.
-    pub fn put(&self, given: &str, text: Option<&str>) -> Result<(), ApiError> {
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    pub fn put(&self, given: &str, text: Option<&str>, mode: Option<u32>) -> Result<(), ApiError> {
         let path = self.resolve(given)?;
+        if text.is_none() && self.dir.symlink_metadata(given).is_ok_and(|it| it.is_symlink()) {
+            return Err(ApiError::new(
+                "failed",
+                format!("{given:?} is a link, which could not be put back"),
+            ));
+        }
         let Some(text) = text else { return self.dir.remove_file(&path).map_err(failed(given)) };
         let draft = path.with_file_name(format!(".standin-{:016x}", fastrand::u64(..)));
         let write = || {
@@ -105,11 +124,11 @@ impl Folder {
                 .transpose()?;
             let mut file =
                 self.dir.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
-            self.dir
-                .metadata(&path)
-                .ok()
-                .map(|old| file.set_permissions(old.permissions()))
-                .transpose()?;
+            #[cfg(unix)]
+            mode.map(|mode| {
+                file.set_permissions(cap_std::fs::PermissionsExt::from_mode(mode & 0o777))
+            })
+            .transpose()?;
             file.write_all(text.as_bytes())?;
             file.sync_all()?;
             self.dir.rename(&draft, &self.dir, &path)

@@ -4,6 +4,7 @@
 //! only the tags that Markdown has, balanced and shallow.
 
 use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{
@@ -13,6 +14,9 @@ use url::Url;
 
 /// Deeper tags lose their meaning, and keep their text.
 const MAX_DEPTH: usize = 32;
+const CHUNK: usize = 2048;
+const MAX_TIME: Duration = Duration::from_secs(20);
+const MAX_GROWN: usize = 32 << 20;
 const KEPT: &str = "a b blockquote code em h1 h2 h3 h4 h5 h6 i li ol p pre strong ul";
 const EMPTY: &str = "br hr img";
 /// These only end a paragraph.
@@ -117,8 +121,18 @@ pub(super) fn to_markdown(html: &str, base: Option<&Url>) -> std::io::Result<Str
         BufferQueue::default(),
         Tokenizer::new(Sink(Plain { base, ..Plain::default() }.into()), Default::default()),
     );
-    input.push_back(html.into());
-    _ = tokenizer.feed(&input);
+    let (start, mut rest) = (Instant::now(), html);
+    // The tokenizer is quadratic in one tag's attributes, and whole addresses can be long.
+    while let chunk @ 1.. = rest.floor_char_boundary(CHUNK) {
+        if start.elapsed() > MAX_TIME || tokenizer.sink.0.borrow().html.len() > MAX_GROWN {
+            return Err(std::io::Error::other(
+                "the page takes more than 20 seconds or 32 MB to convert",
+            ));
+        }
+        input.push_back(rest[..chunk].into());
+        _ = tokenizer.feed(&input);
+        rest = &rest[chunk..];
+    }
     tokenizer.end();
     htmd::convert(tokenizer.sink.0.into_inner().html.as_str())
 }
@@ -143,6 +157,8 @@ fn toolkits_keep_every_word_of_any_tag_soup() {
             "{html}"
         );
     }
+    let long = Url::parse(&format!("http://a.test/{}", "x".repeat(30_000))).unwrap();
+    assert!(to_markdown(&"<a href=''>a</a>".repeat(5000), Some(&long)).is_err());
     for deep in
         ["<div>", "<ul><li>", "<b></i>", "<table><tr><td>", "<blockquote><!-- </blockquote> -->"]
     {

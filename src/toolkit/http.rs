@@ -158,7 +158,13 @@ impl Client {
     async fn page(&self, given: &str) -> Result<String, ApiError> {
         let (url, HttpReply { content_type, text, .. }) = self.get(given).await?;
         match content_type.to_lowercase().contains("html") {
-            true => blocking(move || Ok(html::to_markdown(&text, Some(&url))?)).await,
+            true => {
+                blocking(move || {
+                    html::to_markdown(&text, Some(&url))
+                        .map_err(|error| super::too_much(error.to_string()))
+                })
+                .await
+            }
             false => Ok(text),
         }
     }

@@ -12,6 +12,7 @@ use crate::run::Caller;
 use crate::{ApiError, Error, ErrorKind, Live, Mock, Result, Rule};
 
 const VERSION: u64 = 1;
+const IN_MEMORY: &str = "notes";
 /// Bytes of one pad, as JSON.
 const MAX_PAD: usize = 4 << 20;
 /// On a server. Past this, the pad that was written longest ago is forgotten.
@@ -44,7 +45,7 @@ impl Notes {
     /// Reads the checkpoint.
     pub fn open(self) -> Result<Toolkit> {
         self.0.as_deref().map(Pads::load).transpose()?;
-        let identity = self.0.as_ref().map_or("notes".into(), |file| {
+        let identity = self.0.as_ref().map_or(IN_MEMORY.into(), |file| {
             format!("the notes {}", std::path::absolute(file).unwrap_or(file.clone()).display())
         });
         let live = Live::new(PadApi, Real { file: self.0, pads: Mutex::default() })
@@ -92,7 +93,7 @@ trait Pad {
     #[write(undo = restore)]
     fn set(&self, key: String, value: Value) -> Result<Value, ApiError>;
 
-    /// Takes back a `set`, given its result.
+    /// Not for scripts: only an undo may call it.
     #[write]
     fn restore(&self, key: String, result: Option<Value>) -> Result<(), ApiError>;
 }
@@ -109,6 +110,19 @@ impl Real {
         let mut pads = self.pads.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = &self.file {
             *pads = Pads::load(file)?;
+        }
+        // A run that another process began finds at least its own notes.
+        let caller = Caller::current();
+        if let Some(written) = caller.written.as_ref().filter(|_| self.file.is_none()) {
+            let own =
+                written.iter().filter(|(source, _)| source == IN_MEMORY).filter_map(|(_, call)| {
+                    Some((call.args.first()?.as_str()?.to_owned(), call.args.get(1)?.clone()))
+                });
+            pads.pads.entry(caller.session.clone()).or_insert_with(|| {
+                let warning = "any notes of earlier scripts were in another process's memory; keep them with a checkpoint";
+                crate::host::notes::warn(IN_MEMORY.into(), warning.into());
+                Map::from_iter(own).into_iter().filter(|(_, value)| !value.is_null()).collect()
+            });
         }
         Ok(pads)
     }
@@ -157,6 +171,7 @@ impl Pad for Real {
     }
 
     fn restore(&self, key: String, result: Option<Value>) -> Result<(), ApiError> {
+        Caller::expect_undo()?;
         self.set(key, result.unwrap_or_default()).map(drop)
     }
 }

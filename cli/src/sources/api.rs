@@ -6,6 +6,9 @@ pub struct Api {
     pub spec: Spec,
     pub(super) mock: Mock,
     pub(super) live: Option<Live>,
+    /// Whether flags leave methods out.
+    #[cfg_attr(not(feature = "temporal"), expect(dead_code))]
+    pub is_cut: bool,
     pub sandbox: Sandbox,
     pub guides: Vec<String>,
     pub skills: Vec<std::path::PathBuf>,

@@ -128,7 +128,8 @@ impl Sources {
         let guides =
             all.iter().flat_map(|it| &it.guide).map(|it| text::read(it)).collect::<Result<_>>()?;
         let skills = [settings.skills, self.skills.clone()].concat();
-        Ok(Api { spec, mock, sandbox, live, guides, skills })
+        let is_cut = self.read_only || !self.include.is_empty() || !self.exclude.is_empty();
+        Ok(Api { spec, mock, is_cut, sandbox, live, guides, skills })
     }
 }
 

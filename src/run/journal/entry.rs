@@ -120,6 +120,11 @@ pub(in crate::run) struct Begin {
     pub session: String,
     #[serde(default)]
     pub depth: u8,
+    #[serde(default)]
+    pub doubts: Vec<String>,
+    /// The methods that whoever queued it has, unless that is none. A worker denies it any other.
+    #[serde(default)]
+    pub methods: Vec<String>,
 }
 
 /// The settings of whoever handed a run over.
@@ -145,6 +150,7 @@ impl Begin {
         let mut script = Script::new(&self.source);
         (script.request, script.input, script.output) =
             (self.request.clone(), self.input_schema.clone(), self.output_schema.clone());
+        script.doubts.clone_from(&self.doubts);
         script
     }
 }

@@ -213,6 +213,12 @@ impl Log {
             .find_map(|entry| if let Entry::Queued(order) = entry { Some(*order) } else { None })
     }
 
+    /// Whether it was queued as a dry run, whose plan nobody has approved. Resuming it must not make it real.
+    pub fn is_dry(&self) -> bool {
+        self.order().is_some_and(|it| it.dry_run)
+            && !self.entries.iter().any(|it| matches!(it, Entry::PlanApproved { .. }))
+    }
+
     /// Fails if the run could not be carried on from here.
     pub fn check_room(&self) -> Result<()> {
         let message = "the run has read more than 256 MB, which is too much to record, so it cannot write or pause; read less";
@@ -234,6 +240,17 @@ impl Log {
             return Err(refuse("the run was cancelled".into()));
         }
         let Some(journal) = &self.journal else { return Ok(()) };
+        if self.stored == 0
+            && serde_json::from_str::<serde_json::Value>(
+                &serde_json::json!(self.entries.first()).to_string(),
+            )
+            .is_err()
+        {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                "the input nests more than 120 deep, which the journal could not read back",
+            ));
+        }
         if self.claim.is_none() {
             journal.sweep();
             self.claim = journal.store.claim(&self.id)?;

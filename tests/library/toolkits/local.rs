@@ -106,6 +106,8 @@ async fn no_path_or_link_leads_out_of_the_folder() {
         ("read('image.png')", "not_text"),
         ("write('image.png', '')", "not_text"),
         ("write('', '')", "failed"),
+        ("remove('inside')", "failed"),
+        ("restore({ path: 'b', before: '', stamp: '' })", "forbidden"),
         ("write('big', 'x'.repeat(17e6))", "too_large"),
     ] {
         assert_eq!(thrown(&kit, &format!("files.{call}")).await, code, "{call}");
@@ -226,4 +228,35 @@ async fn documents_are_found_by_section_and_only_changed_files_are_read_again() 
         [find("refund creme letters").await, find("voucher").await],
         [json!([]), json!(["terms.md: Vouchers"])]
     );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_run_keeps_its_notes_across_a_pause_and_an_undo_keeps_a_files_mode() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let root = folder(&[("key", "k")]);
+    std::fs::set_permissions(root.path().join("key"), PermissionsExt::from_mode(0o600)).unwrap();
+    let journal = Journal::sqlite(root.path().join(".runs"));
+    let process = || {
+        Runner::new(
+            Files::new(root.path())
+                .open()
+                .unwrap()
+                .merge(Notes::new().open().unwrap())
+                .unwrap()
+                .live(),
+        )
+        .journal(journal.clone())
+    };
+    let (id, _) = paused(
+        run(
+            &process(),
+            "api.notes.set('n', 41); await api.files.remove('key'); return api.notes.get('n');",
+        )
+        .await,
+    );
+    assert_eq!(value(process().approve(&journal.run(&id).unwrap(), "Ada").await), 41);
+    value(process().allow_writes().undo(&id, "Ada").await);
+    assert_eq!(root.path().join("key").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
