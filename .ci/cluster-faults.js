@@ -1,6 +1,7 @@
 // What docs/cluster.md promises. `.ci/cluster` starts it.
 import { deepEqual, equal, match, ok } from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { file, payments, prompts, run, SECRET, settings, standin, start, until, url } from "./cluster-parts.js";
 
 const spec = file("spec.json", await run(process.env.STANDIN, "spec", "--config", settings));
@@ -38,6 +39,9 @@ deepEqual([error.kind, error.line, error.message.includes(SECRET)], ["exception"
 // What the caller may not do, no worker does for it; a dry run stays dry wherever it is resumed.
 const pay = file("pay.ts", '// standin script, format 1\n// doubt: a doubt\n\nawait api.pay({ body: { to: "nobody" } });');
 equal((await standin("run", pay, "--spec", spec, "--read-only", "--yes")).error.kind, "denied");
+const strict = (rule) => file("strict.toml", `${readFileSync(settings)}\n${rule}`);
+equal((await standin("run", pay, "--config", strict('deny = "pay"'), "--yes")).error.kind, "denied");
+match((await standin("run", pay, "--data", file("other.csv", "a\n1"), "--yes")).error.message, /same sources/);
 const elsewhere = (queue, ...args) => run("env", `STANDIN_QUEUE=${queue}`, process.env.STANDIN, ...args, "--json").then(JSON.parse);
 for (const queue of ["", "bank"]) {
   const astray = await elsewhere("mistyped", "batch", pay, file("one.jsonl", "1"), "--dry-run");

@@ -31,7 +31,13 @@ pub async fn runner(api: &Api) -> Result<Runner> {
             "--read-only, --include and --exclude must leave a method; give the API's shape with --spec",
         ));
     }
-    Ok(connect().await?.runner(api.spec.clone()))
+    let runner = connect().await?.runner(api.spec.clone());
+    // With real sources here, the workers must have the same.
+    Ok(api
+        .live()
+        .ok()
+        .filter(|live| live.spec().methods().len() > 0)
+        .map_or(runner.clone(), |live| runner.with_live(live)))
 }
 
 pub async fn worker(flags: Worker) -> Result<ExitCode> {
@@ -120,10 +126,13 @@ pub async fn schedule(flags: Schedule, output: &Output) -> Result<ExitCode> {
         (None, _) => {}
     }
     let names = cluster.schedules()?;
-    let text = if names.is_empty() {
-        "there are no schedules".into()
-    } else {
-        printable(&names.join("\n"))
-    };
+    let text = printable(&match &flags.name {
+        Some(name) if flags.remove => format!("removed {name}"),
+        Some(name) => format!(
+            "scheduled {name}; a worker checks its script at each run, which `standin runs` lists"
+        ),
+        None if names.is_empty() => "there are no schedules".into(),
+        None => names.join("\n"),
+    });
     Ok(output.either(json!({ "schedules": names }), &text))
 }

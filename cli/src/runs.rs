@@ -125,5 +125,8 @@ pub async fn carry_on(verb: Verb, flags: CarryOn, output: &Output) -> Result<Exi
         Verb::Undo => runner.undo(&flags.id, &user()).await?,
     };
     drop(progress);
+    if matches!(verb, Verb::Undo) && run.planned().is_none() {
+        crate::output::note(&format!("reversed {} write(s)", run.value().expose()));
+    }
     Ok(output.run(&run))
 }

@@ -61,6 +61,9 @@ pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
 pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let script = load(&run.file, run.input.as_ref(), output)?;
     let api = run.sources.open(&run.sandbox).await?;
+    if crate::running::has_workers() && run.sandbox.sets_limits() {
+        crate::output::warn("the run has the limits of its worker; set them on `standin worker`");
+    }
     let progress = Progress::start("starting");
     let runner = crate::running::runner(&api, &run.running, &progress).await?;
     let done = match &run.input {

@@ -40,7 +40,7 @@ fn field(front: &str, key: &str) -> Option<String> {
 
 impl Skills {
     fn add(&mut self, file: &Path) -> Result<()> {
-        let whole = text::read(file)?;
+        let whole = text::read(file)?.replace("\r\n", "\n").replace('\r', "\n");
         if whole.len() > MAX_SKILL || self.list.len() == MAX_SKILLS {
             return Err(Error::new(
                 ErrorKind::Limit,

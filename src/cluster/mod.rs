@@ -71,12 +71,15 @@ impl Cluster {
     }
 
     /// A runner whose runs the workers carry, under their own limits and rules. Every run is recorded, with its value.
+    ///
+    /// After [`with_live`](Runner::with_live), the workers must have the same sources, and keep to their rules too.
     pub fn runner(&self, spec: Spec) -> Runner {
         let mut runner = Runner::new(
             Live::of(spec, Elsewhere).identity(&format!("the workers of {}", self.queue)),
         )
         .journal(self.journal.clone());
         let cluster = self.clone();
+        runner.live.is_elsewhere = true;
         runner.queue = Some(Arc::new(move |id| Box::pin(cluster.clone().signal(id))));
         runner
     }

@@ -51,16 +51,14 @@ impl Carrier<'_> {
             input: self.input.cloned().into_iter().collect(),
             seed: fastrand::u64(..),
             timezone: runner.sandbox.timezone.clone(),
-            sources: if runner.queue.is_some() { Vec::new() } else { runner.live.identities() },
+            sources: if runner.queue.is_some() && runner.live.is_elsewhere {
+                Vec::new()
+            } else {
+                runner.live.identities()
+            },
             undoes: None,
             doubts: script.doubts.clone(),
-            methods: runner
-                .live
-                .spec
-                .methods()
-                .filter(|_| runner.queue.is_some())
-                .map(|it| it.name.clone())
-                .collect(),
+            methods: runner.queue.as_ref().map(|_| runner.live.rules()).unwrap_or_default(),
             session: runner.caller.session.clone(),
             depth: runner.caller.depth,
         };

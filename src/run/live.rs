@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::policy::{Origin, Rule, Standing};
 use crate::host::{Backend, Handlers, Implementation, Joined, Subset};
 use crate::{Api, Handler, Method, Private, Result, Spec};
@@ -15,6 +17,8 @@ pub struct Live {
     pub(super) backend: Arc<dyn Backend>,
     /// One for each method.
     pub(super) standings: Arc<[Standing]>,
+    /// Only workers have it, so its identity is not known here.
+    pub(crate) is_elsewhere: bool,
     warnings: Vec<String>,
 }
 
@@ -52,7 +56,13 @@ impl Live {
     pub(crate) fn of(spec: Spec, backend: impl Backend + 'static) -> Self {
         let standing = Standing { origin: Arc::new(Origin::default()), rule: None };
         let standings = vec![standing; spec.methods().len()].into();
-        Self { standings, spec, backend: Arc::new(backend), warnings: Vec::new() }
+        Self {
+            standings,
+            spec,
+            backend: Arc::new(backend),
+            is_elsewhere: false,
+            warnings: Vec::new(),
+        }
     }
 
     /// Says whose API this is, such as which tenant's. A paused run is carried on only against the same. It is stored, so keep credentials out.
@@ -104,12 +114,24 @@ impl Live {
         self
     }
 
-    /// With no names, it denies nothing.
-    pub(super) fn deny_all_but(mut self, names: &[String]) -> Self {
-        let names: std::collections::HashSet<_> = names.iter().collect();
+    pub(super) fn rules(&self) -> IndexMap<String, Option<Rule>> {
+        self.spec
+            .methods()
+            .zip(&*self.standings)
+            .map(|(method, it)| (method.name.clone(), it.rule))
+            .collect()
+    }
+
+    /// Denies what another's rules deny or lack, and asks where they ask. With none, nothing changes.
+    pub(super) fn held_to(mut self, rules: &IndexMap<String, Option<Rule>>) -> Self {
         let all = Arc::make_mut(&mut self.standings).iter_mut().zip(self.spec.methods());
-        all.filter(|(_, method)| !names.is_empty() && !names.contains(&method.name))
-            .for_each(|(standing, _)| standing.rule = Some(Rule::Deny));
+        for (standing, method) in all.filter(|_| !rules.is_empty()) {
+            standing.rule = match (rules.get(&method.name), standing.rule) {
+                (None | Some(Some(Rule::Deny)), _) | (_, Some(Rule::Deny)) => Some(Rule::Deny),
+                (Some(Some(Rule::Ask)), _) => Some(Rule::Ask),
+                (_, own) => own,
+            };
+        }
         self
     }
 
@@ -156,6 +178,7 @@ impl Live {
             spec: self.spec.merge(&other.spec)?,
             backend: Arc::new(joined),
             standings,
+            is_elsewhere: false,
             warnings,
         })
     }

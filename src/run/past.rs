@@ -49,6 +49,17 @@ impl Past {
                     past.outcomes.insert(*call, outcome);
                 }
                 Entry::Resolved { call: id, applied: true, result, .. } => {
+                    let misfit = calls.get(id).zip(result.as_ref()).and_then(|(call, result)| {
+                        crate::host::validate::check(
+                            spec.result_validator(spec.find(&call.method)?)?,
+                            result,
+                            "result",
+                        )
+                        .err()
+                    });
+                    past.warnings.extend(misfit.map(|it| {
+                        format!("what `resolve` was given does not fit its method: {}", it.message)
+                    }));
                     let lost = calls
                         .get(id)
                         .filter(|_| result.is_none())

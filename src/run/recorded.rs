@@ -99,7 +99,7 @@ impl Runner {
         if self.queue.is_none() && log.order().is_some() {
             log.push(Entry::Taken { sources: self.live.identities(), time: now() });
         }
-        self.live = self.live.deny_all_but(&log.begin.methods);
+        self.live = self.live.held_to(&log.begin.methods);
         self.sandbox.timezone.clone_from(&log.begin.timezone);
         (self.caller.session, self.caller.depth) = (log.begin.session.clone(), log.begin.depth);
         let loaded = self.sandbox.load(&self.live.spec, &script).await;

@@ -28,7 +28,7 @@ pub struct Batch {
     pub function: String,
     /// JSON Lines: one `input` a line
     pub inputs: PathBuf,
-    /// Wait, and print each run's outcome in place of its id
+    /// Wait, and print each run's outcome as a line of JSON, in place of its id
     #[arg(long)]
     pub wait: bool,
     #[command(flatten)]

@@ -28,7 +28,7 @@ Exit codes: 0 done, 1 the script or the model failed, 2 a source or a setting is
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
-    /// Print one JSON object on standard output, errors included
+    /// Print one JSON object on standard output, errors included; `chat` and `batch` print one a line
     #[arg(long, global = true)]
     pub json: bool,
     /// How a script's value is printed

@@ -101,6 +101,10 @@ impl SandboxFlags {
         self.isolation.is_some() || self.worker.is_some()
     }
 
+    pub fn sets_limits(&self) -> bool {
+        self.timeout.is_some() || self.memory.is_some() || self.max_calls.is_some()
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);

@@ -125,6 +125,21 @@ impl Sources {
                 ),
             ));
         }
+        for (method, line) in all
+            .iter()
+            .flat_map(|it| &it.undo)
+            .filter(|_| !filter.read_only && filter.include.is_empty())
+        {
+            let code = format!(
+                "let args: any = JSON.parse('[]'), result: any = args[0];\nawait ({});",
+                line.trim().trim_end_matches(';')
+            );
+            let found =
+                sandbox.check(&spec, &code).await.into_iter().find(standin::Diagnostic::is_error);
+            found.inspect(|it| {
+                crate::output::warn(&format!("the `undo` of {method} will fail: {}", it.message))
+            });
+        }
         let guides =
             all.iter().flat_map(|it| &it.guide).map(|it| text::read(it)).collect::<Result<_>>()?;
         let skills = [settings.skills, self.skills.clone()].concat();

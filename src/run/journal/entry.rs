@@ -122,9 +122,9 @@ pub(in crate::run) struct Begin {
     pub depth: u8,
     #[serde(default)]
     pub doubts: Vec<String>,
-    /// The methods that whoever queued it has, unless that is none. A worker denies it any other.
+    /// The methods that whoever queued it has, with their rules. A worker is at least as strict.
     #[serde(default)]
-    pub methods: Vec<String>,
+    pub methods: indexmap::IndexMap<String, Option<crate::Rule>>,
 }
 
 /// The settings of whoever handed a run over.

@@ -33,7 +33,7 @@ async fn a_skills_summary_is_in_the_prompt_and_its_sections_come_by_search() {
             "vat/SKILL.md",
             "---\r\nname: vat-rules\r\ndescription: >-\r\n  Taxes: when and\r\n  how much\r\n---\r\n# Rates\r\nUse 19 percent.\r\n# Exemptions\r\nBooks pay none.",
         ),
-        ("tone/SKILL.md", "Write briefly.\n\n# Greetings\nNever say hi."),
+        ("tone/SKILL.md", "Write briefly.\r\r# Greetings\rNever say hi."),
     ]);
     let search = |query| Reply::call("search", json!({ "query": query }));
     let model = Scripted::new([
