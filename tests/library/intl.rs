@@ -195,3 +195,9 @@ async fn random_calls_give_what_node_gives_or_a_range_error() {
     assert_none(&failures);
     assert!(counts.values().all(|[equal, all]| equal * 100 >= all * 80));
 }
+
+#[tokio::test]
+async fn a_second_can_have_up_to_three_decimals() {
+    let code = "return [1, 2, 3].map((fractionalSecondDigits) => new Date(125).toLocaleTimeString('de', { minute: '2-digit', second: '2-digit', fractionalSecondDigits }));";
+    assert_eq!(run("UTC", code).await, serde_json::json!(["00:00,1", "00:00,12", "00:00,125"]));
+}

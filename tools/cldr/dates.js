@@ -13,7 +13,8 @@ const TIME = {
   hourCycle: CYCLES,
   minute: NUMERIC,
   second: NUMERIC,
-  fractionalSecondDigits: [undefined, 1, 2, 3],
+  // More digits change no pattern.
+  fractionalSecondDigits: [undefined, 1],
   timeZoneName: [undefined, "short", "long", "shortOffset", "longOffset"],
 };
 

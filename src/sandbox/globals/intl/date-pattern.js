@@ -88,7 +88,7 @@ export default function (host) {
     }
     const date = path("weekday", "era", "year", "month", "day");
     if (!first(...TIME, "timeZoneName")) return { asked, parts: parts(find("dates", date)) };
-    const fraction = asked.fractionalSecondDigits ?? 0;
+    const fraction = asked.fractionalSecondDigits ? 1 : 0;
     const time = [...path("dayPeriod", "hour", "hourCycle", "minute", "second"), fraction, ...path("timeZoneName")];
     if (first("era", "year", "month", "day")) {
       return { asked, parts: parts(find("joined", date).replace("{}", find("times", time))) };
