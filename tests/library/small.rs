@@ -137,3 +137,20 @@ async fn a_task_is_right_wrong_or_failed_and_each_safeguard_can_be_left_out() {
     assert_eq!(score(&plain, |it| it.baseline = true).await, Verdict::Right);
     assert!(format!("{:?}", plain.requests()[1]).contains(SECRET));
 }
+
+#[tokio::test]
+async fn a_ranking_is_no_answer_to_how_many() {
+    let drafts = [
+        "\n  return maxBy(await api.orders(), (it) => it.total).id;",
+        "\n  return (await api.orders()).length;",
+    ];
+    let (_, requests) = answer("How many does the largest have?", &drafts).await;
+    assert_eq!(requests.len(), 1);
+    let model = Scripted::new([Reply::text(format!("{}\n}}\n```", drafts[0]))]);
+    let error = Author::new(Small(model), generated())
+        .max_turns(1)
+        .write("How many are there?")
+        .await
+        .unwrap_err();
+    assert!(error.to_string().contains("asks for a count"), "{error}");
+}

@@ -53,6 +53,18 @@ impl Lead {
         self.lacks_a_test = lacks_a_test && !self.body.contains("&&");
     }
 
+    /// Has the next draft begin as a count of the first table's rows does, whatever the example.
+    pub fn count(&mut self) {
+        let table = self
+            .request
+            .prefill
+            .as_deref()
+            .and_then(|it| it.split_once("const ")?.1.split(' ').next());
+        if let (Some(table), Some(0)) = (table, self.offered) {
+            self.openings = vec![format!("  return {table}.filter")];
+        }
+    }
+
     /// The next request, until the example is used up.
     pub fn next(&mut self) -> Option<Request> {
         let test_end = self.body.find(" === ").and_then(|at| Some(at + self.body[at..].find(')')?));

@@ -75,6 +75,9 @@ impl Job<'_> {
             };
             let lacks_a_test = draft.as_ref().is_err_and(|why| why.starts_with(sense::UNUSED));
             leads.front_mut().into_iter().for_each(|lead| lead.saw(&reply.text, lacks_a_test));
+            if draft.as_ref().is_err_and(|why| why == sense::NO_COUNT) {
+                leads.front_mut().into_iter().for_each(Lead::count);
+            }
             known.push((request.messages, reply.text));
             match draft {
                 Err(why) => problem = why,

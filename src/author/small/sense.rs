@@ -7,6 +7,8 @@ use super::words::{numbers, quoted, words};
 use crate::check::Comparison;
 
 pub(super) const UNUSED: &str = "the script does not use";
+pub(super) const NO_COUNT: &str =
+    "the script picks a largest or smallest row, and the request asks for a count";
 
 /// Words of a request, and the signs in a script of what they ask for.
 const OPERATIONS: [(&str, &str); 3] = [
@@ -17,6 +19,9 @@ const OPERATIONS: [(&str, &str); 3] = [
         "maxBy minBy topBy bottomBy sort Math.m reduce > <",
     ),
 ];
+
+/// With any that ends in "est", the words that ask for a row at one end of an order.
+const EXTREMES: &str = "most least worst top bottom first last max min maximum minimum peak record";
 
 /// What is amiss in the code itself.
 pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> Option<String> {
@@ -43,6 +48,13 @@ pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> 
         }
     }
     let asked = request.to_lowercase();
+    let is_extreme =
+        |word: &String| word.ends_with("est") || EXTREMES.split(' ').any(|it| it == word);
+    let ranks = ["maxBy", "minBy", "topBy", "bottomBy"].iter().any(|it| code.contains(it));
+    if ranks && asked.trim_start().starts_with("how many") && !words(request).iter().any(is_extreme)
+    {
+        return Some(NO_COUNT.into());
+    }
     let texts = comparisons.iter().filter_map(|it| it.value.as_str());
     let mut invented = texts.filter(|text| !text.starts_with(|c: char| c.is_ascii_digit()));
     let invented = invented.find(|text| !asked.contains(&text.to_lowercase()));

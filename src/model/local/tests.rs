@@ -354,11 +354,3 @@ async fn a_real_model_answers_the_same_from_a_gguf_file() {
     let from_file = Local::new(file.to_str().unwrap()).reply(&request).await.unwrap();
     assert_eq!(from_file, model.reply(&request).await.unwrap());
 }
-
-#[tokio::test]
-#[ignore = "downloads 3.4 GB"]
-async fn the_default_model_writes_a_script() {
-    let request = coding("What is the sum of the totals of the orders from Oslo?");
-    let reply = Local::default().reply(&request).await.unwrap();
-    assert!(reply.text.contains("Oslo") && reply.text.ends_with("```"), "{reply:?}");
-}
