@@ -112,15 +112,19 @@ impl Real {
     async fn ask<T>(
         &self,
         text: String,
-        task: Value,
+        mut task: Value,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, ApiError> {
         let (Ai { model, prompts }, mut problem) = (&self.0, String::new());
         if text.len() > MAX_TEXT {
             return Err(too_much("a text may have 512 KB; send it in parts"));
         }
-        let mut request =
-            Request::new(vec![Message::System(prompts.render("ai", &task)?), Message::User(text)]);
+        task["text"] = text.into();
+        let system = prompts.render("ai", &json!({ "task": "system" }))?;
+        let mut request = Request::new(vec![
+            Message::System(system),
+            Message::User(prompts.render("ai", &task)?),
+        ]);
         for turn in 1..=TRIES {
             let failed = |error: crate::Error| {
                 ApiError::new("model", "the ai toolkit's model failed")
