@@ -2,7 +2,7 @@
 
 use rquickjs::{Atom, Context, Ctx, Function, Object, Promise, Runtime};
 
-use crate::sandbox::{CALLS, Row, rows};
+use crate::sandbox::{CALLS, Row, calls, rows};
 
 fn later(context: Ctx<'_>, a: u32, b: u32) -> rquickjs::Result<Promise<'_>> {
     let (promise, resolve, _) = context.promise()?;
@@ -35,8 +35,6 @@ fn evaluate(code: &str) -> rquickjs::Result<u32> {
 }
 
 pub async fn run() {
-    let calls =
-        |call| format!("let n = 0; for (let i = 0; i < {CALLS}; i++) n = {call}(n, 1); return n;");
     for (name, code, times) in [
         ("start floor", "return 10000;".into(), 1),
         ("call floor", calls("add"), CALLS),

@@ -4,6 +4,10 @@ use standin::{Live, Runner, Script};
 
 pub const CALLS: u32 = 10_000;
 
+pub fn calls(call: &str) -> String {
+    format!("let n = 0; for (let i = 0; i < {CALLS}; i++) n = {call}(n, 1); return n;")
+}
+
 #[standin::data]
 pub struct Row {
     pub id: u32,
@@ -52,8 +56,6 @@ impl Work for () {
 
 pub async fn run() {
     let (runner, mut count) = (Runner::new(Live::new(WorkApi, ())), 0);
-    let calls =
-        |call| format!("let n = 0; for (let i = 0; i < {CALLS}; i++) n = {call}(n, 1); return n;");
     for (name, code, times) in [
         ("start", "const n: number = 10000; return n;".into(), 1),
         ("call", calls("api.add"), CALLS),

@@ -8,15 +8,12 @@ use standin::{Cluster, Error, ErrorKind, Isolation, Result, Runner, Script, Spec
 
 use crate::args::cluster::{Batch, Schedule, Worker};
 use crate::args::{Running, SandboxFlags};
+use crate::config;
 use crate::output::{Output, note, printable};
 use crate::running::{configured, journal, shared_journal};
 use crate::sources::Api;
 
 const MAX_BATCH: usize = 100_000;
-
-fn config(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Config, message)
-}
 
 async fn connect() -> Result<Cluster> {
     let queue =

@@ -76,12 +76,13 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     environment::load_dot_env();
     let mut builder = match arguments.command {
         Command::Serve(_) | Command::Mcp(_) | Command::Worker(_) | Command::Batch(_) => {
-            tokio::runtime::Builder::new_multi_thread()
+            let mut builder = tokio::runtime::Builder::new_multi_thread();
+            // The journal's calls block, so more threads than cores have work.
+            builder.worker_threads(std::thread::available_parallelism().map_or(0, usize::from) + 8);
+            builder
         }
         _ => tokio::runtime::Builder::new_current_thread(),
     };
-    // The journal's calls block, so more threads than cores have work.
-    builder.worker_threads(std::thread::available_parallelism().map_or(0, usize::from) + 8);
     let runtime = match builder.enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => {
@@ -150,4 +151,8 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Ask(ask) => asking::ask(ask, output).await,
         Command::Chat(chat) => chat::chat(chat, output).await,
     }
+}
+
+fn config(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Config, message)
 }

@@ -2,18 +2,15 @@
 
 use std::process::ExitCode;
 
-use standin::{Error, ErrorKind, Result, Server};
+use standin::{Result, Server};
 use tokio::net::TcpListener;
 
 use crate::args::Serve;
+use crate::config;
 use crate::environment::variable;
 use crate::output::{note, warn};
 use crate::progress::Progress;
 use crate::{authoring, environment, running};
-
-fn config(message: String) -> Error {
-    Error::new(ErrorKind::Config, message)
-}
 
 pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
     let api = flags.sources.shape(&flags.sandbox).await?;
@@ -79,7 +76,7 @@ fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
     for entry in named.split([' ', ',', '\n']).filter(|it| !it.is_empty()) {
         let (name, secret) = entry
             .split_once(':')
-            .ok_or_else(|| config("write STANDIN_TOKENS as NAME:TOKEN,NAME:TOKEN".into()))?;
+            .ok_or_else(|| config("write STANDIN_TOKENS as NAME:TOKEN,NAME:TOKEN"))?;
         if secrets.contains(&secret) {
             return Err(config(format!("the token of {name} is another's too; give each its own")));
         }

@@ -176,7 +176,7 @@ impl Cluster {
                 format!("there is a schedule {name:?} already; unschedule it first"),
             ));
         }
-        database.put(SCHEDULES, &id, &runner.template(script, input).await, u32::MAX)?;
+        database.put(SCHEDULES, &id, &runner.template(script, input), u32::MAX)?;
         let action = ScheduleAction::start_workflow(Firing::run, id.clone(), &self.queue, &id);
         let options = CreateScheduleOptions::builder()
             .action(action)

@@ -27,6 +27,34 @@ pub(super) struct Carrier<'a> {
     pub input: Option<&'a Value>,
 }
 
+impl Runner {
+    /// The first entry of a new run.
+    pub(super) fn begin(&self, script: &Script, input: Option<&Value>) -> Begin {
+        Begin {
+            standin_run: VERSION,
+            time: now(),
+            owner: self.journal.as_ref().and_then(|it| it.owner.clone()),
+            request: script.request.clone(),
+            source: script.source().into(),
+            input_schema: script.input.clone(),
+            output_schema: script.output.clone(),
+            input: input.cloned().into_iter().collect(),
+            seed: fastrand::u64(..),
+            timezone: self.sandbox.timezone.clone(),
+            sources: if self.queue.is_some() && self.live.is_elsewhere {
+                Vec::new()
+            } else {
+                self.live.identities()
+            },
+            undoes: None,
+            doubts: script.doubts.clone(),
+            methods: self.queue.as_ref().map(|_| self.live.rules()).unwrap_or_default(),
+            session: self.caller.session.clone(),
+            depth: self.caller.depth,
+        }
+    }
+}
+
 impl Carrier<'_> {
     pub fn policy(&self) -> Policy {
         Policy {
@@ -39,29 +67,7 @@ impl Carrier<'_> {
 
     /// The log of a new run.
     pub fn log(&self) -> Log {
-        let (runner, script) = (self.runner, self.script);
-        let begin = Begin {
-            standin_run: VERSION,
-            time: now(),
-            owner: runner.journal.as_ref().and_then(|it| it.owner.clone()),
-            request: script.request.clone(),
-            source: script.source().into(),
-            input_schema: script.input.clone(),
-            output_schema: script.output.clone(),
-            input: self.input.cloned().into_iter().collect(),
-            seed: fastrand::u64(..),
-            timezone: runner.sandbox.timezone.clone(),
-            sources: if runner.queue.is_some() && runner.live.is_elsewhere {
-                Vec::new()
-            } else {
-                runner.live.identities()
-            },
-            undoes: None,
-            doubts: script.doubts.clone(),
-            methods: runner.queue.as_ref().map(|_| runner.live.rules()).unwrap_or_default(),
-            session: runner.caller.session.clone(),
-            depth: runner.caller.depth,
-        };
+        let (runner, begin) = (self.runner, self.runner.begin(self.script, self.input));
         Log::new(
             begin,
             runner.journal.clone(),

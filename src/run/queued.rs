@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::carry::Carrier;
 use super::journal::entry::{Begin, Entry, Order, now};
 use super::journal::log::Log;
 use super::journal::refuse;
@@ -25,21 +24,25 @@ impl Runner {
         Order { dry_run: self.dry_run, allow_writes: self.allow_writes }
     }
 
-    async fn new_log(&self, script: &Script, input: Option<&Value>) -> Log {
+    /// The worker checks the script, so nothing is parsed here.
+    fn begin_unchecked(&self, script: &Script, input: Option<&Value>) -> Begin {
         let script = if input.is_some() { script.clone().taking_input() } else { script.clone() };
-        let loaded = self.sandbox.load(&self.live.spec, &script).await;
-        Carrier { runner: self, script: &script, loaded: &loaded, input }.log()
+        self.begin(&script, input)
     }
 
     /// Hands a run to the workers of a [`Cluster`](crate::Cluster), and gives its id without waiting.
     #[cfg(feature = "temporal")]
     pub async fn enqueue(&self, script: &Script, input: Option<&Value>) -> Result<String> {
-        self.hand_over(self.new_log(script, input).await, self.order()).await
+        self.hand_over(
+            Log::new(self.begin_unchecked(script, input), self.journal.clone(), false),
+            self.order(),
+        )
+        .await
     }
 
     /// A run that has yet to begin, as text.
-    pub(crate) async fn template(&self, script: &Script, input: Option<&Value>) -> String {
-        serde_json::json!((self.new_log(script, input).await.begin, self.order())).to_string()
+    pub(crate) fn template(&self, script: &Script, input: Option<&Value>) -> String {
+        serde_json::json!((self.begin_unchecked(script, input), self.order())).to_string()
     }
 
     /// Queues a template under this id, unless that has been done.

@@ -3,13 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use standin::toolkit::{Agent, Ai, Docs, Files, Http, Notes, Shell, Toolkit, Web};
-use standin::{Error, ErrorKind, Result, text::expand};
+use standin::{Result, text::expand};
 
+use crate::config;
 use crate::settings::{self, Source};
-
-fn config(message: &str) -> Error {
-    Error::new(ErrorKind::Config, message)
-}
 
 fn needed(value: &Option<String>, message: &str) -> Result<String> {
     expand(value.as_deref().ok_or_else(|| config(message))?)
