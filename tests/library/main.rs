@@ -19,6 +19,7 @@ mod node;
 mod openapi;
 mod probe;
 mod providers;
+mod released;
 mod runner;
 mod serve;
 #[path = "../support/server.rs"]
