@@ -28,79 +28,60 @@
 //! | `temporal` | `Cluster`: runs as Temporal workflows |
 
 #![warn(missing_docs)]
-// The core has parts that only a feature calls.
-#![cfg_attr(
-    not(all(feature = "serve", feature = "toolkits", feature = "temporal")),
-    allow(dead_code, unused_imports)
-)]
 
-// The macros write `::standin`, in this crate's own tests too.
+// The macros write `::standin`, in this crate's toolkits too.
 extern crate self as standin;
 
 #[cfg(feature = "author")]
 mod assistant;
-#[cfg(feature = "author")]
-mod author;
-mod check;
 #[cfg(any(feature = "mcp", feature = "toolkits"))]
 mod child;
-#[cfg(feature = "temporal")]
-mod cluster;
-mod diagnostic;
-mod emit;
-mod error;
-mod events;
-mod function;
-mod host;
-mod isolate;
-mod json;
-mod limits;
-mod mock;
-#[cfg(feature = "author")]
-pub mod model;
-#[cfg(feature = "postgres")]
-mod postgres;
-mod private;
-mod run;
-mod sandbox;
-mod script;
-#[cfg(feature = "toolkits")]
-mod sections;
 #[cfg(feature = "serve")]
 mod serve;
 pub mod source;
-mod spec;
-pub mod text;
 #[cfg(feature = "toolkits")]
 pub mod toolkit;
-#[cfg(any(feature = "remote", feature = "openapi", feature = "mcp", feature = "toolkits"))]
-mod web;
 
 #[cfg(feature = "author")]
 pub use assistant::{Answer, Assistant, History, Response, Session, Turn, eval};
+#[cfg(feature = "serve")]
+pub use serve::Server;
 #[cfg(feature = "author")]
-pub use author::{Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox};
+pub use standin_author::{
+    Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox, model,
+};
+#[cfg(feature = "toolkits")]
+use standin_core::sections;
+#[cfg(any(feature = "mcp", feature = "openapi", feature = "toolkits"))]
+use standin_core::web;
+pub use standin_core::{
+    Api, ApiCall, ApiError, CallContext, Diagnostic, Draft, Effect, Error, ErrorKind, Example,
+    Function, Handler, Isolation, Limits, Method, Mock, Place, Private, Reason, Rehearsal, Remedy,
+    Result, Sandbox, Script, Setting, Severity, Source, Spec, Workers, WriteOutcome, event_stream,
+    idempotency_key, serve_if_worker,
+};
+pub use standin_macros::{api, data};
 #[cfg(feature = "temporal")]
-pub use cluster::Cluster;
-pub use diagnostic::{Diagnostic, Severity};
-pub use error::{Draft, Error, ErrorKind, Place, Result};
-pub use events::event_stream;
-pub use function::Function;
-pub use host::notes::idempotency_key;
-pub use host::{Api, ApiCall, ApiError, Handler};
-pub use isolate::{Isolation, Sandbox, Workers, serve_if_worker};
-pub use limits::Limits;
-pub use mock::{Mock, Rehearsal};
-pub use private::Private;
-pub use run::{
+pub use standin_run::Cluster;
+#[cfg(feature = "postgres")]
+use standin_run::postgres;
+pub use standin_run::{
     CallRecord, CallState, Decision, Journal, JournalStore, Live, Resolution, Rule, Run, RunEvent,
     RunRecord, RunStatus, RunSummary, Runner,
 };
-pub use script::{Example, Script};
-#[cfg(feature = "serve")]
-pub use serve::Server;
-pub use spec::{Effect, Method, Spec};
-pub use standin_macros::{api, data};
+
+/// Reads and writes text files as standin does, for programs that keep files beside its own.
+pub mod text {
+    pub use standin_core::text::{clip, decode, expand, private_file, read, write, write_private};
+}
+
+/// The types of a [`Spec`], for a [`Source`] whose methods are known only at run time.
+pub mod schema {
+    pub use standin_core::host::validate::SchemaCheck;
+    pub use standin_core::spec::{
+        Field, Importer, Kind, Object, Rest, Schema, Types, argument_schema, names, result_schema,
+    };
+}
 
 /// The JSON that scripts take and give, so that your crate need not depend on it.
 pub use serde_json;
@@ -111,8 +92,8 @@ pub use validator;
 pub mod __private {
     pub use {schemars, serde, validator};
 
-    pub use crate::host::declare::*;
-    pub use crate::host::{Arguments, Call, Fault};
+    pub use standin_core::source::declare::*;
+    pub use standin_core::source::{Arguments, Call};
 }
 
 /// Makes doctests of the manual's examples.

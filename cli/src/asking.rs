@@ -16,11 +16,13 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
         api.expect_something()?;
     }
     let brief = ask.signature.brief(ask.request.into(), None)?;
-    authoring::can_keep(ask.output.as_deref())?;
+    if let Some(file) = &ask.output {
+        crate::overwrite::expect_place_for_script(file)?;
+    }
     let (assistant, progress) =
         assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
-    let assistant =
-        assistant.on_script(move |script| ask.output.iter().try_for_each(|file| script.save(file)));
+    let assistant = assistant
+        .on_script(move |script| ask.output.as_ref().map_or(Ok(()), |file| script.save(file)));
     let answer = match &ask.signature.input {
         Some(input) => assistant.ask_with(brief, input).await?,
         None => assistant.ask(brief).await?,
@@ -47,7 +49,8 @@ pub async fn assistant(
         api.live()?;
     }
     let (author, progress) = authoring::start(api, flags, output)?;
-    let (output, line) = (output.clone(), progress.share());
+    let output = output.clone();
+    let line = progress.share();
     let assistant = Assistant::new(author, crate::running::runner(api, running, &progress).await?)
         .on_script(move |script| {
             output.wrote(script);

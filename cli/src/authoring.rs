@@ -1,15 +1,16 @@
 //! `write`, and the author that the flags describe.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use standin::model::{self, AnyModel, Remote};
-use standin::{Author, Brief, Error, ErrorKind, Prompts, Result, Script, Toolbox};
+use standin::{Author, Brief, Prompts, Result, Script, Toolbox};
 
 use crate::args::{Authoring, Write};
 use crate::disclosure::{Disclosed, Record, unwritable};
 use crate::output::{Output, is_interactive, note, printable, read_line};
+use crate::overwrite;
 use crate::progress::Progress;
 use crate::sources::Api;
 
@@ -17,8 +18,8 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
     let mut sources = write.sources;
     sources.revised.clone_from(&write.update);
     let api = sources.shape(&write.sandbox).await?;
-    let (request, old) =
-        (write.request.unwrap_or_default(), write.update.as_ref().map(Script::load).transpose()?);
+    let request = write.request.unwrap_or_default();
+    let old = write.update.as_ref().map(Script::load).transpose()?;
     if write.signature.is_empty() && old.is_none() {
         api.expect_something()?;
     }
@@ -26,27 +27,20 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
         old.as_ref().map_or_else(|| Brief::new(&request), |old| Brief::revise(old, &request));
     let brief = write.signature.brief(brief, old.as_ref())?;
     let file = write.output.or(write.update);
-    can_keep(file.as_deref())?;
+    if let Some(file) = &file {
+        overwrite::expect_place_for_script(file)?;
+    }
     let (author, progress) = start(&api, &write.authoring, output)?;
     let script = author.write(brief).await?;
     drop(progress);
     output.wrote(&script);
-    file.iter().try_for_each(|file| script.save(file))?;
+    if let Some(file) = &file {
+        script.save(file)?;
+    }
     Ok(match (old, file) {
         (Some(old), Some(file)) => output.revision(&old, &script, &file),
         (_, file) => output.script(&script, file.as_deref()),
     })
-}
-
-/// Found out before the model has been paid for a script that cannot be kept.
-pub fn can_keep(file: Option<&Path>) -> Result<()> {
-    let folder =
-        file.and_then(Path::parent).filter(|folder| *folder != Path::new("") && !folder.is_dir());
-    let Some(file) = file.filter(|file| folder.is_some() || file.is_dir()) else { return Ok(()) };
-    Err(Error::new(
-        ErrorKind::Config,
-        format!("cannot write {}: name a file in a folder that exists", file.display()),
-    ))
 }
 
 pub fn start(api: &Api, flags: &Authoring, output: &Output) -> Result<(Author, Progress)> {
@@ -68,6 +62,9 @@ fn put_to_user(question: &str) -> Option<String> {
 }
 
 pub fn record(flags: &Authoring) -> Result<Record> {
+    if let Some(file) = &flags.show_prompts {
+        overwrite::expect_place_for_prompts(file)?;
+    }
     let create = |path: &PathBuf| match std::fs::File::create(path) {
         Ok(file) => Ok(Arc::new((path.clone(), file))),
         Err(error) => Err(unwritable(path, &error)),
@@ -82,12 +79,15 @@ pub fn author(
     record: Record,
     progress: &Progress,
 ) -> Result<Author> {
-    let author = Author::new(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
-        .max_turns(flags.max_turns.into());
-    let author = flags
-        .prices
-        .into_iter()
-        .fold(flags.agreement.into_iter().fold(author, Author::agreement), Author::prices);
+    let mut author =
+        Author::new(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
+            .max_turns(flags.max_turns.into());
+    if let Some(drafts) = flags.agreement {
+        author = author.agreement(drafts);
+    }
+    if let Some(prices) = flags.prices {
+        author = author.prices(prices);
+    }
     Ok(author
         .context_budget(flags.context_budget.saturating_mul(1024))
         .on_event(progress.of_author()))
@@ -95,14 +95,10 @@ pub fn author(
 
 pub fn toolbox(api: &Api, flags: &Authoring) -> Result<Toolbox> {
     let tools = api.guides.iter().fold(Toolbox::new(api.mock()), |tools, guide| tools.guide(guide));
-    let tools = api.skills.iter().try_fold(tools, Toolbox::skills)?;
-    let tools = flags
-        .prompts
-        .as_ref()
-        .map(Prompts::from_folder)
-        .transpose()?
-        .into_iter()
-        .fold(tools, Toolbox::prompts);
+    let mut tools = api.skills.iter().try_fold(tools, Toolbox::skills)?;
+    if let Some(folder) = &flags.prompts {
+        tools = tools.prompts(Prompts::from_folder(folder)?);
+    }
     let tools = tools.types_budget(flags.types_budget.saturating_mul(1024));
     Ok(if flags.hide_mock_output { tools.hide_mock_output() } else { tools })
 }
@@ -143,8 +139,12 @@ pub fn open_model(
         return model::named(&name);
     }
     let mut remote = Remote::from_env(&name)?.retries(flags.model_retries);
-    remote = flags.model_timeout.into_iter().fold(remote, Remote::timeout);
-    remote = flags.model_options.clone().into_iter().try_fold(remote, Remote::options)?;
+    if let Some(timeout) = flags.model_timeout {
+        remote = remote.timeout(timeout);
+    }
+    if let Some(options) = &flags.model_options {
+        remote = remote.options(options.clone())?;
+    }
     if let Some(api) = flags.model_api {
         remote = remote.api(api);
     }

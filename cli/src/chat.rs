@@ -1,23 +1,32 @@
 //! `chat`.
 
 use std::process::ExitCode;
+use std::sync::mpsc;
 
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
-use standin::{Error, ErrorKind, History, Response, Result};
+use standin::{Error, ErrorKind, History, Response, Result, RunEvent};
 
 use crate::args::Chat;
 use crate::output::{Output, is_interactive, note, warn};
-use crate::{asking, authoring};
+use crate::{asking, overwrite};
 
 pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
     let api = chat.sources.open(&chat.sandbox).await?;
     api.expect_something()?;
-    authoring::can_keep(chat.history.as_deref())?;
+    if let Some(file) = &chat.history {
+        overwrite::expect_writable(file)?;
+    }
     let history =
         chat.history.as_ref().filter(|path| path.exists()).map(History::load).transpose()?;
     let (assistant, progress) =
         asking::assistant(&api, &chat.authoring, &chat.assisting, &chat.running, output).await?;
+    let (recorder, recorded) = mpsc::channel();
+    let assistant = assistant.with_runner(assistant.runner().clone().on_event(move |event| {
+        if let RunEvent::Recorded { run, .. } = event {
+            _ = recorder.send(run.clone());
+        }
+    }));
     let mut session = assistant.resume_session(history.unwrap_or_default());
     let mut editor = is_interactive().then(DefaultEditor::new).and_then(Result::ok);
     progress.rest();
@@ -34,27 +43,27 @@ pub async fn chat(chat: Chat, output: &Output) -> Result<ExitCode> {
         if request.trim().is_empty() {
             continue;
         }
-        let latest =
-            || crate::running::journal().ok()?.runs().ok()?.into_iter().next().map(|run| run.id);
-        let before = editor.as_ref().and_then(|_| latest());
         progress.say("starting");
         let response = tokio::select! {
             response = session.say(request.trim()) => Some(response),
             _ = tokio::signal::ctrl_c(), if editor.is_some() => None,
         };
         progress.rest();
+        let run_that_wrote = recorded.try_iter().last();
         match response {
             Some(Ok(Response::Answer(answer))) => _ = output.answer(&answer),
             Some(Ok(Response::Words(words))) => _ = output.words(&words, session.warnings()),
             Some(Err(error)) => code = output.failure(&error),
-            _ => match latest().filter(|id| Some(id) != before.as_ref()) {
+            _ => match run_that_wrote {
                 Some(id) => warn(&format!(
                     "stopped in a run that writes; before you ask again, see what was sent with `standin runs {id}`"
                 )),
                 None => note("stopped"),
             },
         }
-        chat.history.iter().try_for_each(|path| session.history().save(path))?;
+        if let Some(path) = &chat.history {
+            session.history().save(path)?;
+        }
     }
     // A person has seen each failure; a pipe's writer has only the exit code.
     Ok(if editor.is_some() { ExitCode::SUCCESS } else { code })

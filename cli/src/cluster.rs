@@ -38,7 +38,8 @@ pub async fn runner(api: &Api) -> Result<Runner> {
 }
 
 pub async fn worker(flags: Worker) -> Result<ExitCode> {
-    let (cluster, api) = (connect().await?, flags.sources.shape(&flags.sandbox).await?);
+    let cluster = connect().await?;
+    let api = flags.sources.shape(&flags.sandbox).await?;
     let sandbox = match flags.sandbox.names_a_place() {
         true => api.sandbox.clone(),
         false => api
@@ -46,10 +47,8 @@ pub async fn worker(flags: Worker) -> Result<ExitCode> {
             .clone()
             .isolation(Isolation::Process(Workers::this_program()?.at_most(flags.runs))),
     };
-    let (runner, stop) = (
-        configured(Runner::new(api.live()?).sandbox(sandbox), &flags.running),
-        crate::serve::stop_signal(),
-    );
+    let runner = configured(Runner::new(api.live()?).sandbox(sandbox), &flags.running);
+    let stop = crate::serve::stop_signal();
     note("waiting for runs");
     cluster.work(runner, flags.runs, stop).await.map(|()| ExitCode::SUCCESS)
 }
@@ -85,10 +84,12 @@ fn inputs(path: &Path) -> Result<Vec<Value>> {
 }
 
 pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
-    let (inputs, cluster) = (inputs(&flags.inputs)?, connect().await?);
-    let (script, runner) =
-        (function(&flags.function)?, sender(&cluster, &flags.running, &flags.sandbox)?);
-    let (mut ids, mut code) = (Vec::new(), ExitCode::SUCCESS);
+    let inputs = inputs(&flags.inputs)?;
+    let cluster = connect().await?;
+    let script = function(&flags.function)?;
+    let runner = sender(&cluster, &flags.running, &flags.sandbox)?;
+    let mut ids = Vec::new();
+    let mut code = ExitCode::SUCCESS;
     for input in &inputs {
         let queued = runner.enqueue(&script, Some(input)).await;
         let id = queued.inspect_err(|_| {

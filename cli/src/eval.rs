@@ -24,7 +24,9 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
         return Err(Error::new(ErrorKind::Config, "--only names no task's id or level"));
     }
     let mut mode = Mode::default();
-    (mode.no_check, mode.no_mock, mode.baseline) = (eval.no_check, eval.no_mock, eval.baseline);
+    mode.no_check = eval.no_check;
+    mode.no_mock = eval.no_mock;
+    mode.baseline = eval.baseline;
     let name = authoring::model_name(&eval.authoring);
     let progress = Progress::start("starting");
     let mut model = authoring::open_model(name, &eval.authoring, &progress)?;
@@ -49,7 +51,7 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
                 if score.usage.turns == 0
                     && scores.is_empty()
                     && !mode.baseline
-                    && !error.to_string().contains("context") =>
+                    && error.reason() != Some(standin::Reason::PromptTooLong) =>
             {
                 return Err(error.clone());
             }

@@ -6,10 +6,12 @@ mod authoring;
 mod chat;
 #[cfg_attr(not(feature = "temporal"), path = "no_cluster.rs")]
 mod cluster;
+mod command_line;
 mod disclosure;
 mod environment;
 mod eval;
 mod output;
+mod overwrite;
 mod progress;
 mod running;
 mod runs;
@@ -76,10 +78,7 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     environment::load_dot_env();
     let mut builder = match arguments.command {
         Command::Serve(_) | Command::Mcp(_) | Command::Worker(_) | Command::Batch(_) => {
-            let mut builder = tokio::runtime::Builder::new_multi_thread();
-            // The journal's calls block, so more threads than cores have work.
-            builder.worker_threads(std::thread::available_parallelism().map_or(0, usize::from) + 8);
-            builder
+            tokio::runtime::Builder::new_multi_thread()
         }
         _ => tokio::runtime::Builder::new_current_thread(),
     };
@@ -128,10 +127,10 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         }
         Command::Learn(learn) => sources::learn(learn, output).await,
         Command::Runs(flags) => runs::runs(&flags, output),
-        Command::Approve(flags) => runs::carry_on(runs::Verb::Approve, flags, output).await,
-        Command::Resume(flags) => runs::carry_on(runs::Verb::Resume, flags, output).await,
-        Command::Undo(flags) => runs::carry_on(runs::Verb::Undo, flags, output).await,
-        Command::Deny(flags) => runs::deny(&flags.id),
+        Command::Approve(flags) => runs::approve(flags, output).await,
+        Command::Resume(flags) => runs::resume(flags, output).await,
+        Command::Undo(flags) => runs::undo(flags, output).await,
+        Command::Deny(flags) => runs::deny(&flags.id, output),
         Command::Resolve(flags) => runs::resolve(flags, output),
         Command::Serve(flags) => serve::serve(flags, false).await,
         Command::Mcp(flags) => serve::serve(flags, true).await,

@@ -110,7 +110,8 @@ impl Progress {
             Downloading, Loading, Quantising, Reading, Waiting, Writing,
         };
 
-        let (bar, announced) = (self.0.clone(), std::sync::Once::new());
+        let bar = self.0.clone();
+        let announced = std::sync::Once::new();
         move |progress| {
             let measure = |tail: &str, message: String, done, total| {
                 show(&bar, &format!("{{msg}} [{{bar:30}}] {tail}"), message);

@@ -44,11 +44,11 @@ pub async fn unattended(api: &Api, running: &Running) -> Result<Runner> {
 }
 
 pub fn configured(mut runner: Runner, running: &Running) -> Runner {
-    for (given, set) in [
-        (running.cache_reads, Runner::cache_reads as fn(_) -> _),
-        (running.dry_run, Runner::dry_run),
-    ] {
-        runner = if given { set(runner) } else { runner };
+    if running.cache_reads {
+        runner = runner.cache_reads();
+    }
+    if running.dry_run {
+        runner = runner.dry_run();
     }
     let by = format!("{} (--yes)", user());
     if running.yes {
@@ -59,8 +59,8 @@ pub fn configured(mut runner: Runner, running: &Running) -> Runner {
 }
 
 pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
-    let (runner, progress) =
-        (unattended(api, running).await?.on_event(progress.of_runner()), progress.share());
+    let runner = unattended(api, running).await?.on_event(progress.of_runner());
+    let progress = progress.share();
     if running.yes || !is_interactive() {
         return Ok(runner);
     }

@@ -4,11 +4,16 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-use standin::{Error, ErrorKind, Resolution, Result, RunRecord, RunStatus, Script};
+use serde_json::json;
+use standin::{
+    ApiCall, CallRecord, Error, ErrorKind, Journal, Resolution, Result, RunRecord, RunStatus,
+    Runner, Script,
+};
 
-use crate::args::{CarryOn, Resolve, Runs};
-use crate::output::{Output, printable};
+use crate::args::{Approve, CarryOn, Resolve, Runs};
+use crate::output::{
+    Output, confirm, is_interactive, note, print, printable, remedy, show_call, warn,
+};
 use crate::progress::Progress;
 use crate::running::{journal, runner, user};
 
@@ -19,18 +24,12 @@ pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
         return Ok(output.either(json!({ "run": record }), &describe(&record)));
     }
     if let Some(days) = runs.prune {
-        let count = journal.prune(Duration::from_secs(u64::from(days) * 24 * 3600))?;
-        return Ok(output.either(json!({ "removed": count }), &format!("removed {count} run(s)")));
+        return prune(&journal, days, output);
+    }
+    if runs.export {
+        return export(&journal);
     }
     let all = journal.runs()?;
-    if runs.export {
-        let mut lines = all.iter().rev().map(|run| {
-            Ok(crate::output::print(&json!(journal.run(&run.id)?).to_string(), ExitCode::SUCCESS))
-        });
-        return lines
-            .find(|code| !matches!(code, Ok(ExitCode::SUCCESS)))
-            .unwrap_or(Ok(ExitCode::SUCCESS));
-    }
     Ok(if all.is_empty() {
         output.either(json!({ "runs": [] }), "no runs are recorded")
     } else {
@@ -38,51 +37,94 @@ pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
     })
 }
 
+fn prune(journal: &Journal, days: u32, output: &Output) -> Result<ExitCode> {
+    let removed = journal.prune(Duration::from_secs(u64::from(days) * 24 * 3600))?;
+    let has_ended = |status| matches!(status, RunStatus::Ok | RunStatus::Failed);
+    let unfinished = journal.runs()?.iter().filter(|run| !has_ended(run.status)).count();
+    let mut text = format!("removed {removed} run(s)");
+    if unfinished > 0 {
+        text += &format!("; {unfinished} that have not ended stay, until `standin deny` ends them");
+    }
+    Ok(output.either(json!({ "removed": removed, "unfinished": unfinished }), &text))
+}
+
+fn export(journal: &Journal) -> Result<ExitCode> {
+    let mut code = ExitCode::SUCCESS;
+    for record in journal.export()? {
+        match record {
+            Ok(record) => {
+                let printed = print(&json!(record).to_string(), ExitCode::SUCCESS);
+                if printed != ExitCode::SUCCESS {
+                    return Ok(printed);
+                }
+            }
+            Err(error) => {
+                warn(&format!("left out of the export: {}", error.problem().expose()));
+                code = ExitCode::from(2);
+            }
+        }
+    }
+    Ok(code)
+}
+
 fn word(value: impl serde::Serialize) -> String {
     json!(value).as_str().unwrap_or_default().replace('_', " ")
 }
 
 fn describe(run: &RunRecord) -> String {
-    let mut text = format!(
-        "run {}: {}\nbegan: {}\n",
-        run.summary.id,
-        word(run.summary.status),
-        run.summary.started
-    );
-    let mut line = |label: &str, value: &str| {
-        _ = writeln!(text, "{label}: {}", value.trim_end().replace('\n', "\n    "))
-    };
-    run.ended.iter().for_each(|it| line("ended", it));
-    run.summary.owner.iter().for_each(|it| line("owner", it));
-    run.summary.request.iter().for_each(|it| line("request", it));
-    run.sources.iter().for_each(|it| line("source", it));
-    run.input.iter().for_each(|it| line("input", &it.to_string()));
-    line("script", &format!("\n{}", run.script));
+    let summary = &run.summary;
+    let mut text =
+        format!("run {}: {}\nbegan: {}\n", summary.id, word(summary.status), summary.started);
+    add(&mut text, "ended", &run.ended);
+    add(&mut text, "owner", &summary.owner);
+    add(&mut text, "request", &summary.request);
+    add(&mut text, "source", &run.sources);
+    add(&mut text, "input", &run.input);
+    add(&mut text, "script", [format!("\n{}", run.script)]);
     for call in &run.calls {
-        let mut story = format!("{}\n{}", call.call.text(), word(call.state));
-        story.extend(call.result.iter().map(|it| format!(": {it}")));
-        story
-            .extend(call.approved.iter().map(|(by, time)| format!("\napproved by {by} at {time}")));
-        story.extend(call.sent.iter().map(|time| format!("\nsent at {time}")));
-        story
-            .extend(call.resolved.iter().map(|(by, time)| format!("\nresolved by {by} at {time}")));
-        line(&format!("call {}", call.id), &story);
+        add(&mut text, &format!("call {}", call.id), [describe_call(call)]);
     }
-    run.waiting.iter().for_each(|it| line("waiting", &it.text()));
-    run.logs.iter().for_each(|it| line("log", it));
-    run.warnings.iter().for_each(|it| line("warning", it));
-    run.error.iter().for_each(|(_, message)| line("error", message));
-    Some(&run.value)
-        .into_iter()
-        .filter(|it| **it != Value::Null)
-        .for_each(|it| line("value", &it.to_string()));
-    run.undone_by.iter().for_each(|it| line("undo", it));
+    add(&mut text, "revision", (!run.waiting.is_empty()).then_some(run.revision));
+    add(&mut text, "waiting", run.waiting.iter().map(ApiCall::text));
+    add(&mut text, "log", &run.logs);
+    add(&mut text, "warning", &run.warnings);
+    let error =
+        run.error.as_ref().map(|(_, problem)| remedy::with_remedy(problem, run.remedy.as_ref()));
+    add(&mut text, "error", error);
+    add(&mut text, "value", (!run.value.is_null()).then_some(&run.value));
+    add(&mut text, "undo", &run.undone_by);
     printable(&text)
 }
 
-pub fn deny(id: &str) -> Result<ExitCode> {
-    journal()?.deny(id, &user())?;
-    Err(Error::new(ErrorKind::Denied, format!("run {id} was denied; nothing more of it is sent")))
+/// Adds a line for each value.
+fn add(text: &mut String, label: &str, values: impl IntoIterator<Item = impl ToString>) {
+    for value in values {
+        _ = writeln!(text, "{label}: {}", value.to_string().trim_end().replace('\n', "\n    "));
+    }
+}
+
+fn describe_call(call: &CallRecord) -> String {
+    let mut text = format!("{}\n{}", call.call.text(), word(call.state));
+    if let Some(result) = &call.result {
+        text += &format!(": {result}");
+    }
+    if let Some((by, time)) = &call.approved {
+        text += &format!("\napproved by {by} at {time}");
+    }
+    if let Some(time) = &call.sent {
+        text += &format!("\nsent at {time}");
+    }
+    if let Some((by, time)) = &call.resolved {
+        text += &format!("\nresolved by {by} at {time}");
+    }
+    text
+}
+
+pub fn deny(id: &str, output: &Output) -> Result<ExitCode> {
+    let record = journal()?.deny(id, &user())?;
+    let error =
+        Error::new(ErrorKind::Denied, format!("run {id} was denied; nothing more of it is sent"));
+    Ok(output.failure_of_run(&error, Some(id), &record.made))
 }
 
 pub fn resolve(resolve: Resolve, output: &Output) -> Result<ExitCode> {
@@ -96,37 +138,55 @@ pub fn resolve(resolve: Resolve, output: &Output) -> Result<ExitCode> {
     Ok(output.either(json!({ "run": resolve.id }), &format!("recorded; {advice}")))
 }
 
-pub enum Verb {
-    Approve,
-    Resume,
-    Undo,
+pub async fn approve(flags: Approve, output: &Output) -> Result<ExitCode> {
+    let mut record = begun(&flags.run, output)?;
+    match flags.revision {
+        Some(revision) => record.revision = revision,
+        // Nothing says that these are the calls which its user has seen.
+        None if is_interactive() && !flags.run.running.yes && !record.waiting.is_empty() => {
+            for call in &record.waiting {
+                note(&show_call(call));
+            }
+            if !confirm(&format!("Make {} call(s)?", record.waiting.len()), false) {
+                note("nothing was approved, and the run still waits");
+                return Ok(ExitCode::from(3));
+            }
+        }
+        None => {}
+    }
+    let run = with_runner(flags.run, async |runner| runner.approve(&record, &user()).await).await?;
+    Ok(output.run(&run))
 }
 
-pub async fn carry_on(verb: Verb, flags: CarryOn, output: &Output) -> Result<ExitCode> {
-    let record = journal()?.run(&flags.id)?;
-    if !matches!(verb, Verb::Undo) {
-        if flags.running.dry_run {
-            return Err(Error::new(
-                ErrorKind::Config,
-                format!(
-                    "a run that has begun has no dry run; `standin runs {}` shows what it waits for",
-                    flags.id
-                ),
-            ));
-        }
-        output.about("script", &Script::new(&record.script));
-    }
-    let api = flags.sources.open(&flags.sandbox).await?;
-    let progress = Progress::start("starting");
-    let runner = runner(&api, &flags.running, &progress).await?;
-    let run = match verb {
-        Verb::Approve => runner.approve(&record, &user()).await?,
-        Verb::Resume => runner.resume(&flags.id).await?,
-        Verb::Undo => runner.undo(&flags.id, &user()).await?,
-    };
-    drop(progress);
-    if matches!(verb, Verb::Undo) && run.planned().is_none() {
-        crate::output::note(&format!("reversed {} write(s)", run.value().expose()));
+pub async fn resume(flags: CarryOn, output: &Output) -> Result<ExitCode> {
+    let id = begun(&flags, output)?.summary.id;
+    Ok(output.run(&with_runner(flags, async |runner| runner.resume(&id).await).await?))
+}
+
+pub async fn undo(flags: CarryOn, output: &Output) -> Result<ExitCode> {
+    let id = journal()?.run(&flags.id)?.summary.id;
+    let run = with_runner(flags, async |runner| runner.undo(&id, &user()).await).await?;
+    if run.planned().is_none() {
+        note(&format!("reversed {} write(s)", run.value().expose()));
     }
     Ok(output.run(&run))
+}
+
+/// The record of a run that is to be carried on.
+fn begun(flags: &CarryOn, output: &Output) -> Result<RunRecord> {
+    let record = journal()?.run(&flags.id)?;
+    if flags.running.dry_run {
+        let id = &flags.id;
+        return Err(crate::config(format!(
+            "a run that has begun has no dry run; `standin runs {id}` shows what it waits for"
+        )));
+    }
+    output.about("script", &Script::new(&record.script));
+    Ok(record)
+}
+
+async fn with_runner<T>(flags: CarryOn, work: impl AsyncFnOnce(Runner) -> Result<T>) -> Result<T> {
+    let api = flags.sources.open(&flags.sandbox).await?;
+    let progress = Progress::start("starting");
+    work(runner(&api, &flags.running, &progress).await?).await
 }

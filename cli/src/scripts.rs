@@ -27,7 +27,8 @@ fn load(path: &Path, input: Option<&Value>, output: &Output) -> Result<Script> {
 }
 
 pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
-    let (mock, mut checked) = (check.sources.shape(&check.sandbox).await?.mock(), Vec::new());
+    let mock = check.sources.shape(&check.sandbox).await?.mock();
+    let mut checked = Vec::new();
     for given in &check.files {
         let files = if given.is_dir() { Script::find(given)? } else { vec![given.clone()] };
         if files.is_empty() {
@@ -40,7 +41,9 @@ pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
             let script = load(&path, check.input.as_ref(), output)?;
             let diagnostics = mock.verify(&script).await;
             if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
-                return Err(Error::new(broken.kind, &broken.message));
+                return Err(
+                    Error::new(broken.kind, &broken.message).with_remedy(broken.remedy.clone())
+                );
             }
             checked.push((path.to_string_lossy().into_owned(), script, diagnostics));
         }

@@ -29,7 +29,8 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
     } else {
         authoring::model_name(&flags.authoring)
     };
-    let (record, progress) = (authoring::record(&flags.authoring)?, Progress::hidden());
+    let record = authoring::record(&flags.authoring)?;
+    let progress = Progress::hidden();
     let names: Vec<String> = first.into_iter().chain(flags.also_model).collect();
     let mut providers = names.iter().map(|name| name.split(':').next());
     let provider = providers.next();
@@ -49,15 +50,17 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
             &progress,
         )?);
     }
-    for (given, set) in [
-        (flags.share_results, Server::share_results as fn(_) -> _),
-        (running::shared_journal().is_some(), Server::shared),
-        (flags.sandbox.asks_for_threads(), Server::without_workers),
-    ] {
-        server = if given { set(server) } else { server };
+    if flags.share_results {
+        server = server.share_results();
+    }
+    if running::shared_journal().is_some() {
+        server = server.shared();
+    }
+    if flags.sandbox.asks_for_threads() {
+        server = server.without_workers();
     }
     if on_stdio {
-        return server.stdio().await.map(|()| ExitCode::SUCCESS);
+        return server.stdio_until(stop_signal()).await.map(|()| ExitCode::SUCCESS);
     }
     let address = flags.listen.unwrap_or_else(|| "127.0.0.1:7878".into());
     let failed =
@@ -74,13 +77,16 @@ pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
         "listening on http://{address}/{}",
         made.as_ref().map(|token| format!("#token={token}")).unwrap_or_default()
     ));
-    made.inspect(|token| note(&format!("STANDIN_TOKEN is not set, so the token is {token}")));
+    if let Some(token) = made {
+        note(&format!("STANDIN_TOKEN is not set, so the token is {token}"));
+    }
     server.http(listener, shutdown).await.map(|()| ExitCode::SUCCESS)
 }
 
 /// With the token that had to be made, if none is set.
 fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
-    let (own, named) = (variable("STANDIN_TOKEN"), variable("STANDIN_TOKENS").unwrap_or_default());
+    let own = variable("STANDIN_TOKEN");
+    let named = variable("STANDIN_TOKENS").unwrap_or_default();
     let mut secrets: Vec<&str> = own.as_deref().into_iter().collect();
     for entry in named.split([' ', ',', '\n']).filter(|it| !it.is_empty()) {
         let (name, secret) = entry

@@ -132,9 +132,11 @@ fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(
 impl Source {
     pub fn reading(&self) -> Reading {
         let mut reading = Reading::default();
-        (reading.encoding, reading.delimiter) = (self.encoding.clone(), self.delimiter);
-        (reading.decimal, reading.dates, reading.header_row) =
-            (self.decimal, self.dates, self.header_row);
+        reading.encoding = self.encoding.clone();
+        reading.delimiter = self.delimiter;
+        reading.decimal = self.decimal;
+        reading.dates = self.dates;
+        reading.header_row = self.header_row;
         reading
     }
 }

@@ -23,8 +23,12 @@ impl Signature {
         let inputs: Vec<&Value> = self.input.iter().chain(given).collect();
         let inferred = (!inputs.is_empty() && declared.and_then(Script::input).is_none())
             .then(|| shape_of_input(inputs));
-        brief = self.input_schema.clone().or(inferred).into_iter().fold(brief, Brief::input);
-        brief = self.output_schema.clone().into_iter().fold(brief, Brief::output);
+        if let Some(schema) = self.input_schema.clone().or(inferred) {
+            brief = brief.input(schema);
+        }
+        if let Some(schema) = self.output_schema.clone() {
+            brief = brief.output(schema);
+        }
         Ok(examples.into_iter().fold(brief, Brief::example))
     }
 }

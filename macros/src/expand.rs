@@ -9,7 +9,8 @@ use crate::parse::Method;
 
 pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> TokenStream {
     make_futures_send(&mut item);
-    let (visibility, name) = (&item.vis, &item.ident);
+    let visibility = &item.vis;
+    let name = &item.ident;
     let api = format_ident!("{name}Api");
     let about = format!("[`{name}`] as an API for scripts.");
     let doc = doc_lines(&item.attrs);
@@ -52,7 +53,8 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
                     __service: &::std::sync::Arc<__Service>,
                     __method: usize,
                     __arguments: __standin::Arguments,
-                ) -> ::std::result::Result<__standin::Call, __standin::Fault> {
+                    __context: &::standin::CallContext,
+                ) -> ::std::result::Result<__standin::Call, ::standin::ApiError> {
                     use __standin::{HasNoRules as _, HasRules as _};
                     match __method {
                         #(#arms)*
@@ -100,7 +102,9 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
     let name = format_ident!("__Arguments{index}");
     let derives = crate::data::derives(true);
     let fields = method.params.iter().map(|param| {
-        let (attributes, ident, owned) = (&param.attributes, &param.ident, &param.owned);
+        let attributes = &param.attributes;
+        let ident = &param.ident;
+        let owned = &param.owned;
         quote!(#(#attributes)* #ident: #owned)
     });
     quote! {
@@ -113,7 +117,8 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
 fn declaration((index, method): (usize, &Method)) -> TokenStream {
     let Method { name, value, is_async, mark, .. } = method;
     let arguments = format_ident!("__Arguments{index}");
-    let (doc, effect) = (doc_lines(&method.docs), &mark.effect);
+    let doc = doc_lines(&method.docs);
+    let effect = &mark.effect;
     let undo = method.undo.as_ref().map(|call| quote!(.undo(#call)));
     let timeout = mark.timeout_ms.map_or(quote!(None), |ms| quote!(Some(#ms)));
     quote_spanned! {value.span()=>
@@ -122,7 +127,8 @@ fn declaration((index, method): (usize, &Method)) -> TokenStream {
 }
 
 fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
-    let (ident, arguments) = (&method.ident, format_ident!("__Arguments{index}"));
+    let ident = &method.ident;
+    let arguments = format_ident!("__Arguments{index}");
     // An `Option` has no rules of its own to find, so look inside it.
     let rules = method.params.iter().map(|param| {
         let name = &param.ident;
@@ -138,9 +144,16 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
         }
     });
     let passed = method.params.iter().map(|param| {
-        let (borrow, name) = (param.borrowed.then(|| quote!(&)), &param.ident);
+        let borrow = param.borrowed.then(|| quote!(&));
+        let name = &param.ident;
         quote!(#borrow __arguments.#name)
     });
+    let mut passed: Vec<TokenStream> = passed.collect();
+    let mut own_context = None;
+    if let Some(position) = method.context {
+        passed.insert(position, quote!(&__context));
+        own_context = Some(quote!(let __context = __context.clone();));
+    }
     let wait = method.is_async.then(|| quote!(.await));
     let unwrap = method.fallible.then(|| {
         quote_spanned!(method.value.span()=> .map_err(::std::convert::Into::<::standin::ApiError>::into)?)
@@ -150,8 +163,9 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
             let __arguments: #arguments = __standin::read_arguments(__arguments)?;
             #(#rules)*
             let __service = ::std::sync::Arc::clone(__service);
+            #own_context
             ::std::result::Result::Ok(::std::boxed::Box::pin(async move {
-                __standin::answer(&<__Service as #api>::#ident(&__service, #(#passed),*) #wait #unwrap)
+                ::standin::source::Output::of(&<__Service as #api>::#ident(&__service, #(#passed),*) #wait #unwrap)
             }))
         }
     }

@@ -15,6 +15,7 @@ use proc_macro::TokenStream;
 ///   `timeout = "5s"` (or `"250ms"`) inside the mark limits one call of an async method.
 /// - A `fn` is synchronous in a script, and an `async fn` returns a promise.
 /// - An argument may carry `#[validate(…)]`, `#[serde(…)]`, `#[schemars(…)]` and a doc comment.
+/// - An argument `#[context] context: &CallContext` says who calls. Scripts do not see it.
 /// - A method returns a value, or a `Result` whose error converts into `ApiError`.
 #[proc_macro_attribute]
 pub fn api(options: TokenStream, item: TokenStream) -> TokenStream {

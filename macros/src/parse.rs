@@ -16,6 +16,8 @@ pub struct Method {
     pub is_async: bool,
     pub mark: Mark,
     pub params: Vec<Param>,
+    /// Where among its arguments it takes the `CallContext`.
+    pub context: Option<usize>,
     /// The result's type, out of its `Result` if it has one.
     pub value: Type,
     pub fallible: bool,
@@ -123,11 +125,18 @@ fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
         ),
         None => errors.add(&signature.ident, "add `&self` as the first argument"),
     }
-    let typed = signature.inputs.iter_mut().filter_map(|input| match input {
-        FnArg::Typed(typed) => param(typed, errors),
-        FnArg::Receiver(_) => None,
-    });
-    let params = typed.collect();
+    let mut params = Vec::new();
+    let mut context = None;
+    for input in &mut signature.inputs {
+        let FnArg::Typed(typed) = input else { continue };
+        if take(&mut typed.attrs, &["context"]).is_empty() {
+            params.extend(param(typed, errors));
+        } else if context.replace(params.len()).is_some() {
+            errors.add(&typed.pat, "a method takes its context once; remove this argument");
+        } else if !matches!(&*typed.ty, Type::Reference(it) if it.mutability.is_none()) {
+            errors.add(&typed.ty, "#[context] marks an argument of the type `&CallContext`");
+        }
+    }
     let returned = match &signature.output {
         ReturnType::Default => parse_quote!(()),
         ReturnType::Type(_, returned) => (**returned).clone(),
@@ -146,6 +155,7 @@ fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
         is_async: signature.asyncness.is_some(),
         mark: mark?,
         params,
+        context,
         value,
         fallible,
         undo: None,

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::author::Earlier;
 use crate::{Error, ErrorKind, Result};
+use standin_author::author::Earlier;
 
 const VERSION: u64 = 1;
 
@@ -45,6 +45,12 @@ struct Stored {
 }
 
 impl Turn {
+    /// None if even its script may hold real data.
+    #[cfg(feature = "serve")]
+    pub(crate) fn without_data(self) -> Option<Self> {
+        (!self.informed).then_some(Self { result: None, ..self })
+    }
+
     /// A request that a script answered.
     pub fn script(request: &str, code: &str) -> Self {
         Self {
@@ -88,12 +94,12 @@ impl History {
                 format!("{} is no saved conversation: {error}", path.display()),
             )
         };
-        serde_json::from_str(&crate::text::read(path)?).map_err(unreadable)
+        serde_json::from_str(&standin_core::text::read(path)?).map_err(unreadable)
     }
 
     /// Saves it. The file is replaced whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::text::write(path.as_ref(), &format!("{:#}\n", serde_json::json!(self)))
+        standin_core::text::write(path.as_ref(), &format!("{:#}\n", serde_json::json!(self)))
     }
 
     /// What a model is told. What it wrote after it had seen a result may quote that, so it counts as one.

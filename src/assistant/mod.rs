@@ -11,10 +11,10 @@ use serde_json::Value;
 pub use history::{History, Turn};
 pub use session::{Response, Session};
 
-use crate::author::{Failure, Written};
 use crate::model::Usage;
-use crate::text::clip;
 use crate::{Author, Brief, Error, ErrorKind, Live, Private, Result, Run, Runner, Script};
+use standin_author::author::{FailedRun, Written};
+use standin_core::text::clip;
 
 /// Bytes of a shared result that a model is sent.
 const SHARED: usize = 8 << 10;
@@ -79,9 +79,34 @@ impl Assistant {
         Self { shares: true, words: true, ..self }
     }
 
-    /// The same settings on another implementation, such as one tenant's.
+    /// The same settings on one user's or tenant's own API; see [`Runner::for_user`].
+    pub fn for_user(&self, user: &str, live: Live) -> Self {
+        self.with_runner(self.runner.for_user(user, live))
+    }
+
+    /// The same settings on another API. If that has one user's access, use [`for_user`](Self::for_user).
     pub fn with_live(&self, live: Live) -> Self {
-        Self { runner: self.runner.with_live(live), ..self.clone() }
+        self.with_runner(self.runner.with_live(live))
+    }
+
+    /// The same settings with another runner.
+    pub fn with_runner(&self, runner: Runner) -> Self {
+        Self { runner, ..self.clone() }
+    }
+
+    /// The same settings with another author.
+    pub fn with_author(&self, author: Author) -> Self {
+        Self { author, ..self.clone() }
+    }
+
+    /// Its side that has the model.
+    pub fn author(&self) -> &Author {
+        &self.author
+    }
+
+    /// Its side that has the data.
+    pub fn runner(&self) -> &Runner {
+        &self.runner
     }
 
     /// Has a script written for a request, and runs it on the real API.
@@ -102,8 +127,9 @@ impl Assistant {
         history: &mut History,
         warnings_on_words: &mut Vec<String>,
     ) -> Result<Response> {
-        let (mut usage, mut repairs, before) =
-            (Usage::default(), 0..self.repairs, history.turns.len());
+        let mut usage = Usage::default();
+        let mut repairs = 0..self.repairs;
+        let before = history.turns.len();
         loop {
             let (written, spent) = self.author.work(brief.clone()).await;
             usage += spent;
@@ -128,7 +154,7 @@ impl Assistant {
             };
             let shared = self.shares.then(|| match &run {
                 Ok(run) => clip(&run.value().expose().to_string(), SHARED),
-                Err(error) => clip(&format!("an error: {}", error.message().expose()), SHARED),
+                Err(error) => clip(&format!("an error: {}", error.problem().expose()), SHARED),
             });
             history.turns[before].result.clone_from(&shared);
             match run {
@@ -138,8 +164,11 @@ impl Assistant {
                     return Ok(Response::Answer(answer.into()));
                 }
                 Err(error) if is_repairable(&error) && repairs.next().is_some() => {
-                    brief.failure =
-                        Some(Failure { kind: error.kind(), place: error.place(), message: shared });
+                    brief.failure = Some(FailedRun {
+                        kind: error.kind(),
+                        place: error.place(),
+                        message: shared,
+                    });
                     // With the answers to the model's questions.
                     brief.request = script.request().unwrap_or_default().into();
                     brief.previous = Some(script);

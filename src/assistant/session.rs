@@ -1,8 +1,8 @@
 //! One conversation.
 
 use super::{Answer, Assistant, History};
-use crate::author::Written;
 use crate::{Brief, Result};
+use standin_author::author::Written;
 
 /// A conversation. The model remembers requests and scripts, and no results unless they are shared.
 ///
@@ -44,14 +44,19 @@ impl Response {
 }
 
 impl Assistant {
-    /// Starts a conversation. Use [`with_live`](Self::with_live) first to give it its own real API.
+    /// Starts a conversation. Use [`for_user`](Self::for_user) first to give it its own real API.
     pub fn session(&self) -> Session {
         self.resume_session(History::default())
     }
 
     /// Carries on a conversation.
     pub fn resume_session(&self, history: History) -> Session {
-        Session { assistant: self.clone(), history, warnings: Vec::new() }
+        let mut assistant = self.clone();
+        let caller = assistant.runner.caller_mut();
+        if caller.session.is_empty() {
+            caller.conversation = fastrand::u64(1..);
+        }
+        Session { assistant, history, warnings: Vec::new() }
     }
 }
 

@@ -7,12 +7,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::functions::function;
+use super::request::{RequestContext, failure};
 use super::routes::{Approving, Asking, Calling, Code, Resolving, Starting, Writing};
-use super::visit::Visit;
-use super::{config, lock};
+use super::sessions::Sessions;
+use super::{config, lock, remedy};
 use crate::model::{Model, Usage};
 use crate::source::shape_of_input;
-use crate::{AuthorEvent, Brief, Error, ErrorKind, Resolution, Response, Result, Run, Script};
+use crate::{
+    AuthorEvent, Brief, Error, ErrorKind, Reason, Resolution, Response, Result, Run, Script,
+};
 
 const MAX_TURNS: usize = 500;
 
@@ -38,26 +41,25 @@ impl Code {
 
 pub(super) async fn answer(
     name: &'static str,
-    visit: Visit,
+    context: RequestContext,
     id: String,
     body: Bytes,
 ) -> Result<Value> {
-    let sessions = visit.sessions();
     match name {
-        "sources" => ok(visit.sources()),
-        "ask" => visit.clone().ask(read(&body)?).await,
-        "write" => visit.write(read(&body)?).await,
+        "sources" => ok(context.sources()),
+        "ask" => context.clone().ask(read(&body)?).await,
+        "write" => context.write(read(&body)?).await,
         "check" => {
-            let found = visit.toolbox().gate.mock.verify(&read::<Code>(&body)?.script()?).await;
-            let each = |it: &crate::Diagnostic| json!({ "line": it.place.line, "column": it.place.column, "severity": it.severity, "message": it.message });
+            let found = context.toolbox().gate.mock.verify(&read::<Code>(&body)?.script()?).await;
             let status =
                 if found.iter().any(crate::Diagnostic::is_error) { "failed" } else { "ok" };
             Ok(
-                json!({ "status": status, "diagnostics": found.iter().map(each).collect::<Value>() }),
+                json!({ "status": status, "diagnostics": found.iter().map(remedy::diagnostic_json).collect::<Value>() }),
             )
         }
         "test" => {
-            let (code, mock) = (read::<Code>(&body)?, visit.toolbox().gate.mock);
+            let code = read::<Code>(&body)?;
+            let mock = context.toolbox().gate.mock;
             let done = match &code.input {
                 Some(input) => mock.test_with(&code.script()?, input).await?,
                 None => mock.test(&code.script()?).await?,
@@ -68,49 +70,65 @@ pub(super) async fn answer(
         }
         "run" => {
             let code: Code = read(&body)?;
-            visit.report(visit.run(&code.script()?, code.input.as_ref(), code.dry_run).await)
+            context.report(context.run(&code.script()?, code.input.as_ref(), code.dry_run).await)
         }
         "listFunctions" => ok(
-            json!({ "functions": visit.sandbox().saved().map(|(name, it)| function(name, it)).collect::<Value>() }),
+            json!({ "functions": context.sandbox.saved().map(|(name, it)| function(name, it)).collect::<Value>() }),
         ),
-        "getFunction" => ok(function(&id, &visit.function(&id)?)),
-        "saveFunction" => visit.save(&id, read(&body)?).await,
-        "deleteFunction" => visit.delete(&id),
+        "getFunction" => ok(function(&id, &context.function(&id)?)),
+        "saveFunction" => context.save(&id, read(&body)?).await,
+        "deleteFunction" => context.delete(id).await,
         "callFunction" => {
             let Calling { input, dry_run } = read(&body)?;
-            visit.report(visit.run(&visit.function(&id)?, input.as_ref(), dry_run).await)
+            context.report(context.run(&context.function(&id)?, input.as_ref(), dry_run).await)
         }
-        "listSessions" => ok(json!({ "sessions": sessions.ids()? })),
-        "startSession" => ok(
-            json!({ "session": sessions.start(&read::<Starting>(&body)?.history.unwrap_or_default())? }),
-        ),
-        "getSession" => ok(json!({ "history": sessions.get(&id)? })),
-        "endSession" => sessions.end(&id).and_then(|()| ok(json!({}))),
+        "listSessions" => ok(json!({ "sessions": context.with_sessions(|it| it.ids()).await? })),
+        "startSession" => {
+            let history = read::<Starting>(&body)?.history.unwrap_or_default();
+            ok(json!({ "session": context.with_sessions(move |it| it.start(&history)).await? }))
+        }
+        "getSession" => {
+            ok(json!({ "history": context.with_sessions(move |it| it.get(&id)).await? }))
+        }
+        "endSession" => {
+            context.with_sessions(move |it| it.end(&id)).await?;
+            ok(json!({}))
+        }
         "listRuns" => {
-            ok(json!({ "runs": visit.journal()?.runs()?.iter().take(500).collect::<Vec<_>>() }))
+            let mut runs = context.with_journal(|it| it.runs()).await?;
+            runs.truncate(500);
+            ok(json!({ "runs": runs }))
         }
-        "getRun" => ok(json!({ "run": visit.journal()?.run(&id)? })),
+        "getRun" => ok(json!({ "run": context.with_journal(move |it| it.run(&id)).await? })),
         "approve" => {
-            let mut seen = visit.journal()?.run(&id)?;
+            let mut seen = context.with_journal(move |it| it.run(&id)).await?;
             seen.revision = read::<Approving>(&body)?.revision;
-            visit.report(visit.runner(false).approve(&seen, visit.name()).await)
+            context.report(context.runner(false).approve(&seen, context.name()).await)
         }
-        "deny" => visit.journal()?.deny(&id, visit.name()).and_then(|_| {
-            Err(Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"))
-        }),
-        "resume" => visit.report(visit.runner(false).resume(&id).await),
-        "undo" => visit.report(visit.runner(false).undo(&id, visit.name()).await),
+        "deny" => {
+            let by = context.name().to_owned();
+            let record = context.with_journal(move |it| it.deny(&id, &by)).await?;
+            let mut fields =
+                failure(&Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"));
+            fields["run"] = record.summary.id.into();
+            fields["made"] = json!(record.made);
+            Ok(fields)
+        }
+        "resume" => context.report(context.runner(false).resume(&id).await),
+        "undo" => context.report(context.runner(false).undo(&id, context.name()).await),
         "resolve" => {
             let Resolving { applied, result, call } = read(&body)?;
             let resolution =
                 if applied { Resolution::Applied(result) } else { Resolution::NotApplied };
-            ok(json!({ "run": visit.journal()?.resolve(&id, call, resolution, visit.name())? }))
+            let by = context.name().to_owned();
+            let record = context.with_journal(move |it| it.resolve(&id, call, resolution, &by));
+            ok(json!({ "run": record.await? }))
         }
-        _ => Err(config("there is no such route")),
+        _ => Err(Error::because(Reason::NotFound, "there is no such route")),
     }
 }
 
-impl Visit {
+impl RequestContext {
     /// A fault of the request is an error, and anything that a run did is its outcome.
     fn report(&self, done: Result<Run>) -> Result<Value> {
         match done {
@@ -127,9 +145,11 @@ impl Visit {
     }
 
     fn sources(&self) -> Value {
-        let (server, live) = (&self.state.server, &self.state.server.runner.live);
+        let server = &self.state.server;
+        let live = &self.state.server.runner.live();
         let source = |identity: &String| {
-            let methods = live.spec().methods().filter(|it| live.source_of(it.name()) == identity);
+            let methods =
+                live.spec().methods().filter(|it| live.identity_of(it.name()) == identity);
             let methods: Value =
                 methods.map(|it| json!({ "name": it.name(), "effect": it.effect() })).collect();
             json!({ "identity": identity, "methods": methods, "health": self.state.metrics.health(identity) })
@@ -139,9 +159,9 @@ impl Visit {
             .iter()
             .map(|it| json!({ "name": it.model.name(), "remote": it.model.is_remote() }))
             .collect();
-        let spec = self.sandbox().spec(live.spec());
-        let types = if crate::emit::is_large(&spec, 1 << 18) {
-            crate::emit::outline(&spec)
+        let spec = self.sandbox.spec(live.spec());
+        let types = if standin_core::emit::is_large(&spec, 1 << 18) {
+            standin_core::emit::outline(&spec)
         } else {
             spec.typescript()
         };
@@ -153,12 +173,14 @@ impl Visit {
         mut self,
         Asking { request, input, session, model, dry_run, depth }: Asking,
     ) -> Result<Value> {
-        (self.session, self.depth) = (session.clone().unwrap_or_default(), depth);
+        self.session = session.clone().unwrap_or_default();
+        self.depth = depth;
         // A failure has its script and its cost too.
         let known = Arc::<Mutex<(Option<String>, Usage)>>::default();
-        let (scripts, costs) = (known.clone(), known.clone());
+        let scripts = known.clone();
+        let costs = known.clone();
         let author = self.author(model.as_deref())?.on_event(move |event| {
-            if let AuthorEvent::Finished { usage } = event {
+            if let AuthorEvent::Finished { usage, .. } = event {
                 lock(&costs).1 += *usage;
             }
         });
@@ -178,17 +200,27 @@ impl Visit {
             ),
             (None, None) => answered(assistant.ask(request).await),
             (Some(id), None) => {
-                let (history, _turn) = self.sessions().take_turn(&id)?;
-                if history.turns().len() >= MAX_TURNS {
-                    return Err(config(format!(
-                        "a session may have {MAX_TURNS} turns; start another"
-                    )));
-                }
+                let wanted = id.clone();
+                let take_turn = move |sessions: Sessions<'_>| {
+                    let (history, turn) = sessions.take_turn(&wanted)?;
+                    if history.turns().len() >= MAX_TURNS {
+                        return Err(config(format!(
+                            "a session may have {MAX_TURNS} turns; start another"
+                        )));
+                    }
+                    Ok((history, turn))
+                };
+                let (history, turn) = self.with_sessions(take_turn).await?;
                 let mut session = assistant.resume_session(history);
                 let response = session.say(&request).await;
                 warnings = session.warnings().to_vec();
                 // The run has happened, so its outcome must still be told.
-                unsaved = self.sessions().save(&id, session.history()).err();
+                let history = session.history().clone();
+                let save = move |sessions: Sessions<'_>| {
+                    let _turn = turn;
+                    sessions.save(&id, &history)
+                };
+                unsaved = self.with_sessions(save).await.err();
                 response
             }
         };
@@ -200,7 +232,9 @@ impl Visit {
             Err(error) => self.report(Err(error))?,
         };
         let (script, usage) = lock(&known).clone();
-        script.into_iter().for_each(|script| fields["script"] = script.into());
+        if let Some(script) = script {
+            fields["script"] = script.into();
+        }
         fields["usage"] = json!(usage);
         if let (Some(error), Some(warnings)) = (unsaved, fields["warnings"].as_array_mut()) {
             warnings.push(format!("this turn was not saved: {error}").into());

@@ -17,11 +17,11 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 
-use super::guard::{self, MAX_BODY, refuse};
+use super::access::{self, MAX_BODY, refuse, refuse_with};
+use super::request::{RequestContext, failure};
 use super::routes::{self, ROUTES, Route};
-use super::visit::{Visit, failure};
-use super::{State, api, chat, mcp, metrics};
-use crate::ErrorKind;
+use super::{State, api, chat, mcp, metrics, remedy};
+use crate::{ErrorKind, Reason};
 
 macro_rules! page {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("page/", $name)))),*] };
@@ -67,19 +67,19 @@ pub(super) fn router(state: &Arc<State>) -> Router {
             .ok()
             .and_then(|it| MethodFilter::try_from(it).ok())
             .unwrap_or(MethodFilter::POST);
-        let handler = async move |Extension(visit), id: Option<Path<String>>, headers, body| {
-            answer(route, visit, id.map(|it| it.0), &headers, body).await
+        let handler = async move |Extension(context), id: Option<Path<String>>, headers, body| {
+            answer(route, context, id.map(|it| it.0), &headers, body).await
         };
         router = router.route(route.path, on(method, handler));
     }
     // The metrics must be there when the queue is full.
     let counted = state.clone();
     let report = async move |headers: HeaderMap| {
-        guard::owner(&counted, &headers)
-            .map_or_else(guard::unauthorised, |_| metrics::text(&counted).into_response())
+        access::owner(&counted, &headers)
+            .map_or_else(access::unauthorised, |_| metrics::text(&counted).into_response())
     };
     router = router
-        .route_layer(from_fn_with_state(state.clone(), guard::admit))
+        .route_layer(from_fn_with_state(state.clone(), access::admit))
         .route("/metrics", get(report));
     for (path, text) in PAGE {
         let media = format!(
@@ -97,7 +97,7 @@ pub(super) fn router(state: &Arc<State>) -> Router {
             refuse(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them")
         })
         .layer(DefaultBodyLimit::disable())
-        .layer(from_fn_with_state(state.clone(), guard::place))
+        .layer(from_fn_with_state(state.clone(), access::check_origin))
         .route("/healthz", get(async || "ok"))
 }
 
@@ -107,41 +107,39 @@ pub(super) fn events(events: impl Stream<Item = Event> + Send + 'static) -> Resp
 
 async fn answer(
     route: &'static Route,
-    mut visit: Visit,
+    mut context: RequestContext,
     id: Option<String>,
     headers: &HeaderMap,
     body: Bytes,
 ) -> Response {
-    let work = |visit| Visit::detach(api::answer(route.name, visit, id.unwrap_or_default(), body));
+    let work = |context| {
+        RequestContext::detach(api::answer(route.name, context, id.unwrap_or_default(), body))
+    };
     if !headers
         .get(ACCEPT)
         .and_then(|it| it.to_str().ok())
         .is_some_and(|it| it.contains("text/event-stream"))
     {
-        return match work(visit).await {
+        return match work(context).await {
             Ok(fields) => Json(fields).into_response(),
             Err(error) if error.kind() == ErrorKind::Config => {
-                let message = error.message().expose();
-                refuse(
-                    if message.starts_with("there is no") {
-                        StatusCode::NOT_FOUND
-                    } else {
-                        StatusCode::BAD_REQUEST
-                    },
-                    message,
-                )
+                let status = match error.reason() {
+                    Some(Reason::NotFound) => StatusCode::NOT_FOUND,
+                    _ => StatusCode::BAD_REQUEST,
+                };
+                refuse_with(status, remedy::error_json(&error))
             }
             Err(error) => Json(failure(&error)).into_response(),
         };
     }
     let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel::<(&str, Value)>();
-    visit.events = Some(sender.clone());
-    let work = work(visit);
+    context.events = Some(sender.clone());
+    let work = work(context);
     tokio::spawn(async move {
         sender.send(("result", work.await.unwrap_or_else(|error| failure(&error))))
     });
-    let until_result = stream::poll_fn(move |context| {
-        let polled = receiver.poll_recv(context);
+    let until_result = stream::poll_fn(move |task| {
+        let polled = receiver.poll_recv(task);
         // A stuck script may hold a sender for ever.
         if matches!(polled, std::task::Poll::Ready(Some(("result", _)))) {
             receiver.close();

@@ -7,12 +7,12 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::RequestContext as McpContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use super::visit::Visit;
-use super::{State, config, lock};
+use super::request::RequestContext;
+use super::{State, config, lock, remedy};
 use crate::model::ToolCall;
 use crate::{ErrorKind, Result, Script, Step};
 
@@ -40,7 +40,7 @@ impl Tools {
             .render("mcp", &json!({ "part": part, "shares": self.0.server.shares }))
     }
 
-    fn list(&self) -> Result<Vec<Value>> {
+    async fn list(&self) -> Result<Vec<Value>> {
         let tool = |name: &str, description: &str, schema: Value, reads: bool| json!({ "name": name, "description": description, "inputSchema": schema, "annotations": { "readOnlyHint": reads } });
         let object = |fields: Value, required: &[&str]| json!({ "type": "object", "properties": fields, "required": required });
         let mut tools = vec![tool("types", &self.say("types")?, object(json!({}), &[]), true)];
@@ -60,7 +60,7 @@ impl Tools {
                 false,
             ));
         }
-        for (name, script) in self.0.sandbox().saved() {
+        for (name, script) in self.0.sandbox().await.saved() {
             let schema = match script.input().cloned() {
                 Some(schema) if takes_an_object(script) => schema,
                 Some(mut schema) => {
@@ -82,14 +82,16 @@ impl Tools {
         Ok(tools)
     }
 
-    async fn call(&self, visit: Visit, name: &str, arguments: Value) -> Result<Told> {
+    async fn call(&self, context: RequestContext, name: &str, arguments: Value) -> Result<Told> {
         let request = arguments["request"].as_str().unwrap_or_default();
         if name == "types" {
-            return Ok((visit.toolbox().instructions()?, false));
+            return Ok((context.toolbox().instructions()?, false));
         } else if name == "ask" {
-            return self.run(visit.clone(), visit.author(None)?.write(request).await?, None).await;
+            return self
+                .run(context.clone(), context.author(None)?.write(request).await?, None)
+                .await;
         } else if let Some(name) = name.strip_prefix(PREFIX) {
-            let script = visit.function(name)?;
+            let script = context.function(name)?;
             let input = script.input().map(|_| {
                 if takes_an_object(&script) {
                     arguments.clone()
@@ -98,25 +100,24 @@ impl Tools {
                 }
             });
             let spec = crate::Spec::default().with_signature(script.input(), None);
-            let breach = spec
-                .input_validator()
-                .zip(input.as_ref())
-                .and_then(|(it, input)| crate::host::validate::check(it, input, "input").err());
+            let breach = spec.input_validator().zip(input.as_ref()).and_then(|(it, input)| {
+                standin_core::host::validate::check(it, input, "input").err()
+            });
             return match breach {
                 Some(breach) => Ok((breach.message, true)),
-                None => self.run(visit, script, input).await,
+                None => self.run(context, script, input).await,
             };
         }
-        let mut tools = visit.toolbox().brief(request);
+        let mut tools = context.toolbox().brief(request);
         tools.gate.reported = lock(&self.0.reported)
-            .remove(&visit.owner)
+            .remove(&context.owner)
             .filter(|it| it.len() < 1000)
             .unwrap_or_default();
         let answer = tools.call(&ToolCall::new("", name, arguments.clone())).await?;
         match answer.script {
-            Some(script) => self.run(visit, script, None).await,
+            Some(script) => self.run(context, script, None).await,
             None => {
-                lock(&self.0.reported).insert(visit.owner.clone(), tools.gate.reported);
+                lock(&self.0.reported).insert(context.owner.clone(), tools.gate.reported);
                 Ok((
                     answer.text,
                     answer.problem.is_some() && name == "commit"
@@ -126,31 +127,35 @@ impl Tools {
         }
     }
 
-    async fn run(&self, visit: Visit, script: Script, input: Option<Value>) -> Result<Told> {
+    async fn run(
+        &self,
+        context: RequestContext,
+        script: Script,
+        input: Option<Value>,
+    ) -> Result<Told> {
         if !self.0.server.shares {
             let no_journal = |_| {
                 config(
                     "nobody could read the result: give the server's runner a journal, or share results",
                 )
             };
-            let (runner, state) = (
-                visit.journal().map(|_| visit.runner(false).record_all()).map_err(no_journal)?,
-                self.0.clone(),
-            );
+            context.journal().map_err(no_journal)?;
+            let receipt_time = tokio::time::sleep(RECEIPT_TIME);
+            let submitted = context.runner(false).submit(script, input).await?;
+            let turn = lock(&self.0.turns).entry(context.owner.clone()).or_default().clone();
             tokio::spawn(async move {
-                let _turn = state.turn.lock().await;
-                _ = match input {
-                    Some(input) => runner.run_with(&script, &input).await,
-                    None => runner.run(&script).await,
-                };
+                let _turn = turn.lock().await;
+                // The journal has its outcome.
+                _ = submitted.run().await;
             });
-            tokio::time::sleep(RECEIPT_TIME).await;
+            receipt_time.await;
             return Ok((self.say("receipt")?, false));
         }
-        let runner = visit.clone();
+        let runner = context.clone();
         let done =
-            Visit::detach(async move { runner.run(&script, input.as_ref(), false).await }).await;
-        let outcome = visit.outcome(done.as_ref()).to_string();
+            RequestContext::detach(async move { runner.run(&script, input.as_ref(), false).await })
+                .await;
+        let outcome = context.outcome(done.as_ref()).to_string();
         Ok(match done.map_err(|error| error.kind()) {
             Err(ErrorKind::Paused) => (format!("{}\n{outcome}", self.say("paused")?), false),
             done => (outcome, done.is_err()),
@@ -175,10 +180,12 @@ impl ServerHandler for Tools {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        _: McpContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools =
-            self.list().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let tools = self
+            .list()
+            .await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(ListToolsResult::with_all_items(
             tools.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect(),
         ))
@@ -187,20 +194,19 @@ impl ServerHandler for Tools {
     async fn call_tool(
         &self,
         params: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        received: McpContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let visit = match context.extensions.get::<axum::http::request::Parts>() {
-            Some(parts) => parts.extensions.get::<Visit>().cloned(),
-            None => Visit::admit(&self.0, None),
+        let context = match received.extensions.get::<axum::http::request::Parts>() {
+            Some(parts) => parts.extensions.get::<RequestContext>().cloned(),
+            None => RequestContext::admit(&self.0, None).await,
         };
-        let told = match visit {
-            Some(visit) => {
-                self.call(visit, &params.name, params.arguments.unwrap_or_default().into()).await
+        let told = match context {
+            Some(context) => {
+                self.call(context, &params.name, params.arguments.unwrap_or_default().into()).await
             }
             None => self.say("busy").map(|text| (text, true)),
         };
-        // `Display` leaves out whatever may be real data.
-        let (text, failed) = told.unwrap_or_else(|error| (error.to_string(), true));
+        let (text, failed) = told.unwrap_or_else(|error| (remedy::public_message(&error), true));
         Ok(if failed { CallToolResult::error } else { CallToolResult::success }(vec![
             ContentBlock::text(text),
         ])

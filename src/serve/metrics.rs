@@ -40,10 +40,12 @@ impl Metrics {
                 self.add("standin_calls_total", "ok", &ok.to_string(), 1.0);
                 let mut health = lock(&self.health);
                 let (calls, failed, last) =
-                    health.entry(live.source_of(method).into()).or_default();
-                (*calls, *failed, *last) = (*calls + 1, *failed + u64::from(!ok), *ok);
+                    health.entry(live.identity_of(method).into()).or_default();
+                *calls = *calls + 1;
+                *failed = *failed + u64::from(!ok);
+                *last = *ok;
             }
-            RunEvent::Finished { error, time } => {
+            RunEvent::Finished { error, time, .. } => {
                 self.add(
                     "standin_runs_total",
                     "outcome",
@@ -69,7 +71,8 @@ impl Metrics {
 }
 
 pub(super) fn text(state: &State) -> String {
-    let (mut out, mut last) = (String::new(), "");
+    let mut out = String::new();
+    let mut last = "";
     for ((name, labels), value) in lock(&state.metrics.counters).iter() {
         out.extend(
             (std::mem::replace(&mut last, name) != *name)

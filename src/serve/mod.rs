@@ -1,26 +1,37 @@
 //! The servers: MCP for agents, HTTP for apps, and a page for people.
 
+mod access;
 mod api;
 mod chat;
 mod functions;
-mod guard;
+
 mod http;
+mod listen;
 mod mcp;
+mod memory;
 mod metrics;
+mod remedy;
+mod request;
 mod routes;
 mod sessions;
-mod visit;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::select;
 use rmcp::ServiceExt;
+use standin_core::lock;
+use standin_run::{KeyValueStore, SharedFunctions, blocking};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-use crate::{Author, Error, ErrorKind, Isolation, Result, Runner, Sandbox, Toolbox, Workers};
+use crate::{
+    Author, Error, ErrorKind, Isolation, Remedy, Result, Runner, Sandbox, Setting, Toolbox, Workers,
+};
 
 /// How long work under way is waited for at a shutdown.
 const DRAIN: Duration = Duration::from_secs(30);
@@ -52,6 +63,7 @@ pub struct Server {
     in_process: bool,
     queue: usize,
     memory: usize,
+    idle_timeout: Duration,
 }
 
 /// A server that runs.
@@ -59,19 +71,17 @@ struct State {
     server: Server,
     /// The runner's, with the functions that have been saved since.
     sandbox: Mutex<Sandbox>,
+    /// Held while a function is saved or deleted.
+    saving: Mutex<()>,
     places: Arc<Semaphore>,
-    following: crate::run::functions::Following,
+    shared_functions: SharedFunctions,
     /// Where sessions are kept.
-    shelves: Arc<dyn crate::run::Shelves>,
+    store: Arc<dyn KeyValueStore>,
     metrics: metrics::Metrics,
     /// The doubts that each token's MCP client has been told of.
     reported: Mutex<HashMap<Option<String>, HashSet<String>>>,
-    /// MCP's unseen runs take turns, so that each finds what the last one wrote.
-    turn: tokio::sync::Mutex<()>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Each token's unseen MCP runs take turns, so that each finds what the last one wrote.
+    turns: Mutex<HashMap<Option<String>, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 fn config(message: impl Into<String>) -> Error {
@@ -81,18 +91,18 @@ fn config(message: impl Into<String>) -> Error {
 impl Server {
     /// A server with no model of its own. `tools` may be a [`Mock`](crate::Mock). The runner's sandbox is used for all scripts.
     pub fn new(tools: impl Into<Toolbox>, runner: Runner) -> Self {
-        let (authors, tokens, hosts, folder, shares, repairs, in_process) = Default::default();
         Self {
             tools: tools.into(),
             runner,
-            authors,
-            tokens,
-            hosts,
-            folder,
+            authors: Vec::new(),
+            tokens: Vec::new(),
+            hosts: Vec::new(),
+            folder: None,
             is_shared: false,
-            shares,
-            repairs,
-            in_process,
+            shares: false,
+            repairs: 0,
+            in_process: false,
+            idle_timeout: Duration::from_secs(30),
             queue: 128,
             memory: usize::try_from(8_u64 << 30).unwrap_or(usize::MAX),
         }
@@ -157,40 +167,45 @@ impl Server {
         Self { memory: bytes, ..self }
     }
 
-    fn start(self) -> Result<Arc<State>> {
-        let mut sandbox = self.runner.sandbox.clone();
+    /// Closes a connection that has sent no request for so long. The default is 30 seconds, and the most a day.
+    pub fn idle_timeout(self, timeout: Duration) -> Self {
+        Self { idle_timeout: timeout.min(Duration::from_secs(24 * 3600)), ..self }
+    }
+
+    async fn start(self) -> Result<Arc<State>> {
+        let mut sandbox = self.runner.own_sandbox().clone();
         let at_once = self.memory / sandbox.limits.memory.max(1);
         if at_once == 0 {
-            return Err(config(
-                "the memory budget is less than one run may use; raise --memory-budget, or lower --memory",
-            ));
+            return Err(config("the memory budget is less than one run may use")
+                .with_remedy(Remedy::Raise(Setting::MemoryBudget)));
         }
         sandbox.isolation = match sandbox.isolation {
             _ if self.in_process => Isolation::Thread,
             Isolation::Process(workers) => Isolation::Process(workers.at_most(at_once)),
-            Isolation::Thread => Isolation::Process(Workers::this_program()?.at_most(at_once)),
+            _ => Isolation::Process(Workers::this_program()?.at_most(at_once)),
         };
-        sandbox =
-            self.folder.iter().filter(|it| it.exists()).try_fold(sandbox, Sandbox::functions)?;
-        let (metrics, reported, turn) = Default::default();
-        let shelves: Arc<dyn crate::run::Shelves> = match &self.runner.journal {
-            _ if !self.is_shared => Arc::new(sessions::Memory::default()),
-            Some(journal) => journal.database()?.clone(),
-            None => return Err(config("a shared server needs a journal; give its runner one")),
+        if let Some(folder) = self.folder.as_ref().filter(|it| it.exists()) {
+            sandbox = sandbox.functions(folder)?;
+        }
+        let store = match self.runner.own_journal() {
+            _ if !self.is_shared => Arc::new(memory::Memory::default()),
+            Ok(journal) => journal.key_value_store()?,
+            Err(_) => return Err(config("a shared server needs a journal; give its runner one")),
+        };
+        let state = State {
+            shared_functions: SharedFunctions::new(sandbox.clone()),
+            sandbox: Mutex::new(sandbox),
+            places: Arc::new(Semaphore::new(self.queue)),
+            store,
+            saving: Mutex::default(),
+            metrics: Default::default(),
+            reported: Mutex::default(),
+            turns: Mutex::default(),
+            server: self,
         };
         // A wrong address shows now, and not at the first request.
-        shelves.keys("")?;
-        let places = Arc::new(Semaphore::new(self.queue));
-        Ok(Arc::new(State {
-            server: self,
-            following: crate::run::functions::Following::new(sandbox.clone()),
-            sandbox: Mutex::new(sandbox),
-            places,
-            shelves,
-            metrics,
-            reported,
-            turn,
-        }))
+        state.with_store(|store| store.keys("")).await?;
+        Ok(Arc::new(state))
     }
 
     /// Serves the JSON API, the chat endpoints, MCP at `/mcp` and the page, until `shutdown` is ready.
@@ -207,34 +222,62 @@ impl Server {
                 "HTTP needs a token that is not empty; give one with Server::token",
             ));
         }
-        let (state, shutdown) = (self.start()?, futures_util::FutureExt::shared(shutdown));
-        let serving =
-            axum::serve(listener, http::router(&state)).with_graceful_shutdown(shutdown.clone());
-        let to_the_end = async { (serving.await, state.drained().await).0 };
-        let too_late = async { (shutdown.await, tokio::time::sleep(DRAIN).await, Ok(())).2 };
-        let ended = futures_util::future::select(Box::pin(to_the_end), Box::pin(too_late))
-            .await
-            .factor_first()
-            .0;
-        ended.map_err(|error| config(format!("the server failed: {error}")))
+        let state = self.start().await?;
+        let shutdown = shutdown.shared();
+        let serving = listen::serve(
+            listener,
+            http::router(&state),
+            state.server.idle_timeout,
+            shutdown.clone(),
+        );
+        state.finish(serving, shutdown).await;
+        Ok(())
     }
 
     /// Serves MCP on standard input and output, until the client leaves and its runs have ended.
     pub async fn stdio(self) -> Result<()> {
-        let state = self.start()?;
-        let serving = mcp::Tools::new(state.clone()).serve(rmcp::transport::stdio()).await;
-        _ = serving
-            .map_err(|error| config(format!("no MCP client spoke on standard input: {error}")))?
-            .waiting()
-            .await;
-        state.drained().await;
-        Ok(())
+        self.stdio_until(std::future::pending()).await
+    }
+
+    /// The same, or until `shutdown` is ready. Work that is under way then gets 30 seconds to end.
+    pub async fn stdio_until(self, shutdown: impl Future<Output = ()>) -> Result<()> {
+        let state = self.start().await?;
+        let shutdown = shutdown.shared();
+        let mut greeted = Ok(());
+        let session = async {
+            match mcp::Tools::new(state.clone()).serve(rmcp::transport::stdio()).await {
+                Ok(service) => _ = service.waiting().await,
+                Err(error) => {
+                    greeted = Err(config(format!("no MCP client spoke on standard input: {error}")))
+                }
+            }
+        };
+        let serving = select(Box::pin(session), shutdown.clone()).map(drop);
+        state.finish(serving, shutdown).await;
+        greeted
     }
 }
 
 impl State {
-    async fn drained(&self) {
-        _ = self.places.acquire_many(self.server.queue as u32).await;
+    /// Waits for `serving`, and then for the work that it has started, but not for long after `shutdown`.
+    async fn finish(&self, serving: impl Future<Output = ()>, shutdown: impl Future<Output = ()>) {
+        let to_the_end = async {
+            serving.await;
+            _ = self.places.acquire_many(self.server.queue as u32).await;
+        };
+        let too_late = async {
+            shutdown.await;
+            tokio::time::sleep(DRAIN).await;
+        };
+        select(pin!(to_the_end), pin!(too_late)).await;
+    }
+
+    async fn with_store<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn KeyValueStore) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.store.clone();
+        blocking(move || work(&*store)).await
     }
 }
 

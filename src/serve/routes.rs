@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::host::declare::schema_of;
+use standin_core::source::declare::schema_of;
 
 pub(super) struct Route {
     pub method: &'static str,
@@ -125,20 +125,22 @@ pub(super) static ROUTES: [Route; 22] = [
     route("GET", "/api/runs/{id}", "getRun", "A run with its calls", None, false),
     route("POST", "/api/runs/{id}/approve", "approve", "Makes the calls that a run waits for", Some(schema_of::<Approving>), true),
     route("POST", "/api/runs/{id}/deny", "deny", "Ends a run that waits", None, true),
-    route("POST", "/api/runs/{id}/resume", "resume", "Carries on an interrupted run", None, true),
+    route("POST", "/api/runs/{id}/resume", "resume", "Carries on a run that was interrupted or met a limit", None, true),
     route("POST", "/api/runs/{id}/undo", "undo", "Reverses a run's writes", None, true),
     route("POST", "/api/runs/{id}/resolve", "resolve", "Says what became of a write", Some(schema_of::<Resolving>), false),
 ];
 
 pub(super) fn document() -> Value {
-    let (text, mut paths) = (json!({ "type": "string" }), json!({}));
+    let text = json!({ "type": "string" });
+    let mut paths = json!({});
     let texts = json!({ "type": "array", "items": text });
+    let calls = json!({ "type": "array", "items": { "properties": { "method": text, "args": { "type": "array" } } } });
     let outcome = json!({ "type": "object", "required": ["status"], "additionalProperties": true, "properties": {
         "status": { "enum": ["ok", "failed", "paused", "planned"] }, "value": {}, "logs": texts, "warnings": texts,
         "script": text, "text": text, "run": text, "revision": { "type": "integer" }, "bytes_read": { "type": "integer" },
-        "writes": { "type": "array", "items": { "properties": { "method": text, "args": { "type": "array" } } } },
+        "writes": calls, "made": calls,
         "draft": { "properties": { "code": text, "problem": text } },
-        "error": { "properties": { "kind": text, "message": text, "line": { "type": "integer" }, "column": { "type": "integer" } } },
+        "error": { "properties": { "kind": text, "message": text, "reason": text, "problem": text, "remedy": { "type": "object" }, "line": { "type": "integer" }, "column": { "type": "integer" } } },
     } });
     for Route { method, path, name, summary, body, runs } in &ROUTES {
         let schema = if *runs {

@@ -1,4 +1,6 @@
-//! APIs that need no trait.
+//! Ready-made sources for files, databases, OpenAPI and MCP, and what a [`Source`] of your own needs.
+//!
+//! The ready-made ones use nothing that is not public.
 
 #[cfg(feature = "mcp")]
 mod mcp;
@@ -13,5 +15,8 @@ mod tables;
 pub use mcp::Mcp;
 #[cfg(feature = "openapi")]
 pub use openapi::OpenApi;
+pub use standin_core::source::{
+    Arguments, Batch, Choices, Output, Query, Rows, Source, Test, compare,
+};
 #[cfg(feature = "data")]
 pub use tables::{Data, DateOrder, Decimal, Loading, Reading, shape_of, shape_of_input};

@@ -3,7 +3,7 @@
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{CallContext, Error, ErrorKind, Result};
 
 /// Anything shorter would be found in innocent text.
 const SHORTEST: usize = 6;
@@ -57,17 +57,14 @@ impl Secrets {
     }
 
     /// Hides them in a reply, and has the run say so.
-    pub fn hide_in(&self, value: &mut Value) {
+    pub fn hide_in(&self, value: &mut Value, context: &CallContext) {
         match value {
             Value::String(text) if self.0.iter().any(|secret| text.contains(secret)) => {
                 *text = self.hide(text);
-                crate::host::notes::warn(
-                    "secret".into(),
-                    "a reply held a credential, which the script got as [secret]".into(),
-                );
+                context.warn("a reply held a credential, which the script got as [secret]");
             }
             _ if self.0.is_empty() => {}
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item, context)),
             Value::Object(fields) => {
                 if fields.keys().any(|key| self.hide(key) != *key) {
                     *fields = std::mem::take(fields)
@@ -75,7 +72,7 @@ impl Secrets {
                         .map(|(key, field)| (self.hide(&key), field))
                         .collect();
                 }
-                fields.values_mut().for_each(|field| self.hide_in(field));
+                fields.values_mut().for_each(|field| self.hide_in(field, context));
             }
             _ => {}
         }

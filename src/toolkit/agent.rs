@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Toolkit, config, fetch};
 use crate::model::{AnyModel, Model, Protocol, Reply, Request, Usage};
-use crate::run::Caller;
-use crate::{ApiError, Assistant, Effect, Error, ErrorKind, Handler, Live, Result};
+use crate::{
+    ApiError, Assistant, CallContext, Effect, Error, ErrorKind, Handler, Live, Result, WriteOutcome,
+};
 
 /// `api.agent.ask(request)`: another assistant writes and runs a script, and this one gets its value.
 ///
@@ -61,9 +63,8 @@ impl Agent {
     pub fn read_only(self) -> Self {
         let place = match self.place {
             Place::Server { url, token, .. } => Place::Server { url, token, writes: false },
-            Place::Here(mut assistant) => {
-                assistant.runner = assistant.runner.dry_run();
-                Place::Here(assistant)
+            Place::Here(assistant) => {
+                Place::Here(assistant.with_runner(assistant.runner().clone().dry_run()).into())
             }
         };
         Self { place, ..self }
@@ -93,13 +94,14 @@ impl Agent {
     pub fn open(self) -> Result<Toolkit> {
         let (writes, is_remote, identity, client) = match &self.place {
             Place::Here(assistant) => {
-                let (runner, model) = (&assistant.runner, &assistant.author.model);
-                let writes = !runner.dry_run
-                    && runner.live.spec().methods().any(|it| it.effect() != Effect::Read);
+                let runner = assistant.runner();
+                let model = assistant.author().model();
+                let writes = !runner.is_dry_run()
+                    && runner.live().spec().methods().any(|it| it.effect() != Effect::Read);
                 (
                     writes,
-                    model.is_remote() || runner.live.is_remote(),
-                    runner.live.identities().join(" and "),
+                    model.is_remote() || runner.live().is_remote(),
+                    runner.live().identities().join(" and "),
                     None,
                 )
             }
@@ -111,11 +113,12 @@ impl Agent {
         };
         let doc =
             format!("{}\nAsk in plain words, and say which form the answer should have.", self.doc);
-        let (timeout, agent) = (self.timeout, Arc::new(self));
-        let ask = Handler::new(
+        let timeout = self.timeout;
+        let agent = Arc::new(self);
+        let ask = Handler::with_context(
             "ask",
             if writes { Effect::Write } else { Effect::Read },
-            move |request| agent.clone().ask(request, client.clone(), writes),
+            move |request, context| agent.clone().ask(request, context, client.clone(), writes),
         );
         let live = Live::from_handlers([ask.doc(doc.trim()).timeout(timeout)])?
             .identity(&format!("an agent on {identity}"));
@@ -125,12 +128,12 @@ impl Agent {
     async fn ask(
         self: Arc<Self>,
         request: String,
+        context: CallContext,
         client: Option<reqwest::Client>,
         writes: bool,
     ) -> Result<Value, ApiError> {
-        let mut caller = Caller::clone(&Caller::current());
-        let spent = caller.spent.get_or_insert_default().clone();
-        if caller.depth >= self.max_depth {
+        let spent = context.shared::<Spent>();
+        if context.depth() >= self.max_depth {
             return Err(limit(format!(
                 "agents may stand {} deep; raise `max_depth`",
                 self.max_depth
@@ -141,21 +144,20 @@ impl Agent {
                 self.max_requests
             )));
         }
-        caller.depth += 1;
-        let budget = Budget { caller, most: self.max_tokens };
+        let budget = Budget { spent, most: self.max_tokens };
         budget.check().map_err(limit)?;
         let outcome = match (&self.place, client) {
-            (Place::Here(assistant), _) => here(Assistant::clone(assistant), request, budget).await,
+            (Place::Here(assistant), _) => here(assistant, request, &context, budget).await,
             (Place::Server { url, token, .. }, client) => {
                 let body =
-                    json!({ "request": request, "dry_run": !writes, "depth": budget.caller.depth });
+                    json!({ "request": request, "dry_run": !writes, "depth": context.depth() + 1 });
                 let post = client
                     .unwrap_or_default()
                     .post(format!("{}/api/ask", url.trim_end_matches('/')));
                 there(post.bearer_auth(token).json(&body), writes, &budget).await?
             }
         };
-        outcome.value()
+        outcome.value(&context)
     }
 }
 
@@ -170,10 +172,10 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn value(self) -> Result<Value, ApiError> {
-        self.warnings
-            .into_iter()
-            .for_each(|it| crate::host::notes::warn(it.clone(), format!("an agent warns: {it}")));
+    fn value(self, context: &CallContext) -> Result<Value, ApiError> {
+        for warning in self.warnings {
+            context.warn(format!("an agent warns: {warning}"));
+        }
         let run = self.run.map(|id| format!(" (its run is {id})")).unwrap_or_default();
         self.result.map_err(|why| match format!("the agent gave no answer: {why}{run}") {
             message if self.may_write => ApiError::unknown_outcome(message),
@@ -184,15 +186,20 @@ impl Outcome {
 
 const WOULD_WRITE: &str = "it may only read, and its script would write or wait";
 
-async fn here(mut assistant: Assistant, request: String, budget: Budget) -> Outcome {
-    assistant.runner.caller = budget.caller.clone();
-    assistant.author.model = AnyModel::new(Metered(assistant.author.model, budget));
+async fn here(
+    assistant: &Assistant,
+    request: String,
+    context: &CallContext,
+    budget: Budget,
+) -> Outcome {
+    let author = assistant.author();
+    let assistant = assistant
+        .with_author(author.with_model(Metered(author.model().clone(), budget)))
+        .with_runner(assistant.runner().clone().below(context));
     match assistant.ask(request).await.map(|answer| answer.run) {
         Ok(run) => {
-            let (warnings, planned) = (
-                run.warnings().expose().to_vec(),
-                run.planned().is_some_and(|it| !it.expose().is_empty()),
-            );
+            let warnings = run.warnings().expose().to_vec();
+            let planned = run.planned().is_some_and(|it| !it.expose().is_empty());
             Outcome {
                 result: if planned {
                     Err(WOULD_WRITE.into())
@@ -205,7 +212,7 @@ async fn here(mut assistant: Assistant, request: String, budget: Budget) -> Outc
             }
         }
         Err(error) => Outcome {
-            result: Err(error.message().expose().into()),
+            result: Err(error.problem().expose().into()),
             warnings: Vec::new(),
             run: error.run().map(Into::into),
             may_write: error.wrote()
@@ -219,24 +226,15 @@ async fn there(
     writes: bool,
     budget: &Budget,
 ) -> Result<Outcome, ApiError> {
-    let lost = |error: ApiError| {
-        if writes {
-            ApiError::unknown_outcome(format!("the agent's answer was lost: {}", error.message()))
-        } else {
-            error
-        }
-    };
+    let lost = |error: ApiError| error.with_outcome(WriteOutcome::Unknown);
     let response = request.send().await.map_err(|error| {
-        if error.is_connect() || error.is_builder() {
-            fetch::unreachable(error)
-        } else {
-            lost(fetch::unreachable(error))
-        }
+        let was_sent = !error.is_connect() && !error.is_builder();
+        if was_sent { lost(fetch::unreachable(error)) } else { fetch::unreachable(error) }
     })?;
-    let refused = response.status().is_client_error();
-    let bytes = fetch::body(response, 128 << 20)
-        .await
-        .map_err(|error| if refused { error } else { lost(error) })?;
+    // Otherwise the status says what became of it.
+    let was_accepted = response.status().is_success();
+    let bytes = fetch::body(response, 128 << 20).await;
+    let bytes = bytes.map_err(|error| if was_accepted { lost(error) } else { error })?;
     let mut reply: Value = serde_json::from_slice(&bytes).map_err(|_| {
         lost(ApiError::new("network", "the reply is not JSON; check the agent's URL"))
     })?;
@@ -252,19 +250,33 @@ async fn there(
     Ok(Outcome {
         result,
         warnings: serde_json::from_value(reply["warnings"].clone()).unwrap_or_default(),
-        may_write: writes && run.is_some(),
+        may_write: writes && (run.is_some() || !says_nothing_ran(&reply)),
         run,
     })
 }
 
+/// Whether a server's failure came before any write. A run with no journal has no id, and may have written.
+fn says_nothing_ran(reply: &Value) -> bool {
+    let came_before_the_run =
+        matches!(reply["error"]["kind"].as_str(), Some("model" | "syntax" | "type"));
+    came_before_the_run || reply["made"] == json!([]) && reply["error"]["kind"] != "unknown_outcome"
+}
+
+/// What a run's agents have used, with those below them.
+#[derive(Default)]
+struct Spent {
+    requests: AtomicUsize,
+    tokens: AtomicU64,
+}
+
 struct Budget {
-    caller: Caller,
+    spent: Arc<Spent>,
     most: u64,
 }
 
 impl Budget {
     fn check(&self) -> Result<(), String> {
-        match self.caller.spent.iter().any(|it| it.tokens.load(Relaxed) >= self.most) {
+        match self.spent.tokens.load(Relaxed) >= self.most {
             true => Err(format!("a run's agents may use {} tokens; raise `max_tokens`", self.most)),
             false => Ok(()),
         }
@@ -272,7 +284,7 @@ impl Budget {
 
     fn spend(&self, usage: Usage) {
         let tokens = usage.input_tokens.saturating_add(usage.output_tokens).min(u32::MAX.into());
-        self.caller.spent.iter().for_each(|it| _ = it.tokens.fetch_add(tokens, Relaxed));
+        self.spent.tokens.fetch_add(tokens, Relaxed);
     }
 }
 

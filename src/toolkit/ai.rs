@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Toolkit, too_much};
 use crate::model::{AnyModel, Message, Model, Reply, Request, lenient_json, without_thinking};
-use crate::{ApiError, Live, Mock, Prompts, Result, Script, Spec};
+use crate::schema::{Importer, SchemaCheck};
+use crate::{ApiError, CallContext, Live, Mock, Prompts, Result, Script, Spec};
 
 const MAX_TEXT: usize = 512 << 10;
 const TRIES: u64 = 3;
@@ -30,8 +31,8 @@ impl Ai {
 
     /// Nothing is sent yet.
     pub fn open(self) -> Result<Toolkit> {
-        let (is_remote, identity) =
-            (self.model.is_remote(), format!("the model {}", self.model.name()));
+        let is_remote = self.model.is_remote();
+        let identity = format!("the model {}", self.model.name());
         let live = Live::new(ReaderApi, Real(self)).identity(&identity);
         let live = if is_remote { live.remote_model() } else { live };
         Ok(Toolkit { mock: Mock::new(ReaderApi, || MadeUp), ..Toolkit::new("ai", live) })
@@ -44,18 +45,25 @@ trait Reader {
     #[read]
     async fn classify(
         &self,
+        #[context] context: &CallContext,
         text: String,
         #[validate(length(min = 1, max = 200))] labels: Vec<String>,
     ) -> Result<String, ApiError>;
 
     /// Has it find facts in a text, as a value that keeps to a JSON Schema.
     #[read]
-    async fn extract(&self, text: String, schema: Value) -> Result<Value, ApiError>;
+    async fn extract(
+        &self,
+        #[context] context: &CallContext,
+        text: String,
+        schema: Value,
+    ) -> Result<Value, ApiError>;
 
     /// Has it summarise a text, in about 60 words unless `words` says otherwise.
     #[read]
     async fn summarise(
         &self,
+        #[context] context: &CallContext,
         text: String,
         #[validate(range(min = 1))] words: Option<u16>,
     ) -> Result<String, ApiError>;
@@ -68,12 +76,14 @@ fn bad_schema() -> ApiError {
     )
 }
 
-/// A spec whose output is this schema. A sample in its place would let anything through.
-fn expecting(schema: &Value) -> Result<Spec, ApiError> {
+/// A sample in place of the schema would let anything through.
+fn expecting(schema: &Value) -> Result<SchemaCheck, ApiError> {
     let is_schema = ["type", "properties", "enum", "anyOf", "oneOf", "$ref"]
         .iter()
         .any(|key| schema.get(key).is_some());
-    is_schema.then(|| Spec::default().with_output(schema)).ok_or_else(bad_schema)
+    let (schema, types) = Importer::whole(schema);
+    let check = Spec::new(None, Vec::new(), types).schema_check(&schema);
+    check.filter(|_| is_schema).ok_or_else(bad_schema)
 }
 
 /// The label that a reply is, or else the only one that it names.
@@ -111,11 +121,13 @@ impl Real {
     /// Asks until `read` accepts a reply.
     async fn ask<T>(
         &self,
+        context: &CallContext,
         text: String,
         mut task: Value,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, ApiError> {
-        let (Ai { model, prompts }, mut problem) = (&self.0, String::new());
+        let Ai { model, prompts } = &self.0;
+        let mut problem = String::new();
         if text.len() > MAX_TEXT {
             return Err(too_much("a text may have 512 KB; send it in parts"));
         }
@@ -131,7 +143,9 @@ impl Real {
                     .with_cause(error.message().expose())
             };
             let reply = model.reply(&request).await.map_err(failed)?;
-            reply.warning.into_iter().for_each(|it| crate::host::notes::warn("ai".into(), it));
+            if let Some(warning) = reply.warning {
+                context.warn_about("ai", warning);
+            }
             let said = without_thinking(&reply.text).trim();
             match if reply.cut_off { Err("it is too long".into()) } else { read(said) } {
                 Ok(value) => return Ok(value),
@@ -149,31 +163,45 @@ impl Real {
 }
 
 impl Reader for Real {
-    async fn classify(&self, text: String, labels: Vec<String>) -> Result<String, ApiError> {
+    async fn classify(
+        &self,
+        context: &CallContext,
+        text: String,
+        labels: Vec<String>,
+    ) -> Result<String, ApiError> {
         let read = |reply: &str| {
             label_in(reply, &labels)
                 .ok_or_else(|| format!("it must be one of {}", labels.join(", ")))
         };
-        self.ask(text, json!({ "task": "classify", "labels": labels }), read).await
+        self.ask(context, text, json!({ "task": "classify", "labels": labels }), read).await
     }
 
-    async fn extract(&self, text: String, schema: Value) -> Result<Value, ApiError> {
-        let spec = expecting(&schema)?;
-        let validator = spec.output_validator().ok_or_else(bad_schema)?;
+    async fn extract(
+        &self,
+        context: &CallContext,
+        text: String,
+        schema: Value,
+    ) -> Result<Value, ApiError> {
+        let expected = expecting(&schema)?;
         let read = |reply: &str| {
             let value = json_in(reply).ok_or("it is not JSON")?;
-            crate::host::validate::check(validator, &value, "reply")
-                .map(|()| value)
-                .map_err(|breach| breach.message)
+            expected.check(&value, "reply").map(|()| value)
         };
-        self.ask(text, json!({ "task": "extract", "schema": schema.to_string() }), read).await
+        self.ask(context, text, json!({ "task": "extract", "schema": schema.to_string() }), read)
+            .await
     }
 
-    async fn summarise(&self, text: String, words: Option<u16>) -> Result<String, ApiError> {
+    async fn summarise(
+        &self,
+        context: &CallContext,
+        text: String,
+        words: Option<u16>,
+    ) -> Result<String, ApiError> {
         let read = |reply: &str| {
             Some(reply.to_owned()).filter(|it| !it.is_empty()).ok_or_else(|| "it is empty".into())
         };
-        self.ask(text, json!({ "task": "summarise", "words": words.unwrap_or(60) }), read).await
+        self.ask(context, text, json!({ "task": "summarise", "words": words.unwrap_or(60) }), read)
+            .await
     }
 }
 
@@ -181,11 +209,16 @@ impl Reader for Real {
 struct MadeUp;
 
 impl Reader for MadeUp {
-    async fn classify(&self, text: String, labels: Vec<String>) -> Result<String, ApiError> {
+    async fn classify(
+        &self,
+        _: &CallContext,
+        text: String,
+        labels: Vec<String>,
+    ) -> Result<String, ApiError> {
         Ok(labels.get(text.len() % labels.len().max(1)).cloned().unwrap_or_default())
     }
 
-    async fn extract(&self, _: String, schema: Value) -> Result<Value, ApiError> {
+    async fn extract(&self, _: &CallContext, _: String, schema: Value) -> Result<Value, ApiError> {
         expecting(&schema)?;
         let spec = Spec::from_json(
             &json!([{ "name": "made", "inputSchema": {}, "outputSchema": schema }]),
@@ -197,7 +230,12 @@ impl Reader for MadeUp {
             .clone())
     }
 
-    async fn summarise(&self, _: String, _: Option<u16>) -> Result<String, ApiError> {
+    async fn summarise(
+        &self,
+        _: &CallContext,
+        _: String,
+        _: Option<u16>,
+    ) -> Result<String, ApiError> {
         Ok("A made-up summary.".into())
     }
 }

@@ -9,7 +9,8 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use super::folder::{Folder, modified};
 use super::{Toolkit, blocking, html, warn_of};
-use crate::{ApiError, Live, Result, sections};
+use crate::sections;
+use crate::{ApiError, CallContext, Live, Result};
 
 /// The index is only a cache, so another layout takes other names.
 const SCHEMA: &str = "
@@ -74,6 +75,7 @@ trait Library {
     #[read]
     async fn search(
         &self,
+        #[context] context: &CallContext,
         query: String,
         #[validate(range(min = 1, max = 1000))] limit: Option<u16>,
     ) -> Result<Vec<Passage>, ApiError>;
@@ -130,7 +132,7 @@ fn add(
     file: &str,
     version: &str,
     passages: Vec<sections::Passage>,
-) -> rusqlite::Result<usize> {
+) -> rusqlite::Result<()> {
     for sections::Passage { section, text } in passages {
         index.execute(
             "INSERT INTO standin_passages_1 VALUES (NULL, ?1, ?2, ?3)",
@@ -142,7 +144,7 @@ fn add(
             words,
         )?;
     }
-    index.execute("INSERT INTO standin_files_1 VALUES (?1, ?2)", (file, version))
+    index.execute("INSERT INTO standin_files_1 VALUES (?1, ?2)", (file, version)).map(drop)
 }
 
 impl Index {
@@ -158,19 +160,15 @@ impl Index {
         let start = Instant::now();
         self.skipped.clear();
         let files = self.folder.walk("", &mut self.skipped)?;
-        let (look, index) = (
-            start.elapsed(),
-            connection.transaction_with_behavior(TransactionBehavior::Immediate)?,
-        );
+        let look = start.elapsed();
+        let index = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let mut known: HashMap<String, String> = index
             .prepare("SELECT file, version FROM standin_files_1")?
             .query_map([], |row| row.try_into())?
             .collect::<Result<_, _>>()?;
         for (file, about) in files {
-            let (kind, version) = (
-                file.rsplit('.').next().unwrap_or_default().to_lowercase(),
-                format!("{} {}", about.len(), modified(&about)),
-            );
+            let kind = file.rsplit('.').next().unwrap_or_default().to_lowercase();
+            let version = format!("{} {}", about.len(), modified(&about));
             if !matches!(&*kind, "md" | "markdown" | "mdx" | "txt" | "html" | "htm")
                 || known.remove(&file).as_ref() == Some(&version)
             {
@@ -186,10 +184,9 @@ impl Index {
                 Ok(text) if kind == "txt" => {
                     add(&index, &file, &version, sections::of_text("", &text))?
                 }
-
                 Ok(text) => add(&index, &file, &version, sections::of_markdown(&text))?,
-                Err(error) => (self.skipped.push(format!("a document: {}", error.message())), 0).1,
-            };
+                Err(error) => self.skipped.push(format!("a document: {}", error.message())),
+            }
         }
         known.keys().try_for_each(|gone| forget(&index, gone).map(drop))?;
         index.commit()?;
@@ -219,14 +216,19 @@ impl Index {
 }
 
 impl Library for Real {
-    async fn search(&self, query: String, limit: Option<u16>) -> Result<Vec<Passage>, ApiError> {
+    async fn search(
+        &self,
+        context: &CallContext,
+        query: String,
+        limit: Option<u16>,
+    ) -> Result<Vec<Passage>, ApiError> {
         let index = self.0.clone();
         let (found, skipped) = blocking(move || {
             let mut index = index.lock().unwrap_or_else(PoisonError::into_inner);
             Ok((index.search(&query, limit.unwrap_or(10))?, index.skipped.clone()))
         })
         .await?;
-        warn_of(skipped);
+        warn_of(skipped, context);
         Ok(found)
     }
 }

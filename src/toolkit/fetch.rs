@@ -15,7 +15,8 @@ pub(super) fn unreachable(error: reqwest::Error) -> ApiError {
 
 /// The body of a reply that succeeded. That of any other may repeat a key, so it is dropped.
 pub(super) async fn body(mut response: Response, most: usize) -> Result<Vec<u8>, ApiError> {
-    let (status, mut bytes) = (response.status(), Vec::new());
+    let status = response.status();
+    let mut bytes = Vec::new();
     if !status.is_success() {
         return Err(ApiError::new("http", format!("the server answered {status}"))
             .with_status(status.as_u16()));

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::folder::{Folder, MAX_FILE, modified};
-use super::{Toolkit, blocking, too_much, warn_of};
-use crate::{ApiError, Live, Result};
+use super::{Toolkit, blocking, expect_undo, too_much, warn_of};
+use crate::{ApiError, CallContext, Live, Result};
 
 const MAX_HITS: usize = 10_000;
 /// Bytes of a line that a hit quotes.
@@ -62,7 +62,11 @@ struct FileChange {
 trait FileSystem {
     /// Every file below a folder, at any depth. With none, below the root.
     #[read]
-    async fn list(&self, folder: Option<String>) -> Result<Vec<FileInfo>, ApiError>;
+    async fn list(
+        &self,
+        #[context] context: &CallContext,
+        folder: Option<String>,
+    ) -> Result<Vec<FileInfo>, ApiError>;
 
     /// A file's text. Throws `not_found`.
     #[read]
@@ -72,6 +76,7 @@ trait FileSystem {
     #[read]
     async fn search(
         &self,
+        #[context] context: &CallContext,
         #[validate(length(min = 1))] text: String,
         folder: Option<String>,
     ) -> Result<Vec<FileHit>, ApiError>;
@@ -86,7 +91,11 @@ trait FileSystem {
 
     /// Not for scripts: only an undo may call it.
     #[write]
-    async fn restore(&self, result: FileChange) -> Result<(), ApiError>;
+    async fn restore(
+        &self,
+        #[context] context: &CallContext,
+        result: FileChange,
+    ) -> Result<(), ApiError>;
 }
 
 /// Writes take turns, so that each knows what it replaced.
@@ -105,11 +114,13 @@ fn stamp(text: Option<&str>) -> String {
 impl Real {
     async fn with<T: Send + 'static>(
         &self,
+        context: &CallContext,
         work: impl FnOnce(&Folder, &mut Vec<String>) -> Result<T, ApiError> + Send + 'static,
     ) -> Result<T, ApiError> {
-        let (own, mut skipped) = (self.0.clone(), Vec::new());
+        let own = self.0.clone();
+        let mut skipped = Vec::new();
         let (done, skipped) = blocking(move || Ok((work(&own.0, &mut skipped)?, skipped))).await?;
-        warn_of(skipped);
+        warn_of(skipped, context);
         Ok(done)
     }
 
@@ -124,7 +135,8 @@ impl Real {
         }
         let own = self.0.clone();
         blocking(move || {
-            let (folder, _turn) = (&own.0, own.1.lock().unwrap_or_else(PoisonError::into_inner));
+            let folder = &own.0;
+            let _turn = own.1.lock().unwrap_or_else(PoisonError::into_inner);
             let not_text = |_| {
                 ApiError::new(
                     "not_text",
@@ -153,9 +165,13 @@ impl Real {
 }
 
 impl FileSystem for Real {
-    async fn list(&self, below: Option<String>) -> Result<Vec<FileInfo>, ApiError> {
+    async fn list(
+        &self,
+        context: &CallContext,
+        below: Option<String>,
+    ) -> Result<Vec<FileInfo>, ApiError> {
         let files = self
-            .with(move |folder, skipped| folder.walk(&below.unwrap_or_default(), skipped))
+            .with(context, move |folder, skipped| folder.walk(&below.unwrap_or_default(), skipped))
             .await?;
         Ok(files
             .into_iter()
@@ -168,12 +184,19 @@ impl FileSystem for Real {
     }
 
     async fn read(&self, path: String) -> Result<String, ApiError> {
-        self.with(move |folder, _| folder.text(&path)).await
+        let own = self.0.clone();
+        blocking(move || own.0.text(&path)).await
     }
 
-    async fn search(&self, text: String, below: Option<String>) -> Result<Vec<FileHit>, ApiError> {
-        self.with(move |folder, skipped| {
-            let (wanted, mut hits) = (text.to_lowercase(), Vec::new());
+    async fn search(
+        &self,
+        context: &CallContext,
+        text: String,
+        below: Option<String>,
+    ) -> Result<Vec<FileHit>, ApiError> {
+        self.with(context, move |folder, skipped| {
+            let wanted = text.to_lowercase();
+            let mut hits = Vec::new();
             for (path, _) in folder.walk(&below.unwrap_or_default(), skipped)? {
                 let whole = folder.text(&path).unwrap_or_else(|error| {
                     skipped.extend((error.code() != "not_text").then(|| format!("a file: {}", error.message())));
@@ -201,9 +224,10 @@ impl FileSystem for Real {
 
     async fn restore(
         &self,
+        context: &CallContext,
         FileChange { path, before, mode, stamp }: FileChange,
     ) -> Result<(), ApiError> {
-        crate::run::Caller::expect_undo()?;
+        expect_undo(context)?;
         self.change(path, before, Some((stamp, mode))).await.map(drop)
     }
 }

@@ -69,7 +69,8 @@ impl Folder {
     }
 
     pub fn read(&self, given: &str) -> Result<Vec<u8>, ApiError> {
-        let (path, mut bytes) = (self.resolve(given)?, Vec::new());
+        let path = self.resolve(given)?;
+        let mut bytes = Vec::new();
         // Opening a pipe would never end.
         if !self.dir.metadata(&path).map_err(failed(given))?.is_file() {
             return Err(ApiError::new("failed", format!("{given:?} is no file")));
@@ -148,7 +149,9 @@ impl Folder {
             .filter(|it| !matches!(*it, "" | "."))
             .map(|it| format!("{it}/"))
             .collect();
-        let (mut files, mut folders, mut seen) = (Vec::new(), vec![start], 0);
+        let mut files = Vec::new();
+        let mut folders = vec![start];
+        let mut seen = 0;
         while let Some(folder) = folders.pop() {
             let entries = self
                 .dir

@@ -117,11 +117,11 @@ impl TokenSink for Sink<'_> {
 
 /// With a `base`, links become whole addresses.
 pub(super) fn to_markdown(html: &str, base: Option<&Url>) -> std::io::Result<String> {
-    let (input, tokenizer) = (
-        BufferQueue::default(),
-        Tokenizer::new(Sink(Plain { base, ..Plain::default() }.into()), Default::default()),
-    );
-    let (start, mut rest) = (Instant::now(), html);
+    let input = BufferQueue::default();
+    let tokenizer =
+        Tokenizer::new(Sink(Plain { base, ..Plain::default() }.into()), Default::default());
+    let start = Instant::now();
+    let mut rest = html;
     // The tokenizer is quadratic in one tag's attributes, and whole addresses can be long.
     while let chunk @ 1.. = rest.floor_char_boundary(CHUNK) {
         if start.elapsed() > MAX_TIME || tokenizer.sink.0.borrow().html.len() > MAX_GROWN {

@@ -222,10 +222,8 @@ impl Http {
         } else {
             builder.dns_resolver(PublicOnly)
         })?;
-        let (one, hosts) = (
-            Arc::new(Client { client, allowed, max_reply: self.max_reply }),
-            self.hosts.join(", "),
-        );
+        let one = Arc::new(Client { client, allowed, max_reply: self.max_reply });
+        let hosts = self.hosts.join(", ");
         let other = one.clone();
         let get = Handler::new("get", Effect::Read, move |url: String| {
             let client = one.clone();

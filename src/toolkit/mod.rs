@@ -30,7 +30,7 @@ pub use notes::Notes;
 pub use shell::Shell;
 pub use web::{Web, WebHit};
 
-use crate::{ApiError, Error, ErrorKind, Live, Mock, Result};
+use crate::{ApiError, CallContext, Error, ErrorKind, Live, Mock, Result};
 
 /// A real API with its stand-in.
 #[derive(Clone, Debug)]
@@ -47,12 +47,18 @@ impl Toolkit {
 
     /// For an author.
     pub fn mock(&self) -> Mock {
-        self.name.iter().fold(self.mock.clone(), |mock, name| mock.named(name))
+        match &self.name {
+            Some(name) => self.mock.clone().named(name),
+            None => self.mock.clone(),
+        }
     }
 
     /// For a runner.
     pub fn live(&self) -> Live {
-        self.name.iter().fold(self.live.clone(), |live, name| live.named(name))
+        match &self.name {
+            Some(name) => self.live.clone().named(name),
+            None => self.live.clone(),
+        }
     }
 
     /// Puts it under `api.<name>`, in place of its usual name. Name toolkits before you merge them.
@@ -85,8 +91,17 @@ async fn blocking<T: Send + 'static>(
 }
 
 /// Has the run warn of files that had to be left out.
-fn warn_of(skipped: Vec<String>) {
-    skipped
-        .into_iter()
-        .for_each(|why| crate::host::notes::warn(why.clone(), format!("left out {why}")));
+fn warn_of(skipped: Vec<String>, context: &CallContext) {
+    for why in skipped {
+        context.warn(format!("left out {why}"));
+    }
+}
+
+/// For a method that only reverses others.
+fn expect_undo(context: &CallContext) -> Result<(), ApiError> {
+    if context.is_undo() {
+        Ok(())
+    } else {
+        Err(ApiError::new("forbidden", "only an undo may call this"))
+    }
 }

@@ -7,9 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Toolkit, too_much};
-use crate::run::Caller;
-use crate::{ApiError, Error, ErrorKind, Live, Mock, Result, Rule};
+use super::{Toolkit, expect_undo, too_much};
+use crate::{ApiError, CallContext, Error, ErrorKind, Live, Mock, Result, Rule, WriteOutcome};
 
 const VERSION: u64 = 1;
 const IN_MEMORY: &str = "notes";
@@ -83,19 +82,29 @@ impl Pads {
 trait Pad {
     /// What a script of this conversation has kept under a key, or null.
     #[read]
-    fn get(&self, key: String) -> Result<Value, ApiError>;
+    fn get(&self, #[context] context: &CallContext, key: String) -> Result<Value, ApiError>;
 
     /// The keys that have a value.
     #[read]
-    fn keys(&self) -> Result<Vec<String>, ApiError>;
+    fn keys(&self, #[context] context: &CallContext) -> Result<Vec<String>, ApiError>;
 
     /// Keeps a value for later scripts, and gives the one that it replaces. Null removes the key.
     #[write(undo = restore)]
-    fn set(&self, key: String, value: Value) -> Result<Value, ApiError>;
+    fn set(
+        &self,
+        #[context] context: &CallContext,
+        key: String,
+        value: Value,
+    ) -> Result<Value, ApiError>;
 
     /// Not for scripts: only an undo may call it.
     #[write]
-    fn restore(&self, key: String, result: Option<Value>) -> Result<(), ApiError>;
+    fn restore(
+        &self,
+        #[context] context: &CallContext,
+        key: String,
+        result: Option<Value>,
+    ) -> Result<(), ApiError>;
 }
 
 #[derive(Default)]
@@ -104,23 +113,25 @@ struct Real {
     pads: Mutex<Pads>,
 }
 
+/// The checkpoint is replaced whole or not at all.
+fn unchanged(error: Error) -> ApiError {
+    ApiError::from(error).with_outcome(WriteOutcome::NotSent)
+}
+
 impl Real {
     /// The checkpoint is read each time, since another process may have changed it.
-    fn current(&self) -> Result<MutexGuard<'_, Pads>, ApiError> {
+    fn current(&self, context: &CallContext) -> Result<MutexGuard<'_, Pads>, ApiError> {
         let mut pads = self.pads.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = &self.file {
-            *pads = Pads::load(file)?;
+            *pads = Pads::load(file).map_err(unchanged)?;
         }
         // A run that another process began finds at least its own notes.
-        let caller = Caller::current();
-        if let Some(written) = caller.written.as_ref().filter(|_| self.file.is_none()) {
-            let own =
-                written.iter().filter(|(source, _)| source == IN_MEMORY).filter_map(|(_, call)| {
-                    Some((call.args.first()?.as_str()?.to_owned(), call.args.get(1)?.clone()))
-                });
-            pads.pads.entry(caller.session.clone()).or_insert_with(|| {
-                let warning = "any notes of earlier scripts were in another process's memory; keep them with a checkpoint";
-                crate::host::notes::warn(IN_MEMORY.into(), warning.into());
+        if let Some(written) = context.earlier_writes().filter(|_| self.file.is_none()) {
+            let own = written.filter_map(|call| {
+                Some((call.args.first()?.as_str()?.to_owned(), call.args.get(1)?.clone()))
+            });
+            pads.pads.entry(context.session().into()).or_insert_with(|| {
+                context.warn("any notes of earlier scripts were in another process's memory; keep them with a checkpoint");
                 Map::from_iter(own).into_iter().filter(|(_, value)| !value.is_null()).collect()
             });
         }
@@ -129,29 +140,30 @@ impl Real {
 }
 
 impl Pad for Real {
-    fn get(&self, key: String) -> Result<Value, ApiError> {
+    fn get(&self, context: &CallContext, key: String) -> Result<Value, ApiError> {
         Ok(self
-            .current()?
+            .current(context)?
             .pads
-            .get(&Caller::current().session)
+            .get(context.session())
             .and_then(|pad| pad.get(&key))
             .cloned()
             .unwrap_or_default())
     }
 
-    fn keys(&self) -> Result<Vec<String>, ApiError> {
+    fn keys(&self, context: &CallContext) -> Result<Vec<String>, ApiError> {
         Ok(self
-            .current()?
+            .current(context)?
             .pads
-            .get(&Caller::current().session)
+            .get(context.session())
             .into_iter()
             .flat_map(Map::keys)
             .cloned()
             .collect())
     }
 
-    fn set(&self, key: String, value: Value) -> Result<Value, ApiError> {
-        let (mut all, session) = (self.current()?, Caller::current().session.clone());
+    fn set(&self, context: &CallContext, key: String, value: Value) -> Result<Value, ApiError> {
+        let mut all = self.current(context)?;
+        let session = context.session().to_owned();
         let mut pad = all.pads.get(&session).cloned().unwrap_or_default();
         let before = if value.is_null() { pad.shift_remove(&key) } else { pad.insert(key, value) };
         let text = serde_json::to_string(&pad)?;
@@ -165,13 +177,18 @@ impl Pad for Real {
         all.pads.drain(..excess);
         if let Some(file) = &self.file {
             all.standin_notes = VERSION;
-            crate::text::write_private(file, &serde_json::to_string(&*all)?)?;
+            crate::text::write_private(file, &serde_json::to_string(&*all)?).map_err(unchanged)?;
         }
         Ok(before.unwrap_or_default())
     }
 
-    fn restore(&self, key: String, result: Option<Value>) -> Result<(), ApiError> {
-        Caller::expect_undo()?;
-        self.set(key, result.unwrap_or_default()).map(drop)
+    fn restore(
+        &self,
+        context: &CallContext,
+        key: String,
+        result: Option<Value>,
+    ) -> Result<(), ApiError> {
+        expect_undo(context)?;
+        self.set(context, key, result.unwrap_or_default()).map(drop)
     }
 }

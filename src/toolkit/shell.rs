@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::{Toolkit, config};
-use crate::host::declare::schema_of;
+use crate::schema::{argument_schema, result_schema};
 use crate::{ApiError, Effect, Handler, Live, Result};
 
 /// `api.shell`: runs listed programs with a list of arguments. Every call is a write.
@@ -58,8 +58,9 @@ async fn start_of(pipe: Option<impl AsyncRead + Unpin>, most: usize) -> (String,
 impl Shell {
     /// Each program is a name on `PATH`, or a path. The model is shown the list.
     pub fn new(programs: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let (programs, wrapper, environment) =
-            (programs.into_iter().map(Into::into).collect(), Vec::new(), Vec::new());
+        let programs = programs.into_iter().map(Into::into).collect();
+        let wrapper = Vec::new();
+        let environment = Vec::new();
         Self {
             programs,
             wrapper,
@@ -103,13 +104,14 @@ impl Shell {
         }
         let folder = super::folder::Folder::open(&self.folder)?.path;
         let identity = format!("programs in {}", folder.display());
-        let (mut call, shell) = (schema_of::<ShellCall>(false), Arc::new(Self { folder, ..self }));
+        let mut call = argument_schema::<ShellCall>();
+        let shell = Arc::new(Self { folder, ..self });
         // The host validates every call against this.
         call["properties"]["program"]["enum"] = json!(shell.programs);
         let timeout = shell.timeout;
         let run = Handler::new("run", Effect::Write, move |call| shell.clone().run(call));
         let run = run
-            .schemas(call, schema_of::<ShellResult>(true))
+            .schemas(call, result_schema::<ShellResult>())
             .doc("Runs a program to its end. A `code` other than 0 does not throw.");
         Ok(Toolkit::new("shell", Live::from_handlers([run.timeout(timeout)])?.identity(&identity)))
     }
@@ -139,11 +141,16 @@ impl Shell {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, watchdog) = crate::child::spawn(&mut command)
             .map_err(|error| ApiError::new("failed", format!("{first} does not start: {error}")))?;
-        let (stdin, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         let feed = async { stdin?.write_all(input?.as_bytes()).await.ok() };
         // What it left running would hold the pipes open.
-        let end = async { (child.wait().await, drop(watchdog)).0 };
+        let end = async {
+            let status = child.wait().await;
+            drop(watchdog);
+            status
+        };
         let (_, status, (stdout, cut), (stderr, also_cut)) = futures_util::future::join4(
             feed,
             end,

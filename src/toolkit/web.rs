@@ -89,8 +89,8 @@ impl Web {
         let base = base.ok_or_else(|| {
             config("the search provider's base URL must begin with http:// or https://")
         })?;
-        let (client, identity) =
-            (crate::web::client()?, format!("search at {}", crate::web::public(&base)));
+        let client = crate::web::client()?;
+        let identity = format!("search at {}", crate::web::public(&base));
         let search = Handler::new("search", Effect::Read, move |query: String| {
             self.provider.clone().search(client.clone(), base.clone(), query)
         });
@@ -129,8 +129,8 @@ impl Provider {
                 ["results", "url", "content"],
             ),
         };
-        let (reply, text) =
-            (fetch::json(request).await?, |it: &Value| it.as_str().unwrap_or_default().to_owned());
+        let reply = fetch::json(request).await?;
+        let text = |it: &Value| it.as_str().unwrap_or_default().to_owned();
         let hits = match reply[list].as_array() {
             Some(hits) => &**hits,
             // SerpAPI has no list when it found nothing.

@@ -150,8 +150,8 @@ async fn the_built_ins_that_it_accepts_are_those_that_the_sandbox_has() {
         }
     }
     let declarations = [
-        include_str!("../../src/check/language.d.ts"),
-        include_str!("../../src/check/sandbox.d.ts"),
+        include_str!("../../crates/core/src/check/language.d.ts"),
+        include_str!("../../crates/core/src/check/sandbox.d.ts"),
     ]
     .concat();
     let declared = declarations

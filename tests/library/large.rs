@@ -1,6 +1,6 @@
 //! APIs that are too large for a prompt.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use standin::model::{Message, Model, Reply, Scripted};
@@ -42,20 +42,21 @@ async fn past_the_budget_the_model_gets_an_outline_and_searches() {
     );
 }
 
-/// The published document of this name, from the folder that `STANDIN_DOCUMENTS` names.
-async fn published(name: &str) -> Option<Spec> {
-    let path = Path::new(&std::env::var_os("STANDIN_DOCUMENTS")?).join(name);
-    Some(OpenApi::new(path.to_str().unwrap()).open().await.unwrap().spec().clone())
+fn documents() -> PathBuf {
+    std::env::var_os("STANDIN_DOCUMENTS")
+        .expect("STANDIN_DOCUMENTS, a folder of published OpenAPI documents")
+        .into()
+}
+
+async fn published(name: &str) -> Spec {
+    OpenApi::new(documents().join(name).to_str().unwrap()).open().await.unwrap().spec().clone()
 }
 
 #[tokio::test]
 #[ignore = "needs GitHub's and Stripe's documents"]
 async fn plain_requests_find_their_method_among_the_first_five() {
-    let (Some(github), Some(stripe)) =
-        (published("github.json").await, published("stripe-2022-04.json").await)
-    else {
-        return;
-    };
+    let github = published("github.json").await;
+    let stripe = published("stripe-2022-04.json").await;
     let cases: Vec<Vec<&str>> = include_str!("../cases/search.tsv")
         .lines()
         .map(|line| line.split('\t').collect())
@@ -81,12 +82,11 @@ async fn plain_requests_find_their_method_among_the_first_five() {
 #[tokio::test]
 #[ignore = "needs published documents, and tsc"]
 async fn each_published_document_gives_declarations_that_compile_and_a_mock_that_fits() {
-    for entry in std::env::var_os("STANDIN_DOCUMENTS")
-        .into_iter()
-        .flat_map(|it| std::fs::read_dir(it).unwrap())
-    {
+    let entries: Vec<_> = std::fs::read_dir(documents()).unwrap().collect();
+    assert!(!entries.is_empty());
+    for entry in entries {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        let spec = published(&name).await.unwrap();
+        let spec = published(&name).await;
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("api.d.ts"), spec.typescript()).unwrap();
         let mut tsc = std::process::Command::new("tsc");

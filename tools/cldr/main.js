@@ -25,7 +25,7 @@ function write(file, entries) {
     lines.push(`${key}\t${keys.has(json) ? `=${keys.get(json)}` : json}`);
     if (!keys.has(json)) keys.set(json, key);
   }
-  writeFileSync(new URL(`../../src/sandbox/globals/${file}`, import.meta.url), lines.join("\n") + "\n");
+  writeFileSync(new URL(`../../crates/core/src/sandbox/engine/globals/${file}`, import.meta.url), lines.join("\n") + "\n");
 }
 
 const { entries, inLocale } = zones(LOCALES);

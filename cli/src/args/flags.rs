@@ -189,9 +189,18 @@ pub struct Runs {
     /// Print every run whole, as JSON Lines
     #[arg(long, conflicts_with = "id")]
     pub export: bool,
-    /// Remove the runs that began more than this many days ago
+    /// Remove the runs that ended more than this many days ago
     #[arg(long, value_name = "DAYS", conflicts_with_all = ["id", "export"])]
     pub prune: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct Approve {
+    /// Fail unless the calls that wait are still those that were shown under this number
+    #[arg(long, value_name = "N")]
+    pub revision: Option<usize>,
+    #[command(flatten)]
+    pub run: CarryOn,
 }
 
 #[derive(Args)]

@@ -59,12 +59,12 @@ pub enum Command {
     #[command(after_help = "Examples:\n  standin runs\n  standin runs ID")]
     Runs(Runs),
     /// Make the calls that a paused or planned run waits for, and carry it on
-    #[command(after_help = "Examples:\n  standin approve ID --openapi tracker.json")]
-    Approve(CarryOn),
+    #[command(after_help = "Examples:\n  standin approve ID --revision 3 --openapi tracker.json")]
+    Approve(Approve),
     /// End a paused or planned run
     #[command(after_help = "Examples:\n  standin deny ID")]
     Deny(CarryOn),
-    /// Carry on a run that was interrupted
+    /// Carry on a run that was interrupted, or met a limit
     #[command(after_help = "Examples:\n  standin resume ID --openapi tracker.json")]
     Resume(CarryOn),
     /// Reverse a run's writes, newest first

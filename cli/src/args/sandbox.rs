@@ -125,8 +125,10 @@ impl SandboxFlags {
     }
 
     pub fn sandbox(&self) -> Result<Sandbox> {
-        let sandbox = Sandbox::new().limits(self.limits()).isolation(self.isolation()?);
-        let sandbox = self.timezone.iter().try_fold(sandbox, |it, name| it.timezone(name))?;
+        let mut sandbox = Sandbox::new().limits(self.limits()).isolation(self.isolation()?);
+        if let Some(name) = &self.timezone {
+            sandbox = sandbox.timezone(name)?;
+        }
         match self.checker {
             Checker::Builtin => Ok(sandbox),
             Checker::Tsc => {

@@ -1,5 +1,7 @@
 //! All that the command prints: the result on standard output, and the rest on standard error.
 
+mod outcome;
+pub mod remedy;
 mod terminal;
 
 use std::io::IsTerminal;
@@ -10,9 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use console::style;
 use serde_json::{Value, json};
 use standin::model::Usage;
-use standin::{
-    Answer, ApiCall, AuthorEvent, Diagnostic, Draft, Error, ErrorKind, Rehearsal, Run, Script,
-};
+use standin::{AuthorEvent, Diagnostic, Rehearsal, Script};
 
 pub use terminal::{
     ask, confirm, is_interactive, note, print, printable, read_line, show_call, warn,
@@ -38,25 +38,14 @@ struct Known {
 }
 
 fn excerpt(diagnostic: &Diagnostic, file: &str, source: &str) {
-    note(&format!("{}\n", diagnostic.excerpt(source, file, console::colors_enabled_stderr())));
-}
-
-/// `message` is that of the error, which often has the draft's problem already.
-fn show_draft(draft: &Draft, message: &str) {
     note(&format!(
-        "\nThe model's last draft:\n\n{}\n",
-        style(printable(&draft.code)).for_stderr().cyan()
+        "{}\n",
+        remedy::worded(diagnostic).excerpt(source, file, console::colors_enabled_stderr())
     ));
-    if !message.contains(&draft.problem) {
-        note(&format!("Its problem: {}", printable(&draft.problem)));
-    }
-    note(
-        "To mend it, save it as a file, edit it, and use `standin test` and `standin run` on that.",
-    );
 }
 
 fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
-    let Diagnostic { place, severity, message, .. } = found;
+    let Diagnostic { place, severity, message, .. } = remedy::worded(found);
     json!({ "file": file, "line": place.line, "column": place.column, "severity": severity, "message": message })
 }
 
@@ -115,65 +104,6 @@ impl Output {
         }
     }
 
-    pub fn run(&self, run: &Run) -> ExitCode {
-        self.run_in_words(run, None)
-    }
-
-    pub fn answer(&self, answer: &Answer) -> ExitCode {
-        self.run_in_words(&answer.run, answer.words.clone().map(|it| it.expose().into()))
-    }
-
-    fn run_in_words(&self, run: &Run, words: Option<Value>) -> ExitCode {
-        let (value, logs, warnings) =
-            (run.value().expose(), run.logs().expose(), run.warnings().expose());
-        if let Some(calls) = run.planned() {
-            return self.waiting("planned", run.id(), calls.expose(), value, logs, warnings);
-        }
-        let mut more = json!({});
-        run.id().into_iter().for_each(|id| more["run"] = id.into());
-        words.iter().for_each(|words| more["text"] = words.clone());
-        let code = self.value(
-            words.as_ref().filter(|_| !self.json).unwrap_or(value),
-            logs,
-            warnings,
-            more,
-        );
-        self.name_run(run.id());
-        code
-    }
-
-    fn name_run(&self, id: Option<&str>) {
-        id.into_iter().filter(|_| !self.json).for_each(|id| {
-            note(&style(format!("recorded as run {id}")).for_stderr().dim().to_string())
-        });
-    }
-
-    fn waiting(
-        &self,
-        status: &str,
-        id: Option<&str>,
-        calls: &[ApiCall],
-        value: &Value,
-        logs: &[String],
-        warnings: &[String],
-    ) -> ExitCode {
-        let code = ExitCode::from(if status == "paused" { 3 } else { 0 });
-        if self.json {
-            return self.object(json!({ "status": status, "value": value, "logs": logs, "warnings": warnings, "run": id, "writes": calls }), code);
-        }
-        self.asides(logs, warnings);
-        let lines: Vec<String> = calls.iter().map(show_call).collect();
-        let code =
-            print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
-        if let Some(id) = id {
-            note(&format!(
-                "{status}: `standin approve {id}`, with the same sources, makes {} call(s); `standin deny {id}` ends the run",
-                calls.len()
-            ));
-        }
-        code
-    }
-
     /// These fields as JSON, or else this text.
     pub fn either(&self, mut fields: Value, text: &str) -> ExitCode {
         fields["status"] = "ok".into();
@@ -207,7 +137,8 @@ impl Output {
     }
 
     pub fn revision(&self, old: &Script, new: &Script, file: &Path) -> ExitCode {
-        let (name, new_text) = (file.to_string_lossy(), new.to_string());
+        let name = file.to_string_lossy();
+        let new_text = new.to_string();
         let old_text = old.source().replace("\r\n", "\n");
         let diff = similar::TextDiff::from_lines(&old_text, &new_text)
             .unified_diff()
@@ -248,7 +179,8 @@ impl Output {
         if !self.json {
             return print(&value::show(rows, self.format), ExitCode::SUCCESS);
         }
-        (details["status"], details[name]) = ("ok".into(), rows.clone());
+        details["status"] = "ok".into();
+        details[name] = rows.clone();
         self.object(details, ExitCode::SUCCESS)
     }
 
@@ -298,76 +230,5 @@ impl Output {
             ),
             code,
         )
-    }
-
-    pub fn failure(&self, error: &Error) -> ExitCode {
-        let code =
-            ExitCode::from(if matches!(error.kind(), ErrorKind::Source | ErrorKind::Config) {
-                2
-            } else {
-                1
-            });
-        let (message, logs, warnings) =
-            (error.message().expose(), error.logs().expose(), error.warnings().expose());
-        if error.kind() == ErrorKind::Paused {
-            if !self.json {
-                note(&printable(message));
-            }
-            return self.waiting(
-                "paused",
-                error.run(),
-                error.waiting().expose(),
-                &Value::Null,
-                logs,
-                warnings,
-            );
-        }
-        let (file, source) = &self.known().subject.clone();
-        if self.json {
-            let mut details = json!({ "kind": error.kind(), "message": message });
-            if let Some(place) = error.place() {
-                (details["line"], details["column"]) = (place.line.into(), place.column.into());
-            }
-            let mut fields = json!({ "status": "failed", "value": null, "logs": logs, "warnings": warnings, "error": details });
-            error.run().into_iter().for_each(|id| fields["run"] = id.into());
-            if let Some(text) = error.text().expose() {
-                fields["text"] = text.into();
-            }
-            if let Some(draft) = error.draft().expose() {
-                fields["draft"] = json!(draft);
-            }
-            if !error.diagnostics().is_empty() {
-                fields["diagnostics"] =
-                    error.diagnostics().iter().map(|found| diagnostic_json(file, found)).collect();
-            }
-            return self.object(fields, code);
-        }
-        self.asides(logs, warnings);
-        error.diagnostics().iter().for_each(|found| excerpt(found, file, source));
-        if error.diagnostics().is_empty() {
-            note(&format!("{}: {}", style("error").for_stderr().red().bold(), printable(message)));
-            if let Some(place) = error.place() {
-                let line: String = source
-                    .lines()
-                    .nth((place.line as usize).saturating_sub(1))
-                    .unwrap_or_default()
-                    .trim()
-                    .chars()
-                    .take(200)
-                    .collect();
-                note(&format!(
-                    "  at {}:{}:{}: {}",
-                    printable(file),
-                    place.line,
-                    place.column,
-                    printable(&line)
-                ));
-            }
-        }
-        if let Some(draft) = error.draft().expose() {
-            show_draft(draft, message);
-        }
-        self.name_run(error.run());
-        code
     }
 }

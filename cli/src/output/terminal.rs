@@ -75,7 +75,8 @@ pub fn show_call(call: &ApiCall) -> String {
             call.args.iter().map(|it| format!("{it:#}")).collect::<Vec<_>>().join(", ")
         )
     };
-    printable(&Some(call.text()).filter(|text| text.len() <= 100).unwrap_or_else(spread))
+    let line = call.text();
+    printable(&if line.len() <= 100 { line } else { spread() })
 }
 
 /// Prints the result. A reader that has gone away, as `head` does, is no error.

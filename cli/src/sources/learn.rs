@@ -72,7 +72,8 @@ pub async fn learn(learn: Learn, output: &Output) -> Result<ExitCode> {
         .sandbox(api.sandbox)
         .run_with(&script, &learn.args.unwrap_or_default())
         .await?;
-    let (mut shapes, seen) = (Shapes::load(&learn.sources)?, shape_of([run.value().expose()]));
+    let mut shapes = Shapes::load(&learn.sources)?;
+    let seen = shape_of([run.value().expose()]);
     let mut known: Vec<Value> = shapes
         .results
         .get(name)

@@ -31,12 +31,9 @@ impl Sources {
         let mut sandbox = flags.sandbox()?;
         let stem =
             |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        sandbox = self
-            .api_name
-            .as_ref()
-            .or(settings.api_name.as_ref())
-            .into_iter()
-            .try_fold(sandbox, |it, name| it.api_name(name))?;
+        if let Some(name) = self.api_name.as_ref().or(settings.api_name.as_ref()) {
+            sandbox = sandbox.api_name(name)?;
+        }
         for path in settings.context.iter().chain(&self.context) {
             let value = read_json(path)?;
             sandbox = sandbox.global_json(
@@ -65,7 +62,9 @@ impl Sources {
     pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
         let settings = Settings::load(self.config.as_deref())?;
         let sandbox = self.sandbox(flags, &settings)?;
-        let (all, mut shapes, mut live) = (self.all(settings.sources)?, Vec::new(), None::<Live>);
+        let all = self.all(settings.sources)?;
+        let mut shapes = Vec::new();
+        let mut live = None::<Live>;
         for source in &all {
             for path in &source.spec {
                 let shape = read_spec(path)?;
@@ -106,7 +105,10 @@ impl Sources {
         if let Some((own_mock, own_live)) = super::OWN.get().cloned() {
             own_mocks.insert(0, own_mock);
             live = own_live
-                .map(|own| live.into_iter().try_fold(filter.cut(own), Live::merge))
+                .map(|own| match live {
+                    Some(live) => filter.cut(own).merge(live),
+                    None => Ok(filter.cut(own)),
+                })
                 .transpose()?;
         }
         let mock = mock_of(
@@ -177,7 +179,10 @@ impl Source {
         let mut opened: Vec<Live> = kits.iter().map(Toolkit::live).collect();
         if let Some((first, more)) = self.data.split_first() {
             let mut data = more.iter().fold(Data::new(first), Data::and);
-            data = self.name.iter().fold(data, |data, name| data.name(name));
+            if let Some(name) = &self.name {
+                data = data.name(name);
+            }
+
             data =
                 pins.iter().cloned().fold(self.reveal.iter().fold(data, Data::reveal), Data::pin);
             let progress = Progress::quiet();
@@ -194,12 +199,10 @@ impl Source {
         }
         for (name, server) in self.servers()? {
             let live = server.open().await?;
-            opened.push(name.iter().fold(live, |live, name| live.named(name)));
+            opened.push(named(live, name.as_deref()));
         }
-        let opened: Vec<Live> = opened
-            .into_iter()
-            .map(|live| self.name.iter().fold(live, |live, name| live.named(name)))
-            .collect();
+        let opened: Vec<Live> =
+            opened.into_iter().map(|live| named(live, self.name.as_deref())).collect();
         let fits = |pattern: &&String| {
             opened.iter().flat_map(|it| it.spec().methods()).any(|it| it.matches(pattern))
         };
@@ -225,11 +228,18 @@ impl Source {
             .filter(|it| it.effect() != Effect::Read)
             .map(|it| it.name().into())
             .collect();
+        // Each pattern is known to fit a method, which may be another source's or have been cut.
+        let spec = live.spec().clone();
+        let fits = |pattern: &str| spec.methods().any(|method| method.matches(pattern));
         let rules = [(&self.allow, Rule::Allow), (&self.ask, Rule::Ask), (&self.deny, Rule::Deny)];
         for (patterns, rule) in self.writes.map(|rule| (&writes, rule)).into_iter().chain(rules) {
-            live = patterns.iter().fold(live, |live, pattern| live.rule(pattern, rule));
+            for pattern in patterns.iter().filter(|it| fits(it)) {
+                live = live.rule(pattern, rule);
+            }
         }
-        live = self.undo.iter().fold(live, |live, (method, line)| live.undo(method, line));
+        for (pattern, line) in self.undo.iter().filter(|(it, _)| fits(it)) {
+            live = live.undo(pattern, line);
+        }
         if self.trusted { live.trusted() } else { live }
     }
 
@@ -258,23 +268,33 @@ impl Source {
     fn openapi(&self, document: &str) -> Result<OpenApi> {
         let filled = |text: &Option<String>| text.as_deref().map(expand).transpose();
         let mut api = self.reads.iter().fold(OpenApi::new(document), OpenApi::reads);
-        api = filled(&self.base_url)?.into_iter().fold(api, OpenApi::base_url);
-        api = filled(&self.api_key)?.into_iter().fold(api, OpenApi::api_key);
+        if let Some(url) = filled(&self.base_url)? {
+            api = api.base_url(url);
+        }
+        if let Some(key) = filled(&self.api_key)? {
+            api = api.api_key(key);
+        }
         if let Some(both) = filled(&self.basic)? {
             let (user, password) = both.split_once(':').unwrap_or((&both, ""));
             api = api.basic(user, password);
         }
         api = self.headers()?.into_iter().fold(api, |api, (name, value)| api.header(name, value));
         api = self.variables.iter().fold(api, |api, (name, value)| api.variable(name, value));
-        api = self.max_reply().into_iter().fold(api, OpenApi::max_reply);
-        Ok(self.timeout()?.into_iter().fold(api, OpenApi::timeout))
+        if let Some(bytes) = self.max_reply() {
+            api = api.max_reply(bytes);
+        }
+        if let Some(timeout) = self.timeout()? {
+            api = api.timeout(timeout);
+        }
+        Ok(api)
     }
 
     /// Those of a file have names.
     fn servers(&self) -> Result<Vec<(Option<String>, Mcp)>> {
         let mut servers = Vec::new();
         for given in &self.mcp {
-            let (given, file) = (expand(given)?, self.folder.join(given));
+            let file = self.folder.join(given);
+            let given = expand(given)?;
             if given.starts_with("http://") || given.starts_with("https://") {
                 servers.push((
                     None,
@@ -298,7 +318,11 @@ impl Source {
         }
         let timeout = self.timeout()?;
         let set_up = |server| {
-            timeout.into_iter().fold(self.reads.iter().fold(server, Mcp::reads), Mcp::timeout)
+            let server = self.reads.iter().fold(server, Mcp::reads);
+            match timeout {
+                Some(timeout) => server.timeout(timeout),
+                None => server,
+            }
         };
         Ok(servers.into_iter().map(|(name, server)| (name, set_up(server))).collect())
     }
@@ -317,4 +341,11 @@ fn read_spec(path: &Path) -> Result<Spec> {
     let json = read_json(path)?;
     // What `standin spec --json` prints has the file inside it.
     Spec::from_json(json.get("spec").unwrap_or(&json)).map_err(|error| unreadable(path, &error))
+}
+
+fn named(live: Live, name: Option<&str>) -> Live {
+    match name {
+        Some(name) => live.named(name),
+        None => live,
+    }
 }

@@ -29,13 +29,21 @@ impl Source {
             self.ai.as_deref().map(|model| Ai::new(standin::model::named(model)?).open()),
             self.agent.as_deref().map(|url| self.agent(url)),
         ];
-        let named = |kit| self.name.iter().fold(kit, |kit: Toolkit, name| kit.named(name));
+        let named = |kit: Toolkit| match &self.name {
+            Some(name) => kit.named(name),
+            None => kit,
+        };
         all.into_iter().flatten().map(|kit| kit.map(named)).collect()
     }
 
     fn http(&self) -> Result<Toolkit> {
-        let http = self.timeout()?.into_iter().fold(Http::new(&self.http), Http::timeout);
-        let http = self.max_reply().into_iter().fold(http, Http::max_reply);
+        let mut http = Http::new(&self.http);
+        if let Some(timeout) = self.timeout()? {
+            http = http.timeout(timeout);
+        }
+        if let Some(bytes) = self.max_reply() {
+            http = http.max_reply(bytes);
+        }
         if self.allow_private { http.allow_private() } else { http }.open()
     }
 
@@ -46,20 +54,19 @@ impl Source {
                 "this search provider needs an `api_key`, such as \"${TAVILY_API_KEY}\"",
             )
         };
-        let web = match &*provider.to_lowercase() {
+        let mut web = match &*provider.to_lowercase() {
             "tavily" => Web::tavily(&key()?),
             "serpapi" => Web::serpapi(&key()?),
             "searxng" => Web::searxng(&needed(&self.base_url, "SearXNG needs its `base_url`")?),
             _ => return Err(config("`web` is tavily, serpapi or searxng")),
         };
-        let web = self
-            .base_url
-            .as_deref()
-            .map(expand)
-            .transpose()?
-            .iter()
-            .fold(web, |web, url| web.base_url(url));
-        self.timeout()?.into_iter().fold(web, Web::timeout).open()
+        if let Some(url) = &self.base_url {
+            web = web.base_url(&expand(url)?);
+        }
+        if let Some(timeout) = self.timeout()? {
+            web = web.timeout(timeout);
+        }
+        web.open()
     }
 
     fn shell(&self) -> Result<Toolkit> {
@@ -69,10 +76,13 @@ impl Source {
         for (name, value) in &self.env {
             shell = shell.env(name, &expand(value)?);
         }
-        self.max_reply()
-            .into_iter()
-            .fold(self.timeout()?.into_iter().fold(shell, Shell::timeout), Shell::max_reply)
-            .open()
+        if let Some(timeout) = self.timeout()? {
+            shell = shell.timeout(timeout);
+        }
+        if let Some(bytes) = self.max_reply() {
+            shell = shell.max_reply(bytes);
+        }
+        shell.open()
     }
 
     fn agent(&self, url: &str) -> Result<Toolkit> {
@@ -81,10 +91,18 @@ impl Source {
             &needed(&self.bearer, "an agent needs its server's token as `bearer`")?,
             &self.doc,
         );
-        agent = self.max_depth.into_iter().fold(agent, Agent::max_depth);
-        agent = self.max_requests.into_iter().fold(agent, Agent::max_requests);
-        agent = self.max_tokens.into_iter().fold(agent, Agent::max_tokens);
-        agent = self.timeout()?.into_iter().fold(agent, Agent::timeout);
+        if let Some(depth) = self.max_depth {
+            agent = agent.max_depth(depth);
+        }
+        if let Some(requests) = self.max_requests {
+            agent = agent.max_requests(requests);
+        }
+        if let Some(tokens) = self.max_tokens {
+            agent = agent.max_tokens(tokens);
+        }
+        if let Some(timeout) = self.timeout()? {
+            agent = agent.timeout(timeout);
+        }
         if self.read_only { agent.read_only() } else { agent }.open()
     }
 }

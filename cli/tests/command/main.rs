@@ -18,3 +18,4 @@ mod server;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod toolkits;
+mod writes;

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::harness::{Folder, SALES};
 use crate::server::{Server, completion, tool_call};
+use crate::writes::with_bank;
 
 /// Runs the command, and types each answer once its prompt has appeared.
 fn converse(folder: &Folder, arguments: &[&str], dialogue: &[(&str, &str)]) -> Output {
@@ -63,4 +64,15 @@ fn a_person_answers_the_models_question_or_stops() {
     assert_eq!(converse(&folder, &ask, &[("stops):", "The North")]).stdout, b"7\n");
     assert!(server.requests()[2].1.contains("Which region?\\nAnswer: The North"));
     assert!(folder.read("count.ts").contains("// request: Answer: The North"));
+}
+
+#[test]
+fn a_bare_approve_shows_the_calls_and_asks() {
+    let (folder, bank) = crate::writes::bank();
+    let paused = folder.standin(&with_bank(&["run", "pay.ts", "--json"])).json();
+    let approve = with_bank(&["approve", paused["run"].as_str().unwrap()]);
+    let refused = converse(&folder, &approve, &[("Make 1 call(s)? [y/N]", "n")]);
+    assert_eq!((refused.status.code(), bank.requests().len()), (Some(3), 0));
+    converse(&folder, &approve, &[("[y/N]", "y"), ("[l]ater:", "l")]);
+    assert_eq!(bank.requests().len(), 1);
 }

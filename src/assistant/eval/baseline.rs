@@ -15,24 +15,24 @@ pub(super) async fn answer(
     question: &str,
     usage: &mut Usage,
 ) -> Result<Value> {
-    let spec = runner.live.spec().only(|method| method.effect == Effect::Read);
+    let spec = runner.live().spec().only(|method| method.effect == Effect::Read);
     let mut request =
         Request::new(vec![Message::System(author.tools.prompts.render("baseline", &json!({}))?)]);
     let mut opening = String::new();
     if author.model.protocol() == Protocol::Tools {
         let tool = |json: &Value| {
-            let (function, text) =
-                (&json["function"], |it: &Value| it.as_str().unwrap_or_default().to_owned());
-            Tool {
-                name: text(&function["name"]),
-                description: text(&function["description"]),
-                parameters: function["parameters"].clone(),
-            }
+            let function = &json["function"];
+            let text = |it: &Value| it.as_str().unwrap_or_default().to_owned();
+            Tool::new(
+                text(&function["name"]),
+                text(&function["description"]),
+                function["parameters"].clone(),
+            )
         };
         request.tools = spec.openai_tools().as_array().into_iter().flatten().map(tool).collect();
     } else {
         // It cannot call tools, so it is given the results that a small model's script would fetch.
-        for name in crate::author::relevant_methods(&spec, question) {
+        for name in standin_author::author::relevant_methods(&spec, question) {
             opening += &format!(
                 "{name}: {}\n",
                 result(runner, &ToolCall::new("", &name, json!({}))).await
@@ -75,7 +75,7 @@ pub(super) async fn answer(
 
 /// Makes the call through a script of one line, so that it is validated and limited as any other.
 async fn result(runner: &Runner, call: &ToolCall) -> String {
-    let spec = runner.live.spec();
+    let spec = runner.live().spec();
     let Some(method) = spec.find(&call.name.replace("__", ".")).map(|index| spec.method(index))
     else {
         return json!({ "error": "unknown tool" }).to_string();

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Assistant;
-use crate::author::Brief;
 use crate::model::Usage;
 use crate::{Error, ErrorKind, Private, Result, Script};
+use standin_author::author::Brief;
 
 /// A question, and its right answer.
 #[derive(Clone, Debug, Deserialize)]
@@ -34,11 +34,12 @@ pub struct Task {
 impl Task {
     /// Reads a file with one task a line. Its paths count from its own folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let (path, mut tasks) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut tasks = Vec::new();
         let unreadable = |why: String| {
             Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
         };
-        let text = crate::text::read(path)?;
+        let text = standin_core::text::read(path)?;
         for (line, number) in text
             .split(if text.contains('\n') { '\n' } else { '\r' })
             .zip(1..)
@@ -103,18 +104,19 @@ impl Assistant {
     /// Tries one task on this assistant's API. Writes are never allowed.
     pub async fn score(&self, task: &Task, mode: Mode) -> Score {
         let mut author = self.author.clone();
-        let mut runner =
-            crate::Runner::new(self.runner.live.clone()).sandbox(self.runner.sandbox.clone());
-        (author.tools.gate.mock.sandbox.unchecked, runner.sandbox.unchecked) =
-            (mode.no_check, mode.no_check);
+        let mut sandbox = self.runner.own_sandbox().clone();
+        author.tools.gate.mock.sandbox.unchecked = mode.no_check;
+        sandbox.unchecked = mode.no_check;
+        let runner = crate::Runner::new(self.runner.live().clone()).sandbox(sandbox);
         author.tools.gate.rehearses = !mode.no_mock;
-        let (mut script, mut usage) = (None, Usage::default());
+        let mut script = None;
+        let mut usage = Usage::default();
         let answer = match mode.baseline {
             true => baseline::answer(&author, &runner, &task.request, &mut usage).await,
             false => {
                 let written;
                 (written, usage) = author.work(Brief::new(&task.request)).await;
-                match written.and_then(crate::author::Written::script) {
+                match written.and_then(standin_author::author::Written::script) {
                     Ok(written) => runner
                         .run(script.insert(written))
                         .await
@@ -124,7 +126,7 @@ impl Assistant {
             }
         };
         let verdict = match &answer {
-            Ok(value) if crate::json::same(value, &task.expected) => Verdict::Right,
+            Ok(value) if standin_core::json::same(value, &task.expected) => Verdict::Right,
             Ok(_) => Verdict::Wrong,
             Err(_) => Verdict::Failed,
         };

@@ -12,12 +12,31 @@ export function callText({ method, args }) {
   return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 }
 
+/** What this page offers for a remedy. The others need whoever runs the server. @type {Record<string, string>} */
+const REMEDIES = {
+  raise_and_resume: "running it again would repeat its writes, so have this server's limit raised, and press Resume under Runs",
+  list_runs: "Runs lists them",
+  show_run: "open it under Runs",
+  decide: "press Approve or Deny",
+  resume: "press Resume under Runs",
+  resolve: "then say so under Runs",
+  show_types: "Sources lists them",
+};
+
+/** @type {(error: NonNullable<Outcome["error"]>) => string} */
+function errorText({ message, problem = message, remedy, line: number }) {
+  const advice = remedy && REMEDIES[remedy.action];
+  const text = advice ? `${problem}; ${advice}` : message;
+  return number ? `Line ${number}: ${text}` : text;
+}
+
 /**
  * @param {HTMLElement} place
  * @param {Outcome} outcome
  * @param {(route: string, body?: object) => unknown} act sends a request whose outcome replaces this one
  */
-export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], run, revision }, act) {
+export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], made = [], run, revision }, act) {
+  const unfinished = made.length > 0 && (error !== undefined && error !== null || writes.length > 0);
   const waiting = make(
     "div",
     { className: "waiting" },
@@ -30,7 +49,9 @@ export function showOutcome(place, { status, value, text, error, logs = [], warn
   );
   fill(
     place,
-    error && line("error", error.line ? `Line ${error.line}: ${error.message}` : error.message),
+    error && line("error", errorText(error)),
+    unfinished && line("warning", `It has made ${made.length} write(s):`),
+    unfinished && scroller("Writes made", ...made.map((call) => make("pre", {}, callText(call)))),
     writes.length > 0 && waiting,
     status === "planned" && writes.length === 0 && line("quiet", "A dry run. It would write nothing."),
     !error && writes.length === 0 && (text === undefined ? showValue(value) : line("answer", text)),

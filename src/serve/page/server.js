@@ -14,8 +14,9 @@
  * @property {string} [run]
  * @property {number} [revision]
  * @property {Call[]} [writes]
+ * @property {Call[]} [made]
  * @property {number} [bytes_read]
- * @property {{ type?: string, message: string, line?: number }} [error]
+ * @property {{ type?: string, message: string, problem?: string, remedy?: { action: string }, line?: number }} [error]
  */
 
 /** @type {(token: string) => void} */

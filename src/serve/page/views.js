@@ -31,7 +31,7 @@ async function showRun(place, id, onLoad, problem) {
     await showRun(place, id, onLoad, refusal?.type && refusal.message);
   };
   if (["ok", "failed", "paused", "planned"].includes(run.status)) {
-    showOutcome(outcome, { ...run, run: id, writes: run.waiting, error: run.error && { message: run.error[1] } }, act);
+    showOutcome(outcome, { ...run, run: id, writes: run.waiting, error: run.error && { message: run.error[1], remedy: run.remedy } }, act);
   }
   /** @type {(call: any) => HTMLElement} */
   const callLine = (call) => {
@@ -52,7 +52,7 @@ async function showRun(place, id, onLoad, problem) {
     highlighted(run.script),
     run.calls.length > 0 && scroller("Calls", ...run.calls.slice(-500).map(callLine)),
     row(
-      run.status === "interrupted" && button("Resume", () => act(`POST api/runs/${id}/resume`)),
+      (run.status === "interrupted" || run.remedy?.action === "raise_and_resume") && button("Resume", () => act(`POST api/runs/${id}/resume`)),
       wrote && run.ended && button("Undo its writes", () => actor(undone)(`POST api/runs/${id}/undo`)),
     ),
     undone,

@@ -94,7 +94,8 @@ async fn over_http(
     headers: HeaderMap,
     only_sse: bool,
 ) -> Result<RunningService<RoleClient, ()>, String> {
-    let (client, mut first) = (web::client().map_err(|error| error.to_string())?, None);
+    let client = web::client().map_err(|error| error.to_string())?;
+    let mut first = None;
     for handshake in handshakes().into_iter().filter(|_| !only_sse) {
         let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
             .custom_headers(

@@ -5,24 +5,30 @@ mod config;
 mod connect;
 mod sse;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::ServiceError;
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, Tool};
 use serde_json::{Value, json};
 
 use super::secrets::Secrets;
-use crate::host::{Answer, Arguments, Backend, Call, Fault, validate};
-use crate::spec::Kind;
+use super::{Arguments, Output};
+use crate::schema::Kind;
 use crate::text::clip;
-use crate::{ApiError, Effect, Error, ErrorKind, Live, Result, Spec, web};
+use crate::web;
+use crate::{
+    ApiError, CallContext, Effect, Error, ErrorKind, Live, Method, Result, Source, Spec,
+    WriteOutcome,
+};
 use connect::Connection;
 
 /// The largest message.
 const MAX_MESSAGE: usize = 64 << 20;
 const MAX_PAGES: usize = 1000;
+/// JSON-RPC's codes for a request that was never run. Any other may come after the tool's work.
+const REFUSALS: [i32; 4] = [-32700, -32600, -32601, -32602];
 
 /// An MCP server: a program that speaks on its standard streams, or a URL.
 ///
@@ -52,15 +58,14 @@ impl Mcp {
 
     /// A server that speaks streamable HTTP, or the older SSE transport.
     pub fn url(url: impl Into<String>) -> Self {
-        let (command, only_sse, folder, environment, headers, reads) = Default::default();
         Self {
-            command,
+            command: Default::default(),
             url: url.into(),
-            only_sse,
-            folder,
-            environment,
-            headers,
-            reads,
+            only_sse: Default::default(),
+            folder: Default::default(),
+            environment: Default::default(),
+            headers: Default::default(),
+            reads: Default::default(),
             timeout: Duration::from_secs(60),
         }
     }
@@ -117,27 +122,27 @@ impl Mcp {
         let listed =
             listed.map_err(|_| failed(format!("it listed no tools within {:?}", self.timeout)))?;
         let tools = listed.map_err(|error| failed(connection.explain(error)))?.items;
-        let names = tools.iter().map(|tool| tool.name.to_string()).collect();
         let spec = self.spec(&json!(tools))?;
-        let tools = Tools { spec: spec.clone(), names, connection, secrets, timeout: self.timeout };
+        let name_of_tool =
+            |(method, tool): (&Method, &Tool)| (method.name().into(), tool.name.to_string());
+        let names = spec.methods().zip(&tools).map(name_of_tool).collect();
+        let tools = Tools { spec, names, connection, secrets, timeout: self.timeout };
         // The arguments say which server it is, and may hold a credential.
         let mark = web::mark(self.command.iter().skip(1).flat_map(|it| it.bytes()));
-        Ok(Live::of(spec, Arc::new(tools))
-            .identity(&format!("{} #{mark:04x}", self.name()))
-            .remote())
+        Ok(Live::from_source(tools).identity(&format!("{} #{mark:04x}", self.name())).remote())
     }
 
     fn spec(&self, tools: &Value) -> Result<Spec> {
         let spec = Spec::from_json(tools)?;
-        let marked = |method: &crate::Method| match self.reads.iter().any(|it| method.matches(it)) {
-            true => crate::Method { effect: Effect::Read, ..method.clone() },
+        let marked = |method: &Method| match self.reads.iter().any(|it| method.matches(it)) {
+            true => method.clone().with_effect(Effect::Read),
             false => method.clone(),
         };
         let spec = spec.with_methods(spec.methods().map(marked).collect());
-        if spec.methods().all(|method| method.result.kind != Kind::Any) {
+        if spec.methods().all(|method| method.result().kind != Kind::Any) {
             return Ok(spec);
         }
-        Ok(spec.with_helpers(&crate::script::compile_helpers(include_str!("untyped.ts"))?))
+        spec.helpers(include_str!("untyped.ts"))
     }
 }
 
@@ -149,59 +154,60 @@ impl std::fmt::Debug for Mcp {
 
 struct Tools {
     spec: Spec,
-    /// As the server has them.
-    names: Vec<String>,
+    /// The name of each method's tool.
+    names: HashMap<String, String>,
     connection: Connection,
     secrets: Secrets,
     timeout: Duration,
 }
 
-impl Backend for Arc<Tools> {
-    fn call(&self, index: usize, mut arguments: Arguments) -> Result<Call, Fault> {
-        let mut params = CallToolRequestParams::new(self.names[index].clone());
-        params.arguments = Some(
-            arguments
-                .remove("args")
-                .and_then(|it| serde_json::from_value(it).ok())
-                .unwrap_or_default(),
-        );
-        let this = self.clone();
-        Ok(Box::pin(async move {
-            let failed = |code, message: &str| {
-                Fault::from(ApiError::new(code, clip(&this.secrets.hide(message), 2000)))
-            };
-            let unanswered = |why: String| match this.spec.method(index).effect {
-                Effect::Read => failed("network", &format!("no answer from the MCP server: {why}")),
-                _ => Fault::new(
-                    ErrorKind::UnknownOutcome,
-                    this.secrets.hide(&format!("a write was sent, and no answer came: {why}")),
-                ),
-            };
-            let result =
-                match tokio::time::timeout(this.timeout, this.connection.service.call_tool(params))
-                    .await
-                {
-                    Ok(Ok(result)) => json!(result),
-                    // -32001 is a proxy's or a server's own timeout.
-                    Ok(Err(ServiceError::McpError(error))) if error.code.0 != -32001 => {
-                        return Err(failed("mcp", &error.message));
-                    }
-                    Ok(Err(error)) => return Err(unanswered(this.connection.explain(error))),
-                    Err(_) => {
-                        return Err(unanswered(format!("it took more than {:?}", this.timeout)));
-                    }
-                };
-            let mut value = value(&result);
-            if result["isError"] == true {
-                return Err(failed(
-                    "tool",
-                    &value.as_str().map_or_else(|| value.to_string(), str::to_owned),
-                ));
+impl Tools {
+    fn failed(&self, code: &str, message: &str) -> ApiError {
+        ApiError::new(code, clip(&self.secrets.hide(message), 2000))
+    }
+
+    fn unanswered(&self, why: &str) -> ApiError {
+        self.failed("network", &format!("no answer came from the MCP server: {why}"))
+            .with_outcome(WriteOutcome::Unknown)
+    }
+}
+
+impl Source for Tools {
+    fn spec(&self) -> Spec {
+        self.spec.clone()
+    }
+
+    async fn call(
+        &self,
+        method: &Method,
+        mut arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<Output, ApiError> {
+        let mut params = CallToolRequestParams::new(self.names[method.name()].clone());
+        params.arguments = Some(match arguments.remove("args") {
+            Some(Value::Object(fields)) => fields,
+            _ => Arguments::new(),
+        });
+        let call = self.connection.service.call_tool(params);
+        let result = match tokio::time::timeout(self.timeout, call).await {
+            Ok(Ok(result)) => json!(result),
+            Ok(Err(ServiceError::McpError(error))) if REFUSALS.contains(&error.code.0) => {
+                return Err(self.failed("mcp", &error.message));
             }
-            this.secrets.hide_in(&mut value);
-            validate::reply(&this.spec, index, &value);
-            Ok(Answer::Value(value))
-        }))
+            Ok(Err(ServiceError::McpError(error))) => {
+                return Err(self.failed("mcp", &error.message).with_outcome(WriteOutcome::Unknown));
+            }
+            Ok(Err(error)) => return Err(self.unanswered(&self.connection.explain(error))),
+            Err(_) => return Err(self.unanswered(&format!("it took more than {:?}", self.timeout))),
+        };
+        let mut value = value(&result);
+        if result["isError"] == true {
+            let said = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            return Err(self.failed("tool", &said));
+        }
+        self.secrets.hide_in(&mut value, context);
+        self.spec.warn_of_result(method.name(), &value, context);
+        Ok(value.into())
     }
 }
 

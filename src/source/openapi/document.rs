@@ -7,7 +7,8 @@ use url::Url;
 
 use super::OpenApi;
 use super::send::Client;
-use crate::{Error, ErrorKind, Result, web};
+use crate::web;
+use crate::{Error, ErrorKind, Result};
 
 const MAX_BYTES: usize = 256 << 20;
 
@@ -29,7 +30,7 @@ pub(super) async fn load(source: &OpenApi) -> Result<Value> {
                 source.headers.clear();
             }
             let bytes = Client::new(&source, None, Default::default())?.download(url).await;
-            crate::text::decode(&bytes.map_err(|fault| unreadable(fault.0.message))?)
+            crate::text::decode(&bytes.map_err(|error| unreadable(error.message().into()))?)
         }
         None => crate::text::read(Path::new(&source.location))?,
     };
@@ -56,9 +57,11 @@ fn parse(text: &str) -> Result<Value, String> {
     std::thread::scope(|scope| {
         let read = || {
             let mut budget = serde_saphyr::Budget::default();
-            (budget.max_events, budget.max_nodes, budget.max_total_scalar_bytes) =
-                (20_000_000, 10_000_000, MAX_BYTES);
-            (budget.max_depth, budget.enforce_alias_anchor_ratio) = (100, false);
+            budget.max_events = 20_000_000;
+            budget.max_nodes = 10_000_000;
+            budget.max_total_scalar_bytes = MAX_BYTES;
+            budget.max_depth = 100;
+            budget.enforce_alias_anchor_ratio = false;
             let mut options = serde_saphyr::Options::default();
             // `NO` is a country, and `on` a word.
             (options.budget, options.strict_booleans, options.with_snippet) =
@@ -88,7 +91,8 @@ pub(super) fn key_schemes(document: &Value) -> impl Iterator<Item = (&str, &str)
 
 /// The first server of the innermost level that names any. A relative one needs a document at a URL.
 pub(super) fn server(source: &OpenApi, levels: [&Value; 3]) -> Option<Url> {
-    let (document, home) = (levels[2], web::url(&source.location));
+    let document = levels[2];
+    let home = web::url(&source.location);
     let text = match (
         levels.iter().find_map(|level| level["servers"].get(0)),
         document["host"].as_str(),

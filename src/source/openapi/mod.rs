@@ -8,7 +8,6 @@ mod send;
 mod style;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -16,8 +15,11 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
 use super::secrets::Secrets;
-use crate::host::{Answer, Arguments, Backend, Call, Fault, validate};
-use crate::{Error, ErrorKind, Live, Result, Spec};
+use super::{Arguments, Output};
+use crate::schema::Kind;
+use crate::{
+    ApiError, CallContext, Error, ErrorKind, Live, Method, Remedy, Result, Setting, Source, Spec,
+};
 use operation::{Operation, Reader};
 use send::Client;
 
@@ -45,15 +47,14 @@ pub struct OpenApi {
 impl OpenApi {
     /// The document at a path or a URL.
     pub fn new(location: impl Into<String>) -> Self {
-        let (base_url, variables, headers, api_key, secrets, reads) = Default::default();
         Self {
             location: location.into(),
-            base_url,
-            variables,
-            headers,
-            api_key,
-            secrets,
-            reads,
+            base_url: Default::default(),
+            variables: Default::default(),
+            headers: Default::default(),
+            api_key: Default::default(),
+            secrets: Default::default(),
+            reads: Default::default(),
             timeout: Duration::from_secs(30),
             max_reply: 64 << 20,
         }
@@ -115,17 +116,16 @@ impl OpenApi {
     /// Reads the document. No operation is called.
     pub async fn open(mut self) -> Result<Live> {
         let not_a_url = || {
-            Error::new(
-                ErrorKind::Config,
-                "--base-url must be a URL that starts with http:// or https://",
-            )
+            Error::new(ErrorKind::Config, "the server's URL must start with http:// or https://")
+                .with_remedy(Remedy::Set(Setting::BaseUrl))
         };
         let base = self
             .base_url
             .as_deref()
             .map(|it| crate::web::url(it).ok_or_else(not_a_url))
             .transpose()?;
-        let (document, mut secrets) = (document::load(&self).await?, self.secrets.clone());
+        let document = document::load(&self).await?;
+        let mut secrets = self.secrets.clone();
         let query_key = self.place_key(&document, &mut secrets)?;
         let (spec, operations, warnings) = Reader::new(&self, &document, base).read();
         let client = Client::new(&self, query_key, secrets)?;
@@ -136,10 +136,10 @@ impl OpenApi {
             .find_map(|it| it.server.as_ref())
             .map(crate::web::public)
             .unwrap_or_default();
-        Ok(Live::of(spec.clone(), Arc::new(Operations { spec, operations, client }))
-            .warned(warnings)
-            .identity(&identity)
-            .remote())
+        let operations =
+            spec.methods().map(|method| method.name().into()).zip(operations).collect();
+        let live = Live::from_source(Operations { spec, operations, client });
+        Ok(warnings.into_iter().fold(live, Live::warning).identity(&identity).remote())
     }
 
     /// Turns the key into a header, or gives it as a pair for the query.
@@ -174,27 +174,38 @@ impl std::fmt::Debug for OpenApi {
 
 struct Operations {
     spec: Spec,
-    operations: Vec<Operation>,
+    /// By the name of their method.
+    operations: HashMap<String, Operation>,
     client: Client,
 }
 
-impl Backend for Arc<Operations> {
-    fn call(&self, index: usize, mut arguments: Arguments) -> Result<Call, Fault> {
-        let arguments = match arguments.remove("args") {
+impl Source for Operations {
+    fn spec(&self) -> Spec {
+        self.spec.clone()
+    }
+
+    fn validate(&self, method: &Method, arguments: &Arguments) -> Result<(), ApiError> {
+        let fields = arguments.get("args").and_then(Value::as_object);
+        request::build(&self.operations[method.name()], fields.unwrap_or(&Arguments::new()))
+            .map(drop)
+    }
+
+    async fn call(
+        &self,
+        method: &Method,
+        mut arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<Output, ApiError> {
+        let fields = match arguments.remove("args") {
             Some(Value::Object(fields)) => fields,
             _ => Arguments::new(),
         };
-        // Refused here, it is never put to a person for approval.
-        request::build(&self.operations[index], &arguments)?;
-        let this = self.clone();
-        Ok(Box::pin(async move {
-            let name = this.spec.method(index).name();
-            let value =
-                paging::fetch(&this.client, &this.operations[index], name, arguments).await?;
-            if !value.is_null() && this.spec.method(index).result.kind != crate::spec::Kind::Null {
-                validate::reply(&this.spec, index, &value);
-            }
-            Ok(Answer::Value(value))
-        }))
+        let name = method.name();
+        let value =
+            paging::fetch(&self.client, &self.operations[name], name, fields, context).await?;
+        if !value.is_null() && method.result().kind != Kind::Null {
+            self.spec.warn_of_result(name, &value, context);
+        }
+        Ok(value.into())
     }
 }

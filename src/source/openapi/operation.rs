@@ -7,7 +7,7 @@ use url::Url;
 
 use super::style::Style;
 use super::{OpenApi, document, paging};
-use crate::spec::{Delivery, Field, Importer, Kind, Rest, Schema, names};
+use crate::schema::{Field, Importer, Kind, Rest, Schema, names};
 use crate::{Effect, Method, Spec};
 
 const VERBS: [&str; 8] = ["get", "put", "post", "delete", "patch", "head", "options", "query"];
@@ -77,8 +77,10 @@ fn file() -> Schema {
 
 impl<'a> Reader<'a> {
     pub fn new(source: &'a OpenApi, document: &'a Value, base: Option<Url>) -> Self {
-        let (mut requests, mut replies) = (Importer::new(document), Importer::new(document));
-        (requests.excused, replies.excused) = ("readOnly", "writeOnly");
+        let mut requests = Importer::new(document);
+        let mut replies = Importer::new(document);
+        requests.excused = "readOnly";
+        replies.excused = "writeOnly";
         Self { source, document, base, requests, replies }
     }
 
@@ -95,7 +97,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(mut self) -> (Spec, Vec<Operation>, Vec<String>) {
-        let (mut methods, mut operations, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut methods = Vec::new();
+        let mut operations = Vec::new();
+        let mut warnings = Vec::new();
         for (path, item) in self.document["paths"]
             .as_object()
             .into_iter()
@@ -110,7 +114,10 @@ impl<'a> Reader<'a> {
             };
             for verb in VERBS.into_iter().filter(|verb| item.get(verb).is_some()) {
                 match self.operation(path, verb, item) {
-                    Ok((method, operation)) => (methods.push(method), operations.push(operation)).0,
+                    Ok((method, operation)) => {
+                        methods.push(method);
+                        operations.push(operation);
+                    }
                     Err(why) => {
                         warnings.push(format!("{} {path} is left out: {why}", verb.to_uppercase()))
                     }
@@ -119,10 +126,9 @@ impl<'a> Reader<'a> {
         }
         let mut types = self.replies.finish();
         let renamed = types.absorb(self.requests.finish(), "Input");
-        methods
-            .iter_mut()
-            .flat_map(|it| it.params.fields.values_mut())
-            .for_each(|param| param.schema.rename(&renamed));
+        for method in &mut methods {
+            method.rename_param_types(&renamed);
+        }
         if self.requests.dangling || self.replies.dangling {
             warnings.push("some `$ref`s lead out of the document or nowhere, and count as `any`; bundle it into one file".into());
         }
@@ -155,7 +161,8 @@ impl<'a> Reader<'a> {
         for (name, _) in path.split('{').skip(1).filter_map(|rest| rest.split_once('}')) {
             declared.entry(("path", name)).or_insert(&Value::Null);
         }
-        let (mut fields, mut parameters) = (IndexMap::new(), IndexMap::new());
+        let mut fields = IndexMap::new();
+        let mut parameters = IndexMap::new();
         let body = self.body(json, &declared)?.filter(|_| !matches!(verb, "get" | "head"));
         for (&(place, name), &parameter) in &declared {
             if matches!(place, "body" | "formData") || self.is_the_hosts(place, name) {
@@ -201,15 +208,13 @@ impl<'a> Reader<'a> {
         });
         let route = format!("{} {path}", verb.to_uppercase());
         let unnamed = || route.replace('{', " by ");
-        let mut method = Method::new(
-            names::method_name(&json["operationId"].as_str().map_or_else(unnamed, str::to_owned)),
+        let method = Method::new(
+            &names::method_name(&json["operationId"].as_str().map_or_else(unnamed, str::to_owned)),
             Effect::Write,
-            Delivery::Promise,
         );
         let reads = matches!(verb, "get" | "head" | "options" | "query")
             || self.source.reads.iter().any(|it| method.matches(it));
-        let accept;
-        (method.result, accept) = self.result(json)?;
+        let (result, accept) = self.result(json)?;
         let server = self
             .base
             .clone()
@@ -225,19 +230,19 @@ impl<'a> Reader<'a> {
             fields.entry(paging::ALL.into()).or_insert(Field { schema, optional: true });
         }
         let optional = fields.values().all(|field| field.optional);
-        method.params.fields.insert(
-            "args".into(),
-            Field { schema: Schema::object(fields, Rest::Closed), optional },
-        );
-        method.params.rest = Rest::Closed;
+        let args = Field { schema: Schema::object(fields, Rest::Closed), optional };
         let deprecated = (json["deprecated"] == true).then_some("@deprecated");
-        method.doc = document::prose(
+        let doc = document::prose(
             [json["summary"].as_str(), json["description"].as_str(), Some(&route), deprecated]
                 .into_iter()
                 .flatten(),
         );
-        method.route = Some(route);
-        method.effect = if reads { Effect::Read } else { Effect::Write };
+        let method = method
+            .with_effect(if reads { Effect::Read } else { Effect::Write })
+            .with_param("args", args)
+            .with_result(result)
+            .with_doc(doc)
+            .with_route(route);
         Ok((method, operation))
     }
 
@@ -338,7 +343,10 @@ impl<'a> Reader<'a> {
                 schema
             }
             [true, true, true, false] => Kind::String.into(),
-            [true, true, true, true] => (body.files.push(String::new()), file()).1,
+            [true, true, true, true] => {
+                body.files.push(String::new());
+                file()
+            }
             _ => self.requests.schema(&json["schema"]),
         };
         Ok(Some((body, schema)))
@@ -348,7 +356,8 @@ impl<'a> Reader<'a> {
     fn result(&mut self, json: &'a Value) -> Result<(Schema, Option<String>), String> {
         let replies = || json["responses"].as_object().into_iter().flatten();
         let has_success = replies().any(|(status, _)| status.starts_with('2'));
-        let (mut members, mut accept) = (Vec::new(), None);
+        let mut members = Vec::new();
+        let mut accept = None;
         for (status, reply) in replies()
             .filter(|(status, _)| status.starts_with('2') || !has_success && *status == "default")
         {

@@ -8,8 +8,8 @@ use super::operation::Operation;
 use super::request;
 use super::send::{Client, Response};
 use super::style::text;
-use crate::ApiError;
-use crate::host::{Arguments, Fault, notes};
+use crate::source::Arguments;
+use crate::{ApiError, CallContext};
 
 /// The argument that asks for every page.
 pub(super) const ALL: &str = "allPages";
@@ -105,7 +105,8 @@ fn join(all: &mut Value, page: Value) {
 
 /// A link's path and query on the server that was asked, which behind a proxy knows neither its own host nor its base path.
 fn at_home(link: &Url, server: &Url, here: &Url) -> Url {
-    let (mut url, base) = (here.clone(), server.path().trim_end_matches('/'));
+    let mut url = here.clone();
+    let base = server.path().trim_end_matches('/');
     let lacks_base = !link.path().starts_with(base) && here.path().ends_with(link.path());
     url.set_path(if lacks_base { here.path() } else { link.path() });
     url.set_query(link.query());
@@ -141,12 +142,11 @@ fn next(
     response: &Response,
     page: &Value,
 ) -> Option<Next> {
-    let (list, flag) =
-        (items(page), |names| fields(page, names).into_iter().find_map(Value::as_bool));
-    let (count, more) = (
-        list.len(),
-        flag("hasmore hasnextpage hasnext more istruncated").or(flag("last islast").map(|it| !it)),
-    );
+    let list = items(page);
+    let flag = |names| fields(page, names).into_iter().find_map(Value::as_bool);
+    let count = list.len();
+    let more =
+        flag("hasmore hasnextpage hasnext more istruncated").or(flag("last islast").map(|it| !it));
     let links =
         fields(page, LINK_FIELDS).into_iter().filter_map(|it| it.as_str().or(it["href"].as_str()));
     let link = linked(response).or_else(|| {
@@ -200,7 +200,8 @@ fn next(
                     .get(key)
                     .and_then(|it| it.first)
                     .or(number("number page currentpage").filter(|_| now.is_none()));
-                let (first, total) = (first.unwrap_or(1).min(1), number("totalpages pagecount"));
+                let first = first.unwrap_or(1).min(1);
+                let total = number("totalpages pagecount");
                 let then = now.unwrap_or(first).saturating_add(1);
                 (then, total.map(|total| then < total.saturating_add(first)))
             } else {
@@ -239,18 +240,24 @@ pub(super) async fn fetch(
     operation: &Operation,
     name: &str,
     mut arguments: Arguments,
-) -> Result<Value, Fault> {
+    context: &CallContext,
+) -> Result<Value, ApiError> {
     let all = !operation.parameters.contains_key(ALL) && arguments.get(ALL) == Some(&true.into());
-    let (mut link, mut whole, mut size, mut last_page) =
-        (None::<Url>, Value::Null, 0, None::<Value>);
+    let mut link = None::<Url>;
+    let mut whole = Value::Null;
+    let mut size = 0;
+    let mut last_page = None::<Value>;
     let mut was_guess = false;
     for _ in 0..MAX_PAGES {
-        notes::settle(page_key(name, &arguments));
+        context.settle(page_key(name, &arguments));
         let mut request = request::build(operation, &arguments)?;
         request.url = link.take().unwrap_or(request.url);
+        if let Some(key) = context.idempotency_key().and_then(|key| key.parse().ok()) {
+            request.headers.insert("idempotency-key", key);
+        }
         let here = request.url.clone();
         let response = client.send(request, operation.reads).await?;
-        let page = client.value(&response, operation.accept.as_deref());
+        let page = client.value(&response, operation.accept.as_deref(), context);
         let next =
             operation.reads.then(|| next(operation, &arguments, &here, &response, &page)).flatten();
         if !all {
@@ -258,7 +265,7 @@ pub(super) async fn fetch(
                 let text = format!(
                     "api.{name} had a further page that the script did not read; pass `{ALL}: true` to get them all"
                 );
-                notes::warn(
+                context.warn_about(
                     page_key(name, &next.arguments)
                         + if next.arguments == arguments { "+" } else { "" },
                     text,
@@ -273,7 +280,6 @@ pub(super) async fn fetch(
                     "paging",
                     "the next page was the same as the last; ask for the pages one by one",
                 )
-                .into()
             };
             return if was_guess { Ok(whole) } else { Err(stuck()) };
         }
@@ -291,6 +297,5 @@ pub(super) async fn fetch(
             "it has more than {MAX_PAGES} pages or {} MB; ask for less",
             client.max_reply >> 20
         ),
-    )
-    .into())
+    ))
 }

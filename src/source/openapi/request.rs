@@ -8,8 +8,8 @@ use url::Url;
 
 use super::operation::{Body, Operation, is_json};
 use super::style::{encode, text};
-use crate::ErrorKind;
-use crate::host::{Arguments, Fault};
+use crate::source::Arguments;
+use crate::{ApiError, Error, Remedy, Setting, WriteOutcome};
 
 #[derive(Clone)]
 pub(super) struct Request {
@@ -19,22 +19,19 @@ pub(super) struct Request {
     pub body: Option<Vec<u8>>,
 }
 
-fn refuse(message: String) -> Fault {
-    Fault::new(ErrorKind::Argument, message)
-}
-
-pub(super) fn build(operation: &Operation, arguments: &Arguments) -> Result<Request, Fault> {
+pub(super) fn build(operation: &Operation, arguments: &Arguments) -> Result<Request, ApiError> {
     let nowhere = || {
-        Fault::new(
-            ErrorKind::Config,
-            "the OpenAPI document names no whole server URL; give one with --base-url",
-        )
+        let error = Error::config("the OpenAPI document names no whole server URL");
+        ApiError::fatal(error.with_remedy(Remedy::Set(Setting::BaseUrl)))
+            .with_outcome(WriteOutcome::NotSent)
     };
     let mut url = operation.server.clone().ok_or_else(nowhere)?;
     // Some documents tell operations on one path apart by a fragment or a fixed query.
     let template = operation.path.split('#').next().unwrap_or_default();
     let (template, fixed) = template.split_once('?').unwrap_or((template, ""));
-    let (mut path, mut headers, mut cookies) = (template.to_owned(), HeaderMap::new(), Vec::new());
+    let mut path = template.to_owned();
+    let mut headers = HeaderMap::new();
+    let mut cookies = Vec::new();
     let mut query: Vec<String> = url
         .query()
         .into_iter()
@@ -46,18 +43,21 @@ pub(super) fn build(operation: &Operation, arguments: &Arguments) -> Result<Requ
         let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
         parsed
             .map(|(name, value)| _ = headers.insert(name, value))
-            .ok_or_else(|| refuse(format!("{name} cannot be sent as a header")))
+            .ok_or_else(|| ApiError::invalid_argument(format!("{name} cannot be sent as a header")))
     };
     for (parameter, value) in
         operation.parameters.iter().filter_map(|(key, it)| Some((it, arguments.get(key)?)))
     {
-        let (name, style) = (&parameter.name, parameter.style);
+        let name = &parameter.name;
+        let style = parameter.style;
         match &*parameter.place {
             "path" => {
                 let segment = style.path(name, value);
                 // Each would make it the path of another operation.
                 if matches!(&*segment, "" | "." | "..") {
-                    return Err(refuse(format!("{name} cannot be {segment:?}")));
+                    return Err(ApiError::invalid_argument(format!(
+                        "{name} cannot be {segment:?}"
+                    )));
                 }
                 path = path.replace(&format!("{{{name}}}"), &segment);
             }
@@ -78,13 +78,13 @@ pub(super) fn build(operation: &Operation, arguments: &Arguments) -> Result<Requ
     Ok(Request { verb: operation.verb.clone(), url, headers, body: body.map(|(_, bytes)| bytes) })
 }
 
-fn file(name: &str, value: &Value) -> Result<Vec<u8>, Fault> {
+fn file(name: &str, value: &Value) -> Result<Vec<u8>, ApiError> {
     BASE64_STANDARD
         .decode(text(value))
-        .map_err(|_| refuse(format!("{name} must be base64; use btoa(…)")))
+        .map_err(|_| ApiError::invalid_argument(format!("{name} must be base64; use btoa(…)")))
 }
 
-fn encode_body(body: &Body, value: &Value) -> Result<(String, Vec<u8>), Fault> {
+fn encode_body(body: &Body, value: &Value) -> Result<(String, Vec<u8>), ApiError> {
     let fields = value.as_object().into_iter().flatten();
     let bytes = if is_json(&body.media) {
         value.to_string().into()
@@ -106,7 +106,7 @@ fn encode_body(body: &Body, value: &Value) -> Result<(String, Vec<u8>), Fault> {
 fn multipart<'v>(
     body: &Body,
     fields: impl Iterator<Item = (&'v String, &'v Value)>,
-) -> Result<(String, Vec<u8>), Fault> {
+) -> Result<(String, Vec<u8>), ApiError> {
     let boundary: String = std::iter::repeat_with(fastrand::alphanumeric).take(40).collect();
     let mut bytes = Vec::new();
     for (name, value) in fields {

@@ -13,10 +13,10 @@ use url::Url;
 use super::OpenApi;
 use super::operation::{is_json, is_text};
 use super::request::Request;
-use crate::host::Fault;
 use crate::source::secrets::Secrets;
 use crate::text::clip;
-use crate::{ApiError, ErrorKind, Result, web};
+use crate::web;
+use crate::{ApiError, CallContext, Result, WriteOutcome};
 
 const RETRIES: u32 = 2;
 const REDIRECTS: usize = 5;
@@ -39,7 +39,7 @@ pub(super) struct Response {
     pub bytes: Vec<u8>,
 }
 
-enum Failure {
+enum SendError {
     /// Nothing reached the server.
     Unsent(String),
     Unanswered(String),
@@ -63,18 +63,17 @@ impl Client {
         })
     }
 
-    pub async fn download(&self, url: Url) -> Result<Vec<u8>, Fault> {
+    pub async fn download(&self, url: Url) -> Result<Vec<u8>, ApiError> {
         let request = Request { verb: Verb::GET, url, headers: HeaderMap::new(), body: None };
         Ok(self.send(request, true).await?.bytes)
     }
 
     /// A successful response. Only a read is ever sent twice.
-    pub async fn send(&self, mut request: Request, reads: bool) -> Result<Response, Fault> {
+    pub async fn send(&self, mut request: Request, reads: bool) -> Result<Response, ApiError> {
         let home = request.url.origin();
-        if let Some(key) = crate::host::notes::idempotency_key().and_then(|key| key.parse().ok()) {
-            request.headers.insert("idempotency-key", key);
-        }
-        let (mut tries, mut redirects, mut is_write) = (0, 0..REDIRECTS, !reads);
+        let mut tries = 0;
+        let mut redirects = 0..REDIRECTS;
+        let mut is_write = !reads;
         loop {
             let outcome = self.once(&request, request.url.origin() == home).await;
             if let Ok(Response { status, headers, .. }) = &outcome
@@ -84,10 +83,12 @@ impl Client {
                 && redirects.next().is_some()
             {
                 if *status == StatusCode::SEE_OTHER || target.origin() != home {
-                    (request.verb, request.body) = (Verb::GET, None);
+                    request.verb = Verb::GET;
+                    request.body = None;
                     request.headers.remove(CONTENT_TYPE);
                 }
-                (request.url, is_write) = (target, false);
+                request.url = target;
+                is_write = false;
                 continue;
             }
             let backoff = Duration::from_millis(200 << tries);
@@ -95,60 +96,52 @@ impl Client {
                 Ok(it) if matches!(it.status.as_u16(), 429 | 500 | 502..=504) => {
                     Some(web::retry_after(&it.headers).unwrap_or(backoff))
                 }
-                Err(Failure::Unsent(_) | Failure::Unanswered(_)) => Some(backoff),
+                Err(SendError::Unsent(_) | SendError::Unanswered(_)) => Some(backoff),
                 _ => None,
             };
             match wait.filter(|wait| !is_write && tries < RETRIES && *wait <= MAX_WAIT) {
                 Some(wait) => tokio::time::sleep(wait).await,
-                None => return self.conclude(outcome, reads, is_write),
+                // A write that has pointed to its result may have happened, whatever came next.
+                None if !reads && !is_write => {
+                    return self.conclude(outcome).map_err(|error| {
+                        ApiError::unknown_outcome(format!(
+                            "the reply that it pointed to could not be read: {}",
+                            error.message()
+                        ))
+                    });
+                }
+                None => return self.conclude(outcome),
             }
             tries += 1;
         }
     }
 
-    /// `is_write` is false once a write has been answered with where to see its result.
-    fn conclude(
-        &self,
-        outcome: Result<Response, Failure>,
-        reads: bool,
-        is_write: bool,
-    ) -> Result<Response, Fault> {
-        let unknown = |why: &str| {
-            Fault::new(ErrorKind::UnknownOutcome, format!("a write was sent, and {why}"))
-        };
-        let too_large = format!(
-            "the reply is larger than {} MB; ask for less, or raise max_reply",
-            self.max_reply >> 20
-        );
+    fn conclude(&self, outcome: Result<Response, SendError>) -> Result<Response, ApiError> {
+        let unanswered =
+            |why| ApiError::new("network", format!("no answer came from the server: {why}"));
         Err(match outcome {
             Ok(response) if response.status.is_success() => return Ok(response),
-            _ if !reads && !is_write => unknown("the reply that it pointed to could not be read"),
-            Ok(Response { status, .. })
-                if is_write && matches!(status.as_u16(), 301 | 302 | 502 | 504) =>
-            {
-                unknown(&format!("its answer, {status}, does not say whether it happened"))
-            }
             Ok(Response { status, bytes, .. }) => {
                 let said = clip(self.secrets.hide(&String::from_utf8_lossy(&bytes)).trim(), 1000);
-                ApiError::new("http", format!("{status}: {said}"))
-                    .with_status(status.as_u16())
-                    .into()
+                ApiError::new("http", format!("{status}: {said}")).with_status(status.as_u16())
             }
-            Err(Failure::Unanswered(why)) if is_write => unknown(&format!("no answer came: {why}")),
-            Err(Failure::TooLarge) if is_write => unknown(&too_large),
-            Err(Failure::TooLarge) => ApiError::new("too_large", too_large).into(),
-            Err(Failure::Unsent(why) | Failure::Unanswered(why)) => {
-                ApiError::new("network", format!("no answer from the server: {why}")).into()
+            Err(SendError::TooLarge) => {
+                let most = self.max_reply >> 20;
+                let message =
+                    format!("the reply is larger than {most} MB; ask for less, or raise max_reply");
+                ApiError::new("too_large", message).with_outcome(WriteOutcome::Unknown)
             }
+            Err(SendError::Unanswered(why)) => unanswered(why).with_outcome(WriteOutcome::Unknown),
+            Err(SendError::Unsent(why)) => unanswered(why).with_outcome(WriteOutcome::NotSent),
         })
     }
 
-    async fn once(&self, request: &Request, is_home: bool) -> Result<Response, Failure> {
+    async fn once(&self, request: &Request, is_home: bool) -> Result<Response, SendError> {
         let http = self
             .http
             .get_or_init(web::client)
             .as_ref()
-            .map_err(|error| Failure::Unsent(error.to_string()))?;
+            .map_err(|error| SendError::Unsent(error.to_string()))?;
         let Request { verb, mut url, mut headers, body } = request.clone();
         if is_home {
             for (name, value) in &self.headers {
@@ -172,8 +165,8 @@ impl Client {
         let body = body.or_else(|| (!verb.is_safe()).then(Vec::new));
         let builder = http.request(verb, url).headers(headers).timeout(self.timeout);
         let failed = |error: reqwest::Error| match error.is_connect() || error.is_builder() {
-            true => Failure::Unsent(web::cause(error)),
-            false => Failure::Unanswered(web::cause(error)),
+            true => SendError::Unsent(web::cause(error)),
+            false => SendError::Unanswered(web::cause(error)),
         };
         let mut response = body
             .into_iter()
@@ -185,14 +178,19 @@ impl Client {
         while let Some(chunk) = response.chunk().await.map_err(failed)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > self.max_reply {
-                return Err(Failure::TooLarge);
+                return Err(SendError::TooLarge);
             }
         }
         Ok(Response { status: response.status(), headers: response.headers().clone(), bytes })
     }
 
     /// JSON as it is, text as text, and anything else in base64. `expected` is what the document promises.
-    pub fn value(&self, response: &Response, expected: Option<&str>) -> Value {
+    pub fn value(
+        &self,
+        response: &Response,
+        expected: Option<&str>,
+        context: &CallContext,
+    ) -> Value {
         let media = response
             .headers
             .get(CONTENT_TYPE)
@@ -211,7 +209,7 @@ impl Client {
             None if is_text(&media) => crate::text::decode(bytes).into(),
             None => BASE64_STANDARD.encode(&response.bytes).into(),
         };
-        self.secrets.hide_in(&mut value);
+        self.secrets.hide_in(&mut value, context);
         value
     }
 }

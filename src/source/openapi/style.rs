@@ -90,7 +90,8 @@ impl Style {
     }
 
     pub fn path(self, name: &str, value: &Value) -> String {
-        let (items, name) = (self.items(value, encode), encode(name));
+        let items = self.items(value, encode);
+        let name = encode(name);
         match (self.form, self.explode) {
             (Form::Label, explode) => format!(".{}", items.join(if explode { "." } else { "," })),
             (Form::Matrix, true) if value.is_object() => format!(";{}", items.join(";")),

@@ -1,9 +1,9 @@
-//! From the tables that were found to a spec and its backend.
+//! From the tables that were found to a spec and its source.
 
 use super::table::{Content, Table, Tables};
 use super::{Data, pin, reveal};
-use crate::spec::{Delivery, Kind, Method, Object, Rest, Schema, Types, names};
-use crate::{Effect, Live, Result, Spec};
+use crate::schema::{Kind, Object, Rest, Schema, Types, names};
+use crate::{Effect, Live, Method, Result, Spec};
 
 pub(super) async fn live(
     data: &Data,
@@ -15,7 +15,8 @@ pub(super) async fn live(
         let wanted = data.method_name(&table.name);
         let name = names::unique(&wanted, |name| method_names.iter().any(|taken| taken == name));
         if let Some((_, first)) = method_names.iter().zip(&tables).find(|it| *it.0 == wanted) {
-            let (first, later) = (&first.origin, &table.origin);
+            let first = &first.origin;
+            let later = &table.origin;
             warnings.push(format!("{first} is api.{wanted}, so {later} is api.{name}"));
         }
         method_names.push(name);
@@ -27,33 +28,47 @@ pub(super) async fn live(
     for column in &data.reveal {
         reveal::apply(column, &method_names, &mut tables).await?;
     }
-    let (mut types, mut methods, mut contents) = (Types::default(), Vec::new(), Vec::new());
+    let mut types = Types::default();
+    let mut methods = Vec::new();
+    let mut contents = Vec::new();
+    let mut warnings_by_table = Vec::new();
     for ((table, name), doc) in tables.into_iter().zip(method_names).zip(docs) {
-        let Table { mut schema, large, content, .. } = table;
+        let Table { mut schema, large, content, warnings, .. } = table;
         let noun = names::singular(name.rsplit('.').next().unwrap_or_default());
         let method = match (&content, &mut schema.kind) {
             (Content::Rows(_), _) => {
                 let row = Kind::Ref(types.add(&noun, schema)).into();
-                Method::table(name, row, large, &types)
+                Method::table(&name, row, large, &types)
             }
             (_, Kind::Object(Object { rest: Rest::Of(entry), fields }))
                 if fields.is_empty() && matches!(entry.kind, Kind::Object(_)) =>
             {
                 **entry = Kind::Ref(types.add(&noun, std::mem::take(entry))).into();
-                document(name, schema)
+                document(&name, schema)
             }
-            _ => document(name, schema),
+            _ => document(&name, schema),
         };
-        methods.push(Method { doc, ..method });
+        methods.push(method.with_doc(doc));
+        warnings_by_table.push(warnings);
         contents.push(content);
     }
-    let named = |pin: &&Spec| methods.iter().any(|method| pin.find(method.name()).is_some());
+    let named = |pin: &&Spec| methods.iter().any(|method| pin.get(method.name()).is_some());
     let doc = data.pins.iter().find(named).and_then(Spec::doc).map(str::to_owned);
     let spec = Spec::new(doc, methods, types);
-    Ok(Live::of(spec.clone(), Tables(spec, contents)).warned(warnings))
+    let names: Vec<String> = spec.methods().map(|method| method.name().into()).collect();
+    let contents = names.iter().cloned().zip(contents).collect();
+    let mut live = Live::from_source(Tables { spec, contents });
+    for warning in warnings {
+        live = live.warning(warning);
+    }
+    for (name, warnings) in names.iter().zip(warnings_by_table) {
+        for warning in warnings {
+            live = live.warning_about(name, warning);
+        }
+    }
+    Ok(live)
 }
 
-fn document(name: String, result: Schema) -> Method {
-    let params = Object { rest: Rest::Closed, ..Object::default() };
-    Method { params, result, ..Method::new(name, Effect::Read, Delivery::Value) }
+fn document(name: &str, result: Schema) -> Method {
+    Method::new(name, Effect::Read).with_result(result).synchronous()
 }

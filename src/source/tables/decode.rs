@@ -11,7 +11,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Data, Loading, Progress, unreadable};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
 const CHUNK: usize = 64 << 10;
 
@@ -41,7 +41,10 @@ impl TextFile {
                 })?
             }
             None => {
-                let encoding = detect(file).map_err(failed)?;
+                let encoding = detect(file).map_err(|error| {
+                    let is_mixed = error.kind() == io::ErrorKind::InvalidData;
+                    failed(error).with_remedy(is_mixed.then_some(Remedy::Set(Setting::Encoding)))
+                })?;
                 if ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
                     warnings.push(format!(
                         "{} is not UTF-8, and was read as {}; if letters look wrong, set --encoding",
@@ -86,7 +89,8 @@ struct Counted {
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (count, before) = (self.file.read(buffer)?, self.done);
+        let count = self.file.read(buffer)?;
+        let before = self.done;
         self.done += count as u64;
         if let Some(progress) =
             self.about.progress.as_ref().filter(|_| before >> 20 != self.done >> 20)
@@ -110,8 +114,12 @@ fn detect(file: File) -> io::Result<&'static Encoding> {
         _ if zeros(0) * 8 > start.len() && zeros(1) * 8 < zeros(0) => return Ok(UTF_16BE),
         _ => {}
     }
-    let (mut chunk, mut foreign) = (Vec::new(), Vec::new());
-    let (mut line, mut first_bad, mut wide, mut bad) = (1, None, 0, 0);
+    let mut chunk = Vec::new();
+    let mut foreign = Vec::new();
+    let mut line = 1;
+    let mut first_bad = None;
+    let mut wide = 0;
+    let mut bad = 0;
     while reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)? > 0 {
         // A chunk ends between characters.
         while chunk.last().is_some_and(|&last| last > 0x7f)
@@ -136,9 +144,12 @@ fn detect(file: File) -> io::Result<&'static Encoding> {
     }
     match first_bad {
         None => Ok(UTF_8),
-        Some(line) if wide >= bad * 2 || wide >= bad && bad < 4 => Err(io::Error::other(format!(
-            "line {line} is not UTF-8, though other lines are; mend it, or choose with --encoding"
-        ))),
+        Some(line) if wide >= bad * 2 || wide >= bad && bad < 4 => Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!(
+                "line {line} is not UTF-8, though other lines are; mend it, or choose its encoding"
+            ),
+        )),
         // A few lone accents are too little to go on, and most such files are Western.
         Some(_)
             if bad < 4

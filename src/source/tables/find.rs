@@ -22,7 +22,8 @@ pub(super) async fn tables(data: &Data, place: &Path) -> Result<Found> {
         // The URL is not repeated: it may hold a password.
         Some(_) => "only postgres:// URLs are read; save other data to a file first",
         None => {
-            let (data, path) = (data.clone(), place.to_owned());
+            let data = data.clone();
+            let path = place.to_owned();
             let work =
                 move || if path.is_dir() { folder(&data, &path) } else { file(&data, &path) };
             let done = tokio::task::spawn_blocking(work).await;
@@ -41,7 +42,9 @@ pub(super) fn stem(path: &Path) -> String {
 }
 
 fn folder(data: &Data, path: &Path) -> Result<Found> {
-    let (mut files, mut all, mut failure) = (Vec::new(), Found::default(), None);
+    let mut files = Vec::new();
+    let mut all = Found::default();
+    let mut failure = None;
     walk(path, 0, &mut files)?;
     for path in files {
         match file(data, &path) {
@@ -64,7 +67,8 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     let mut entries = entries.map_err(|error| unreadable(folder, error))?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let path = entry.path();
         if name.starts_with(['.', '~']) || matches!(&*name, "node_modules" | "__MACOSX") {
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             if depth == MAX_DEPTH {

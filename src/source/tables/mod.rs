@@ -103,9 +103,17 @@ pub enum DateOrder {
 impl Data {
     /// A file, a folder, or a `postgres://` URL.
     pub fn new(place: impl AsRef<Path>) -> Self {
-        let (name, reading, reveal, pins, progress) = Default::default();
-        let (places, memory) = (vec![place.as_ref().to_owned()], Limits::default().memory);
-        Self { places, name, reading, reveal, pins, memory, progress }
+        let places = vec![place.as_ref().to_owned()];
+        let memory = Limits::default().memory;
+        Self {
+            places,
+            name: Default::default(),
+            reading: Default::default(),
+            reveal: Default::default(),
+            pins: Default::default(),
+            memory,
+            progress: Default::default(),
+        }
     }
 
     /// One more, with the same settings.
@@ -116,7 +124,7 @@ impl Data {
 
     /// Puts its methods under `api.<name>`.
     pub fn name(self, name: &str) -> Self {
-        Self { name: Some(crate::spec::names::method_name(name)), ..self }
+        Self { name: Some(crate::schema::names::method_name(name)), ..self }
     }
 
     /// Settles what a text table leaves open.
@@ -148,7 +156,8 @@ impl Data {
 
     /// Reads its shape. [`Live::warnings`] has what had to be guessed.
     pub async fn open(&self) -> Result<Live> {
-        let (mut tables, mut warnings) = (Vec::new(), Vec::new());
+        let mut tables = Vec::new();
+        let mut warnings = Vec::new();
         for place in &self.places {
             let mut found = find::tables(self, place).await?;
             tables.append(&mut found.tables);
@@ -171,7 +180,7 @@ impl Data {
 
     /// The method that a file, sheet or table of this name gets.
     fn method_name(&self, table: &str) -> String {
-        let name = crate::spec::names::method_name(table);
+        let name = crate::schema::names::method_name(table);
         self.name.as_ref().map_or(name.clone(), |group| format!("{group}.{name}"))
     }
 

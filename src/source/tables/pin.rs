@@ -1,13 +1,12 @@
 //! Types and descriptions from an edited spec, in place of the inferred ones.
 
 use futures_util::StreamExt;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Data;
 use super::table::{Content, Table};
-use crate::host::validate;
-use crate::spec::{Kind, Method, Rest, Schema, Types};
-use crate::{Error, ErrorKind, Result, Spec};
+use crate::schema::{Kind, Rest, Schema, Types};
+use crate::{Error, ErrorKind, Method, Result, Spec};
 
 /// Named types are written out to this depth, and are `any` below it.
 const MAX_DEPTH: usize = 12;
@@ -23,7 +22,7 @@ pub(super) enum Pinned {
 
 impl Data {
     fn pin_of(&self, method: &str) -> Option<(&Spec, &Method)> {
-        self.pins.iter().rev().find_map(|pin| Some((pin, pin.method(pin.find(method)?))))
+        self.pins.iter().rev().find_map(|pin| Some((pin, pin.get(method)?)))
     }
 
     pub(super) fn has_pin(&self, table: &str) -> bool {
@@ -59,9 +58,9 @@ pub(super) async fn apply(data: &Data, name: &str, table: &mut Table) -> Result<
         return Err(refuse("one is a table and the other is not".into()));
     }
     let mut pinned =
-        written_out(method.row().unwrap_or(&method.result), spec.types(), 0, &mut 100_000);
+        written_out(method.row().unwrap_or(method.result()), spec.types(), 0, &mut 100_000);
     if let (Kind::Object(own), Kind::Object(pin)) = (&table.schema.kind, &mut pinned.kind) {
-        let lacks = |(name, field): &(&String, &crate::spec::Field)| {
+        let lacks = |(name, field): &(&String, &crate::schema::Field)| {
             !field.optional && !own.fields.contains_key(*name) && !matches!(own.rest, Rest::Of(_))
         };
         if let Some((column, _)) = pin.fields.iter().find(lacks) {
@@ -71,26 +70,21 @@ pub(super) async fn apply(data: &Data, name: &str, table: &mut Table) -> Result<
             pin.fields.entry(column.clone()).or_insert_with(|| field.clone());
         }
     }
-    if let Some(validator) = spec.compile(&pinned) {
+    if let Some(check) = spec.schema_check(&pinned) {
         // A database too large for an array may take hours to read through.
         let mut batches = table.content.whole().take(if table.large { 50 } else { usize::MAX });
         let mut number = 0;
         while let Some(batch) = batches.next().await {
-            let batch = batch.map_err(Error::from)?;
-            for cells in batch.cells.chunks(batch.columns.len().max(1)) {
-                let fields = batch.columns.iter().cloned().zip(cells.iter().cloned());
-                let built = Value::Object(fields.collect::<Map<_, _>>());
-                let row = if batch.columns.is_empty() { &cells[0] } else { &built };
+            for row in batch?.into_values() {
                 number += 1;
-                let checked = validate::check(&validator, row, "");
-                checked
-                    .map_err(|it| refuse(format!("in row {number}, {}", it.message)).private())?;
+                let checked = check.check(&row, "");
+                checked.map_err(|why| refuse(format!("in row {number}, {why}")).private())?;
             }
         }
     }
     table.schema = pinned;
-    table.large |= method.delivery == crate::spec::Delivery::Stream;
-    Ok(method.doc.clone())
+    table.large |= method.is_large_table();
+    Ok(method.doc().map(str::to_owned))
 }
 
 fn written_out(schema: &Schema, types: &Types, depth: usize, budget: &mut usize) -> Schema {

@@ -4,9 +4,9 @@ use futures_util::StreamExt;
 use serde_json::Value;
 
 use super::table::Table;
-use crate::host::compare;
-use crate::spec::{Kind, Schema, names};
-use crate::{Error, ErrorKind, Result};
+use crate::schema::{Kind, Schema, names};
+use crate::source::compare;
+use crate::{Error, ErrorKind, Remedy, Result};
 
 const MAX_VALUES: usize = 500;
 
@@ -22,13 +22,13 @@ pub(super) async fn apply(column: &str, methods: &[String], tables: &mut [Table]
     let mut known = Vec::new();
     each_field(&mut table.schema, &mut |name, _| known.push(name.to_owned()));
     if !known.iter().any(|name| name == field) {
-        let advice = match names::nearest(field, known.iter().map(String::as_str)) {
-            Some(nearest) => format!("did you mean {nearest:?}?"),
-            None => "`standin types` lists them".into(),
-        };
-        return Err(refuse(format!("there is no such column; {advice}")));
+        return Err(match names::nearest(field, known.iter().map(String::as_str)) {
+            Some(nearest) => refuse(format!("there is no such column; did you mean {nearest:?}?")),
+            None => refuse("there is no such column".into()).with_remedy(Remedy::ShowTypes),
+        });
     }
-    let (mut values, mut batches) = (Vec::<Value>::new(), table.content.whole());
+    let mut values = Vec::<Value>::new();
+    let mut batches = table.content.whole();
     while let Some(batch) = batches.next().await {
         batch?.each(field, &mut |value| {
             if let Err(at) = values.binary_search_by(|known| compare(known, value)) {

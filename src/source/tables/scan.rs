@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 
 use super::Size;
 use super::table::Reader;
-use crate::host::{Batch, Fault, Query, Rows};
-use crate::{Error, ErrorKind, Result};
+use crate::source::{Batch, Query, Rows};
+use crate::{ApiError, Error, ErrorKind, Result};
 
 const BATCH_ROWS: usize = 2048;
 const BATCH_BYTES: usize = 1 << 20;
@@ -22,8 +22,9 @@ pub(super) type Visit<'a> = dyn FnMut(&mut Vec<Value>) -> bool + 'a;
 
 /// Gathers rows into batches.
 pub(super) struct Sink {
-    sender: mpsc::Sender<Result<Batch, Fault>>,
-    batch: Batch,
+    sender: mpsc::Sender<Result<Batch, ApiError>>,
+    columns: Vec<String>,
+    cells: Vec<Value>,
     rows: usize,
     bytes: usize,
 }
@@ -38,21 +39,18 @@ impl Sink {
         };
         self.bytes += row.iter().map(weight).sum::<usize>();
         self.rows += 1;
-        self.batch.cells.append(row);
+        self.cells.append(row);
         self.rows < BATCH_ROWS && self.bytes < BATCH_BYTES || self.flush()
     }
 
     fn flush(&mut self) -> bool {
-        let room = Vec::with_capacity(self.batch.cells.len());
-        let cells = std::mem::replace(&mut self.batch.cells, room);
-        (self.rows, self.bytes) = (0, 0);
-        let columns = self.batch.columns.clone();
-        cells.is_empty() || self.sender.blocking_send(Ok(Batch { columns, cells })).is_ok()
+        let room = Vec::with_capacity(self.cells.len());
+        let cells = std::mem::replace(&mut self.cells, room);
+        self.rows = 0;
+        self.bytes = 0;
+        let columns = self.columns.clone();
+        cells.is_empty() || self.sender.blocking_send(Ok(Batch::of_cells(columns, cells))).is_ok()
     }
-}
-
-pub(super) fn fault(error: &Error) -> Fault {
-    Fault::new(error.kind(), error.message().expose())
 }
 
 /// Runs `work` on a thread of its own from the first poll. In a pool, scans that wait for their
@@ -63,13 +61,15 @@ pub(super) fn on_thread(
 ) -> Rows {
     let start = async move {
         let (sender, mut receiver) = mpsc::channel(1);
-        let batch = Batch { columns, cells: Vec::new() };
-        let mut sink = Sink { sender: sender.clone(), batch, rows: 0, bytes: 0 };
-        let stopped = |why: &str| Fault::new(ErrorKind::Source, format!("cannot read rows: {why}"));
+        let mut sink =
+            Sink { sender: sender.clone(), columns, cells: Vec::new(), rows: 0, bytes: 0 };
+        let stopped = |why: &str| {
+            ApiError::fatal(Error::new(ErrorKind::Source, format!("cannot read rows: {why}")))
+        };
         let spawned = std::thread::Builder::new().spawn(move || {
             match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut sink))) {
                 Ok(Ok(())) => _ = sink.flush(),
-                Ok(Err(error)) => _ = sink.sender.blocking_send(Err(fault(&error))),
+                Ok(Err(error)) => _ = sink.sender.blocking_send(Err(ApiError::fatal(error))),
                 Err(_) => _ = sink.sender.blocking_send(Err(stopped("the reader crashed"))),
             }
         });
@@ -78,7 +78,7 @@ pub(super) fn on_thread(
         }
         stream::poll_fn(move |context| receiver.poll_recv(context))
     };
-    stream::once(start).flatten().boxed()
+    Rows::from_batches(stream::once(start).flatten())
 }
 
 /// A file's rows, in order.
@@ -131,7 +131,8 @@ impl Scanned {
     }
 
     fn answer(&self, query: &Query, sink: &mut Sink) -> Result<()> {
-        let (mut left, sender) = (query.limit.unwrap_or(usize::MAX), sink.sender.clone());
+        let mut left = query.limit.unwrap_or(usize::MAX);
+        let sender = sink.sender.clone();
         let listening = || !sender.is_closed();
         if left == 0 {
             return Ok(());

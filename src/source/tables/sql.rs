@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
-use crate::host::{Batch, Query, Rows, Test};
+use crate::source::{Query, Rows, Test};
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
@@ -28,8 +28,13 @@ pub(super) fn with_exact_dates(
     has_dates: impl Fn(&str) -> bool,
     read: impl FnOnce(Query) -> Rows,
 ) -> Rows {
-    let (mut wide, mut exact) = (Query { tests: Vec::new(), ..query }, Query::default());
-    for (column, test) in query.tests {
+    let mut wide = query;
+    let mut exact = Query::default();
+    for (column, test) in std::mem::take(&mut wide.tests) {
+        if !matches!(test, Test::In(_) | Test::Not(_) | Test::Beyond(..)) {
+            exact.tests.push((column, test));
+            continue;
+        }
         match has_dates(&column).then(|| test.widened()).flatten() {
             Some(wider) => {
                 wide.tests.extend(wider.into_iter().map(|test| (column.clone(), test)));
@@ -44,17 +49,13 @@ pub(super) fn with_exact_dates(
     let left = wide.limit.take().unwrap_or(usize::MAX);
     let step = |(mut rows, exact, mut left): (Rows, Query, usize)| async move {
         let batch = if left > 0 { rows.next().await? } else { return None };
-        let batch = batch.map(|Batch { columns, cells }| {
-            let at = |column: &str| columns.iter().position(|name| name == column).unwrap_or(0);
-            let all = cells.chunks(columns.len().max(1));
-            let kept: Vec<_> =
-                all.filter(|row| exact.accepts(|it| &row[at(it)])).take(left).collect();
-            left -= kept.len();
-            Batch { cells: kept.concat(), columns }
+        let batch = batch.map(|mut batch| {
+            left -= batch.keep(&exact, left);
+            batch
         });
         Some((batch, (rows, exact, left)))
     };
-    stream::unfold((read(wide), exact, left), step).boxed()
+    Rows::from_batches(stream::unfold((read(wide), exact, left), step))
 }
 
 /// All that follows `SELECT … FROM table AS t`.
@@ -84,12 +85,13 @@ pub(super) fn clauses(query: &Query, dialect: &mut impl Dialect) -> String {
                 let operator = [["<", "<="], [">", ">="]][usize::from(*side == Ordering::Greater)];
                 dialect.beyond(column, operator[usize::from(*or_at)], value)
             }
+            _ => unreachable!("`with_exact_dates` keeps other tests out of a database"),
         };
         sql += &format!(" {} ({condition})", if index == 0 { "WHERE" } else { "AND" });
     }
     for (index, (column, descends)) in query.order.iter().enumerate() {
-        let (lead, way) =
-            (if index == 0 { " ORDER BY" } else { "," }, if *descends { "DESC" } else { "ASC" });
+        let lead = if index == 0 { " ORDER BY" } else { "," };
+        let way = if *descends { "DESC" } else { "ASC" };
         sql += &format!("{lead} {} {way} NULLS LAST", dialect.sorted(column));
     }
     if let Some(limit) = query.limit {

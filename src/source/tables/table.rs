@@ -1,13 +1,13 @@
-//! What every kind of source is turned into, and the backend that serves it.
+//! What every kind of source is turned into, and the source that serves it.
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
+use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::Spec;
-use crate::host::{Answer, Arguments, Backend, Call, Fault, Query, Rows};
-use crate::spec::{Kind, Schema};
+use crate::schema::{Kind, Schema};
+use crate::source::{Arguments, Batch, Output, Query, Rows};
+use crate::{ApiError, CallContext, Method, Source, Spec};
 
 pub(super) struct Table {
     /// As its source spells it.
@@ -18,6 +18,8 @@ pub(super) struct Table {
     pub schema: Schema,
     pub large: bool,
     pub content: Content,
+    /// What was guessed in reading it. They may quote its cells.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -36,7 +38,7 @@ impl Content {
     pub fn whole(&self) -> Rows {
         match self {
             Self::Rows(reader) => reader.clone().rows(Query::default()),
-            Self::Document(value) => crate::host::Batch::of(vec![Value::clone(value)]).into_rows(),
+            Self::Document(value) => Batch::of(vec![Value::clone(value)]).into(),
         }
     }
 }
@@ -97,23 +99,30 @@ impl Format {
     }
 }
 
-/// The content of each of a spec's methods.
-pub(super) struct Tables(pub Spec, pub Vec<Content>);
+pub(super) struct Tables {
+    pub spec: Spec,
+    /// By the name of their method.
+    pub contents: IndexMap<String, Content>,
+}
 
-impl Backend for Tables {
-    fn call(&self, method: usize, arguments: Arguments) -> Result<Call, Fault> {
-        Ok(match self.1[method].clone() {
-            Content::Rows(reader) => {
-                let rows = reader.rows(Query::read(self.0.method(method), &arguments)?);
-                async { Ok(Answer::Rows(rows)) }.boxed()
-            }
-            Content::Document(value) => {
-                async move { Ok(Answer::Value(Value::clone(&value))) }.boxed()
-            }
+impl Source for Tables {
+    fn spec(&self) -> Spec {
+        self.spec.clone()
+    }
+
+    async fn call(
+        &self,
+        method: &Method,
+        arguments: Arguments,
+        _: &CallContext,
+    ) -> Result<Output, ApiError> {
+        Ok(match &self.contents[method.name()] {
+            Content::Rows(reader) => reader.clone().rows(Query::read(method, &arguments)?).into(),
+            Content::Document(value) => Value::clone(value).into(),
         })
     }
 
-    fn is_data(&self, _: usize) -> bool {
+    fn is_stored_data(&self) -> bool {
         true
     }
 }

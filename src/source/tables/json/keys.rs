@@ -50,7 +50,8 @@ fn alike(a: &Shape, b: &Shape) -> bool {
 
 /// For each of the shape's keys, whether it is data.
 pub(super) fn hidden(shape: &Shape, position: Position) -> Vec<bool> {
-    let (fields, objects) = (&shape.fields, shape.objects);
+    let fields = &shape.fields;
+    let objects = shape.objects;
     let steady = |field: &Shape| match position {
         Position::Row => field.count() * 2 >= objects && field.count() >= objects.min(2),
         _ => field.count() * 2 >= objects && field.count() >= 2,

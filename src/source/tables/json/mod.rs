@@ -18,7 +18,7 @@ use super::decode::TextFile;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
 use super::{Data, Found, Size, find, unreadable};
-use crate::Result;
+use crate::{Remedy, Result, Setting};
 use keys::Position;
 use lenient::Lenient;
 use shape::Shape;
@@ -54,7 +54,9 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
         (_, true) => Form::Lines,
         _ => Form::Values,
     };
-    let (mut shape, mut size, mut first) = (Shape::default(), Size::default(), None);
+    let mut shape = Shape::default();
+    let mut size = Size::default();
+    let mut first = None;
     json.scan(&mut |row| {
         shape.see(&row[0], &mut size);
         first = first.take().or(row.pop());
@@ -66,15 +68,15 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
     ];
     let made = notes.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
     warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
-    let (name, origin, mut doubt) = (find::stem(path), path.display().to_string(), false);
+    let name = find::stem(path);
+    let origin = path.display().to_string();
+    let mut doubt = false;
     let table = match first {
         Some(value) if json.form == Form::Values && shape.count() == 1 => {
             if data.is_large(size) {
-                let advice = "raise --memory, or save its list as JSON Lines";
-                return Err(unreadable(
-                    path,
-                    format!("it would not fit a script's memory; {advice}"),
-                ));
+                let why =
+                    "it would not fit a script's memory, unless its list is saved as JSON Lines";
+                return Err(unreadable(path, why).with_remedy(Remedy::Raise(Setting::Memory)));
             }
             let schema = shape.schema(Position::Member, &mut doubt);
             Table {
@@ -83,12 +85,20 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
                 schema,
                 large: false,
                 content: Content::Document(Arc::new(value)),
+                warnings: Vec::new(),
             }
         }
         _ => {
             let content = Content::Rows(Scanned::new(json, Vec::new(), size));
             let schema = shape.schema(Position::Row, &mut doubt);
-            Table { name, origin, schema, large: data.is_large(size), content }
+            Table {
+                name,
+                origin,
+                schema,
+                large: data.is_large(size),
+                content,
+                warnings: Vec::new(),
+            }
         }
     };
     if doubt && !data.has_pin(&table.name) {
@@ -97,7 +107,7 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
             table.origin
         ));
     }
-    Ok(Found { tables: vec![table], warnings })
+    Ok(Found { tables: vec![Table { warnings, ..table }], warnings: Vec::new() })
 }
 
 impl Json {
@@ -106,7 +116,8 @@ impl Json {
     }
 
     fn lines(&self, visit: &mut Visit) -> Result<()> {
-        let (mut text, mut line) = (self.text()?, Vec::new());
+        let mut text = self.text()?;
+        let mut line = Vec::new();
         for number in 1_u64.. {
             line.clear();
             let read = text.by_ref().take(MAX_BYTES).read_until(b'\n', &mut line);
@@ -137,7 +148,8 @@ impl Scan for Json {
         match self.form {
             Form::Lines => self.lines(visit),
             Form::List => {
-                let (mut parser, mut stopped) = (parser()?, false);
+                let mut parser = parser()?;
+                let mut stopped = false;
                 let read = parser.deserialize_seq(Elements(visit, &mut stopped));
                 if stopped { Ok(()) } else { read.and_then(|()| parser.end()).map_err(broken) }
             }

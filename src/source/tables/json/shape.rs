@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::keys::{self, Position};
+use crate::schema::{Field, Kind, Rest, Schema};
 use crate::source::tables::Size;
 use crate::source::tables::table::{self, Format};
-use crate::spec::{Field, Kind, Rest, Schema};
 
 /// An object with more keys than this is keyed by data.
 const MAX_KEYS: usize = 1000;
@@ -111,14 +111,15 @@ impl Shape {
     }
 
     fn object(&self, position: Position, doubt: &mut bool) -> Schema {
-        let (mut fields, mut rest) = (IndexMap::new(), self.pooled.as_deref().cloned());
+        let mut fields = IndexMap::new();
+        let mut rest = self.pooled.as_deref().cloned();
         for ((key, field), hidden) in self.fields.iter().zip(keys::hidden(self, position)) {
             if hidden {
                 *doubt |= keys::may_be_name(key);
                 rest.get_or_insert_default().join(field);
             } else {
-                let (schema, optional) =
-                    (field.schema(Position::Member, doubt), field.count < self.objects);
+                let schema = field.schema(Position::Member, doubt);
+                let optional = field.count < self.objects;
                 fields.insert(key.clone(), Field { schema, optional });
             }
         }

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::schema::{Kind, Schema};
 use crate::source::tables::sql::{Dialect, quoted};
 use crate::source::tables::table::{self, date_format};
-use crate::spec::{Kind, Schema};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
@@ -142,8 +142,8 @@ impl Statement<'_> {
     fn sides(&mut self, name: &str, values: &[Value]) -> (String, String, bool) {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         self.values.push(values.iter().map(text).collect());
-        let (list, own) =
-            (format!("${}::text[]", self.values.len()), format!("t.{}", quoted(name)));
+        let list = format!("${}::text[]", self.values.len());
+        let own = format!("t.{}", quoted(name));
         let Some(column) = self.columns.get(name) else { return (own, list, true) };
         match column.native(values) {
             Some(native) if column.kind == Type::Number("money") => {

@@ -56,7 +56,8 @@ impl Transaction {
         if self.client.batch_execute("ROLLBACK").await.is_ok()
             && let Some(task) = self.task.take()
         {
-            let (server, client) = (self.server.clone(), self.client.clone());
+            let server = self.server.clone();
+            let client = self.client.clone();
             drop(self);
             let mut idle = server.idle.lock().unwrap_or_else(PoisonError::into_inner);
             if let Some(client) = Arc::into_inner(client).filter(|_| idle.len() < MAX_IDLE) {
@@ -71,7 +72,8 @@ impl Drop for Transaction {
         let Some(task) = self.task.take() else { return };
         task.abort();
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            let (token, tls) = (self.client.cancel_token(), self.server.address.tls.clone());
+            let token = self.client.cancel_token();
+            let tls = self.server.address.tls.clone();
             runtime.spawn(async move {
                 tokio::time::timeout(CONNECT_TIME, token.cancel_query(tls)).await
             });

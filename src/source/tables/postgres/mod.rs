@@ -6,7 +6,7 @@ mod connect;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{TryStreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::Value;
 use tokio_postgres::RowStream;
@@ -14,11 +14,11 @@ use tokio_postgres::RowStream;
 use super::pin::Pinned;
 use super::sql::{self, quoted};
 use super::table::{Content, Reader, Table};
-use super::{Data, Found, Size, scan};
-use crate::host::{Batch, Query, Rows};
+use super::{Data, Found, Size};
 use crate::postgres::failed;
-use crate::spec::{Field, Rest, Schema};
-use crate::{Error, ErrorKind, Result};
+use crate::schema::{Field, Rest, Schema};
+use crate::source::{Batch, Query, Rows};
+use crate::{ApiError, Error, ErrorKind, Result};
 use column::{Column, Statement};
 use connect::{Server, Transaction};
 
@@ -88,6 +88,7 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
                     schema,
                     large,
                     content: Content::Rows(Arc::new(relation)),
+                    warnings: Vec::new(),
                 });
             }
             Err(error) => found.warnings.push(format!("{name:?} is left out: {error}")),
@@ -112,7 +113,9 @@ impl Relation {
         };
         let known = data.is_large(size(estimate.clamp(0.0, 1e12) as u64, 0));
         let most = if known { SAMPLE } else { data.memory as u64 / (96 + 32 * width) + 1 };
-        let (mut list, mut long, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut list = Vec::new();
+        let mut long = Vec::new();
+        let mut bytes = Vec::new();
         for (name, column) in &self.columns {
             let name = quoted(name);
             long.push(column.too_long(&name).map_or("false".into(), |it| format!("bool_or({it})")));
@@ -164,12 +167,12 @@ impl Relation {
 
     /// The next rows; none at the end.
     async fn batch(&self, rows: &mut Pin<Box<RowStream>>) -> Result<(Batch, bool)> {
-        let mut batch =
-            Batch { columns: self.columns.keys().cloned().collect(), cells: Vec::new() };
+        let batch = |cells| Batch::of_cells(self.columns.keys().cloned().collect(), cells);
+        let mut cells = Vec::new();
         let mut bytes = 0;
-        while batch.cells.len() < BATCH_ROWS * self.columns.len() && bytes < BATCH_BYTES {
+        while cells.len() < BATCH_ROWS * self.columns.len() && bytes < BATCH_BYTES {
             let Some(row) = rows.try_next().await.map_err(|error| failed(&error))? else {
-                return Ok((batch, true));
+                return Ok((batch(cells), true));
             };
             for (index, (name, column)) in self.columns.iter().enumerate() {
                 let text: Option<&str> = row.try_get(index).map_err(|error| failed(&error))?;
@@ -178,12 +181,12 @@ impl Relation {
                     let why = "holds a value that JavaScript cannot; pin it as a string";
                     Error::new(ErrorKind::Source, format!("{name:?} of {} {why}", self.path))
                 };
-                batch.cells.push(
+                cells.push(
                     text.map_or(Some(Value::Null), |it| column.value(it)).ok_or_else(harmed)?,
                 );
             }
         }
-        Ok((batch, false))
+        Ok((batch(cells), false))
     }
 }
 
@@ -209,6 +212,6 @@ impl Relation {
             };
             Ok::<_, Error>(stream::try_unfold((self, Some(open)), step))
         };
-        stream::once(start).try_flatten().map_err(|error| scan::fault(&error)).boxed()
+        Rows::from_batches(stream::once(start).try_flatten().map_err(ApiError::fatal))
     }
 }

@@ -19,8 +19,8 @@ use super::sql::{self, Dialect, quoted};
 use super::table::{self, Content, Format, Reader, Table};
 use super::{Data, Found, Size, unreadable};
 use crate::Result;
-use crate::host::{Query, Rows};
-use crate::spec::{Field, Kind, Rest, Schema};
+use crate::schema::{Field, Kind, Rest, Schema};
+use crate::source::{Query, Rows};
 use views::Chosen;
 
 /// A view that takes longer to read counts as large.
@@ -73,7 +73,7 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     let chosen = Chosen::read(&connection, &tables).map_err(|error| unreadable(path, error))?;
     for (name, is_view) in listed {
         let view = is_view.then_some(&chosen);
-        match describe(data, path, &connection, &name, view, &mut found.warnings) {
+        match describe(data, path, &connection, &name, view) {
             Ok(table) => found.tables.push(table),
             Err(error) => {
                 found.warnings.push(format!("{}: {name:?} is left out: {error}", path.display()))
@@ -118,9 +118,10 @@ fn describe(
     connection: &Connection,
     name: &str,
     view: Option<&Chosen>,
-    warnings: &mut Vec<String>,
 ) -> rusqlite::Result<Table> {
-    let (is_view, origin) = (view.is_some(), format!("{name:?} of {}", path.display()));
+    let mut warnings = Vec::new();
+    let is_view = view.is_some();
+    let origin = format!("{name:?} of {}", path.display());
     let about =
         "SELECT name, upper(type), \"notnull\" OR pk FROM pragma_table_xinfo(?) WHERE hidden != 1";
     let declared: Vec<(String, String, bool)> = connection
@@ -154,21 +155,23 @@ fn describe(
         }
         other => other?,
     };
-    let (mut fields, mut columns) = (IndexMap::new(), IndexMap::new());
+    let mut fields = IndexMap::new();
+    let mut columns = IndexMap::new();
     for (((_, kind, required), column), seen) in declared.into_iter().zip(shown).zip(seen) {
         let says = |words: &str| words.split(' ').any(|word| kind.contains(word));
         let has_text = seen.text != Format::Unseen;
-        let (cast, kinds) = match () {
-            () if seen.long || data.pinned(name, &column) == Some(Pinned::Text) && seen.number => {
+        let (cast, kinds) =
+            if seen.long || data.pinned(name, &column) == Some(Pinned::Text) && seen.number {
                 (Cast::Text, vec![Kind::String])
-            }
-            () if says("BOOL") && !has_text && !seen.counts => (Cast::Boolean, vec![Kind::Boolean]),
-            () if seen.number && has_text => (Cast::AsStored, vec![Kind::Number, Kind::String]),
-            () if seen.number || !has_text && says("INT REAL FLOA DOUB NUM DEC") => {
+            } else if says("BOOL") && !has_text && !seen.counts {
+                (Cast::Boolean, vec![Kind::Boolean])
+            } else if seen.number && has_text {
+                (Cast::AsStored, vec![Kind::Number, Kind::String])
+            } else if seen.number || !has_text && says("INT REAL FLOA DOUB NUM DEC") {
                 (Cast::AsStored, vec![Kind::Number])
-            }
-            () => (Cast::AsStored, vec![Kind::String]),
-        };
+            } else {
+                (Cast::AsStored, vec![Kind::String])
+            };
         let nullable = seen.null || !required && (large || !is_view);
         let schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
         fields.insert(column.clone(), Field { schema, optional: false });
@@ -184,6 +187,7 @@ fn describe(
         schema: Schema::object(fields, Rest::Closed),
         large,
         content,
+        warnings,
     })
 }
 
@@ -194,7 +198,8 @@ fn survey(
     select: &str,
     seen: &mut [Seen],
 ) -> rusqlite::Result<bool> {
-    let (mut statement, mut size) = (connection.prepare(select)?, Size::default());
+    let mut statement = connection.prepare(select)?;
+    let mut size = Size::default();
     let mut rows = statement.query([])?;
     while !data.is_large(size)
         && let Some(row) = rows.next()?
@@ -351,6 +356,6 @@ impl Stored {
                 Err(_) => Ok(()),
             }
         });
-        rows.inspect(move |_| _ = &receiver).boxed()
+        Rows::from_batches(rows.inspect(move |_| _ = &receiver))
     }
 }

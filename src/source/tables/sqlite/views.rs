@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
+use crate::schema::names;
 use crate::source::tables::sql::quoted;
-use crate::spec::names;
 
 /// The places where someone has chosen a name.
 pub(super) struct Chosen {

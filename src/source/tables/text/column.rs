@@ -4,10 +4,10 @@ use heck::ToSnakeCase;
 use serde_json::Value;
 
 use super::{date, number};
+use crate::schema::{Kind, Schema};
 use crate::source::tables::pin::Pinned;
 use crate::source::tables::table;
 use crate::source::{DateOrder, Decimal};
-use crate::spec::{Kind, Schema};
 
 const SAMPLE: u64 = 100;
 

@@ -113,7 +113,9 @@ fn numeric(text: &str, order: DateOrder) -> Option<(Date, bool)> {
     }
     let separator = text.chars().find(|c| matches!(c, '-' | '/' | '.'))?;
     let mut parts = text.split(separator).map(str::trim_start);
-    let (first, second, third) = (parts.next()?, parts.next()?, parts.next()?);
+    let first = parts.next()?;
+    let second = parts.next()?;
+    let third = parts.next()?;
     let (year, month, day) = match (separator, order) {
         _ if parts.next().is_some() => return None,
         _ if first.len() == 4 => (first, second, third),
@@ -131,7 +133,8 @@ fn spelt(text: &str) -> Option<(Date, bool)> {
     let names = |list: &str, word: &str| {
         word.len() >= 3 && list.split(' ').any(|name| name.starts_with(word))
     };
-    let (mut month, mut numbers) = (None, Vec::new());
+    let mut month = None;
+    let mut numbers = Vec::new();
     for word in text
         .split([' ', ',', '-', '.', '/'])
         .filter(|word| !matches!(*word, "" | "de" | "of" | "at"))

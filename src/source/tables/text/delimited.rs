@@ -9,7 +9,7 @@ use super::quotes::{Quotes, Quoting};
 use super::{Grid, VisitRow, is_blank};
 use crate::source::tables::decode::TextFile;
 use crate::source::tables::{Data, unreadable};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
 const SAMPLE_BYTES: u64 = 1 << 20;
 const SAMPLE_ROWS: usize = 200;
@@ -45,14 +45,17 @@ impl Delimited {
         let delimiter = match data.reading.delimiter {
             Some(mark) if mark.is_ascii() && !matches!(mark, '"' | '\n' | '\r') => mark as u8,
             Some(_) => {
-                let message = "--delimiter must be one ASCII character, and no quote or line break";
-                return Err(Error::new(ErrorKind::Config, message));
+                let message =
+                    "the delimiter must be one ASCII character, and no quote or line break";
+                return Err(Error::new(ErrorKind::Config, message)
+                    .with_remedy(Remedy::Set(Setting::Delimiter)));
             }
             None => announced.unwrap_or_else(|| guess(&sample)),
         };
         let starts_quoted =
             sample.split(|&byte| byte == b'\n').take(2).all(|it| it.starts_with(b"\""));
-        let (quoting, announced) = (Quoting::Doubled, announced.is_some());
+        let quoting = Quoting::Doubled;
+        let announced = announced.is_some();
         let mut grid = Self { file, delimiter, quoting, starts_quoted, announced };
         // Tab-separated files often have no quoting at all.
         if delimiter == b'\t' {

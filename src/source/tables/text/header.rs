@@ -5,7 +5,7 @@ use csv::StringRecord;
 use super::signs::{self, Row};
 use super::titles::{self, Top};
 use super::{Grid, cell, cells, number};
-use crate::spec::names;
+use crate::schema::names;
 
 /// Rows that are looked at.
 pub(super) const SAMPLE: usize = 200;
@@ -36,7 +36,8 @@ pub(super) fn find(rows: &[Row], given: Option<u64>, grid: &impl Grid) -> Option
     }
     let top = titles::top(rows, grid.delimiter().is_none());
     let (Top::Row(index) | Top::Sparse(index) | Top::Data(index)) = top;
-    let (Row { line, cells: row, .. }, below) = (&rows[index], &rows[index + 1..]);
+    let Row { line, cells: row, .. } = &rows[index];
+    let below = &rows[index + 1..];
     let mut doubts = Vec::from_iter((index > 0).then(|| {
         format!(
             "what stands above line {line} was skipped as a title; if it is a header or another table, give its line with --header-row"
@@ -90,7 +91,8 @@ pub(super) fn column_names(header: &StringRecord, positions: &[usize]) -> Vec<St
     let written: std::collections::HashSet<&str> = cells(header).collect();
     let mut names = indexmap::IndexSet::new();
     for &index in positions {
-        let (own, numbered) = (number::shown(cell(header, index)), format!("column{}", index + 1));
+        let own = number::shown(cell(header, index));
+        let numbered = format!("column{}", index + 1);
         let wanted = if own.is_empty() { &numbered } else { own };
         let taken = |name: &str| names.contains(name) || name != own && written.contains(name);
         let name = match taken(wanted) {

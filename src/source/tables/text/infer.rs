@@ -5,12 +5,12 @@ use super::header::{self, Start};
 use super::pass::{MAX_COLUMNS, Pass};
 use super::signs::Row;
 use super::{Grid, Typed, cell, is_blank};
+use crate::schema::{Field, Rest, Schema};
 use crate::source::tables::scan::Scanned;
 use crate::source::tables::table::{Content, Table};
 use crate::source::tables::{Data, Size};
 use crate::source::{DateOrder, Decimal};
-use crate::spec::{Field, Rest, Schema};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
 const MAX_WARNINGS: usize = 8;
 
@@ -23,7 +23,9 @@ pub(in crate::source::tables) fn table<G: Grid>(
 ) -> Result<Option<Table>> {
     let label = grid.label();
     let refuse = |why: String| Error::new(ErrorKind::Source, format!("cannot read {label}: {why}"));
-    let (mut sample, mut apart, given) = (Vec::new(), false, data.reading.header_row);
+    let mut sample = Vec::new();
+    let mut apart = false;
+    let given = data.reading.header_row;
     grid.rows(&mut |line, row| {
         if !is_blank(row) && given.is_none_or(|given| line >= given) {
             sample.push(Row { line, apart, cells: row.clone() });
@@ -35,13 +37,14 @@ pub(in crate::source::tables) fn table<G: Grid>(
         return Ok(None);
     };
     if let Some(line @ 1..) = given.filter(|_| header.is_empty()) {
-        return Err(refuse(format!("--header-row names line {line}, where no row starts")));
+        return Err(refuse(format!("no row starts on line {line}, where the header should be"))
+            .with_remedy(Remedy::Set(Setting::HeaderRow)));
     }
     let mut pass = Pass::new(header, grid.delimiter().is_none(), doubts);
     grid.rows(&mut |line, row| line < first || pass.take(line, row))?;
     let end = pass.finish();
     if let Some(why) = pass.failure {
-        return Err(refuse(why));
+        return Err(refuse(why).with_remedy(Remedy::Set(Setting::Delimiter)));
     }
     let Pass { header, mut columns, rows, mut notes, .. } = pass;
     columns.resize(columns.len().max(header.len()), Column::default());
@@ -51,7 +54,8 @@ pub(in crate::source::tables) fn table<G: Grid>(
         return Err(refuse(format!("it has over {MAX_COLUMNS} columns")));
     }
     let names = header::column_names(&header, &positions);
-    let (mut fields, mut readers) = (indexmap::IndexMap::new(), Vec::new());
+    let mut fields = indexmap::IndexMap::new();
+    let mut readers = Vec::new();
     let mut size = Size { rows, cells: rows * names.len() as u64, ..Size::default() };
     let (decimal, dates) = habits(data, &columns, grid.delimiter());
     let commas = columns.iter().any(|column| column.numbers.settled() == Some(1));
@@ -89,7 +93,14 @@ pub(in crate::source::tables) fn table<G: Grid>(
     let typed = Typed { grid, header, lines: first..end, columns: readers };
     let content = Content::Rows(Scanned::new(typed, names, size));
     let schema = Schema::object(fields, Rest::Closed);
-    Ok(Some(Table { name, origin: label, schema, large: data.is_large(size), content }))
+    Ok(Some(Table {
+        name,
+        origin: label,
+        schema,
+        large: data.is_large(size),
+        content,
+        warnings: Vec::new(),
+    }))
 }
 
 /// A setting decides, then the columns that leave no doubt, and last the delimiter.

@@ -19,6 +19,7 @@ use serde_json::Value;
 
 use super::decode::TextFile;
 use super::scan::{Scan, Visit};
+use super::table::Table;
 use super::{Data, Found, find, unreadable};
 use crate::Result;
 use column::Reader;
@@ -59,7 +60,8 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     warnings.extend(escaped.then(|| {
         format!("{}: \\\" was read as a quote, and other backslashes were kept", path.display())
     }));
-    Ok(Found { tables: vec![table.ok_or_else(|| unreadable(path, "it is empty"))?], warnings })
+    let table = table.ok_or_else(|| unreadable(path, "it is empty"))?;
+    Ok(Found { tables: vec![Table { warnings, ..table }], warnings: Vec::new() })
 }
 
 /// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.

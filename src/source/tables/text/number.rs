@@ -42,15 +42,19 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
         return None;
     }
     let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let (mut text, mut unit) = (bracketed.unwrap_or(cell), "");
-    let (mut negative, mut plus) = (bracketed.is_some(), false);
+    let mut text = bracketed.unwrap_or(cell);
+    let mut unit = "";
+    let mut negative = bracketed.is_some();
+    let mut plus = false;
     // A sign may stand on either side of a currency.
     for _ in 0..2 {
         let minus = text.strip_prefix(['-', '−', '–']).or_else(|| text.strip_suffix('-'));
         if let Some(rest) = minus.filter(|_| !negative && !plus) {
-            (text, negative) = (rest.trim(), true);
+            text = rest.trim();
+            negative = true;
         } else if let Some(rest) = text.strip_prefix('+').filter(|_| !negative && !plus) {
-            (text, plus) = (rest, true);
+            text = rest;
+            plus = true;
         }
         let is_digit = |end: Option<&u8>| end.is_some_and(u8::is_ascii_digit);
         if unit.is_empty()
@@ -72,7 +76,8 @@ fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     if !matches!(cell, [b'1'..=b'9'] | [b'1'..=b'9', .., b'0'..=b'9']) || cell.len() > 15 {
         return None;
     }
-    let (mut digits, mut scale) = (0_u64, None::<u64>);
+    let mut digits = 0_u64;
+    let mut scale = None::<u64>;
     for &byte in cell {
         match byte {
             b'0'..=b'9' => {

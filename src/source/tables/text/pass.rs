@@ -85,10 +85,11 @@ impl Pass {
 
     fn count(&mut self, line: u64, row: &StringRecord) {
         let named = || length(&self.header);
-        let (width, length) = (self.header.len(), length(row));
+        let width = self.header.len();
+        let length = length(row);
         if !self.is_sheet && width > 0 && length > width {
             self.failure.get_or_insert(format!(
-                "line {line} has {length} cells and the header has {width}; quote cells that hold the delimiter, or set --delimiter or --header-row"
+                "line {line} has {length} cells and the header has {width}; quote cells that hold the delimiter, or say which line is the header or what the delimiter is"
             ));
         }
         if !self.is_sheet && row.len() < width && !self.met_short_row && row.len() < named() {

@@ -60,7 +60,8 @@ impl Quotes {
     }
 
     fn broken(&self, what: &str) -> io::Error {
-        let (line, advice) = (self.opened_on, "a quote inside a quoted cell is written twice");
+        let line = self.opened_on;
+        let advice = "a quote inside a quoted cell is written twice";
         io::Error::new(
             io::ErrorKind::InvalidInput,
             format!("the quote on line {line} {what}; {advice}"),
@@ -119,7 +120,8 @@ impl Quotes {
             (state, b'\n' | b'\r') => {
                 // The parser would skip an empty line, and miscount those after it.
                 out.extend(if state == State::RowStart { &b" \n"[..] } else { b"\n" });
-                (self.state, self.row_bytes) = (State::RowStart, 0);
+                self.state = State::RowStart;
+                self.row_bytes = 0;
             }
             _ if ends_cell => {
                 out.push(byte);
@@ -129,7 +131,8 @@ impl Quotes {
             (State::Closed, _) => return Err(self.broken("closes in the middle of a cell")),
             (State::RowStart | State::CellStart, b'"') if self.quoting != Quoting::Off => {
                 out.push(byte);
-                (self.state, self.opened_on) = (State::Quoted, self.line);
+                self.state = State::Quoted;
+                self.opened_on = self.line;
             }
             // DOS ends a file with this.
             (State::RowStart, 0x1a) => {}
@@ -147,11 +150,13 @@ impl Filter for Quotes {
         self.row_bytes += text.len();
         let mut rest = text;
         while let [byte, after @ ..] = rest {
-            let (byte, plain) = (*byte, self.plain(rest));
+            let byte = *byte;
+            let plain = self.plain(rest);
             if let Some(&last) = plain.last() {
                 out.extend_from_slice(plain);
                 self.state = if last == self.delimiter { State::CellStart } else { State::Bare };
-                (self.previous, rest) = (last, &rest[plain.len()..]);
+                self.previous = last;
+                rest = &rest[plain.len()..];
                 continue;
             }
             rest = after;

@@ -51,7 +51,8 @@ pub(super) fn top(rows: &[Row], is_sheet: bool) -> Top {
     if let Some(found) = (start + 1..=last).find_map(|index| later(rows, start, index, widest)) {
         return found;
     }
-    let (first, below) = (&rows[start].cells, &rows[start + 1..]);
+    let first = &rows[start].cells;
+    let below = &rows[start + 1..];
     let fits = |above: &StringRecord, row: &StringRecord| is_sheet || above.len() == row.len();
     if let Some(Row { cells: above, .. }) = rows[..start].last()
         && fits(above, first)
@@ -82,12 +83,16 @@ fn is_set_off(rows: &[Row], index: usize) -> bool {
 
 /// What follows from the row at `index`, if it may be a header and all from `start` to it titles.
 fn later(rows: &[Row], start: usize, index: usize, widest: usize) -> Option<Top> {
-    let (row, above, below) = (&rows[index].cells, &rows[start..index], &rows[index + 1..]);
+    let row = &rows[index].cells;
+    let above = &rows[start..index];
+    let below = &rows[index + 1..];
     if cells(row).any(is_value) || super::repeats(&rows[start].cells, row) {
         return None;
     }
-    let (first, between) = (&above[0].cells, &above[1..]);
-    let (typed, evident) = (names_values(row, below), stands_out(row, below));
+    let first = &above[0].cells;
+    let between = &above[1..];
+    let typed = names_values(row, below);
+    let evident = stands_out(row, below);
     let apart = is_set_off(rows, index) || rows[index].apart && below.is_empty() && evident;
     let all = |test: &dyn Fn(&StringRecord) -> bool| above.iter().all(|it| test(&it.cells));
     let labelled = all(&|title| cell(title, 0).ends_with(':'));

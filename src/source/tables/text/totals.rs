@@ -65,7 +65,8 @@ impl Totals {
     /// Takes a row that stays in the table, with the number in each of its cells.
     pub fn see(&mut self, line: u64, row: &StringRecord, numbers: &[Option<f64>]) {
         self.sums.resize(self.sums.len().max(numbers.len()), [0.0; 2]);
-        let (mut count, mut hits) = (0, 0);
+        let mut count = 0;
+        let mut hits = 0;
         for (number, sums) in numbers.iter().zip(&self.sums) {
             let Some(number) = *number else { continue };
             count += 1;
@@ -78,7 +79,8 @@ impl Totals {
         {
             self.kept.get_or_insert((line, 0)).1 += 1;
             self.sums.iter_mut().for_each(|sums| sums[1] = 0.0);
-            (self.records[1], self.latest) = (0, None);
+            self.records[1] = 0;
+            self.latest = None;
             return;
         }
         let all_add_up = hits == count && count > 1 && self.records[0] > 2;

@@ -25,7 +25,8 @@ fn padded(digits: &str, format: &str) -> Option<String> {
     {
         return None;
     }
-    let (mut digits, mut backwards) = (digits.chars().rev(), Vec::new());
+    let mut digits = digits.chars().rev();
+    let mut backwards = Vec::new();
     for mark in format.chars().rev() {
         match mark {
             '0' => backwards.push(digits.next().unwrap_or('0')),

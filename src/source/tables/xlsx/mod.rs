@@ -9,6 +9,7 @@ use std::path::Path;
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
 
+use super::table::Table;
 use super::text::{self, Grid, NATIVE, VisitRow};
 use super::{Data, Found, find, unreadable};
 use crate::Result;
@@ -24,7 +25,8 @@ struct Sheet {
 
 impl Grid for Sheet {
     fn rows(&self, visit: &mut VisitRow) -> Result<()> {
-        let (blank, mut last) = (StringRecord::new(), 0);
+        let blank = StringRecord::new();
+        let mut last = 0;
         _ = self.rows.iter().all(|(line, row)| {
             let follows = std::mem::replace(&mut last, *line) + 1 == *line;
             (follows || visit(line - 1, &blank)) && visit(*line, row)
@@ -57,7 +59,9 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     };
     let full = || unreadable(path, "it holds over 1 GB of cells; export it as CSV");
     let mut workbook: Xlsx<_> = calamine::open_workbook(path).map_err(broken)?;
-    let (mut found, mut sheets, mut room) = (Found::default(), Vec::new(), MAX_BYTES);
+    let mut found = Found::default();
+    let mut sheets = Vec::new();
+    let mut room = MAX_BYTES;
     for about in workbook.sheets_metadata().to_vec() {
         let label = format!("{}, sheet {:?}", path.display(), about.name);
         if about.visible != SheetVisible::Visible {
@@ -66,12 +70,14 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
             let mut cells = workbook.worksheet_cells_reader(&about.name).map_err(broken)?;
             let mut rows: Vec<(u64, StringRecord)> = Vec::new();
             let mut has_voids = false;
+            let mut warnings = Vec::new();
             while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(broken)? {
                 has_voids |= is_void(cell.get_value());
                 let format = cells.styles().get(style).and_then(|it| it.number_format.as_ref());
                 let text = cell::text(cell.get_value(), format.map_or("", |it| &it.format_code));
                 let (line, column) = cell.get_position();
-                let (line, column) = (u64::from(line) + 1, column as usize);
+                let line = u64::from(line) + 1;
+                let column = column as usize;
                 if text.trim().is_empty() {
                     continue;
                 }
@@ -90,24 +96,29 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
             }
             drop(cells);
             if has_voids && let Some(line) = uncalculated(&mut workbook, &about.name) {
-                found.warnings.push(format!(
+                warnings.push(format!(
                     "{label}: formulas such as the one on line {line} seem never to have been calculated, and are null or 0; open and save it in a spreadsheet program"
                 ));
             }
             let merged = workbook.merge_cells_by_sheet_name(&about.name).unwrap_or_default();
             if let Some(line) = fill_down(&mut rows, &merged, &mut room).ok_or_else(full)? {
-                found.warnings.push(format!(
+                warnings.push(format!(
                     "{label}: cells are merged over several rows, as on line {line}; text and dates are in each of those rows, and a number only in the first"
                 ));
             }
-            sheets.extend((!rows.is_empty()).then_some((about.name, Sheet { label, rows })));
+            if rows.is_empty() {
+                found.warnings.append(&mut warnings);
+            } else {
+                sheets.push((about.name, Sheet { label, rows }, warnings));
+            }
         }
     }
-    if let [(name, _)] = sheets.as_mut_slice() {
+    if let [(name, ..)] = sheets.as_mut_slice() {
         *name = find::stem(path);
     }
-    for (name, sheet) in sheets {
-        found.tables.extend(text::table(data, name, sheet, &mut found.warnings)?);
+    for (name, sheet, mut warnings) in sheets {
+        let table = text::table(data, name, sheet, &mut warnings)?;
+        found.tables.extend(table.map(|table| Table { warnings, ..table }));
     }
     if found.tables.is_empty() { Err(unreadable(path, "its sheets are empty")) } else { Ok(found) }
 }
@@ -120,7 +131,8 @@ fn is_void(cell: &DataRef) -> bool {
 /// The line of a formula that has no result, or of the first if all are 0.
 fn uncalculated(workbook: &mut Xlsx<impl Read + Seek>, sheet: &str) -> Option<u64> {
     let mut cells = workbook.worksheet_cells_reader(sheet).ok()?;
-    let (mut first, mut calculated) = (None, false);
+    let mut first = None;
+    let mut calculated = false;
     while let Some(cell) = cells.next_cell_with_formula_metadata().ok()? {
         if cell.formula.is_some() {
             let line = u64::from(cell.pos.0) + 1;
@@ -141,9 +153,11 @@ fn fill_down(
     merged: &[Dimensions],
     room: &mut usize,
 ) -> Option<Option<u64>> {
-    let (mut fills, mut example) = (BTreeMap::<usize, BTreeMap<usize, String>>::new(), None);
+    let mut fills = BTreeMap::<usize, BTreeMap<usize, String>>::new();
+    let mut example = None;
     for Dimensions { start, end } in merged {
-        let (line, column) = (u64::from(start.0) + 1, start.1 as usize);
+        let line = u64::from(start.0) + 1;
+        let column = start.1 as usize;
         let Ok(first) = rows.binary_search_by_key(&line, |row| row.0) else { continue };
         let Some(text) = rows[first].1.get(column).filter(|it| !it.is_empty()) else { continue };
         let below = first + 1..rows.partition_point(|row| row.0 <= u64::from(end.0) + 1);

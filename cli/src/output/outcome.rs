@@ -1,0 +1,208 @@
+//! What came of a run: its value, the calls that it waits for, or its error and the writes that it made.
+
+use std::process::ExitCode;
+
+use console::style;
+use serde_json::{Value, json};
+use standin::{Answer, ApiCall, Draft, Error, ErrorKind, Run};
+
+use super::{Output, diagnostic_json, excerpt, note, print, printable, remedy, show_call};
+
+/// Of a run's writes, a person is shown the last so many.
+const MADE_SHOWN: usize = 20;
+
+/// A run that waits for approval.
+struct Waiting<'a> {
+    is_plan: bool,
+    id: Option<&'a str>,
+    revision: Option<usize>,
+    calls: &'a [ApiCall],
+    made: &'a [ApiCall],
+    value: &'a Value,
+    logs: &'a [String],
+    warnings: &'a [String],
+}
+
+impl Output {
+    pub fn run(&self, run: &Run) -> ExitCode {
+        self.run_in_words(run, None)
+    }
+
+    pub fn answer(&self, answer: &Answer) -> ExitCode {
+        self.run_in_words(&answer.run, answer.words.clone().map(|it| it.expose().into()))
+    }
+
+    fn run_in_words(&self, run: &Run, words: Option<Value>) -> ExitCode {
+        let value = run.value().expose();
+        let logs = run.logs().expose();
+        let warnings = run.warnings().expose();
+        let made = run.made().expose();
+        if let Some(calls) = run.planned() {
+            let calls = calls.expose();
+            return self.waiting(&Waiting {
+                is_plan: true,
+                id: run.id(),
+                revision: run.revision(),
+                calls,
+                made,
+                value,
+                logs,
+                warnings,
+            });
+        }
+        let mut more = json!({ "made": made });
+        if let Some(id) = run.id() {
+            more["run"] = id.into();
+        }
+        if let Some(words) = &words {
+            more["text"] = words.clone();
+        }
+        let shown = words.as_ref().filter(|_| !self.json).unwrap_or(value);
+        let code = self.value(shown, logs, warnings, more);
+        if !self.json {
+            name_run(run.id());
+        }
+        code
+    }
+
+    fn waiting(&self, run: &Waiting) -> ExitCode {
+        let status = if run.is_plan { "planned" } else { "paused" };
+        let code = ExitCode::from(if run.is_plan { 0 } else { 3 });
+        if self.json {
+            let fields = json!({
+                "status": status, "value": run.value, "logs": run.logs, "warnings": run.warnings,
+                "run": run.id, "revision": run.revision, "writes": run.calls, "made": run.made,
+            });
+            return self.object(fields, code);
+        }
+        self.asides(run.logs, run.warnings);
+        let lines: Vec<String> = run.calls.iter().map(show_call).collect();
+        let code =
+            print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
+        let Some((id, revision)) = run.id.zip(run.revision) else { return code };
+        let command = printable(&crate::command_line::approve(id, revision));
+        note(&format!("{status}: to make {} call(s), type\n  {command}", lines.len()));
+        note(&format!("`standin deny {id}` ends the run."));
+        if !run.made.is_empty() {
+            let count = run.made.len();
+            note(&format!(
+                "It has made {count} write(s) so far. To let all the rest through, add --yes."
+            ));
+        } else if !run.is_plan {
+            note(
+                "If it writes in a loop, run the script with --dry-run, and approve all its writes at once.",
+            );
+        }
+        code
+    }
+
+    pub fn failure(&self, error: &Error) -> ExitCode {
+        if error.kind() != ErrorKind::Paused {
+            return self.failure_of_run(error, error.run(), error.made().expose());
+        }
+        if !self.json {
+            note(&printable(&remedy::message(error)));
+        }
+        self.waiting(&Waiting {
+            is_plan: false,
+            id: error.run(),
+            revision: error.revision(),
+            calls: error.waiting().expose(),
+            made: error.made().expose(),
+            value: &Value::Null,
+            logs: error.logs().expose(),
+            warnings: error.warnings().expose(),
+        })
+    }
+
+    pub fn failure_of_run(&self, error: &Error, id: Option<&str>, made: &[ApiCall]) -> ExitCode {
+        let is_setup = matches!(error.kind(), ErrorKind::Source | ErrorKind::Config);
+        let code = ExitCode::from(if is_setup { 2 } else { 1 });
+        let (file, source) = &self.known().subject.clone();
+        if self.json {
+            return self.object(failure_json(error, file, id, made), code);
+        }
+        self.asides(error.logs().expose(), error.warnings().expose());
+        let message = remedy::message(error);
+        for found in error.diagnostics() {
+            excerpt(found, file, source);
+        }
+        if error.diagnostics().is_empty() {
+            note(&format!("{}: {}", style("error").for_stderr().red().bold(), printable(&message)));
+            if let Some(place) = error.place() {
+                let line = source.lines().nth((place.line as usize).saturating_sub(1));
+                let line: String = line.unwrap_or_default().trim().chars().take(200).collect();
+                note(&printable(&format!("  at {file}:{}:{}: {line}", place.line, place.column)));
+            }
+        }
+        if let Some(draft) = error.draft().expose() {
+            show_draft(draft, &message);
+        }
+        show_made(made);
+        name_run(id);
+        code
+    }
+}
+
+fn failure_json(error: &Error, file: &str, id: Option<&str>, made: &[ApiCall]) -> Value {
+    let mut details = json!({ "kind": error.kind(), "message": remedy::message(error) });
+    if let Some(reason) = error.reason() {
+        details["reason"] = json!(reason);
+    }
+    if let Some(place) = error.place() {
+        details["line"] = place.line.into();
+        details["column"] = place.column.into();
+    }
+    let mut fields = json!({
+        "status": "failed", "value": null, "logs": error.logs().expose(), "warnings": error.warnings().expose(),
+        "error": details, "made": made,
+    });
+    if let Some(id) = id {
+        fields["run"] = id.into();
+    }
+    if let Some(text) = error.text().expose() {
+        fields["text"] = text.into();
+    }
+    if let Some(draft) = error.draft().expose() {
+        fields["draft"] = json!(draft);
+    }
+    if !error.diagnostics().is_empty() {
+        fields["diagnostics"] =
+            error.diagnostics().iter().map(|found| diagnostic_json(file, found)).collect();
+    }
+    fields
+}
+
+fn show_made(made: &[ApiCall]) {
+    let skipped = made.len().saturating_sub(MADE_SHOWN);
+    match made.len() {
+        0 => return,
+        count if skipped > 0 => {
+            note(&format!("It had made {count} writes, of which these are the last:"))
+        }
+        count => note(&format!("It had made {count} write(s):")),
+    }
+    for call in &made[skipped..] {
+        note(&format!("  {}", printable(&standin::text::clip(&call.text(), 200))));
+    }
+}
+
+fn name_run(id: Option<&str>) {
+    if let Some(id) = id {
+        note(&style(format!("recorded as run {id}")).for_stderr().dim().to_string());
+    }
+}
+
+/// `message` is that of the error, which often has the draft's problem already.
+fn show_draft(draft: &Draft, message: &str) {
+    note(&format!(
+        "\nThe model's last draft:\n\n{}\n",
+        style(printable(&draft.code)).for_stderr().cyan()
+    ));
+    if !message.contains(&draft.problem) {
+        note(&format!("Its problem: {}", printable(&draft.problem)));
+    }
+    note(
+        "To mend it, save it as a file, edit it, and use `standin test` and `standin run` on that.",
+    );
+}

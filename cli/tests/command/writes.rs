@@ -1,0 +1,115 @@
+//! What the command says and asks about writes, and the files that it will not replace.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::harness::Folder;
+use crate::server::{Server, tool_call};
+
+const BANK: [&str; 2] = ["--openapi", "my bank.json"];
+
+pub fn bank() -> (Folder, Server) {
+    let bank = Server::start(vec![(200, "", "{}".into())]);
+    let body = json!({ "content": { "application/json": {} } });
+    let paths = json!({ "/pay": { "post": { "operationId": "pay", "requestBody": body } } });
+    let document = json!({ "openapi": "3.0.0", "servers": [{ "url": bank.url }], "paths": paths });
+    let folder = Folder::new();
+    folder.file(BANK[1], document.to_string());
+    folder.file("pay.ts", "for (const to of ['a', 'b', 'c']) await api.pay({ body: { to } });");
+    (folder, bank)
+}
+
+pub fn with_bank<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    [words, &BANK].concat()
+}
+
+#[test]
+fn a_pause_prints_a_command_that_approves_those_calls_and_no_later_ones() {
+    let (folder, bank) = bank();
+    let paused = folder.standin(&with_bank(&["run", "pay.ts"]));
+    assert!(paused.err.contains("--dry-run"), "{paused:?}");
+    let line = paused.err.lines().find(|it| it.starts_with("  standin approve")).unwrap();
+    let words = shlex::split(line).unwrap();
+    let words: Vec<&str> = words.iter().skip(1).map(String::as_str).collect();
+    assert!(folder.standin(&words).err.contains("It has made 1 write(s) so far"));
+    folder.standin(&[&words[..], &["--json"]].concat()).assert_failed(2, "config", "moved on");
+    assert_eq!(bank.requests().len(), 1);
+
+    assert_eq!(folder.standin(&with_bank(&["approve", words[1]])).code, 3);
+    let denied = folder.standin(&["deny", words[1], "--json"]).json();
+    assert_eq!((denied["made"].as_array().unwrap().len(), bank.requests().len()), (2, 2));
+}
+
+#[test]
+fn a_limit_lists_the_writes_and_says_to_resume() {
+    let (folder, bank) = bank();
+    let stopped = folder.standin(&with_bank(&["run", "pay.ts", "--yes", "--max-calls", "2"]));
+    let id = stopped.err.split("`standin resume ").nth(1).unwrap().split('`').next().unwrap();
+    assert!(
+        stopped.err.contains("a higher --max-calls") && !stopped.err.contains("::"),
+        "{stopped:?}"
+    );
+    assert!(stopped.err.contains(r#"api.pay({"body":{"to":"b"}})"#), "{stopped:?}");
+    assert_eq!(folder.standin(&with_bank(&["resume", id, "--yes"])).code, 0);
+    assert_eq!(bank.requests().len(), 3);
+}
+
+#[test]
+fn no_flag_replaces_a_file_of_another_kind() {
+    let model = Server::start(vec![tool_call("commit", "return 1;")]);
+    let folder = Folder::new();
+    let files = [("v.csv", "id\n1\n"), ("other.json", "[1]"), ("notes", "mine")];
+    for (name, content) in files {
+        folder.model(&model.url).file(name, content);
+        for flags in
+            [["ask", "-o"], ["write", "-o"], ["write", "--update"], ["ask", "--show-prompts"]]
+        {
+            let done =
+                folder.standin(&[flags[0], "Count", flags[1], name, "--data", "v.csv", "--json"]);
+            done.assert_failed(2, "config", "is there already");
+        }
+        assert_eq!(folder.read(name), content);
+    }
+    assert!(model.requests().is_empty());
+    for name in ["count.ts", "count.ts", "count", "count"] {
+        let done = folder.standin(&[
+            "write",
+            "Count",
+            "-o",
+            name,
+            "--data",
+            "v.csv",
+            "--show-prompts",
+            "sent.jsonl",
+        ]);
+        assert_eq!(done.code, 0, "{done:?}");
+    }
+}
+
+#[test]
+fn every_run_with_an_mcp_receipt_is_in_the_journal_when_its_server_is_killed() {
+    let folder = Folder::new();
+    folder.file("v.csv", "id\n1\n");
+    let mut command = folder.command(&["mcp", "--data", "v.csv"]);
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut send =
+        |message: serde_json::Value| writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    let hello = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    send(json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }));
+    replies.next();
+    send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+    let slow = json!({ "name": "commit", "arguments": { "code": "await new Promise((go) => setTimeout(go, 20000));\nreturn 1;" } });
+    for id in 1..=3 {
+        send(json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": slow }));
+        assert!(replies.next().unwrap().unwrap().contains("receipt"));
+    }
+    server.kill().unwrap();
+    server.wait().unwrap();
+    let runs = folder.standin(&["runs", "--json"]).json();
+    let statuses: Vec<_> =
+        runs["runs"].as_array().unwrap().iter().map(|it| &it["status"]).collect();
+    assert_eq!(statuses, ["interrupted"; 3]);
+}

@@ -1,0 +1,153 @@
+//! Sends a request in the format that its server takes.
+
+use std::sync::PoisonError;
+
+use serde_json::Value;
+
+use super::error::ProviderError;
+use super::providers::Dialect;
+use super::{
+    OpenAiApi, Remote, anthropic, chat, context, has_open_fence, ollama, openai, responses,
+};
+use crate::model::{Reply, Request};
+
+/// How a request is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Chat {
+        /// Whether every earlier reply must have `reasoning_content`.
+        with_reasoning: bool,
+    },
+    Responses {
+        /// Whether to ask for encrypted reasoning, which some models do not give.
+        encrypts: bool,
+    },
+    Anthropic,
+}
+
+impl Remote {
+    pub(super) fn format(&self) -> Format {
+        if let Some(learnt) = *self.learnt.lock().unwrap_or_else(PoisonError::into_inner) {
+            return learnt;
+        }
+        let usual = || openai::usual_api(self.endpoint.url.as_ref(), &self.options);
+        match (self.endpoint.provider.dialect, self.api.unwrap_or_else(usual)) {
+            (Dialect::Anthropic, _) => Format::Anthropic,
+            (_, OpenAiApi::Responses) => Format::Responses { encrypts: true },
+            (dialect, OpenAiApi::Chat) => {
+                Format::Chat { with_reasoning: dialect == Dialect::DeepSeek }
+            }
+        }
+    }
+
+    /// The format that a failure says the server wants instead.
+    fn format_after(&self, failure: &ProviderError, format: Format) -> Option<Format> {
+        let may_switch = self.api.is_none();
+        match format {
+            Format::Chat { with_reasoning: false } if failure.wants_reasoning_content() => {
+                Some(Format::Chat { with_reasoning: true })
+            }
+            Format::Chat { .. } if may_switch && failure.wants_responses() => {
+                Some(Format::Responses { encrypts: true })
+            }
+            Format::Responses { encrypts: true } if failure.lacks_encryption() => {
+                Some(Format::Responses { encrypts: false })
+            }
+            Format::Responses { .. } if may_switch && failure.lacks_responses() => {
+                Some(Format::Chat { with_reasoning: false })
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn json(&self, request: &Request, format: Format) -> Value {
+        let mut options = self.options.clone();
+        let mut body = match format {
+            Format::Chat { with_reasoning: false } => chat::body(&self.model, request),
+            Format::Chat { with_reasoning: true } => {
+                chat::with_reasoning(chat::body(&self.model, request))
+            }
+            Format::Anthropic => anthropic::body(&self.model, request),
+            Format::Responses { encrypts } => {
+                responses::rename_options(&mut options);
+                responses::body(&self.model, request, encrypts)
+            }
+        };
+        if let Some(fields) = body.as_object_mut() {
+            fields.extend(options);
+            fields.retain(|_, value| !value.is_null());
+        }
+        body
+    }
+
+    async fn send(
+        &self,
+        http: &reqwest::Client,
+        request: &Request,
+        format: Format,
+    ) -> Result<Reply, ProviderError> {
+        let body = &self.json(request, format);
+        let endpoint = &self.endpoint;
+        let post = || async move {
+            match format {
+                Format::Anthropic => anthropic::post(http, endpoint, body).await,
+                Format::Responses { .. } => {
+                    openai::post(http, endpoint, OpenAiApi::Responses, body).await
+                }
+                Format::Chat { .. } => openai::post(http, endpoint, OpenAiApi::Chat, body).await,
+            }
+        };
+        let json = match endpoint.retrying(post).await {
+            Ok(json) => json,
+            Err(failure) => return failure.unparsed_call().map(unfinished).ok_or(failure),
+        };
+        let mut reply = match format {
+            Format::Anthropic => anthropic::read(&json)?,
+            Format::Responses { .. } => responses::read(&json)?,
+            Format::Chat { .. } => chat::read(&json)?,
+        };
+        // Ollama calls a response complete even when the limit ended it.
+        let limit = body["max_output_tokens"].as_u64();
+        reply.cut_off |= limit.is_some_and(|limit| reply.usage.output_tokens >= limit);
+        if endpoint.provider.dialect == Dialect::Ollama || ollama::wrote(&json) {
+            let size = ollama::context_size(http, endpoint, &self.model).await;
+            context::note_overflow(request, &mut reply, size);
+            let says_how_it_ended = matches!(format, Format::Chat { .. });
+            reply.cut_off |= !says_how_it_ended && has_open_fence(&reply.text);
+        }
+        context::note_missing_tokens(request, &mut reply);
+        Ok(reply)
+    }
+
+    /// Sends a request in the usual format, and then in each that the server asks for.
+    pub(super) async fn negotiate(
+        &self,
+        http: &reqwest::Client,
+        request: &Request,
+    ) -> Result<Reply, ProviderError> {
+        let mut format = self.format();
+        let mut refused: Vec<(Format, ProviderError)> = Vec::new();
+        loop {
+            let failure = match self.send(http, request, format).await {
+                Ok(reply) if refused.is_empty() => return Ok(reply),
+                Ok(reply) => {
+                    *self.learnt.lock().unwrap_or_else(PoisonError::into_inner) = Some(format);
+                    return Ok(reply);
+                }
+                Err(failure) => failure,
+            };
+            let Some(next) = self.format_after(&failure, format) else { return Err(failure) };
+            // Each points at the other, so the first refusal holds the cause.
+            if let Some(index) = refused.iter().position(|(tried, _)| *tried == next) {
+                return Err(refused.swap_remove(index).1);
+            }
+            refused.push((format, failure));
+            format = next;
+        }
+    }
+}
+
+/// A reply that its server gave up on.
+fn unfinished(text: String) -> Reply {
+    Reply { cut_off: has_open_fence(&text), ..Reply::text(text) }
+}

@@ -1,0 +1,69 @@
+//! Runs a script's examples.
+
+use super::World;
+use crate::sandbox::{Loaded, Prepared};
+use crate::script::place;
+use crate::text::clip;
+use crate::{Diagnostic, ErrorKind, Example, Mock, Script, Severity, Spec};
+
+impl Mock {
+    /// Checks a saved script against this API, and runs its examples here. For your own tests.
+    ///
+    /// ```
+    /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+    /// let saved = "// standin script, format 1\n// input: {}\n// example: {\"input\":2,\"output\":4}\n\nreturn input * 3;";
+    /// let mock = standin::Mock::generated(standin::Spec::default());
+    /// let found = mock.verify(&standin::Script::parse(saved)?).await;
+    /// assert_eq!(found[0].message, "for the input 2 it must give 4, and it gives 6");
+    /// # Ok::<(), standin::Error>(()) }).unwrap();
+    /// ```
+    pub async fn verify(&self, script: &Script) -> Vec<Diagnostic> {
+        let Loaded { spec, prepared, .. } = self.sandbox.load(&self.spec, script).await;
+        let source = script.source();
+        let mut found = prepared.diagnostics.clone();
+        let mut lines =
+            source.match_indices("\n// example:").map(|(at, word)| at + 1..at + word.len());
+        for example in script.examples.iter().filter(|_| prepared.program.is_some()) {
+            let span = lines.next().unwrap_or_default();
+            if let Some(message) = self.failure(&spec, source, &prepared, example).await {
+                let place = place(source, span.start);
+                found.push(Diagnostic {
+                    severity: Severity::Error,
+                    kind: ErrorKind::Value,
+                    message,
+                    place,
+                    span,
+                    remedy: None,
+                });
+            }
+        }
+        found
+    }
+
+    /// How a script fails an example, with the example's values.
+    #[doc(hidden)]
+    pub async fn failure(
+        &self,
+        spec: &Spec,
+        code: &str,
+        prepared: &Prepared,
+        example: &Example,
+    ) -> Option<String> {
+        let short = |value: &serde_json::Value| clip(&value.to_string(), 300);
+        let instead = match self
+            .rehearse(spec, code, prepared, World::Typical, Some(&example.input))
+            .await
+            .0
+            .result
+        {
+            Ok(value) if crate::json::same(&value, &example.output) => return None,
+            Ok(value) => format!("gives {}", short(&value)),
+            Err(error) => format!("fails: {}", error.problem().expose()),
+        };
+        Some(format!(
+            "for the input {} it must give {}, and it {instead}",
+            short(&example.input),
+            short(&example.output)
+        ))
+    }
+}

@@ -1,0 +1,113 @@
+//! What a script has besides the language. Each part is a JavaScript module, loaded at its first use.
+//!
+//! A module's default export is a function of `host` (see `host.d.ts`), which no script can reach.
+
+mod date;
+#[cfg(feature = "intl")]
+mod intl;
+mod lines;
+mod natives;
+mod web;
+
+use std::rc::Rc;
+use std::sync::OnceLock;
+
+use rquickjs::module::WriteOptions;
+use rquickjs::{Context, Error, Function, Module, Result, Runtime, Value};
+
+use super::runtime::Engine;
+
+struct Source {
+    name: &'static str,
+    text: &'static str,
+    bytecode: OnceLock<Option<Vec<u8>>>,
+}
+
+macro_rules! sources {
+    ($($name:literal),* $(,)?) => {
+        static SOURCES: [Source; [$($name),*].len()] = [$(
+            Source { name: $name, text: include_str!(concat!($name, ".js")), bytecode: OnceLock::new() }
+        ),*];
+    };
+}
+
+sources![
+    "ambient",
+    "clone",
+    "encoding",
+    "rows",
+    "url",
+    "boot",
+    "console",
+    "inspect",
+    "timers",
+    "values",
+    "watch",
+    "date/date",
+    "date/text",
+    "intl/collator",
+    "intl/data",
+    "intl/date-pattern",
+    "intl/date-time",
+    "intl/decimal",
+    "intl/intl",
+    "intl/methods",
+    "intl/number",
+    "intl/number-options",
+    "intl/options",
+    "intl/zone-name",
+];
+
+impl Source {
+    /// Compiled once for the process, in a runtime of its own so that no run's limits apply.
+    fn bytecode(&self) -> Option<&[u8]> {
+        let compile = || {
+            let context = Context::full(&Runtime::new().ok()?).ok()?;
+            context.with(|ctx| {
+                let options = WriteOptions { strip_source: true, ..WriteOptions::default() };
+                Module::declare(ctx, self.name, self.text).ok()?.write(options).ok()
+            })
+        };
+        self.bytecode.get_or_init(compile).as_deref()
+    }
+}
+
+pub(super) fn install(engine: &Rc<Engine>) -> Result<()> {
+    _ = engine.host.set(natives::host(engine)?);
+    engine.module("boot").map(drop)
+}
+
+impl<'js> Engine<'js> {
+    /// What the module of this name gives.
+    pub fn module(self: &Rc<Self>, name: &str) -> Result<Value<'js>> {
+        if let Some(loaded) = self.modules.borrow().get(name) {
+            return Ok(loaded.clone());
+        }
+        match name {
+            "date/natives" => return date::natives(self).map(Into::into),
+            #[cfg(feature = "intl")]
+            "intl/natives" => return intl::natives(self).map(Into::into),
+            #[cfg(not(feature = "intl"))]
+            "intl/natives" => {
+                let message =
+                    "Intl, localeCompare and the toLocale… methods need standin's `intl` feature";
+                return Err(rquickjs::Exception::throw_range(&self.ctx, message));
+            }
+            _ => {}
+        }
+        let source = SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)?;
+        let bytecode = source.bytecode().ok_or(Error::Unknown)?;
+        let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
+        match name {
+            "rows" => natives::rows(&host)?,
+            "url" => web::url(&host)?,
+            "encoding" => web::encoding(&host)?,
+            _ => {}
+        }
+        // SAFETY: this process compiled these bytes from our own source, and never frees them.
+        let (module, _) = unsafe { Module::load(self.ctx.clone(), bytecode) }?.eval()?;
+        let loaded: Value = module.get::<_, Function>("default")?.call((host.1,))?;
+        self.modules.borrow_mut().insert(source.name, loaded.clone());
+        Ok(loaded)
+    }
+}

@@ -1,0 +1,115 @@
+//! QuickJS: a fresh runtime for each run, which reaches nothing but its [`Link`].
+
+mod budget;
+mod calls;
+mod failure;
+mod from_js;
+mod globals;
+mod runtime;
+mod to_js;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use budget::Halt;
+pub use from_js::MAX_DEPTH;
+pub use runtime::run;
+pub use to_js::DECLARED_FIELDS;
+
+use crate::error::Mistake;
+use crate::spec::Delivery;
+use crate::{Error, ErrorKind, Limits, Remedy};
+
+/// The most stack that the engine can be allowed, and so what its thread must have.
+pub const STACK: usize = 16 << 20;
+
+/// Everything that a run starts from.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RunSetup {
+    pub javascript: String,
+    /// Its regular expressions.
+    pub patterns: Vec<String>,
+    /// The spec's methods, in its order.
+    pub methods: Vec<MethodSetup>,
+    /// The methods that are saved functions, by index, each as a function of its input.
+    pub functions: Vec<(usize, String)>,
+    pub api_name: Option<String>,
+    /// `input` and the host's own.
+    pub globals: Vec<(String, Value)>,
+    /// Functions that define more globals.
+    pub helpers: Vec<String>,
+    pub limits: Limits,
+    pub seed: u64,
+    /// An IANA name; none for UTC.
+    pub timezone: Option<String>,
+    /// Whether to report reads of fields that a result's schema lacks.
+    pub watch: bool,
+    /// Whether the script has the global `standinMark`, which calls [`Link::mark`](crate::host::Link::mark).
+    pub marks: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MethodSetup {
+    pub name: String,
+    pub delivery: Delivery,
+    pub is_write: bool,
+}
+
+/// How a run ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ending {
+    pub result: Result<Value, ScriptError>,
+    pub warnings: Vec<String>,
+    /// Reads of fields that the schema lacks.
+    pub strays: Vec<Stray>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScriptError {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// A line and column of the JavaScript.
+    pub at: Option<(u32, u32)>,
+    /// The request whose fault this is.
+    pub request: Option<u64>,
+    /// The regular expression whose fault this is.
+    pub pattern: Option<usize>,
+    pub remedy: Option<Remedy>,
+    pub mistake: Option<Mistake>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Stray {
+    pub field: String,
+    pub declared: Vec<String>,
+    pub at: Option<(u32, u32)>,
+}
+
+impl ScriptError {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            at: None,
+            request: None,
+            pattern: None,
+            remedy: None,
+            mistake: None,
+        }
+    }
+}
+
+impl From<Error> for ScriptError {
+    fn from(error: Error) -> Self {
+        Self {
+            remedy: error.remedy().cloned(),
+            ..Self::new(error.kind(), error.problem().expose())
+        }
+    }
+}
+
+impl From<ScriptError> for Ending {
+    fn from(failure: ScriptError) -> Self {
+        Self { result: Err(failure), warnings: Vec::new(), strays: Vec::new() }
+    }
+}

@@ -1,0 +1,85 @@
+//! A script beside today's API: its own signature, and whether the API has drifted away from it.
+
+use super::Prepared;
+use crate::emit::marked_declaration;
+use crate::{Diagnostic, ErrorKind, Place, Remedy, Sandbox, Script, Severity, Spec};
+
+#[derive(Debug)]
+pub struct Loaded {
+    /// The API with the sandbox's extras, and the script's input and output.
+    pub spec: Spec,
+    pub prepared: Prepared,
+    /// The saved functions that it names, and those that they name, by their own names.
+    pub functions: Vec<String>,
+}
+
+impl Sandbox {
+    /// Checks a script, and the saved functions that it leads to.
+    #[doc(hidden)]
+    pub async fn load(&self, api: &Spec, script: &Script) -> Loaded {
+        let whole = self.spec(api);
+        let mut loaded = self.load_one(&whole, script).await;
+        let mut reached = loaded.prepared.methods.clone();
+        let mut next = 0;
+        while let Some(name) = reached.get(next).cloned() {
+            next += 1;
+            let compiled =
+                whole.find(&name).and_then(|index| whole.method(index).javascript.as_deref());
+            let Some((own_name, function)) = compiled.and_then(|it| self.source_of(it)) else {
+                continue;
+            };
+            loaded.functions.push(own_name.into());
+            let inner = self.load_one(&whole, function).await.prepared;
+            if let Some(error) = inner.diagnostics.iter().find(|it| it.is_error()) {
+                let message =
+                    format!("the saved function `{name}` does not check: {}", error.message);
+                let kind = error.kind;
+                let place = Place { line: 1, column: 1 };
+                loaded.prepared.diagnostics.push(Diagnostic {
+                    severity: Severity::Error,
+                    kind,
+                    message,
+                    place,
+                    span: 0..0,
+                    remedy: error.remedy.clone(),
+                });
+                loaded.prepared.program = None;
+            }
+            let fresh: Vec<_> =
+                inner.methods.into_iter().filter(|it| !reached.contains(it)).collect();
+            reached.extend(fresh);
+        }
+        loaded
+    }
+
+    async fn load_one(&self, whole: &Spec, script: &Script) -> Loaded {
+        let spec = whole.with_signature(script.input(), script.output());
+        let mut prepared = self.prepare(&spec, script.source()).await;
+        if let Some(error) = prepared
+            .diagnostics
+            .iter_mut()
+            .find(|it| it.is_error())
+            .filter(|it| it.kind == ErrorKind::Type)
+        {
+            let changed: Vec<String> =
+                script.uses.iter().filter_map(|used| changed(&spec, used)).collect();
+            if !changed.is_empty() {
+                error.kind = ErrorKind::Drift;
+                error.remedy = Some(Remedy::ReviseScript);
+                error.message = format!(
+                    "{} changed after this script was written: {}",
+                    changed.join(" and "),
+                    error.message
+                );
+            }
+        }
+        Loaded { spec, prepared, functions: Vec::new() }
+    }
+}
+
+/// The name of a method that is no longer as a script's header has it.
+fn changed(spec: &Spec, used: &str) -> Option<String> {
+    let name = used.split('(').next()?;
+    let now = spec.find(name).map(|index| marked_declaration(spec, spec.method(index)));
+    (!now.is_some_and(|now| now.starts_with(used))).then(|| format!("api.{name}"))
+}

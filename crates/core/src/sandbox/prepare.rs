@@ -1,0 +1,76 @@
+//! The one parse that serves check, test and run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::{self, Comparison, Returns};
+use crate::limits::Limit;
+use crate::script::{self, Problem, Program, depth};
+use crate::{Diagnostic, Limits, Spec};
+
+/// All that is learnt from a script's text.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Prepared {
+    pub diagnostics: Vec<Diagnostic>,
+    /// There if it was asked for and nothing is an error.
+    pub program: Option<Program>,
+    pub comparisons: Vec<Comparison>,
+    /// The methods that it names.
+    pub methods: Vec<String>,
+    /// The source as tsc can read it, if that was asked for.
+    pub body: Option<String>,
+    /// Whether it means the same inside a function.
+    pub is_body: bool,
+    pub returns: Returns,
+}
+
+/// What is wanted of a script besides its diagnostics.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Wanted {
+    pub program: bool,
+    pub body: bool,
+    pub checked: bool,
+}
+
+impl Prepared {
+    /// What `check` doubts, each in a line.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let doubts = self.diagnostics.iter().filter(|found| !found.is_error());
+        doubts.map(|found| format!("line {}: {}", found.place.line, found.message))
+    }
+
+    pub fn refused(problem: Problem, code: &str) -> Self {
+        Self { diagnostics: vec![problem.locate(code)], ..Self::default() }
+    }
+}
+
+/// Refuses, without parsing, what is too long or plainly too deep.
+pub(super) fn screen(code: &str, limits: &Limits) -> Option<Prepared> {
+    let (limit, at) = if code.len() > limits.script_size {
+        (Limit::ScriptSize, 0)
+    } else {
+        (Limit::ScriptDepth, depth::deep_bracket(code, limits.script_depth)?)
+    };
+    Some(Prepared::refused(Problem::of(&limits.reached(limit), at), code))
+}
+
+/// Needs [`depth::stack_needed`] bytes of stack.
+pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) -> Prepared {
+    script::with_parser(|| {
+        let parsed = match script::parse(code, spec.input().is_some(), limits) {
+            Ok(parsed) => parsed,
+            Err(problem) => return Prepared::refused(problem, code),
+        };
+        let check::Findings { problems, comparisons, methods, returns } =
+            check::check(&parsed, spec);
+        let diagnostics: Vec<_> = problems
+            .into_iter()
+            .filter(|_| wanted.checked)
+            .map(|problem| problem.locate(code))
+            .collect();
+        let body = wanted.body.then(|| parsed.as_function_body(code));
+        let is_body = parsed.is_body;
+        let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
+        let program = runs.then(|| script::strip(parsed)).flatten();
+        Prepared { diagnostics, program, comparisons, methods, body, is_body, returns }
+    })
+}

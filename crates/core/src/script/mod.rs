@@ -1,0 +1,16 @@
+//! A script's text: parsed, stripped of its types, and saved.
+
+pub mod depth;
+mod ending;
+mod helpers;
+mod parse;
+mod saved;
+mod shape;
+mod strip;
+
+pub use ending::{ends_in_log, returns_a_literal};
+pub use helpers::{compile_function, compile_helpers};
+pub use parse::unfenced;
+pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
+pub use saved::{Example, Script};
+pub use strip::{Program, strip};

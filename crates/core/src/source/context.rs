@@ -1,0 +1,168 @@
+//! What a source is told about the call that it is in, and how it warns the run's user.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::{ApiCall, lock};
+
+/// The topics of warnings that one run keeps track of.
+const MAX_TOPICS: usize = 10_000;
+/// The warnings that its user is shown.
+const MAX_WARNINGS: usize = 20;
+
+/// Who a call is made for, and a way to warn them.
+///
+/// A [`Source`](crate::Source) is given it with each call. A trait's method gets it with an argument
+/// marked `#[context]`, and a closure through [`Handler::with_context`](crate::Handler::with_context).
+///
+/// ```
+/// use standin::CallContext;
+///
+/// #[standin::api]
+/// trait Bank {
+///     #[write]
+///     async fn pay(&self, #[context] context: &CallContext, to: String, cents: u64);
+/// }
+///
+/// assert!(BankApi::spec().typescript().contains("pay(to: string, cents: number)"));
+/// ```
+#[derive(Clone, Default)]
+pub struct CallContext {
+    run: Arc<RunContext>,
+    /// Tells the sources of a run apart.
+    source: u64,
+    idempotency_key: Option<String>,
+}
+
+/// On whose behalf a run is made.
+#[derive(Clone, Default)]
+pub struct Caller {
+    pub user: Option<String>,
+    /// On a server: the token and the conversation.
+    pub session: String,
+    /// Keeps apart the cached reads of conversations that have no `session`.
+    pub conversation: u64,
+    pub depth: u8,
+    /// That of the run above, if there is one.
+    shared: Option<Arc<SharedValues>>,
+}
+
+type SharedValues = Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>;
+
+/// What all calls of one run have in common.
+#[derive(Default)]
+pub struct RunContext {
+    pub caller: Caller,
+    is_undo: bool,
+    /// If the run is being carried on: its applied writes, each with its source.
+    earlier_writes: Option<Vec<(u64, ApiCall)>>,
+    shared: Arc<SharedValues>,
+    /// By topic. A settled one is none.
+    warnings: Mutex<IndexMap<String, Option<String>>>,
+}
+
+impl RunContext {
+    pub fn new(caller: Caller, is_undo: bool, earlier_writes: Option<Vec<(u64, ApiCall)>>) -> Self {
+        let shared = caller.shared.clone().unwrap_or_default();
+        Self { caller, is_undo, earlier_writes, shared, warnings: Mutex::default() }
+    }
+
+    pub fn for_call(self: &Arc<Self>, source: u64, idempotency_key: Option<String>) -> CallContext {
+        CallContext { run: self.clone(), source, idempotency_key }
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        let distinct: IndexSet<String> =
+            lock(&self.warnings).drain(..).filter_map(|(_, text)| text).collect();
+        distinct.into_iter().take(MAX_WARNINGS).collect()
+    }
+}
+
+impl CallContext {
+    /// The user that was given to `Runner::for_user`, or on a server the name of the request's token.
+    pub fn user(&self) -> Option<&str> {
+        self.run.caller.user.as_deref()
+    }
+
+    /// On a server: a text that all runs of one conversation share, and no other has. Otherwise it is empty.
+    pub fn session(&self) -> &str {
+        &self.run.caller.session
+    }
+
+    /// How many runs stand between this one and a person.
+    pub fn depth(&self) -> u8 {
+        self.run.caller.depth
+    }
+
+    /// For a write of a real run: a key that is this write's alone, and stays the same if it is
+    /// sent again after a `resolve`. Pass it to whatever can refuse a repeat.
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.idempotency_key.as_deref()
+    }
+
+    /// Whether the run reverses another.
+    pub fn is_undo(&self) -> bool {
+        self.run.is_undo
+    }
+
+    /// If the run is being carried on from the journal: the writes that this source had applied for
+    /// it until then. They are not sent again, so a source that lives in memory may have lost them.
+    pub fn earlier_writes(&self) -> Option<impl Iterator<Item = &ApiCall>> {
+        let all = self.run.earlier_writes.as_ref()?;
+        Some(all.iter().filter(|(source, _)| *source == self.source).map(|(_, call)| call))
+    }
+
+    /// The one `T` that this run shares with the runs below it, such as a budget. It is not kept over a pause.
+    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut values = lock(&self.run.shared);
+        let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
+        value.clone().downcast().unwrap_or_default()
+    }
+
+    /// Gives the run's user a reason to doubt its value. A model never sees it. A run shows the first 20.
+    pub fn warn(&self, text: impl Into<String>) {
+        let text = text.into();
+        self.warn_about(text.clone(), text);
+    }
+
+    /// The same, once for each topic, and not at all if the topic is [settled](Self::settle).
+    pub fn warn_about(&self, topic: impl Into<String>, text: impl Into<String>) {
+        let mut warnings = lock(&self.run.warnings);
+        if warnings.len() < MAX_TOPICS {
+            warnings.entry(topic.into()).or_insert(Some(text.into()));
+        }
+    }
+
+    /// Withdraws the warning about a topic, as when a page that was unread has now been read.
+    pub fn settle(&self, topic: impl Into<String>) {
+        let topic = topic.into();
+        let mut warnings = lock(&self.run.warnings);
+        if warnings.len() < MAX_TOPICS || warnings.contains_key(&topic) {
+            warnings.insert(topic, None);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn caller(&self) -> &Caller {
+        &self.run.caller
+    }
+
+    /// The caller of a run that this call starts.
+    #[doc(hidden)]
+    pub fn nested_caller(&self) -> Caller {
+        Caller {
+            depth: self.depth().saturating_add(1),
+            shared: Some(self.run.shared.clone()),
+            ..self.run.caller.clone()
+        }
+    }
+}
+
+impl std::fmt::Debug for CallContext {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CallContext").finish_non_exhaustive()
+    }
+}

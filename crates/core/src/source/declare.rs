@@ -1,0 +1,175 @@
+//! What the code that `#[standin::api]` writes relies on. None of it is for people to call.
+
+use std::time::Duration;
+
+use heck::ToLowerCamelCase;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use validator::{Validate, ValidationErrors, ValidationErrorsKind};
+
+use super::{Arguments, finite};
+use crate::spec::{Delivery, Importer, Kind, Method, Object, Rest};
+use crate::{ApiError, Effect, ErrorKind, Spec};
+
+/// A trait's methods, on their way to a spec.
+pub struct Declaration {
+    doc: Option<String>,
+    // A type can look different on the way in (defaults, renames) and on the way out.
+    incoming: SchemaGenerator,
+    outgoing: SchemaGenerator,
+    methods: Vec<(Method, Value, Value)>,
+}
+
+impl Declaration {
+    /// Starts with the trait's doc comment.
+    pub fn new(doc: &[&str]) -> Self {
+        let settings = SchemaSettings::draft2020_12;
+        Self {
+            doc: doc_text(doc),
+            incoming: settings().for_deserialize().into_generator(),
+            outgoing: settings().for_serialize().into_generator(),
+            methods: Vec::new(),
+        }
+    }
+
+    /// Adds a method whose arguments are the fields of `A`.
+    pub fn method<A: JsonSchema, R: JsonSchema>(
+        mut self,
+        name: &str,
+        doc: &[&str],
+        effect: Effect,
+        is_async: bool,
+        timeout_ms: Option<u64>,
+    ) -> Self {
+        let method = Method {
+            doc: doc_text(doc),
+            timeout: timeout_ms.map(Duration::from_millis),
+            ..Method::bare(
+                name.to_owned(),
+                effect,
+                if is_async { Delivery::Promise } else { Delivery::Value },
+            )
+        };
+        let arguments = A::json_schema(&mut self.incoming).to_value();
+        self.methods.push((method, arguments, self.outgoing.subschema_for::<R>().to_value()));
+        self
+    }
+
+    /// Says what reverses the last method.
+    pub fn undo(mut self, typescript: &str) -> Self {
+        self.methods
+            .last_mut()
+            .into_iter()
+            .for_each(|(method, ..)| method.undo = Some(typescript.into()));
+        self
+    }
+
+    /// The spec.
+    pub fn finish(self) -> Spec {
+        let incoming = json!({ "$defs": self.incoming.definitions() });
+        let outgoing = json!({ "$defs": self.outgoing.definitions() });
+        let mut arguments = Importer::new(&incoming);
+        let mut results = Importer::new(&outgoing);
+        let read = |(mut method, params, result): (Method, Value, Value)| {
+            if let Kind::Object(Object { fields, .. }) = arguments.schema(&params).kind {
+                method.params = Object { fields, rest: Rest::Closed };
+            }
+            method.result = results.schema(&result);
+            method
+        };
+        let mut methods: Vec<Method> = self.methods.into_iter().map(read).collect();
+        let mut types = results.finish();
+        let renamed = types.absorb(arguments.finish(), "Input");
+        for param in methods.iter_mut().flat_map(|method| method.params.fields.values_mut()) {
+            param.schema.rename(&renamed);
+        }
+        Spec::new(self.doc, methods, types)
+    }
+}
+
+fn doc_text(attributes: &[&str]) -> Option<String> {
+    let lines = attributes.iter().flat_map(|text| text.split('\n'));
+    let lines: Vec<&str> = lines.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
+    Some(lines.join("\n").trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Turns a call's arguments into their Rust types, and enforces the rules written on them.
+pub fn read_arguments<A: DeserializeOwned + Validate>(arguments: Arguments) -> Result<A, ApiError> {
+    let arguments: A = serde_path_to_error::deserialize(Value::Object(arguments))
+        .map_err(|error| ApiError::invalid_argument(error.to_string()))?;
+    arguments.validate().map_err(|errors| broken_rule(String::new(), &errors))?;
+    Ok(arguments)
+}
+
+/// One argument. Method lookup finds [`HasRules`] if its type has any, and else [`HasNoRules`].
+pub struct Argument<'a, T>(pub &'a T);
+
+/// Enforces the rules inside an argument's type.
+pub trait HasRules {
+    /// Enforces them.
+    fn enforce(&self, name: &str) -> Result<(), ApiError>;
+}
+
+impl<T: Validate> HasRules for Argument<'_, T> {
+    fn enforce(&self, name: &str) -> Result<(), ApiError> {
+        self.0.validate().map_err(|errors| broken_rule(name.to_lower_camel_case(), &errors))
+    }
+}
+
+/// The fallback of [`HasRules`].
+pub trait HasNoRules {
+    /// Accepts anything.
+    fn enforce(&self, _: &str) -> Result<(), ApiError> {
+        Ok(())
+    }
+}
+
+impl<T> HasNoRules for &Argument<'_, T> {}
+
+/// The first broken rule by name, so that the same call always gets the same message.
+fn broken_rule(mut path: String, errors: &ValidationErrors) -> ApiError {
+    let Some((field, kind)) = errors.errors().iter().min_by_key(|(field, _)| *field) else {
+        return ApiError::invalid_argument(format!("{path}: breaks a rule"));
+    };
+    // validator's own names for "the whole struct" and "the list itself".
+    if !field.starts_with('_') {
+        let field = if path.is_empty() { field.to_lower_camel_case() } else { field.to_string() };
+        crate::host::validate::push_step(&mut path, &field);
+    }
+    let what = match kind {
+        ValidationErrorsKind::Struct(inner) => return broken_rule(path, inner),
+        ValidationErrorsKind::List(items) => match items.first_key_value() {
+            Some((index, inner)) => return broken_rule(format!("{path}[{index}]"), inner),
+            None => None,
+        },
+        ValidationErrorsKind::Field(errors) => errors.first().map(|error| match &error.message {
+            Some(message) => message.to_string(),
+            None => format!("breaks the rule `{}`", error.code),
+        }),
+    };
+    ApiError::invalid_argument(format!("{path}: {}", what.unwrap_or_default()))
+}
+
+/// For an index that the spec does not have.
+pub fn no_such_method() -> ApiError {
+    ApiError::new("unknown_method", "there is no such method")
+}
+
+/// The JSON Schema of a type as it is read, or as it is written.
+pub fn schema_of<T: JsonSchema>(written: bool) -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = None);
+    let settings = if written { settings.for_serialize() } else { settings.for_deserialize() };
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value()
+}
+
+/// A value as JSON, unless that would change it.
+pub fn json_of<T: Serialize>(value: &T, what: &str) -> crate::Result<Value> {
+    let harmed = |why: String| crate::Error::new(ErrorKind::Value, format!("{what} {why}"));
+    finite::check(value).map_err(harmed)?;
+    serde_json::to_value(value).map_err(|why| harmed(format!("is not JSON: {why}")))
+}

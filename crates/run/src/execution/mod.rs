@@ -1,0 +1,264 @@
+//! Takes a run forward in this process, until it ends or must wait. After an approval it goes on by replay.
+
+mod begin;
+mod ending;
+mod submitted;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use ending::Stop;
+pub use submitted::Submitted;
+
+use crate::guard::{self, ApprovedMethods, Findings, Guard, GuardSettings, HeldCall, Policy};
+use crate::host::{Clock, Dispatcher, Record};
+use crate::journal::entry::{Entry, Step, now};
+use crate::journal::{Log, OpenRun, RunState};
+use crate::sandbox::{Executed, Loaded, Purpose, Stage};
+use crate::source::RunContext;
+use crate::{
+    ApiCall, Decision, Effect, Error, ErrorKind, Live, Result, Run, RunEvent, RunStatus, Runner,
+    Script, lock, queue,
+};
+
+/// One run, in one process.
+pub(crate) struct Execution<'a> {
+    pub runner: &'a Runner,
+    pub script: &'a Script,
+    pub loaded: &'a Loaded,
+    pub input: Option<&'a Value>,
+}
+
+/// What the guard needs of a run's past.
+struct Past {
+    tape: Vec<Step>,
+    planned_clock: Vec<(f64, u64)>,
+    seed: u64,
+    is_undo: bool,
+    /// None if the run has made no call yet.
+    made: Option<Vec<ApiCall>>,
+    /// The writes whose answer a person gave, or could not give.
+    resolved: Vec<(String, Option<Value>)>,
+}
+
+impl Past {
+    fn of(log: &Log) -> Self {
+        let state: &RunState = log.state();
+        let resolved =
+            state.resolved_writes().map(|it| (it.call.method.clone(), it.result.clone()));
+        Self {
+            tape: log.steps(),
+            planned_clock: state.plan.as_ref().map(|plan| plan.clock.clone()).unwrap_or_default(),
+            seed: state.begin.seed,
+            is_undo: state.begin.undoes.is_some(),
+            made: (!state.calls.is_empty()).then(|| state.made()),
+            resolved: resolved.collect(),
+        }
+    }
+}
+
+impl Execution<'_> {
+    fn policy(&self, live: &Live) -> Policy {
+        Policy::new(live.routes.clone(), self.runner.allows_writes, self.input.is_some())
+    }
+
+    pub fn only_reads_freely(&self) -> bool {
+        self.policy(&self.runner.live).only_reads_freely(&self.loaded.spec)
+    }
+
+    /// Has the run taken forward, here or by the workers, and then lets go of it.
+    pub async fn run_and_close(&self, run: &Arc<OpenRun>) -> Result<Run> {
+        if self.runner.queue.is_some() {
+            return Box::pin(queue::run_elsewhere(self.runner, run)).await;
+        }
+        let done = self.run(run).await;
+        run.close().await;
+        let is_recorded = done.as_ref().map_or_else(Error::run, Run::id).is_some();
+        if let Some(journal) = self.runner.journal.as_ref().filter(|_| is_recorded) {
+            journal.sweep().await;
+        }
+        done
+    }
+
+    pub async fn run(&self, run: &Arc<OpenRun>) -> Result<Run> {
+        let listeners = &self.runner.listeners;
+        let start = Instant::now();
+        let span = tracing::info_span!("run", "error.type" = tracing::field::Empty);
+        let passes_check = self.loaded.prepared.program.is_some();
+        if passes_check {
+            listeners.tell(RunEvent::Started);
+        }
+        let done = self.run_through_approvals(run, &span).await;
+        let error = done.as_ref().err().map(Error::kind);
+        span.record("error.type", error.map(tracing::field::debug));
+        listeners.tell(RunEvent::Finished { error, time: start.elapsed() });
+        // A script that was refused never met the data.
+        let may_quote_data = passes_check && error != Some(ErrorKind::Paused);
+        done.map_err(|error| if may_quote_data { error.private() } else { error })
+    }
+
+    async fn run_through_approvals(&self, run: &Arc<OpenRun>, span: &tracing::Span) -> Result<Run> {
+        let runner = self.runner;
+        if runner.records_all {
+            run.with(|log| log.store_as(RunStatus::Running)).await?;
+        }
+        let cached = runner.caches_reads.then(|| runner.live.clone().cache_reads(Duration::MAX));
+        let live = cached.as_ref().unwrap_or(&runner.live);
+        let by = runner.approver.as_ref().map(|it| it.name.clone()).unwrap_or_default();
+        let mut approved = ApprovedMethods { by, ..ApprovedMethods::default() };
+        let mut warnings = IndexSet::new();
+        loop {
+            let (mut executed, findings) = self.run_until_pause(live, run, &approved, span).await?;
+            warnings.extend(std::mem::take(&mut executed.warnings));
+            if !findings.held.is_empty() {
+                let place = executed.result.as_ref().err().and_then(Error::place);
+                match self.ask(run, &findings.held, &executed.logs, &mut approved).await {
+                    Ok(()) => continue,
+                    Err(error) => executed.result = Err(error.at(place)),
+                }
+            }
+            let stop = Stop {
+                result: executed.result,
+                logs: executed.logs,
+                warnings: self.known_warnings().chain(warnings).collect(),
+                findings,
+                passes_check: self.loaded.prepared.program.is_some(),
+                is_dry: runner.is_dry,
+                records_all: runner.records_all,
+            };
+            return run.with(|log| ending::finish(log, stop)).await;
+        }
+    }
+
+    /// Runs the script from its start, up to its end or its next pause.
+    async fn run_until_pause(
+        &self,
+        live: &Live,
+        run: &Arc<OpenRun>,
+        approved: &ApprovedMethods,
+        span: &tracing::Span,
+    ) -> Result<(Executed, Findings)> {
+        let runner = self.runner;
+        let Loaded { spec, prepared, .. } = self.loaded;
+        let past = run.with(|log| Ok(Past::of(log))).await?;
+        let with_source = |call: ApiCall| Some((live.source_of(&call.method)?.0, call));
+        let made = past.made.map(|calls| calls.into_iter().filter_map(with_source).collect());
+        let record =
+            Arc::new(Record::new(RunContext::new(runner.caller.clone(), past.is_undo, made)));
+        let settings = GuardSettings {
+            spec: spec.clone(),
+            policy: self.policy(live),
+            is_dry: runner.is_dry,
+            can_wait: runner.can_wait(),
+            approved: approved.clone(),
+            listeners: runner.listeners.clone(),
+            span: span.clone(),
+        };
+        let dispatcher =
+            Dispatcher::new(spec.clone(), runner.sandbox.limits, Clock::Real, record.clone());
+        let findings = Arc::new(Mutex::new(Findings::default()));
+        let guard =
+            Guard::new(settings, dispatcher, run, past.tape, past.planned_clock, findings.clone());
+        let stage = Stage {
+            spec,
+            link: Box::new(guard),
+            record: record.clone(),
+            input: self.input,
+            seed: past.seed,
+            purpose: if past.is_undo { Purpose::Undo } else { Purpose::Real },
+        };
+        let mut executed = runner.sandbox.execute(self.script.source(), prepared, stage).await;
+        let findings = std::mem::take(&mut *lock(&findings));
+
+        let warnings = &mut executed.warnings;
+        warnings.extend(
+            past.resolved
+                .iter()
+                .filter_map(|(method, result)| self.doubt_of(method, result.as_ref())),
+        );
+        warnings.extend(
+            findings.approved.iter().flat_map(|it| live.warnings_after_approval(it)).cloned(),
+        );
+        if let Some(read) = findings.plan.iter().find(|call| call.effect == Effect::Read) {
+            warnings.push(format!(
+                "api.{} waits for approval, so it gave made-up data and the plan may lack writes; allow it, or set `trusted` for its source",
+                read.method
+            ));
+        }
+        if executed.result.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Exception) {
+            let policy = self.policy(&runner.live);
+            warnings.extend(guard::absent_values(spec, &policy, &record.context, prepared).await);
+        }
+        Ok((executed, findings))
+    }
+
+    /// What is doubtful about the answer that a person gave for a write.
+    fn doubt_of(&self, method: &str, result: Option<&Value>) -> Option<String> {
+        let spec = &self.loaded.spec;
+        match result {
+            Some(result) => {
+                let why = spec.check_result(method, result).err()?;
+                Some(format!("what `resolve` was given does not fit its method: {why}"))
+            }
+            None if spec.get(method)?.result().kind == crate::spec::Kind::Null => None,
+            None => Some(format!(
+                "the answer of a call of api.{method} was lost, and the script got a made-up one"
+            )),
+        }
+    }
+
+    /// Those that were known before the script ran.
+    fn known_warnings(&self) -> impl Iterator<Item = String> {
+        let of_sources = self.runner.live.warnings().expose();
+        self.loaded
+            .prepared
+            .warnings()
+            .chain(of_sources.iter().chain(self.script.doubts()).cloned())
+    }
+
+    /// Records a pause, and puts its calls to the approver. It fails unless they are approved now.
+    async fn ask(
+        &self,
+        run: &OpenRun,
+        held: &[HeldCall],
+        logs: &[String],
+        approved: &mut ApprovedMethods,
+    ) -> Result<()> {
+        let ids: Vec<u64> = held.iter().map(|it| it.id).collect();
+        let name = &held[0].call.method;
+        let not_called =
+            |kind, why: &str| Error::new(kind, format!("api.{name} was not called: {why}"));
+        let paused = Entry::Paused { calls: ids.clone(), logs: logs.to_vec(), time: now() };
+        let stored = run.with(|log| log.check_room().and_then(|()| log.store_last(paused))).await;
+        stored.map_err(|error| not_called(error.kind(), error.problem().expose()))?;
+        let decision = match &self.runner.approver {
+            Some(approver) => (approver.ask)(held.iter().map(|it| it.call.clone()).collect()).await,
+            None => Decision::Later,
+        };
+        match decision {
+            Decision::Later if self.runner.journal.is_some() => {
+                let hold = held[0].hold;
+                let message = format!("api.{name} waits for approval: {}", hold.why());
+                return Err(Error::new(ErrorKind::Paused, message).with_remedy(hold.remedy()));
+            }
+            Decision::Later | Decision::Deny => {
+                return Err(not_called(ErrorKind::Denied, &format!("{} denied it", approved.by)));
+            }
+            Decision::ApproveMethods => {
+                approved.methods.extend(held.iter().map(|it| it.call.method.clone()));
+            }
+            Decision::Approve => {}
+        }
+        let by = approved.by.clone();
+        run.with(move |log| {
+            for call in ids {
+                log.push(Entry::Approved { call, by: by.clone(), time: now(), planned: None });
+            }
+            Ok(())
+        })
+        .await
+    }
+}

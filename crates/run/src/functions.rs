@@ -1,0 +1,40 @@
+//! Holds a run to the saved functions that it began with, whoever replaces them while it is paused.
+
+use crate::journal::entry::{Functions, StoredScript};
+use crate::sandbox::Loaded;
+use crate::{Result, Sandbox, Script};
+
+/// FNV-1a, which no release changes.
+fn fingerprint(script: &Script) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    script.source().bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+impl Functions {
+    pub fn of(sandbox: &Sandbox, loaded: &Loaded) -> Self {
+        let mut functions = Self::default();
+        for (name, script) in sandbox.saved() {
+            if loaded.functions.iter().any(|named| named == name) {
+                functions.named.insert(name.into(), StoredScript::of(script));
+            } else {
+                functions.others.insert(name.into(), fingerprint(script));
+            }
+        }
+        functions
+    }
+
+    /// Today's sandbox with the functions of then. One that the script does not name, and so could
+    /// reach only by a computed name, is left out if it has changed.
+    pub fn restore(&self, today: &Sandbox) -> Result<Sandbox> {
+        let mut sandbox = today.clone();
+        for (name, script) in today.saved() {
+            if self.others.get(name) != Some(&fingerprint(script)) {
+                sandbox = sandbox.without_function(name);
+            }
+        }
+        for (name, stored) in &self.named {
+            sandbox = sandbox.function(name, stored.script())?;
+        }
+        Ok(sandbox)
+    }
+}

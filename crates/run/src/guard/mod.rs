@@ -1,0 +1,401 @@
+//! The one door to the real API. Every call of a real run passes it, in this order:
+//!
+//! ```text
+//! script ─► replay ─► validate ─► policy ─► approval ─► journal ─► hooks, cache ─► Source
+//! ```
+//!
+//! A source is private to [`Route`], and only this module can call one.
+
+mod cache;
+mod catch_up;
+mod policy;
+mod replay;
+mod route;
+mod survey;
+mod write;
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::{Arc, Mutex, Weak};
+
+use futures_util::FutureExt;
+use indexmap::IndexMap;
+use serde_json::Value;
+use serde_json::value::to_raw_value;
+
+pub(crate) use cache::Cache;
+use policy::Verdict;
+pub(crate) use policy::{Approver, Hold, Policy};
+pub use policy::{Decision, Rule};
+use replay::{Diverged, Replay};
+pub(crate) use route::{Route, SourceId};
+pub(crate) use survey::absent_values;
+use write::Write;
+
+use crate::events::Listeners;
+use crate::host::{Dispatcher, Fault, Link, Outcome, Request, attempt};
+use crate::journal::entry::{Entry, Step, now};
+use crate::journal::{OpenRun, SharedLog};
+use crate::source::{Batch, Call, Output};
+use crate::{ApiCall, Effect, Error, ErrorKind, Spec, lock};
+
+/// What the guard has to tell once the script has stopped.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The calls that it paused at.
+    pub held: Vec<HeldCall>,
+    /// Whether the script did not do what the journal says that it did.
+    pub diverged: bool,
+    /// The methods that it called with an approval.
+    pub approved: HashSet<String>,
+    /// In a dry run: the calls that were not made, and the readings of the clock.
+    pub plan: Vec<ApiCall>,
+    pub clock: Vec<(f64, u64)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct HeldCall {
+    pub id: u64,
+    pub call: ApiCall,
+    pub hold: Hold,
+}
+
+/// Methods that an approver has let through for the rest of a run.
+#[derive(Clone, Default)]
+pub(crate) struct ApprovedMethods {
+    pub methods: HashSet<String>,
+    pub by: String,
+}
+
+pub(crate) struct GuardSettings {
+    pub spec: Spec,
+    pub policy: Policy,
+    pub is_dry: bool,
+    /// Whether a call that must wait has anyone or anything to wait for.
+    pub can_wait: bool,
+    pub approved: ApprovedMethods,
+    pub listeners: Listeners,
+    pub span: tracing::Span,
+}
+
+/// It lives on the sandbox's thread, so it may block on the log.
+pub(crate) struct Guard {
+    settings: GuardSettings,
+    dispatcher: Dispatcher,
+    run: Weak<OpenRun>,
+    log: SharedLog,
+    findings: Arc<Mutex<Findings>>,
+    /// None once the script has caught up with the journal.
+    replay: Option<Replay>,
+    /// What the clock read in the dry run whose plan this run follows.
+    planned_clock: VecDeque<(f64, u64)>,
+    /// How far the real clock is ahead of the plan's.
+    ahead: f64,
+    /// The requests that the script waits for, with the method of each call.
+    pending: IndexMap<u64, Option<usize>>,
+    held: Vec<HeldCall>,
+    /// Answers to requests from before a pause.
+    ready: VecDeque<(u64, Outcome)>,
+    /// Those requests. They are answered before any timer, which is long overdue.
+    resumed: HashSet<u64>,
+    has_written: bool,
+    is_stopped: bool,
+}
+
+fn stop() -> Fault {
+    Fault::new(ErrorKind::Paused, "the run stops here")
+}
+
+impl Guard {
+    /// `tape` is what the script and its host have said to each other so far.
+    pub fn new(
+        settings: GuardSettings,
+        dispatcher: Dispatcher,
+        run: &Arc<OpenRun>,
+        tape: Vec<Step>,
+        planned_clock: Vec<(f64, u64)>,
+        findings: Arc<Mutex<Findings>>,
+    ) -> Self {
+        Self {
+            settings,
+            dispatcher,
+            run: Arc::downgrade(run),
+            log: run.log().clone(),
+            findings,
+            replay: Some(Replay::new(tape.into())),
+            planned_clock: planned_clock.into(),
+            ahead: 0.0,
+            pending: IndexMap::new(),
+            held: Vec::new(),
+            ready: VecDeque::new(),
+            resumed: HashSet::new(),
+            has_written: false,
+            is_stopped: false,
+        }
+    }
+
+    /// A call as people and the journal see it.
+    fn describe(&self, method: usize, given: &[Vec<Value>]) -> ApiCall {
+        let count = given.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1);
+        let args = given[..count].iter().map(|it| it.first().cloned().unwrap_or_default());
+        ApiCall::positional(self.settings.spec.method(method), args.collect())
+    }
+
+    /// Starts a request that is not replayed, if it may go.
+    fn admit(&mut self, id: u64, request: Request) -> Option<Outcome> {
+        match request {
+            Request::Call { method, arguments } => self
+                .admit_call(id, method, arguments)
+                .unwrap_or_else(|fault| Some(self.dispatcher.refuse(id, fault))),
+            Request::Next { rows } => self.dispatcher.next_batch(id, rows),
+            Request::Close { rows } => Some(self.dispatcher.close_rows(rows)),
+        }
+    }
+
+    fn admit_call(
+        &mut self,
+        id: u64,
+        index: usize,
+        given: Vec<Vec<Value>>,
+    ) -> Result<Option<Outcome>, Fault> {
+        let spec = self.settings.spec.clone();
+        let method = spec.method(index);
+        let is_write = method.effect != Effect::Read;
+        let verdict = self.verdict(index);
+        let shown = (verdict != Verdict::Go).then(|| self.describe(index, &given));
+        let mut arguments = self.dispatcher.validate(index, given)?;
+        if let Some(input) = self.dispatcher.answer_if_function(index, &mut arguments) {
+            return Ok(Some(input));
+        }
+        let key = is_write.then(|| format!("{}-{id}", self.log.id()));
+        let context = &self.dispatcher.record().context;
+        let call = self.settings.policy.routes[index]
+            .prepare(method, arguments, context, key)
+            .map_err(|error| Fault::of_call(method, error))?;
+        let denied = |why: &str| {
+            Error::new(ErrorKind::Denied, format!("api.{} was not called: {why}", method.name()))
+        };
+        match (verdict, shown) {
+            (Verdict::Go, _) => {}
+            (Verdict::Wait(_), Some(shown)) if self.settings.is_dry => {
+                return Ok(self.plan(id, index, shown));
+            }
+            (Verdict::Wait(_), Some(shown)) if self.is_approved(id, &shown) => {
+                lock(&self.findings).approved.insert(shown.method);
+            }
+            (Verdict::Wait(hold), Some(call)) if self.settings.can_wait => {
+                self.held.push(HeldCall { id, call, hold });
+                return Ok(None);
+            }
+            (Verdict::Wait(hold), _) => {
+                let error = denied(&format!("there is no one to ask, and {}", hold.why()));
+                return Err(error.with_remedy(hold.remedy()).into());
+            }
+            (Verdict::Deny, _) => return Err(denied("a rule denies it").into()),
+        }
+        Ok(self.send(id, index, call))
+    }
+
+    fn verdict(&self, index: usize) -> Verdict {
+        let GuardSettings { spec, policy, is_dry, .. } = &self.settings;
+        // A saved function has no route: the calls that it makes are judged.
+        let Some(route) = policy.routes.get(index) else { return Verdict::Go };
+        let method = spec.method(index);
+        let follows_a_plan = || *is_dry || self.log.lock().state().approved_plan().is_some();
+        match policy.verdict(route, method) {
+            Verdict::Go if method.effect != Effect::Read && follows_a_plan() => {
+                Verdict::Wait(Hold::NotPlanned)
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// Whether a person has agreed to this call. If that was to a plan or to its method, it is noted now.
+    fn is_approved(&self, id: u64, call: &ApiCall) -> bool {
+        let mut log = self.log.lock();
+        if log.state().is_approved(id) {
+            return true;
+        }
+        let ApprovedMethods { methods, by } = &self.settings.approved;
+        let (by, planned) = match log.state().unused_in_plan(call) {
+            Some((by, index)) => (by.to_owned(), Some(index)),
+            None if methods.contains(&call.method) => (by.clone(), None),
+            None => return false,
+        };
+        log.push(Entry::Approved { call: id, by, time: now(), planned });
+        true
+    }
+
+    /// In a dry run: notes a call, and answers it with made-up data.
+    fn plan(&mut self, id: u64, index: usize, call: ApiCall) -> Option<Outcome> {
+        let made_up = self.made_up_answer(id, index, &call.args);
+        lock(&self.findings).plan.push(call);
+        let output = match (self.settings.spec.method(index).row(), made_up) {
+            (Some(_), Value::Array(rows)) => Output::Rows(Batch::of(rows).into()),
+            (_, value) => Output::Value(value),
+        };
+        self.dispatcher.start(id, index, Box::pin(async { Ok(output) }))
+    }
+
+    fn made_up_answer(&self, id: u64, index: usize, args: &[Value]) -> Value {
+        let spec = &self.settings.spec;
+        let seed = self.log.lock().state().begin.seed.wrapping_add(id);
+        crate::mock::stand_in(spec, spec.method(index), args, seed)
+    }
+
+    fn send(&mut self, id: u64, index: usize, call: Call) -> Option<Outcome> {
+        let GuardSettings { spec, listeners, span, .. } = &self.settings;
+        let method = spec.method(index);
+        let mut work = listeners.observe(method, attempt(spec, index, call), span);
+        if method.effect != Effect::Read {
+            let write = Write {
+                id,
+                run: self.run.clone(),
+                record: self.dispatcher.record().clone(),
+                out_of_time: self.dispatcher.out_of_time(),
+                announce_to: (!self.has_written).then(|| listeners.clone()),
+            };
+            self.has_written = true;
+            work = write.make(work).boxed();
+        }
+        self.dispatcher.start(id, index, work)
+    }
+
+    /// Notes a request that is not replayed.
+    fn tape_request(&self, id: u64, request: &Request) {
+        let mut log = self.log.lock();
+        match request {
+            Request::Call { method, arguments } => {
+                let describe = || self.describe(*method, arguments);
+                let own = self.settings.spec.method(*method);
+                // The audit trail needs these, whether or not there is a tape.
+                if own.effect != Effect::Read && own.javascript.is_none() {
+                    return log.push(Entry::Step(Step::Call { id, call: describe() }));
+                }
+                log.tape(|| {
+                    let call = describe();
+                    let size = call.text().len();
+                    (Step::Call { id, call }, size)
+                });
+            }
+            &Request::Next { rows } => log.tape(|| (Step::Next { id, rows }, 0)),
+            &Request::Close { rows } => log.tape(|| (Step::Close { id, rows }, 0)),
+        }
+    }
+
+    /// Notes an answer that the script is about to get.
+    fn deliver(&mut self, id: u64, outcome: &Outcome, at_once: bool) {
+        self.resumed.remove(&id);
+        if let Some(Some(method)) = self.pending.shift_remove(&id) {
+            self.settings.policy.hear(method);
+        }
+        if matches!(outcome, Err(fault) if fault.is_fatal()) {
+            self.is_stopped = true;
+        } else if self.replay.is_none() {
+            self.log.lock().tape(|| {
+                let outcome = to_raw_value(outcome).unwrap_or_default();
+                let size = outcome.get().len();
+                (Step::Answer { id, outcome, at_once }, size)
+            });
+        }
+    }
+
+    fn next_answer(&mut self, until: Option<f64>) -> Option<(u64, Outcome)> {
+        match self.replay().map(Replay::wait) {
+            Some(Ok(answer)) => return answer,
+            Some(Err(Diverged)) => self.diverge(),
+            None if !self.ready.is_empty() => return self.ready.pop_front(),
+            None if self.held.is_empty() || !self.dispatcher.is_idle() => {
+                // A timer must not let the script give up on a call that waits for a person.
+                let until = until.filter(|_| self.held.is_empty() && self.resumed.is_empty());
+                let answer = self.dispatcher.wait(until.map(|it| it + self.ahead));
+                if answer.is_none() && until.is_some() && !self.dispatcher.record().is_closed() {
+                    self.log.lock().tape(|| (Step::Timer, 0));
+                }
+                return answer;
+            }
+            None => lock(&self.findings).held = self.held.clone(),
+        }
+        self.halt()
+    }
+
+    /// Fails the latest request, which is the one that a blocked script waits for.
+    fn halt(&mut self) -> Option<(u64, Outcome)> {
+        Some((*self.pending.last()?.0, Err(stop())))
+    }
+
+    /// What the clock read at this point of the dry run.
+    fn next_planned_reading(&mut self) -> Option<f64> {
+        let (now, times) = self.planned_clock.pop_front()?;
+        if times > 1 {
+            self.planned_clock.push_front((now, times - 1));
+        }
+        Some(now)
+    }
+}
+
+impl Link for Guard {
+    fn start(&mut self, id: u64, request: Request) -> Option<Outcome> {
+        let method = match request {
+            Request::Call { method, .. } => Some(method),
+            _ => None,
+        };
+        // Only a worker that has been taken over would name a method that is not there.
+        if self.is_stopped || method.is_some_and(|it| it >= self.settings.spec.methods().len()) {
+            return Some(Err(stop()));
+        }
+        self.pending.insert(id, method);
+        let outcome = if self.replay().is_some() {
+            self.start_replayed(id, request)
+        } else {
+            self.tape_request(id, &request);
+            self.admit(id, request)
+        };
+        outcome.inspect(|outcome| self.deliver(id, outcome, true))
+    }
+
+    fn wait(&mut self, until: Option<f64>) -> Option<(u64, Outcome)> {
+        let answer = if self.is_stopped { self.halt() } else { self.next_answer(until) };
+        answer.inspect(|(id, outcome)| self.deliver(*id, outcome, false))
+    }
+
+    fn wind_down(&mut self) {
+        if self.replay.as_ref().is_some_and(|it| !it.steps.is_empty()) {
+            self.diverge();
+        }
+        self.dispatcher.wind_down();
+    }
+
+    fn now(&mut self) -> f64 {
+        let real = self.dispatcher.now().floor();
+        let planned = self.next_planned_reading();
+        let now = match self.replay().map(Replay::now) {
+            Some(Ok(now)) => return now,
+            Some(Err(Diverged)) => {
+                self.diverge();
+                return real;
+            }
+            None => planned.unwrap_or(real),
+        };
+        self.ahead = real - now;
+        self.log.lock().tape(|| (Step::Now(now, 1), 0));
+        if self.settings.is_dry {
+            let clock = &mut lock(&self.findings).clock;
+            match clock.last_mut() {
+                Some((last, times)) if *last == now => *times += 1,
+                _ => clock.push((now, 1)),
+            }
+        }
+        now
+    }
+
+    fn log(&mut self, line: String) -> Result<(), Fault> {
+        self.dispatcher.log(line)
+    }
+
+    fn mark(&mut self, call: u64) {
+        let is_replayed = self.replay.as_ref().is_some_and(|it| !it.steps.is_empty());
+        if !is_replayed && !self.settings.is_dry {
+            self.log.lock().push(Entry::Reversing { call });
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The last part of the way to a source: hooks, caches, and the call itself.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use futures_util::{FutureExt, StreamExt};
+use serde_json::Value;
+
+use super::Rule;
+use super::cache::{Cache, Key};
+use crate::host::{Backend, backend_of};
+use crate::source::{Arguments, Batch, Call, Output, Rows, RunContext};
+use crate::{ApiCall, ApiError, Effect, Method, Source, Spec, WriteOutcome};
+
+pub(crate) type Before = dyn Fn(&ApiCall) -> Result<(), ApiError> + Send + Sync;
+pub(crate) type After = dyn Fn(&ApiCall, &mut Value) -> Result<(), ApiError> + Send + Sync;
+
+/// One method of the real API, with all that has been said about it.
+#[derive(Clone)]
+pub(crate) struct Route {
+    /// Nothing outside the guard can reach it.
+    backend: Arc<dyn Backend>,
+    /// The method's index in the source's own spec.
+    own_index: usize,
+    is_stored_data: bool,
+    pub source: SourceId,
+    pub identity: Arc<str>,
+    /// Whether the identity was given, and is not just the name of a type.
+    pub has_own_identity: bool,
+    /// Remote, and not trusted with what other sources gave.
+    pub is_remote: bool,
+    /// A model, which must get neither the run's input nor its own source's answers.
+    pub is_model: bool,
+    pub rule: Option<Rule>,
+    /// The newest is asked first.
+    pub before: Vec<Arc<Before>>,
+    pub after: Vec<Arc<After>>,
+    pub caches: Vec<Arc<Cache>>,
+    /// What was noticed in its data. They may quote it, so they are subject to the rule.
+    pub warnings: Vec<String>,
+}
+
+/// Tells one source object from every other. Its upper half stands for the process that made it.
+#[derive(
+    Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) struct SourceId(pub u64);
+
+static PROCESS: LazyLock<u64> = LazyLock::new(|| crate::journal::random() >> 32);
+
+impl SourceId {
+    fn new() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self(*PROCESS << 32 | u64::from(NEXT.fetch_add(1, Ordering::Relaxed)))
+    }
+
+    pub fn is_of_this_process(self) -> bool {
+        self.0 >> 32 == *PROCESS
+    }
+}
+
+impl Route {
+    /// One for each method of `spec`, which is the source's own.
+    pub fn all(spec: &Spec, source: impl Source, identity: &str) -> Arc<[Self]> {
+        let first = Self {
+            own_index: 0,
+            is_stored_data: source.is_stored_data(),
+            backend: backend_of(spec.clone(), source),
+            source: SourceId::new(),
+            identity: identity.into(),
+            has_own_identity: false,
+            is_remote: false,
+            is_model: false,
+            rule: None,
+            before: Vec::new(),
+            after: Vec::new(),
+            caches: Vec::new(),
+            warnings: Vec::new(),
+        };
+        (0..spec.methods().len()).map(|own_index| Self { own_index, ..first.clone() }).collect()
+    }
+
+    pub fn is_same_source(&self, other: &Self) -> bool {
+        self.source == other.source && self.identity == other.identity
+    }
+
+    /// Whether the host may read it again for a warning. Hooks would see calls that no script made.
+    pub(super) fn is_plain_data(&self) -> bool {
+        self.is_stored_data && !self.is_remote && self.before.is_empty() && self.after.is_empty()
+    }
+
+    /// Has the source validate the arguments. Hooks, caches and the source see the call only once it is polled.
+    pub(super) fn prepare(
+        &self,
+        method: &Method,
+        arguments: Arguments,
+        run: &Arc<RunContext>,
+        idempotency_key: Option<String>,
+    ) -> Result<Call, ApiError> {
+        let has_hooks = !self.before.is_empty() || !self.after.is_empty();
+        let shown = has_hooks.then(|| ApiCall::new(method, &arguments));
+        let key = (!self.caches.is_empty())
+            .then(|| Key::new(self.source, self.own_index, &run.caller, &arguments));
+        let context = run.for_call(self.source.0, idempotency_key);
+        let mut call = self.backend.prepare(self.own_index, arguments, context)?;
+        if let Some(key) = key.filter(|_| method.row().is_none()) {
+            for cache in &self.caches {
+                call = match method.effect {
+                    Effect::Read => cache.clone().read(key.clone(), call),
+                    _ => cache.clone().write(call),
+                };
+            }
+        }
+        Ok(match shown {
+            Some(shown) => with_hooks(self.before.clone(), self.after.clone(), shown, call).boxed(),
+            None => call,
+        })
+    }
+}
+
+async fn with_hooks(
+    before: Vec<Arc<Before>>,
+    after: Vec<Arc<After>>,
+    shown: ApiCall,
+    call: Call,
+) -> Result<Output, ApiError> {
+    for hook in before.iter().rev() {
+        run_hook(|| hook(&shown)).map_err(|error| error.with_outcome(WriteOutcome::NotSent))?;
+    }
+    let output = call.await?;
+    if after.is_empty() {
+        return Ok(output);
+    }
+    let is_write = shown.effect != Effect::Read;
+    let change = move |mut value: Value| -> Result<Value, ApiError> {
+        for hook in &after {
+            run_hook(|| hook(&shown, &mut value))?;
+        }
+        Ok(value)
+    };
+    match output {
+        Output::Value(value) if is_write => change(value.clone())
+            .map(Output::Value)
+            .map_err(|error| error.with_outcome(WriteOutcome::Applied).with_result(value)),
+        Output::Value(value) => change(value).map(Output::Value),
+        Output::Rows(rows) => {
+            let batches = rows.map(move |batch| match change(batch?.into_values().into())? {
+                Value::Array(rows) => Ok(Batch::of(rows)),
+                _ => Ok(Batch::default()),
+            });
+            Ok(Output::Rows(Rows::from_batches(batches)))
+        }
+        _ => Err(ApiError::new("internal", "no hook can be shown this result")),
+    }
+}
+
+/// A hook's panic is its own, and says nothing of the call.
+fn run_hook(hook: impl FnOnce() -> Result<(), ApiError>) -> Result<(), ApiError> {
+    catch_unwind(AssertUnwindSafe(hook))
+        .unwrap_or_else(|_| Err(ApiError::new("panic", "a hook panicked")))
+}

@@ -1,0 +1,299 @@
+//! The settings of real runs. The work is done in `execution`, `reopen`, `undo` and `queue`.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::events::Listeners;
+use crate::execution::{Execution, Submitted};
+use crate::guard::Approver;
+use crate::queue::Queue;
+use crate::sandbox::Loaded;
+use crate::source::Caller;
+use crate::source::declare::json_of;
+use crate::{
+    ApiCall, CallContext, Decision, Error, ErrorKind, Function, Journal, Live, Private, Result,
+    Run, RunEvent, RunRecord, Sandbox, Script, queue, reopen, undo,
+};
+
+/// Runs scripts against the real API, each in a fresh sandbox.
+///
+/// ```
+/// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+/// use standin::{Live, Runner, Script};
+///
+/// #[standin::api]
+/// trait Payroll {
+///     #[read]
+///     fn salaries(&self) -> Vec<u32>;
+/// }
+///
+/// struct Ledger;
+///
+/// impl Payroll for Ledger {
+///     fn salaries(&self) -> Vec<u32> {
+///         vec![52_000, 91_000]
+///     }
+/// }
+///
+/// let runner = Runner::new(Live::new(PayrollApi, Ledger));
+/// let run = runner.run(&Script::new("return Math.max(...api.salaries());")).await?;
+/// assert_eq!(*run.value().expose(), 91_000);
+/// # Ok::<(), standin::Error>(()) }).unwrap();
+/// ```
+#[derive(Clone)]
+pub struct Runner {
+    pub(crate) live: Live,
+    pub(crate) live_owner: LiveOwner,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) caller: Caller,
+    pub(crate) allows_writes: bool,
+    pub(crate) caches_reads: bool,
+    pub(crate) is_dry: bool,
+    pub(crate) records_all: bool,
+    pub(crate) journal: Option<Journal>,
+    /// With this, workers carry its runs.
+    pub(crate) queue: Option<Queue>,
+    pub(crate) approver: Option<Approver>,
+    pub(crate) listeners: Listeners,
+}
+
+/// Whose access a runner's API has.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LiveOwner {
+    /// It is the one that the runner was made with.
+    Program,
+    /// It replaced that one, and nothing says for whom.
+    Unnamed,
+    /// It is the caller's own.
+    User,
+}
+
+impl Runner {
+    /// A runner that lets reads through. Writes wait; with no approver and no journal, they are denied.
+    pub fn new(live: Live) -> Self {
+        Self {
+            live,
+            live_owner: LiveOwner::Program,
+            sandbox: Sandbox::new(),
+            caller: Caller::default(),
+            allows_writes: false,
+            caches_reads: false,
+            is_dry: false,
+            records_all: false,
+            journal: None,
+            queue: None,
+            approver: None,
+            listeners: Listeners::default(),
+        }
+    }
+
+    /// Lets writes, and calls from one source to another, through. `#[write(approval)]` and [`Rule::Ask`](crate::Rule::Ask) still wait.
+    pub fn allow_writes(self) -> Self {
+        Self { allows_writes: true, ..self }
+    }
+
+    /// Records runs that write, and lets a run pause until [`approve`](Self::approve).
+    pub fn journal(self, journal: Journal) -> Self {
+        Self { journal: Some(journal), ..self }
+    }
+
+    /// Records every run with its value, even one that only reads.
+    pub fn record_all(self) -> Self {
+        Self { records_all: true, ..self }
+    }
+
+    /// Puts calls that must wait to `approver`; those that were started together come together.
+    ///
+    /// `name` goes into the audit trail. The run's time limit does not count the wait.
+    pub fn on_approval<F>(
+        self,
+        name: &str,
+        approver: impl Fn(Vec<ApiCall>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Decision> + Send + 'static,
+    {
+        let approver =
+            Approver { name: name.into(), ask: Arc::new(move |calls| Box::pin(approver(calls))) };
+        Self { approver: Some(approver), ..self }
+    }
+
+    /// Makes no write: each is answered with made-up data, and listed in [`Run::planned`]. Reads are real.
+    pub fn dry_run(self) -> Self {
+        Self { is_dry: true, ..self }
+    }
+
+    /// Sets the limits and the time zone of runs.
+    pub fn sandbox(self, sandbox: Sandbox) -> Self {
+        Self { sandbox, ..self }
+    }
+
+    /// The same settings on one user's or tenant's own API.
+    ///
+    /// Its runs are [theirs](RunRecord::user): only a runner for the same user can approve, resume
+    /// or undo one, so a run never goes on with its approver's access. The name is stored.
+    pub fn for_user(&self, user: &str, live: Live) -> Self {
+        let mut runner = Self { live, live_owner: LiveOwner::User, ..self.clone() };
+        runner.caller.user = Some(user.into());
+        runner
+    }
+
+    /// The same settings on another API. If that has one user's access, use [`for_user`](Self::for_user).
+    pub fn with_live(&self, live: Live) -> Self {
+        let live_owner = match self.live_owner {
+            LiveOwner::User => LiveOwner::User,
+            _ => LiveOwner::Unnamed,
+        };
+        Self { live, live_owner, ..self.clone() }
+    }
+
+    /// For runs that a source starts within a call: they have its session and
+    /// [shared values](CallContext::shared), one level [deeper](CallContext::depth).
+    pub fn below(mut self, context: &CallContext) -> Self {
+        let mut caller = context.nested_caller();
+        if self.live_owner == LiveOwner::User {
+            caller.user = self.caller.user.take();
+        }
+        Self { caller, ..self }
+    }
+
+    /// Answers identical reads once in each run, until it writes. [`Live::cache_reads`] lasts across runs.
+    pub fn cache_reads(self) -> Self {
+        Self { caches_reads: true, ..self }
+    }
+
+    /// Calls `listener` at each step of a run.
+    pub fn on_event(mut self, listener: impl Fn(&RunEvent) + Send + Sync + 'static) -> Self {
+        self.listeners.add(listener);
+        self
+    }
+
+    /// Its API.
+    pub fn live(&self) -> &Live {
+        &self.live
+    }
+
+    /// Whether its runs are [dry](Self::dry_run).
+    pub fn is_dry_run(&self) -> bool {
+        self.is_dry
+    }
+
+    /// Checks a script and runs it. Dropping the future cancels the run, but for a write that is under way.
+    pub async fn run(&self, script: &Script) -> Result<Run> {
+        self.execute(script, &self.sandbox.load(self.live.spec(), script).await, None).await
+    }
+
+    /// The same with an `input`, which is validated if the script declares its type.
+    pub async fn run_with(&self, script: &Script, input: &Value) -> Result<Run> {
+        let script = script.clone().taking_input();
+        let loaded = self.sandbox.load(self.live.spec(), &script).await;
+        self.execute(&script, &loaded, Some(input)).await
+    }
+
+    /// Calls a function in a fresh sandbox. Its input and its value are validated.
+    pub async fn call<In: Serialize, Out: DeserializeOwned>(
+        &self,
+        function: &Function<In, Out>,
+        input: &In,
+    ) -> Result<Private<Out>> {
+        let input = json_of(input, "the input").map_err(Error::private)?;
+        let loaded = function.loaded(&self.sandbox, self.live.spec()).await;
+        let Run { value, facts, .. } =
+            self.execute(function.script(), &loaded, Some(&input)).await?;
+        serde_path_to_error::deserialize(value).map(Private::new).map_err(|error| {
+            let message = format!("the result does not fit its Rust type: {error}");
+            Error::new(ErrorKind::Value, message).of_run(facts).private()
+        })
+    }
+
+    async fn execute(
+        &self,
+        script: &Script,
+        loaded: &Loaded,
+        input: Option<&Value>,
+    ) -> Result<Run> {
+        let execution = Execution { runner: self, script, loaded, input };
+        execution.run_and_close(&execution.new_log().open()).await
+    }
+
+    /// Makes the calls that a paused or planned run waits for, and carries it on.
+    ///
+    /// `seen` is the record that `by` looked at. If the run has moved on since, nothing is approved.
+    pub async fn approve(&self, seen: &RunRecord, by: &str) -> Result<Run> {
+        let run = reopen::approved(self, &seen.summary.id, seen.revision, by).await?;
+        reopen::carry_on_and_close(self, &run).await
+    }
+
+    /// Carries on a run that was interrupted, resolved or stopped by a limit. No write is made twice.
+    ///
+    /// In a paused one, this runner's rules and approver decide anew.
+    pub async fn resume(&self, id: &str) -> Result<Run> {
+        let run = reopen::resumed(self, id).await?;
+        reopen::carry_on_and_close(self, &run).await
+    }
+
+    /// Reverses a run's writes, newest first, in a run of its own that is approved and recorded like any other.
+    ///
+    /// Its warnings list the writes that have no compensation. What an earlier undo reversed is left out.
+    pub async fn undo(&self, id: &str, by: &str) -> Result<Run> {
+        undo::undo(self, id, by).await
+    }
+
+    /// Waits until a worker's run ends or must wait, and gives what [`run`](Self::run) would have.
+    ///
+    /// It gives up two minutes after the time limit. That, or dropping the future, does not stop the run.
+    pub async fn outcome(&self, id: &str) -> Result<Run> {
+        queue::outcome(self, id).await
+    }
+
+    /// Hands a run to the workers of a [`Cluster`](crate::Cluster), and gives its id without waiting.
+    #[cfg(feature = "temporal")]
+    pub async fn enqueue(&self, script: &Script, input: Option<&Value>) -> Result<String> {
+        crate::cluster::enqueue(self, script, input).await
+    }
+
+    /// Puts a run in the journal now, to be run later. If this process ends first, it can be resumed.
+    #[doc(hidden)]
+    pub async fn submit(&self, script: Script, input: Option<Value>) -> Result<Submitted> {
+        Submitted::new(self.clone().record_all(), script, input).await
+    }
+
+    /// Has runs add to `bytes` about how many the API has answered.
+    #[doc(hidden)]
+    pub fn count_bytes(mut self, bytes: Arc<AtomicU64>) -> Self {
+        self.listeners.bytes_read = Some(bytes);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn caller_mut(&mut self) -> &mut Caller {
+        &mut self.caller
+    }
+
+    #[doc(hidden)]
+    pub fn own_sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    #[doc(hidden)]
+    pub fn own_journal(&self) -> Result<&Journal> {
+        let lacking =
+            || Error::config("this runner has no journal; give it one with Runner::journal");
+        self.journal.as_ref().ok_or_else(lacking)
+    }
+
+    /// Whether a call that must wait has anyone or anything to wait for.
+    pub(crate) fn can_wait(&self) -> bool {
+        self.journal.is_some() || self.approver.is_some()
+    }
+}
+
+impl std::fmt::Debug for Runner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Runner").finish_non_exhaustive()
+    }
+}

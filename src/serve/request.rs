@@ -1,0 +1,231 @@
+//! One request: whose it is, the author and the runner that work for it, and what it is told.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{State, blocking, config, remedy};
+use crate::model::Model;
+use crate::{
+    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Reason, Result, Run, RunEvent,
+    Runner, Sandbox, Toolbox,
+};
+
+/// Calls of one request that are told one by one.
+const MAX_CALLS: usize = 500;
+
+/// It holds its place in the queue until its last clone is dropped.
+#[derive(Clone)]
+pub(super) struct RequestContext {
+    pub state: Arc<State>,
+    /// The token's name, unless it sees everything.
+    pub owner: Option<String>,
+    pub events: Option<UnboundedSender<(&'static str, Value)>>,
+    /// The conversation that it belongs to, and how many agents stand above it.
+    pub session: String,
+    pub depth: u8,
+    /// With the saved functions as they were when it came.
+    pub sandbox: Sandbox,
+    start: Instant,
+    bytes: Arc<AtomicU64>,
+    _place: Arc<OwnedSemaphorePermit>,
+}
+
+impl RequestContext {
+    /// None if the queue is full.
+    pub async fn admit(state: &Arc<State>, owner: Option<String>) -> Option<Self> {
+        let place = Arc::new(state.places.clone().try_acquire_owned().ok()?);
+        Some(Self {
+            state: state.clone(),
+            owner,
+            events: None,
+            session: String::new(),
+            depth: 0,
+            sandbox: state.sandbox().await,
+            start: Instant::now(),
+            bytes: Arc::default(),
+            _place: place,
+        })
+    }
+
+    /// Work that goes on if the client leaves, since cancelling a write would lose its outcome.
+    pub async fn detach<T: Send + 'static>(
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        tokio::spawn(work).await.unwrap_or_else(|_| {
+            Err(Error::new(ErrorKind::Exception, "the server failed on this request"))
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.owner.as_deref().unwrap_or("the server's owner")
+    }
+
+    pub fn tell(&self, name: &'static str, data: impl FnOnce() -> Value) {
+        if let Some(events) = &self.events {
+            let mut data = data();
+            data["ms"] = json!(self.start.elapsed().as_millis());
+            _ = events.send((name, data));
+        }
+    }
+
+    /// The part of the key-value store that has this token's things of one kind.
+    pub fn namespace(&self, kind: &str) -> String {
+        format!("{kind} of {}", json!(self.owner))
+    }
+
+    pub fn toolbox(&self) -> Toolbox {
+        let mut tools = self.state.server.tools.clone();
+        tools.gate.mock.sandbox = self.sandbox.clone();
+        tools.brief("")
+    }
+
+    pub fn journal(&self) -> Result<Journal> {
+        let journal = self
+            .state
+            .server
+            .runner
+            .own_journal()
+            .map_err(|_| config("this server keeps no runs; give its runner a journal"))?;
+        Ok(self.owner.as_ref().map_or_else(|| journal.clone(), |owner| journal.owned_by(owner)))
+    }
+
+    pub async fn with_journal<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Journal) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let journal = self.journal()?;
+        blocking(move || work(journal)).await
+    }
+
+    pub fn runner(&self, dry_run: bool) -> Runner {
+        let context = self.clone();
+        let calls = AtomicUsize::new(0);
+        let mut runner = self
+            .state
+            .server
+            .runner
+            .clone()
+            .sandbox(self.sandbox.clone())
+            .count_bytes(self.bytes.clone());
+        if let Ok(journal) = self.journal() {
+            runner = runner.journal(journal);
+        }
+        let caller = runner.caller_mut();
+        caller.depth = self.depth;
+        if caller.user.is_none() {
+            caller.user.clone_from(&self.owner);
+        }
+        if self.owner.is_some() || !self.session.is_empty() {
+            caller.session = json!([self.owner, self.session]).to_string();
+        }
+        let runner = runner.on_event(move |event| {
+            context.state.metrics.of_run(event, &context.state.server.runner.live());
+            match event {
+                RunEvent::Started => context.tell("running", || json!({})),
+                RunEvent::Called { method, ok, time, .. }
+                    if calls.fetch_add(1, Relaxed) < MAX_CALLS =>
+                {
+                    context.tell(
+                        "called",
+                        || json!({ "method": method, "ok": ok, "seconds": time.as_secs_f64() }),
+                    );
+                }
+                _ => {}
+            }
+        });
+        if dry_run { runner.dry_run() } else { runner }
+    }
+
+    pub fn author(&self, model: Option<&str>) -> Result<Author> {
+        let authors = &self.state.server.authors;
+        let mut author = match (
+            authors.iter().find(|it| model.is_none_or(|name| it.model.name() == name)),
+            model,
+        ) {
+            (Some(author), _) => author.clone(),
+            (None, Some(name)) if !authors.is_empty() => {
+                return Err(Error::because(
+                    Reason::NotFound,
+                    format!("there is no model {name:?}; /v1/models lists them"),
+                ));
+            }
+            (None, _) => {
+                return Err(config("this server has no model; whoever runs it can give it one"));
+            }
+        };
+        author.tools.gate.mock.sandbox = self.sandbox.clone();
+        let context = self.clone();
+        Ok(author.on_event(move |event| match event {
+            AuthorEvent::Asking { turn, request, .. } => {
+                context.tell("asking", || json!({ "turn": turn, "request": request }))
+            }
+            AuthorEvent::Replied { reply, .. } => {
+                context.state.metrics.of_reply(reply.usage);
+                context.tell("replied", || json!({ "usage": reply.usage }));
+            }
+            AuthorEvent::Examined { step, problem, .. } => {
+                context.tell("examined", || json!({ "tool": step, "problem": problem }))
+            }
+            _ => {}
+        }))
+    }
+
+    pub fn assistant(&self, author: Author, dry_run: bool) -> Assistant {
+        let context = self.clone();
+        let assistant = Assistant::new(author, self.runner(dry_run))
+            .repair(self.state.server.repairs)
+            .on_script(move |script| {
+                context.tell("committed", || json!({ "script": script.code() }));
+                Ok(())
+            });
+        if self.state.server.shares { assistant.share_results() } else { assistant }
+    }
+
+    /// A real run as the command's `--json` has it.
+    pub fn outcome(&self, done: Result<&Run, &Error>) -> Value {
+        let (mut fields, id, made, revision) = match done {
+            Ok(run) => (success(run), run.id(), run.made(), run.revision()),
+            Err(error) => (failure(error), error.run(), error.made(), error.revision()),
+        };
+        if let Some(id) = id {
+            fields["run"] = id.into();
+        }
+        if let Some(revision) = revision {
+            fields["revision"] = revision.into();
+        }
+        fields["made"] = json!(made.expose());
+        fields["bytes_read"] = self.bytes.load(Relaxed).into();
+        fields
+    }
+}
+
+fn success(run: &Run) -> Value {
+    let mut fields = json!({ "status": "ok", "value": run.value().expose(), "logs": run.logs().expose(), "warnings": run.warnings().expose() });
+    if let Some(calls) = run.planned() {
+        fields["status"] = "planned".into();
+        fields["writes"] = json!(calls.expose());
+    }
+    fields
+}
+
+pub(super) fn failure(error: &Error) -> Value {
+    let mut fields = json!({ "status": "failed", "value": null, "logs": error.logs().expose(), "warnings": error.warnings().expose() });
+    if error.kind() == ErrorKind::Paused {
+        fields["status"] = "paused".into();
+        fields["writes"] = json!(error.waiting().expose());
+        return fields;
+    }
+    fields["error"] = remedy::error_json(error);
+    if let Some(text) = error.text().expose() {
+        fields["text"] = text.into();
+    }
+    if let Some(draft) = error.draft().expose() {
+        fields["draft"] = json!(draft);
+    }
+    fields
+}
