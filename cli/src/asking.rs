@@ -17,7 +17,7 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
     }
     let brief = ask.signature.brief(ask.request.into(), None)?;
     if let Some(file) = &ask.output {
-        crate::overwrite::expect_place_for_script(file)?;
+        crate::overwrite::expect_place_for_script(file, &api)?;
     }
     let (assistant, progress) =
         assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output).await?;

@@ -28,7 +28,7 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
     let brief = write.signature.brief(brief, old.as_ref())?;
     let file = write.output.or(write.update);
     if let Some(file) = &file {
-        overwrite::expect_place_for_script(file)?;
+        overwrite::expect_place_for_script(file, &api)?;
     }
     let (author, progress) = start(&api, &write.authoring, output)?;
     let script = author.write(brief).await?;

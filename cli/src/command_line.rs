@@ -10,6 +10,17 @@ use crate::args::Arguments;
 /// They say how this command runs, and not what it runs against.
 const NOT_REPEATED: [&str; 4] = ["dry_run", "yes", "revision", "json"];
 
+/// Stands for a secret in a printed command.
+pub const HIDDEN: &str = "***";
+
+/// A write that is sent with such a credential could end its run for good.
+pub fn expect_nothing_hidden() -> standin::Result<()> {
+    if std::env::args_os().any(|word| word.to_string_lossy().contains(HIDDEN)) {
+        return Err(crate::config("a flag still has *** in place of its value; fill that in"));
+    }
+    Ok(())
+}
+
 /// `standin approve …` with this command's sources and limits, ready for a shell.
 pub fn approve(id: &str, revision: usize) -> String {
     approve_after(std::env::args_os().collect(), id, revision)
@@ -78,7 +89,8 @@ fn names_a_secret(name: &str) -> bool {
 fn without_credentials(word: &str) -> String {
     let mut word = word.to_owned();
     if let Some((scheme, rest)) = word.split_once("://")
-        && let Some((user, host)) = rest.rsplit_once('@')
+        && let Some(at) = rest.split(['/', '?']).next().and_then(|authority| authority.rfind('@'))
+        && let (user, host) = (&rest[..at], &rest[at + 1..])
         && !user.contains("${")
     {
         let name = user.split_once(':').map(|(name, _)| format!("{name}:")).unwrap_or_default();

@@ -10,6 +10,7 @@ mod command_line;
 mod disclosure;
 mod environment;
 mod eval;
+mod interrupt;
 mod output;
 mod overwrite;
 mod progress;
@@ -99,7 +100,11 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
             let live = if arguments.command.is_real() { Some(live().await?) } else { None };
             _ = sources::OWN.set((mock, live));
         }
-        dispatch(arguments.command, &output).await
+        use Command::{Approve, Ask, Resume, Run, Undo};
+        let is_one_run =
+            matches!(arguments.command, Ask(_) | Run(_) | Approve(_) | Resume(_) | Undo(_));
+        let command = dispatch(arguments.command, &output);
+        if is_one_run { interrupt::unless_stopped(command, &output).await } else { command.await }
     });
     // A script that is stuck in the engine must not hold up the exit.
     runtime.shutdown_background();

@@ -6,6 +6,7 @@ use std::path::Path;
 use standin::{Result, Script};
 
 use crate::config;
+use crate::sources::Api;
 
 fn has_content(file: &Path) -> bool {
     file.metadata().is_ok_and(|it| it.is_file() && it.len() > 0)
@@ -32,14 +33,15 @@ pub fn expect_writable(file: &Path) -> Result<()> {
 }
 
 /// A script is named like one, or has the header of a saved one.
-pub fn expect_place_for_script(file: &Path) -> Result<()> {
+pub fn expect_place_for_script(file: &Path, api: &Api) -> Result<()> {
     expect_writable(file)?;
     // A link is judged by what it leads to.
     let target = file.canonicalize().unwrap_or_else(|_| file.into());
     let extension = target.extension().unwrap_or_default().to_ascii_lowercase();
     let is_named_so = ["ts", "mts", "js", "mjs"].iter().any(|it| extension == *it);
     let is_saved = || Script::load(file).is_ok_and(|script| script.request().is_some());
-    if has_content(file) && !is_named_so && !is_saved() {
+    let has_helpers = api.helpers.iter().any(|it| it.canonicalize().is_ok_and(|it| it == target));
+    if has_helpers || has_content(file) && !is_named_so && !is_saved() {
         return Err(would_replace(file, "script"));
     }
     Ok(())

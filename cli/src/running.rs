@@ -59,7 +59,10 @@ pub fn configured(mut runner: Runner, running: &Running) -> Runner {
 }
 
 pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
-    let runner = unattended(api, running).await?.on_event(progress.of_runner());
+    let runner = unattended(api, running)
+        .await?
+        .on_event(progress.of_runner())
+        .on_event(crate::interrupt::watch);
     let progress = progress.share();
     if running.yes || !is_interactive() {
         return Ok(runner);

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use standin::{
-    ApiCall, CallRecord, Error, ErrorKind, Journal, Resolution, Result, RunRecord, RunStatus,
-    Runner, Script,
+    ApiCall, CallRecord, Error, ErrorKind, Journal, Remedy, Resolution, Result, RunRecord,
+    RunStatus, RunSummary, Runner, Script,
 };
 
 use crate::args::{Approve, CarryOn, Resolve, Runs};
@@ -39,11 +39,16 @@ pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
 
 fn prune(journal: &Journal, days: u32, output: &Output) -> Result<ExitCode> {
     let removed = journal.prune(Duration::from_secs(u64::from(days) * 24 * 3600))?;
-    let has_ended = |status| matches!(status, RunStatus::Ok | RunStatus::Failed);
-    let unfinished = journal.runs()?.iter().filter(|run| !has_ended(run.status)).count();
+    let can_be_resumed = |run: RunRecord| matches!(run.remedy, Some(Remedy::RaiseAndResume { .. }));
+    let is_unfinished = |run: &&RunSummary| match run.status {
+        RunStatus::Ok => false,
+        RunStatus::Failed => journal.run(&run.id).is_ok_and(can_be_resumed),
+        _ => true,
+    };
+    let unfinished = journal.runs()?.iter().filter(is_unfinished).count();
     let mut text = format!("removed {removed} run(s)");
     if unfinished > 0 {
-        text += &format!("; {unfinished} that have not ended stay, until `standin deny` ends them");
+        text += &format!("; {unfinished} that are unfinished stay, until `standin deny` ends them");
     }
     Ok(output.either(json!({ "removed": removed, "unfinished": unfinished }), &text))
 }
@@ -130,12 +135,16 @@ pub fn deny(id: &str, output: &Output) -> Result<ExitCode> {
 pub fn resolve(resolve: Resolve, output: &Output) -> Result<ExitCode> {
     let resolution =
         if resolve.applied { Resolution::Applied(resolve.result) } else { Resolution::NotApplied };
-    let advice =
-        match journal()?.resolve(&resolve.id, resolve.call, resolution, &user())?.summary.status {
-            RunStatus::UnknownOutcome => "another of its writes is still unknown".into(),
-            _ => format!("`standin resume {}` carries it on", resolve.id),
-        };
-    Ok(output.either(json!({ "run": resolve.id }), &format!("recorded; {advice}")))
+    let record = journal()?.resolve(&resolve.id, resolve.call, resolution, &user())?;
+    let latest = record.calls.iter().max_by_key(|it| it.resolved.as_ref().map(|(_, time)| time));
+    let write = printable(&latest.map(|it| it.call.text()).unwrap_or_default());
+    let fate = if resolve.applied { "happened" } else { "did not happen" };
+    let advice = match record.summary.status {
+        RunStatus::UnknownOutcome => "another of its writes is still unknown".into(),
+        _ => format!("`standin resume {}` carries it on", resolve.id),
+    };
+    Ok(output
+        .either(json!({ "run": resolve.id }), &format!("recorded that {write} {fate}; {advice}")))
 }
 
 pub async fn approve(flags: Approve, output: &Output) -> Result<ExitCode> {
@@ -186,6 +195,7 @@ fn begun(flags: &CarryOn, output: &Output) -> Result<RunRecord> {
 }
 
 async fn with_runner<T>(flags: CarryOn, work: impl AsyncFnOnce(Runner) -> Result<T>) -> Result<T> {
+    crate::command_line::expect_nothing_hidden()?;
     let api = flags.sources.open(&flags.sandbox).await?;
     let progress = Progress::start("starting");
     work(runner(&api, &flags.running, &progress).await?).await

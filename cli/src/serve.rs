@@ -115,18 +115,9 @@ fn with_tokens(mut server: Server) -> Result<(Server, Option<String>)> {
 
 /// A second signal ends the process at once.
 pub fn stop_signal() -> impl Future<Output = ()> + Send + use<> {
-    #[cfg(unix)]
-    let mut terminate =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok();
+    let signal = crate::interrupt::signal();
     async move {
-        #[cfg(unix)]
-        let terminated = async { terminate.as_mut()?.recv().await };
-        #[cfg(not(unix))]
-        let terminated = std::future::pending::<Option<()>>();
-        tokio::select! {
-            _ = tokio::signal::ctrl_c() => {}
-            Some(()) = terminated => {}
-        }
+        signal.await;
         note("stopping after the work under way; press Ctrl-C again to stop at once");
         tokio::spawn(async { tokio::signal::ctrl_c().await.map(|()| std::process::exit(130)) });
     }

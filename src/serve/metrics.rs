@@ -41,8 +41,8 @@ impl Metrics {
                 let mut health = lock(&self.health);
                 let (calls, failed, last) =
                     health.entry(live.identity_of(method).into()).or_default();
-                *calls = *calls + 1;
-                *failed = *failed + u64::from(!ok);
+                *calls += 1;
+                *failed += u64::from(!ok);
                 *last = *ok;
             }
             RunEvent::Finished { error, time, .. } => {

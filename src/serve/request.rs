@@ -124,7 +124,7 @@ impl RequestContext {
             caller.session = json!([self.owner, self.session]).to_string();
         }
         let runner = runner.on_event(move |event| {
-            context.state.metrics.of_run(event, &context.state.server.runner.live());
+            context.state.metrics.of_run(event, context.state.server.runner.live());
             match event {
                 RunEvent::Started => context.tell("running", || json!({})),
                 RunEvent::Called { method, ok, time, .. }

@@ -35,7 +35,7 @@ async fn each_limit_names_its_setting() {
         let error = runner(change).0.run(&Script::new(code)).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit, "{code}");
         assert!(
-            error.message().expose().contains(&format!("({setting})")),
+            error.message().expose().ends_with(&format!("raise {setting}")),
             "{}",
             error.message().expose()
         );
@@ -59,6 +59,12 @@ async fn deep_input_of_every_kind_is_refused_and_does_not_abort() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn a_chain_of_labels_is_refused_before_it_is_parsed() {
+    let error = run(&"a: b:\n".repeat(50_000)).await.unwrap_err();
+    assert!(error.message().expose().contains("Limits::script_depth"), "{error}");
 }
 
 #[tokio::test]
@@ -104,7 +110,7 @@ async fn a_write_that_the_deadline_cuts_off_is_named() {
         .await
         .unwrap_err();
     assert_eq!((error.kind(), error.logs().expose().len()), (ErrorKind::UnknownOutcome, 1));
-    assert!(error.warnings().expose()[0].contains("api.save unanswered; it writes"));
+    assert!(error.message().expose().contains("Find out whether api.save(60000) happened"));
 }
 
 #[tokio::test]

@@ -166,7 +166,8 @@ async fn only_reads_are_retried_and_replies_are_capped() {
     for (verb, replies, expected, sent) in [
         ("get", vec![busy(), ok(json!(1))], Ok(json!(1)), 2),
         ("get", vec![busy()], Ok(json!(503)), 3),
-        ("post", vec![busy()], Ok(json!(503)), 1),
+        ("post", vec![busy()], Err(ErrorKind::UnknownOutcome), 1),
+        ("post", vec![(429, "Retry-After: 0\r\n", String::new())], Ok(json!(429)), 1),
         ("post", vec![(302, "Location: /y\r\n", String::new())], Err(ErrorKind::UnknownOutcome), 1),
         ("post", vec![(504, "", String::new())], Err(ErrorKind::UnknownOutcome), 1),
         ("get", vec![ok("x".repeat(6000).into())], Ok(json!("too_large")), 1),

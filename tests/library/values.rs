@@ -12,7 +12,7 @@ use crate::probe::{ProbeApi, run, runner};
 async fn every_case_gives_what_its_marks_say() {
     let mut runs = Vec::new();
     for case in cases::SANDBOX.into_iter().flat_map(cases::read) {
-        let time = Duration::from_secs(if case.code.contains("--timeout") { 1 } else { 60 });
+        let time = Duration::from_secs(if case.code.contains("Limits::time") { 1 } else { 60 });
         let (runner, _) = runner(|limits| (limits.time, limits.memory) = (time, 32 << 20));
         runs.push(case.judge(runner.run(&Script::new(&case.code)).await));
     }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use console::style;
 use serde_json::{Value, json};
-use standin::{Answer, ApiCall, Draft, Error, ErrorKind, Run};
+use standin::{Answer, ApiCall, Draft, Effect, Error, ErrorKind, Run};
 
 use super::{Output, diagnostic_json, excerpt, note, print, printable, remedy, show_call};
 
@@ -82,13 +82,16 @@ impl Output {
         let Some((id, revision)) = run.id.zip(run.revision) else { return code };
         let command = printable(&crate::command_line::approve(id, revision));
         note(&format!("{status}: to make {} call(s), type\n  {command}", lines.len()));
+        if command.contains(crate::command_line::HIDDEN) {
+            note("Fill in each ***, which may be a secret.");
+        }
         note(&format!("`standin deny {id}` ends the run."));
         if !run.made.is_empty() {
             let count = run.made.len();
             note(&format!(
                 "It has made {count} write(s) so far. To let all the rest through, add --yes."
             ));
-        } else if !run.is_plan {
+        } else if !run.is_plan && run.calls.iter().any(|call| call.effect != Effect::Read) {
             note(
                 "If it writes in a loop, run the script with --dry-run, and approve all its writes at once.",
             );
@@ -129,7 +132,7 @@ impl Output {
         }
         if error.diagnostics().is_empty() {
             note(&format!("{}: {}", style("error").for_stderr().red().bold(), printable(&message)));
-            if let Some(place) = error.place() {
+            if let Some(place) = error.place().filter(|_| !source.is_empty()) {
                 let line = source.lines().nth((place.line as usize).saturating_sub(1));
                 let line: String = line.unwrap_or_default().trim().chars().take(200).collect();
                 note(&printable(&format!("  at {file}:{}:{}: {line}", place.line, place.column)));

@@ -36,7 +36,9 @@ fn words(remedy: &Remedy) -> String {
         Remedy::Decide(id) => format!("use `standin approve {id}` or `standin deny {id}`"),
         Remedy::Resume(id) => format!("`standin resume {id}` carries it on"),
         Remedy::Resolve(id) => {
-            format!("then say so with `standin resolve {id} --applied` or `--not-applied`")
+            format!(
+                "then say so with `standin resolve {id} --applied` or `--not-applied`, and --call N if there are several"
+            )
         }
         Remedy::StartWorker(id) => {
             format!("start one with `standin worker`, and see `standin runs {id}`")
@@ -74,4 +76,47 @@ fn flag(setting: Setting) -> String {
         other => return other.to_string(),
     };
     flag.into()
+}
+
+#[test]
+fn every_setting_is_worded_as_a_flag_that_the_command_has() {
+    use Setting::*;
+    use clap::CommandFactory;
+
+    let mut command = crate::args::Arguments::command();
+    command.build();
+    let flags: Vec<&str> = command
+        .get_subcommands()
+        .flat_map(|it| it.get_arguments())
+        .filter_map(|it| it.get_long())
+        .collect();
+    let limits = [
+        Time,
+        Memory,
+        Stack,
+        ScriptSize,
+        ScriptDepth,
+        Calls,
+        CallsInFlight,
+        LogSize,
+        ResultSize,
+        MaxTurns,
+    ];
+    let others = [
+        ModelTimeout,
+        MemoryBudget,
+        Isolation,
+        AllowWrites,
+        Input,
+        Call,
+        Spec,
+        BaseUrl,
+        Encoding,
+        Delimiter,
+        HeaderRow,
+    ];
+    for setting in limits.into_iter().chain(others) {
+        let words = flag(setting);
+        assert!(flags.contains(&words[2..].split(' ').next().unwrap()), "{words}");
+    }
 }

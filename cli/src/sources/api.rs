@@ -10,6 +10,8 @@ pub struct Api {
     #[cfg_attr(not(feature = "temporal"), expect(dead_code))]
     pub is_cut: bool,
     pub sandbox: Sandbox,
+    /// The files of its helpers, which look like scripts and must not be replaced by one.
+    pub helpers: Vec<std::path::PathBuf>,
     pub guides: Vec<String>,
     pub skills: Vec<std::path::PathBuf>,
 }

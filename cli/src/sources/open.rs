@@ -61,6 +61,7 @@ impl Sources {
 
     pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
         let settings = Settings::load(self.config.as_deref())?;
+        let helpers = settings.helpers.iter().chain(&self.helpers).cloned().collect();
         let sandbox = self.sandbox(flags, &settings)?;
         let all = self.all(settings.sources)?;
         let mut shapes = Vec::new();
@@ -146,7 +147,7 @@ impl Sources {
             all.iter().flat_map(|it| &it.guide).map(|it| text::read(it)).collect::<Result<_>>()?;
         let skills = [settings.skills, self.skills.clone()].concat();
         let is_cut = self.read_only || !self.include.is_empty() || !self.exclude.is_empty();
-        Ok(Api { spec, mock, is_cut, sandbox, live, guides, skills })
+        Ok(Api { spec, mock, is_cut, sandbox, live, helpers, guides, skills })
     }
 }
 
@@ -217,6 +218,15 @@ impl Source {
                 ErrorKind::Config,
                 format!("the settings name {pattern:?}, which no method of that source fits"),
             ));
+        }
+        let methods = opened.iter().flat_map(|it| it.spec().methods());
+        for denied in methods.filter(|it| self.deny.iter().any(|pattern| it.matches(pattern))) {
+            let start = format!("{}.", denied.name());
+            if let Some(column) = self.reveal.iter().find(|it| it.starts_with(&start)) {
+                return Err(crate::config(format!(
+                    "cannot reveal {column}, since `deny` names its table; remove one of the two"
+                )));
+            }
         }
         Ok(opened.into_iter().map(|live| self.ruled(self.cut(live))).collect())
     }

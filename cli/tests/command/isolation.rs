@@ -72,7 +72,7 @@ async fn every_case_gives_the_same_in_a_worker() {
     let (pool, mut failures) = (Pool::new(), Vec::new());
     for case in cases::SANDBOX.into_iter().flat_map(cases::read) {
         failures.extend(case.judge(
-            pool.run(&case.code, if case.code.contains("--timeout") { 1 } else { 60 }).await,
+            pool.run(&case.code, if case.code.contains("Limits::time") { 1 } else { 60 }).await,
         ));
     }
     assert_none(&failures);

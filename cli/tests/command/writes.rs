@@ -72,6 +72,10 @@ fn no_flag_replaces_a_file_of_another_kind() {
         }
         assert_eq!(folder.read(name), content);
     }
+    folder.file("own.ts", "function one() { return 1; }");
+    let over_helpers =
+        ["write", "Count", "--data", "v.csv", "--helpers", "own.ts", "-o", "./own.ts", "--json"];
+    folder.standin(&over_helpers).assert_failed(2, "config", "is there already");
     assert!(model.requests().is_empty());
     for name in ["count.ts", "count.ts", "count", "count"] {
         let done = folder.standin(&[
@@ -112,4 +116,47 @@ fn every_run_with_an_mcp_receipt_is_in_the_journal_when_its_server_is_killed() {
     let statuses: Vec<_> =
         runs["runs"].as_array().unwrap().iter().map(|it| &it["status"]).collect();
     assert_eq!(statuses, ["interrupted"; 3]);
+}
+
+#[test]
+fn a_hidden_header_must_be_filled_in_before_anything_is_sent() {
+    let (folder, bank) = bank();
+    let paused = folder.standin(&with_bank(&["run", "pay.ts", "--header", "X-Key: hunter2"]));
+    assert!(!paused.err.contains("hunter2") && paused.err.contains("Fill in"), "{paused:?}");
+    let words =
+        shlex::split(paused.err.lines().find(|it| it.starts_with("  standin")).unwrap()).unwrap();
+    let words: Vec<&str> = words.iter().skip(1).map(String::as_str).chain(["--json"]).collect();
+    folder.standin(&words).assert_failed(2, "config", "fill that in");
+    assert!(bank.requests().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_lists_the_writes_and_leaves_a_run_that_can_be_resumed() {
+    let (folder, bank) = bank();
+    let code = "await api.pay({ body: 1 });\nawait api.pay({ body: 2 });\nawait new Promise((go) => setTimeout(go, 20000));";
+    folder.file("slow.ts", code);
+    let mut command = folder.command(&with_bank(&["run", "slow.ts", "--yes", "--json"]));
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    while bank.requests().len() < 2 {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    // SAFETY: it only signals the child, which has not been waited for.
+    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    let output = child.wait_with_output().unwrap();
+    let said: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(
+        (output.status.code(), said["made"].as_array().unwrap().len()),
+        (Some(130), 2),
+        "{said}"
+    );
+    assert!(said["error"]["message"].as_str().unwrap().contains("standin resume"), "{said}");
+}
+
+#[test]
+fn a_denied_table_cannot_be_revealed() {
+    let folder = Folder::new();
+    let settings = "[[source]]\ndata = 'pay.csv'\ndeny = 'pay'\nreveal = 'pay.name'";
+    folder.file("pay.csv", "name,cents\nOkoro,1\n").file("standin.toml", settings);
+    folder.standin(&["types", "--json"]).assert_failed(2, "config", "cannot reveal pay.name");
 }

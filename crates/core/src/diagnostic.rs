@@ -38,6 +38,9 @@ pub struct Diagnostic {
     /// What else its user can do. `Display` adds it to the message, in the library's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// If it is about a field that an object lacks: those that the object has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_fields: Vec<String>,
 }
 
 impl Diagnostic {

@@ -1,4 +1,4 @@
-//! Holds a run to the saved functions that it began with, whoever replaces them while it is paused.
+//! Holds a run to the saved functions and helpers that it began with, whoever replaces them while it is paused.
 
 use crate::journal::entry::{Functions, StoredScript};
 use crate::sandbox::Loaded;
@@ -12,7 +12,7 @@ fn fingerprint(script: &Script) -> u64 {
 
 impl Functions {
     pub fn of(sandbox: &Sandbox, loaded: &Loaded) -> Self {
-        let mut functions = Self::default();
+        let mut functions = Self { helpers: sandbox.own_helpers(), ..Self::default() };
         for (name, script) in sandbox.saved() {
             if loaded.functions.iter().any(|named| named == name) {
                 functions.named.insert(name.into(), StoredScript::of(script));
@@ -26,7 +26,7 @@ impl Functions {
     /// Today's sandbox with the functions of then. One that the script does not name, and so could
     /// reach only by a computed name, is left out if it has changed.
     pub fn restore(&self, today: &Sandbox) -> Result<Sandbox> {
-        let mut sandbox = today.clone();
+        let mut sandbox = today.clone().with_helpers(&self.helpers);
         for (name, script) in today.saved() {
             if self.others.get(name) != Some(&fingerprint(script)) {
                 sandbox = sandbox.without_function(name);

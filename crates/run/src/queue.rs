@@ -137,7 +137,7 @@ fn outcome_of(log: &Log) -> Result<Run> {
     let record = log.record();
     let error = match (state.status(), record.error) {
         (RunStatus::UnknownOutcome, _) => {
-            log.unknown_outcome("a write was sent, and its answer never recorded")
+            log.unknown_outcome("the run has sent a write that may or may not have happened")
         }
         (_, Some((kind, message))) => {
             Error::new(kind, message).with_remedy(record.remedy).at(end.place).private()

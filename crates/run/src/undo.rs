@@ -131,6 +131,9 @@ impl Reversal {
                 }
             }
         }
+        if runner.is_dry && !writes.is_empty() && log.state().was_stopped_by_a_limit() {
+            doubts.push(format!("now that its undo is planned, run {} cannot be resumed", log.id));
+        }
         let code = format!(
             "for (const {{ id, method, args, result }} of input) {{\n  {UNDO_MARK}\n{cases}}}\nreturn input.length;"
         );

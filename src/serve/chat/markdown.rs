@@ -28,7 +28,7 @@ pub(super) fn of_outcome(outcome: &Value) -> String {
         (Some(message), _) => vec!["The script failed:".into(), inert(message)],
         _ if !calls.is_empty() => {
             let advice = format!(
-                "This waits for approval, on standin's page or with `standin approve {} --revision {}`:",
+                "This waits for approval, on standin's page or with `standin approve {} --revision {}` and the server's sources:",
                 outcome["run"].as_str().unwrap_or_default(),
                 outcome["revision"]
             );

@@ -13,14 +13,14 @@ use serde_json::Value;
 use markdown::with_warnings;
 use pasted::{AnswerMarks, EarlierAnswers};
 pub(super) use protocols::{anthropic, models, openai};
-use threads::{Exchange, Thread};
+use threads::{Client, Exchange, Thread};
 
 use super::config;
 use super::request::RequestContext;
 use crate::model::{Model, Usage};
 use crate::{ErrorKind, Response, Result};
 
-const NOT_SENT: &str = "This message repeats an earlier answer, which is private, so it was not sent to the model. Ask again without it.";
+const NOT_SENT: &str = "This message repeats an earlier answer, which is private, so it was not sent to the model. Ask again without it, or name what you need from it in a sentence of your own.";
 const SYSTEM_NOT_SENT: &str =
     "the system message repeats an earlier answer, so it was not sent to the model";
 
@@ -92,7 +92,10 @@ impl Chat {
 
     /// Takes pasted answers out of what goes to the model, and says whether the request itself may go.
     fn leave_out_pasted(&mut self, answers: &EarlierAnswers, warnings: &mut Vec<String>) -> bool {
-        if answers.are_in_request(&self.request, self.earlier.is_empty()) {
+        let in_this_chat = self.earlier.iter().map(|it| it.answer.as_str());
+        if answers.are_in_request(&self.request, self.earlier.is_empty())
+            || pasted::quotes_a_selection(&self.request, in_this_chat)
+        {
             return false;
         }
         if answers.are_in(&self.system) {
@@ -111,10 +114,11 @@ impl Chat {
         if answers.as_ref().is_some_and(|it| !self.leave_out_pasted(it, &mut warnings)) {
             return Ok((NOT_SENT.into(), Usage::default()));
         }
-        let thread = Thread::find(&context, self.user, &self.earlier, &self.request).await;
+        let client = Client { user: self.user, system: threads::mark_of(&self.system) };
+        let thread = Thread::find(&context, client, &self.earlier, &self.request).await;
         // A request that the model has been sent once is no secret from it.
         let history = thread.history(&self.earlier, |request| {
-            answers.as_ref().is_none_or(|it| !it.are_in(request))
+            answers.as_ref().is_none_or(|it| !it.are_in_request(request, true))
         });
         let known_turns = history.turns().len();
         context.session.clone_from(&thread.session);
@@ -140,6 +144,7 @@ impl Chat {
                 if matches!(error.kind(), ErrorKind::Model | ErrorKind::Config)
                     && !error.wrote() =>
             {
+                thread.give_back(&context).await;
                 return Err(error);
             }
             Err(error) => context.outcome(Err(&error)),

@@ -18,6 +18,8 @@ const MAX_ANSWERS: u32 = 500;
 const PHRASE: usize = 6;
 /// Of a longer answer, this many phrases and lines are kept, evenly spread.
 const MAX_MARKS: usize = 256;
+/// A line with fewer letters and digits, such as `5` or `yes`, is in too many honest messages.
+const SHORTEST_LINE: usize = 4;
 /// A front end asks for a title within so many seconds of the answer.
 const JUST_NOW: i64 = 60;
 
@@ -25,7 +27,9 @@ const JUST_NOW: i64 = 60;
 #[derive(Serialize, Deserialize)]
 pub(super) struct AnswerMarks {
     phrases: Vec<u64>,
+    /// Those of several words. One word alone is too often what a person would type.
     lines: Vec<u64>,
+    lone_words: Vec<u64>,
     time: i64,
 }
 
@@ -59,9 +63,15 @@ impl AnswerMarks {
         let known: HashSet<String> = words(known).into_iter().collect();
         let private =
             |words: &[String]| words.iter().any(|it| !known.contains(it)).then(|| mark(words));
+        let is_telling = |line: &Vec<String>| {
+            line.concat().chars().count() >= SHORTEST_LINE || !line.concat().is_ascii()
+        };
+        let (lines, lone_words): (Vec<_>, Vec<_>) =
+            answer.lines().map(words).filter(is_telling).partition(|line| line.len() > 1);
         Self {
             phrases: spread(words(answer).windows(PHRASE).filter_map(private).collect()),
-            lines: spread(answer.lines().filter_map(|line| private(&words(line))).collect()),
+            lines: spread(lines.iter().filter_map(|line| private(line)).collect()),
+            lone_words: spread(lone_words.iter().filter_map(|line| private(line)).collect()),
             time: jiff::Timestamp::now().as_second(),
         }
     }
@@ -91,49 +101,64 @@ impl EarlierAnswers {
 
     fn add(&mut self, answer: AnswerMarks) {
         if jiff::Timestamp::now().as_second() - answer.time <= JUST_NOW {
-            self.latest_lines.extend(&answer.lines);
+            self.latest_lines.extend(answer.lines.iter().chain(&answer.lone_words));
         }
         self.phrases.extend(answer.phrases);
         self.lines.extend(answer.lines);
     }
 
-    /// Whether a text has a transcript, a phrase of an answer, or a line of one among its own lines.
+    /// Whether a text has a phrase of an answer, a line of one among its own lines, or a line of
+    /// the latest ones after a colon.
     pub fn are_in(&self, text: &str) -> bool {
-        let is_copied_line = |line: &str| {
-            let after_label = line.split_once(':').map_or(line, |(_, rest)| rest);
-            [line, after_label].iter().any(|it| self.lines.contains(&mark(&words(it))))
+        let text = text.replace("\\n", "\n");
+        let is_among = |lines: &HashSet<u64>, part: &str| lines.contains(&mark(&words(part)));
+        let is_introduced = |line: &str| {
+            line.match_indices(':').take(8).any(|(at, _)| is_among(&self.latest_lines, &line[at..]))
         };
-        is_transcript(text)
-            || words(text).windows(PHRASE).any(|it| self.phrases.contains(&mark(it)))
-            || text.trim().lines().nth(1).is_some() && text.lines().any(is_copied_line)
+        words(&text).windows(PHRASE).any(|it| self.phrases.contains(&mark(it)))
+            || text.trim().contains('\n') && text.lines().any(|line| is_among(&self.lines, line))
+            || text.lines().any(is_introduced)
     }
 
-    /// A front end's own requests begin a chat, just after the answer. There, a quoted line counts too.
+    /// A front end's own requests begin a chat, just after the answer. There, a line in quotes or alone counts too.
     pub fn are_in_request(&self, text: &str, begins_chat: bool) -> bool {
         let quotes_a_line = || {
-            let text = text.replace("\\n", "\n");
-            let mut parts = text.split(['\n', ':', '"', '“', '”', '`', '<', '>']).skip(1);
+            let mut parts = text.split(['\n', ':', '"', '“', '”', '`', '<', '>']);
             parts.any(|it| self.latest_lines.contains(&mark(&words(it))))
         };
-        self.are_in(text) || begins_chat && quotes_a_line()
+        let is_one_question = !text.trim().contains('\n') && text.trim_end().ends_with('?');
+        is_transcript(text)
+            || self.are_in(text)
+            || begins_chat && !is_one_question && quotes_a_line()
     }
+}
+
+/// Whether a block quote or a fence has a part of one of these answers, as when a person selects it and presses "Explain".
+pub(super) fn quotes_a_selection<'a>(text: &str, answers: impl Iterator<Item = &'a str>) -> bool {
+    let spaced = |text: &str| format!(" {} ", words(text).join(" "));
+    let block_quotes = text.lines().filter(|line| line.trim_start().starts_with('>'));
+    let fenced = text.split("```").skip(1).step_by(2).flat_map(str::lines);
+    let is_telling = |quote: &String| quote.trim().chars().count() >= SHORTEST_LINE;
+    let quotes: Vec<String> =
+        block_quotes.chain(fenced).map(spaced).filter(is_telling).take(MAX_MARKS).collect();
+    !quotes.is_empty()
+        && answers.map(spaced).any(|answer| quotes.iter().any(|it| answer.contains(it)))
 }
 
 /// Whether it has both sides of a chat under their roles. This needs no memory of the answers.
 fn is_transcript(text: &str) -> bool {
     let text = text.replace("\\n", "\n").to_lowercase();
-    let has_turn_of = |roles: &[&str]| {
-        let is_role =
-            |label: &str| roles.contains(&label.trim_matches(|c: char| !c.is_alphanumeric()));
-        let is_labelled =
-            |line: &str| line.split_once(':').is_some_and(|(label, _)| is_role(label));
-        let is_tagged = |role: &&str| {
-            text.contains(&format!("<{role}>")) || text.contains(&format!("[{role}]"))
+    let packed: String = text.split_whitespace().collect::<String>().replace('\\', "");
+    let has_turn_of = |role: &&str| {
+        let is_label = |line: &str| {
+            let (label, rest) = line.split_once(':').unwrap_or_default();
+            // Before other text, "response" is as likely the name of a column.
+            label.trim_matches(|c: char| !c.is_alphanumeric()) == *role
+                && (*role != "response" || rest.trim().is_empty())
         };
-        let is_json_role = |pair: &[String]| pair[0] == "role" && is_role(&pair[1]);
-        text.lines().any(is_labelled)
-            || roles.iter().any(is_tagged)
-            || words(&text).windows(2).any(is_json_role) && text.contains("\"role")
+        let markups = [format!("<{role}>"), format!("[{role}]"), format!(r#""role":"{role}""#)];
+        text.lines().any(is_label) || markups.iter().any(|it| packed.contains(it))
     };
-    has_turn_of(&["user", "human"]) && has_turn_of(&["assistant", "ai", "bot", "response"])
+    ["user", "human"].iter().any(has_turn_of)
+        && ["assistant", "ai", "bot", "response"].iter().any(has_turn_of)
 }

@@ -3,6 +3,7 @@
 //! Each answer is noted with the session that gave it. The next message after that answer takes the
 //! note, so two chats that have said the same so far still get a session each.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -26,11 +27,19 @@ pub(super) struct Exchange {
     pub answer: String,
 }
 
+/// What a client says of a chat besides its messages.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Client {
+    pub user: Option<String>,
+    /// The mark of its system message.
+    pub system: u64,
+}
+
 /// One answer that was given after a sequence of requests.
 #[derive(Default, Serialize, Deserialize)]
 struct Answered {
     session: String,
-    user: Option<String>,
+    client: Client,
     answer: u64,
     turn: Option<Turn>,
     /// The sequence with the request that followed, once one has.
@@ -39,7 +48,9 @@ struct Answered {
 
 pub(super) struct Thread {
     pub session: String,
-    user: Option<String>,
+    client: Client,
+    /// Stands for its earlier requests, if it has any.
+    before: Option<u64>,
     /// Stands for all its requests, the new one too.
     sequence: u64,
     /// What the model did for each earlier request, if that is known.
@@ -101,7 +112,7 @@ impl Thread {
     /// In doubt it is a new session, which has lost its notes and shares nobody's.
     pub async fn find(
         context: &RequestContext,
-        user: Option<String>,
+        client: Client,
         earlier: &[Exchange],
         request: &str,
     ) -> Self {
@@ -114,12 +125,13 @@ impl Thread {
             earlier.iter().map(|it| (add(&it.request), mark_of(&it.answer))).collect();
         let sequence = add(request);
         let namespace = context.namespace("turns");
-        let own_user = user.clone();
+        let own_client = client.clone();
+        let before = marks.last().map(|(sequence, _)| *sequence);
         let recall = move |store: &dyn KeyValueStore| {
             let notes = Notes { store, namespace };
             let Some(&(before, answer)) = marks.last() else { return Ok((None, Vec::new())) };
             let session =
-                notes.change(before, |all| take_session(all, &own_user, answer, sequence))?;
+                notes.change(before, |all| take_session(all, &own_client, answer, sequence))?;
             let turn =
                 |&(sequence, _): &(u64, u64)| Ok(turn_of(notes.get(sequence)?, session.as_deref()));
             let turns = marks.iter().map(turn).collect::<Result<_>>()?;
@@ -127,7 +139,7 @@ impl Thread {
         };
         let (session, turns) = context.state.with_store(recall).await.unwrap_or_default();
         let session = session.unwrap_or_else(|| format!("chat {:032x}", fastrand::u128(..)));
-        Self { session, user, sequence, turns }
+        Self { session, client, before, sequence, turns }
     }
 
     /// A request that this server has not answered is left out unless `may_send` accepts it.
@@ -140,11 +152,25 @@ impl Thread {
         earlier.iter().enumerate().filter_map(turn).collect()
     }
 
+    /// For a request that got no answer, so that a reworded one finds the same session.
+    pub async fn give_back(self, context: &RequestContext) {
+        let Some(before) = self.before else { return };
+        let namespace = context.namespace("turns");
+        let free = move |store: &dyn KeyValueStore| {
+            Notes { store, namespace }.change(before, |all| {
+                for own in all.iter_mut().filter(|it| it.session == self.session) {
+                    own.followed_by = None;
+                }
+            })
+        };
+        _ = context.state.with_store(free).await;
+    }
+
     /// If this fails, the chat goes on in a new session.
     pub async fn note_answer(self, context: &RequestContext, answer: &str, turn: Option<Turn>) {
         let answered = Answered {
             session: self.session,
-            user: self.user,
+            client: self.client,
             answer: mark_of(answer),
             turn: turn.filter(|it| it.request.len() <= REMEMBERED),
             followed_by: None,
@@ -165,17 +191,29 @@ impl Thread {
 /// went on with this same request, and now asks again.
 fn take_session(
     all: &mut [Answered],
-    user: &Option<String>,
+    client: &Client,
     answer: u64,
     sequence: u64,
 ) -> Option<String> {
-    let fits = |it: &Answered| it.answer == answer && it.user == *user;
-    if let Some(free) = all.iter_mut().rfind(|it| fits(it) && it.followed_by.is_none()) {
+    let mut alike: Vec<&mut Answered> =
+        all.iter_mut().filter(|it| it.answer == answer && it.client.user == client.user).collect();
+    // A system message may change from turn to turn, as with the time of day. It counts only among several chats.
+    if alike.len() > 1 {
+        alike.retain(|it| it.client.system == client.system);
+    }
+    // Chats whose scripts differed may have different notes, and nothing says which one this is.
+    let script = |it: &Answered| it.turn.as_ref().map(|turn| turn.script.clone());
+    let scripts: HashSet<_> =
+        alike.iter().filter(|it| it.followed_by.is_none()).map(|it| script(it)).collect();
+    if scripts.len() > 1 {
+        return None;
+    }
+    if let Some(free) = alike.iter_mut().rfind(|it| it.followed_by.is_none()) {
         free.followed_by = Some(sequence);
         return Some(free.session.clone());
     }
-    let mut repeated = all.iter().filter(|it| fits(it) && it.followed_by == Some(sequence));
-    repeated.next().filter(|_| repeated.next().is_none()).map(|it| it.session.clone())
+    alike.retain(|it| it.followed_by == Some(sequence));
+    if let [only] = &alike[..] { Some(only.session.clone()) } else { None }
 }
 
 /// Another chat's script for the same requests will do, but nothing that it learnt of the data.

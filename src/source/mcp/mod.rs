@@ -5,8 +5,9 @@ mod config;
 mod connect;
 mod sse;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rmcp::ServiceError;
@@ -161,6 +162,10 @@ struct Tools {
     timeout: Duration,
 }
 
+/// The writes of one run that a tool has answered with an error, each with its arguments.
+#[derive(Default)]
+struct FailedWrites(Mutex<HashSet<String>>);
+
 impl Tools {
     fn failed(&self, code: &str, message: &str) -> ApiError {
         ApiError::new(code, clip(&self.secrets.hide(message), 2000))
@@ -188,6 +193,16 @@ impl Source for Tools {
             Some(Value::Object(fields)) => fields,
             _ => Arguments::new(),
         });
+        // Servers give `isError` for any exception, also for one that came after the work.
+        let failed_writes = context.shared::<FailedWrites>();
+        let failed_writes = || failed_writes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let write = (method.effect() != Effect::Read)
+            .then(|| json!([params.name, params.arguments]).to_string());
+        if write.as_ref().is_some_and(|write| failed_writes().contains(write)) {
+            return Err(ApiError::unknown_outcome(
+                "the script tried it again, and the tool's error does not say whether the first try took effect",
+            ));
+        }
         let call = self.connection.service.call_tool(params);
         let result = match tokio::time::timeout(self.timeout, call).await {
             Ok(Ok(result)) => json!(result),
@@ -202,6 +217,7 @@ impl Source for Tools {
         };
         let mut value = value(&result);
         if result["isError"] == true {
+            failed_writes().extend(write);
             let said = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             return Err(self.failed("tool", &said));
         }

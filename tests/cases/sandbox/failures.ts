@@ -50,28 +50,28 @@ const found = ["fetch", "require", "process", "std", "os", "eval", "WebAssembly"
 throw new Error(`found ${found.length}`); // fails: Exception found 0
 
 // case: a busy loop that catches, with no line
-for (;;) { try { while (true) {} } catch {} } // fails: Limit --timeout
+for (;;) { try { while (true) {} } catch {} } // fails: Limit Limits::time
 
 // case: busy loops in promises' executors, with no line
-for (;;) { try { new Promise(() => { while (true) {} }); } catch {} } // fails: Limit --timeout
+for (;;) { try { new Promise(() => { while (true) {} }); } catch {} } // fails: Limit Limits::time
 
 // case: a loop over a heavy built-in, with no line
-const big = Array(300_000).fill("text"); for (;;) { try { JSON.stringify(big); } catch {} } // fails: Limit --timeout
+const big = Array(300_000).fill("text"); for (;;) { try { JSON.stringify(big); } catch {} } // fails: Limit Limits::time
 
 // case: endless awaits, with no line
-for (;;) await 0; // fails: Limit --timeout
+for (;;) await 0; // fails: Limit Limits::time
 
 // case: a long sleep, with no line
-await new Promise((done) => setTimeout(done, 1e9)); // fails: Limit --timeout
+await new Promise((done) => setTimeout(done, 1e9)); // fails: Limit Limits::time
 
 // case: memory, though it is caught, with no line
-try { const all = []; for (;;) all.push({ n: all.length }); } catch { return 1; } // fails: Limit --memory
+try { const all = []; for (;;) all.push({ n: all.length }); } catch { return 1; } // fails: Limit Limits::memory
 
 // case: a small graph that unfolds, with no line
-let tree: any = 1; for (let n = 0; n < 60; n++) tree = [tree, tree]; return tree; // fails: Limit --memory
+let tree: any = 1; for (let n = 0; n < 60; n++) tree = [tree, tree]; return tree; // fails: Limit Limits::memory
 
 // case: recursion
-const deeper = (n: number): number => deeper(n + 1) + 1; return deeper(0); // fails: Limit --stack
+const deeper = (n: number): number => deeper(n + 1) + 1; return deeper(0); // fails: Limit Limits::stack
 
 // case: logs, though it is caught
-for (;;) { try { console.log("x".repeat(100_000)); } catch {} } // fails: Limit --max-logs
+for (;;) { try { console.log("x".repeat(100_000)); } catch {} } // fails: Limit Limits::log_size

@@ -147,3 +147,81 @@ async fn a_run_that_met_a_limit_is_resumed_and_pays_nobody_twice() {
         assert_eq!(world.writes(), ["a 1", "b 1", "c 1"]);
     }
 }
+
+#[tokio::test]
+async fn an_mcp_write_is_sent_again_only_if_it_was_never_run() {
+    let tool_error =
+        json!({ "result": { "content": [{ "type": "text", "text": "504" }], "isError": true } });
+    let rpc_error = |code: i32| json!({ "error": { "code": code, "message": "m" } });
+    for (answer, code, calls, ends_well) in [
+        (tool_error.clone(), retrying("api.pay({})"), 1, false),
+        (tool_error, "return api.pay({}).catch(() => 'caught');".into(), 1, true),
+        (rpc_error(-32603), retrying("api.pay({})"), 1, false),
+        (rpc_error(-32602), retrying("api.pay({})"), 3, true),
+    ] {
+        let server = Server::answering(move |_, request| {
+            let mut reply = match request["method"].as_str() {
+                Some("initialize") => {
+                    json!({ "result": { "protocolVersion": "2025-03-26", "capabilities": { "tools": {} }, "serverInfo": { "name": "t", "version": "1" } } })
+                }
+                Some("tools/list") => {
+                    json!({ "result": { "tools": [{ "name": "pay", "inputSchema": { "type": "object" } }] } })
+                }
+                Some("tools/call") => answer.clone(),
+                _ if request.get("id").is_some() => {
+                    json!({ "error": { "code": -32601, "message": "unknown" } })
+                }
+                _ => return (202, "", String::new()),
+            };
+            reply["jsonrpc"] = "2.0".into();
+            reply["id"] = request["id"].clone();
+            (200, "Content-Type: application/json\r\n", reply.to_string())
+        });
+        let live = standin::source::Mcp::url(&server.url).open().await.unwrap();
+        let done = run(&Runner::new(live).allow_writes(), &code).await;
+        let sent = server.requests().iter().filter(|(_, body)| body.contains("tools/call")).count();
+        assert_eq!((sent, done.is_ok()), (calls, ends_well), "{code}");
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_outlasts_a_timer_is_not_repeated_in_silence() {
+    let sent = Arc::new(Mutex::new(0));
+    let count = sent.clone();
+    let pay = Handler::new("pay", Effect::Write, move |_: u32| {
+        *count.lock().unwrap() += 1;
+        async {
+            tokio::time::sleep(Duration::from_millis(400)).await;
+            Ok(())
+        }
+    });
+    let runner = Runner::new(Live::from_handlers([pay]).unwrap()).allow_writes();
+    let gives_up = "const first = api.pay(1);\nawait Promise.race([first, new Promise((go) => setTimeout(go, 1))]);\n";
+    let error =
+        failed(run(&runner, &format!("{gives_up}await api.pay(1);")).await, ErrorKind::Denied);
+    assert_eq!((*sent.lock().unwrap(), error.made().expose().len()), (1, 1));
+    let late = run(&runner, &format!("{gives_up}await first;\nawait api.pay(1);")).await.unwrap();
+    assert!(late.warnings().expose()[0].contains("happened twice"));
+    let meant =
+        run(&runner, &format!("{gives_up}await Promise.all([first, api.pay(2), api.pay(2)]);"))
+            .await
+            .unwrap();
+    assert_eq!((meant.made().expose().len(), meant.warnings().expose().len()), (3, 0));
+}
+
+#[tokio::test]
+async fn an_unknown_write_is_named_and_a_wrong_resolution_can_be_corrected_until_the_resume() {
+    let world = World::new();
+    world.books.lock().unwrap().fault = Some(ApiError::unknown_outcome("lost"));
+    let runner = world.runner().allow_writes();
+    let error = run(&runner, THREE).await.unwrap_err();
+    assert!(error.message().expose().contains(r#"whether api.pay("a", 1) happened"#));
+    assert!(!error.to_string().contains("\"a\""));
+    let id = error.run().unwrap();
+    let resolve = |found| world.journal().resolve(id, None, found, "Ada");
+    resolve(standin::Resolution::Applied(None)).unwrap();
+    resolve(standin::Resolution::NotApplied).unwrap();
+    value(runner.resume(id).await);
+    assert_eq!(world.writes(), ["a 1", "b 1", "c 1"]);
+    assert!(resolve(standin::Resolution::NotApplied).is_err());
+}

@@ -154,3 +154,16 @@ async fn before_call_sees_each_call_that_is_made_once_and_no_other() {
     failed(runner.approve(&world.journal().run(&id).unwrap(), "Ada").await, ErrorKind::Denied);
     assert_eq!(*seen.lock().unwrap(), ["balance", "pay"]);
 }
+
+#[tokio::test]
+async fn a_paused_run_keeps_its_helpers_too() {
+    let world = World::new();
+    let with = |payee: &str| {
+        let helpers = Sandbox::new().helpers(&format!("function payee() {{ return '{payee}'; }}"));
+        world.runner().sandbox(helpers.unwrap())
+    };
+    let (id, _) =
+        paused(run(&with("b"), "await api.pay('a', 1);\nawait api.pay(payee(), 2);").await);
+    value(with("other").allow_writes().resume(&id).await);
+    assert_eq!(world.writes(), ["a 1", "b 2"]);
+}

@@ -100,3 +100,27 @@ async fn a_script_cannot_tell_the_journal_what_it_reverses() {
     let done = run(&world.runner().allow_writes(), code).await.unwrap();
     assert_eq!((done.value().expose(), done.logs().expose().len()), (&json!("undefined"), 1));
 }
+
+#[tokio::test]
+async fn a_sources_warning_lasts_over_a_pause_unless_it_is_settled() {
+    let world = World::new();
+    let page = standin::Handler::with_context(
+        "page",
+        standin::Effect::Read,
+        async |number: u32, context: CallContext| {
+            match number {
+                1 => context.warn_about("page 2", "a page is unread"),
+                _ => context.settle("page 2"),
+            }
+            Ok(())
+        },
+    );
+    let live = world.live().merge(Live::from_handlers([page]).unwrap()).unwrap();
+    let runner = Runner::new(live).journal(world.journal());
+    for (rest, warnings) in [("", 1), ("await api.page(2);", 0)] {
+        let code = format!("await api.page(1);\nawait api.pay('a', 1);\n{rest}");
+        let (id, _) = crate::writes::paused(run(&runner, &code).await);
+        let done = runner.clone().allow_writes().resume(&id).await.unwrap();
+        assert_eq!(done.warnings().expose().len(), warnings);
+    }
+}

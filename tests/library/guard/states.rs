@@ -1,7 +1,7 @@
 //! Drives runs through random pauses, approvals, failures, limits and crashes.
 //!
 //! Whatever happens: nobody is paid twice or without consent, the journal agrees with the bank, and
-//! a run's status changes only as the diagram in `docs/architecture.md` allows.
+//! a run that has ended for good never changes.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -141,7 +141,12 @@ impl Trial {
                 } else {
                     Resolution::NotApplied
                 };
-                _ = self.journal.resolve(id, unknown.map(|it| it.id), found, "Ada");
+                _ = self.journal.resolve(
+                    id,
+                    Some(unknown.map_or(u64::MAX, |it| it.id)),
+                    found,
+                    "Ada",
+                );
             }
         }
     }
@@ -191,7 +196,7 @@ async fn no_sequence_of_events_pays_twice_or_loses_a_payment() {
         }
     }
     for change in [
-        (Planned, RunStatus::Ok),
+        (Planned, Paused),
         (Paused, RunStatus::Ok),
         (Paused, Failed),
         (Paused, UnknownOutcome),

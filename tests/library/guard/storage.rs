@@ -142,3 +142,24 @@ async fn an_export_goes_on_past_a_damaged_run_and_says_so() {
     let read: Vec<bool> = Journal::new(store).export().unwrap().map(|it| it.is_ok()).collect();
     assert_eq!(read, [false, true, false, true]);
 }
+
+#[tokio::test]
+async fn an_undo_stays_with_its_run_and_a_half_done_run_stays_until_it_is_denied() {
+    let world = World::new();
+    let store = Memory::default();
+    let runner = runner(&world, &store).allow_writes();
+    let journal = Journal::new(store.clone());
+    let done = run(&runner, PAY).await.unwrap();
+    let undo = runner.undo(done.id().unwrap(), "Ada").await.unwrap();
+    store.age(undo.id().unwrap(), usize::MAX);
+    assert_eq!(journal.prune(DAY).unwrap(), 0);
+    assert_eq!(journal.prune(Duration::ZERO).unwrap(), 2);
+
+    let mut limits = standin::Limits::default();
+    limits.calls = 1;
+    let limited = runner.sandbox(standin::Sandbox::new().limits(limits));
+    let stopped = run(&limited, "for (;;) await api.pay('a', 1);").await.unwrap_err();
+    assert_eq!(journal.prune(Duration::ZERO).unwrap(), 0);
+    journal.deny(stopped.run().unwrap(), "Ada").unwrap();
+    assert_eq!(journal.prune(Duration::ZERO).unwrap(), 1);
+}

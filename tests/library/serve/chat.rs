@@ -11,11 +11,20 @@ use crate::fixture::{SECRET, call};
 impl Site {
     /// The texts are the user's and the assistant's in turn.
     async fn chat(&self, texts: &[&str]) -> String {
+        self.chat_under("", texts).await
+    }
+
+    async fn chat_under(&self, system: &str, texts: &[&str]) -> String {
         let message = |(text, role): (&&str, &str)| json!({ "role": role, "content": text });
         let messages: Value =
             texts.iter().zip(["user", "assistant"].into_iter().cycle()).map(message).collect();
-        let (status, reply) =
-            self.send("ada", "POST /v1/chat/completions", json!({ "messages": messages })).await;
+        let (status, reply) = self
+            .send(
+                "ada",
+                "POST /v1/chat/completions",
+                json!({ "system": system, "messages": messages }),
+            )
+            .await;
         assert_eq!(status, 200, "{reply}");
         reply["choices"][0]["message"]["content"].as_str().unwrap().into()
     }
@@ -56,6 +65,11 @@ async fn chats_that_begin_alike_each_keep_their_own_notes() {
             "7731"
         );
     }
+    let under = async |system: &str, texts: &[&str]| site.chat_under(system, texts).await;
+    under("For Alice", &["Stash"]).await;
+    under("For Bob", &["Stash"]).await;
+    assert_eq!(under("For Alice", &["Stash", &kept, "Fetch"]).await, "7731");
+    assert_eq!(under("For Alice", &["Stash", &kept, "Fetch it"]).await, "nothing");
     assert_eq!(site.chat(&["Howdy", "an answer from elsewhere", "Fetch"]).await, "nothing");
 }
 
@@ -74,6 +88,8 @@ async fn an_answer_that_a_front_end_pastes_back_never_reaches_the_model() {
             json!([{ "role": "user", "content": "?" }, { "role": "assistant", "content": answer }])
         ),
         format!("> {answer}\n\nExplain"),
+        format!("Answer: {answer}"),
+        answer.clone(),
         format!("Make a title for \"{answer}\""),
         "USER: Who?\nASSISTANT: Zanzibar, from before a restart".into(),
     ];
@@ -93,7 +109,16 @@ async fn an_answer_that_a_front_end_pastes_back_never_reaches_the_model() {
             .to_string()
             .contains("system message")
     );
+    assert!(
+        site.chat(&["Where from?", &answer, "> Zanzibar\n\nExplain"])
+            .await
+            .contains("was not sent")
+    );
+    let inline = format!("Suggest follow-ups for this answer: \"{answer}\"");
+    assert!(site.chat(&["Where from?", &answer, &inline]).await.contains("was not sent"));
+    site.chat(&[&format!("Answer: {answer}"), "", "Give a title"]).await;
     assert!(!site.model_has_seen("Zanzibar"));
+    assert_eq!(site.chat(&["Count tickets where\nuser: anna\nresponse: none"]).await, SECRET);
 
     // What a person types is their own to send.
     assert_eq!(

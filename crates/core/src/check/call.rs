@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
             && self.signature_of(&function).is_none()
             && self.written_to(Origin::Declared, name).is_none()
         {
-            self.error(member.prop.span(), |this| this.missing_member(owner, name));
+            self.no_member(member.prop.span(), owner, name);
             return self.unchecked(arguments);
         }
         let (result, given) = self.invoke(&function, &site, false);

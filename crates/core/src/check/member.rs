@@ -85,11 +85,11 @@ impl<'a> Checker<'a> {
                     && self.is_dictionary(owner)
                     && !matches!(value.widened(), Type::Number | Type::Any) =>
             {
-                self.error(span, |this| this.missing_member(owner, name))
+                self.no_member(span, owner, name)
             }
             Some(value) if self.learnt.tested.contains(name) => value.present(),
             Some(value) => value,
-            None => self.error(span, |this| this.missing_member(owner, name)),
+            None => self.no_member(span, owner, name),
         }
     }
 

@@ -209,23 +209,24 @@ impl Checker<'_> {
                 return format!("`{name}` is an array's, and this is an object; {advice}");
             }
         }
+        let title = members.iter().rev().find_map(|member| match member {
+            Type::Object(object) => object.name.as_deref(),
+            _ => None,
+        });
+        unknown_field(name, title.unwrap_or("this object"), &self.field_names(owner))
+    }
+
+    /// Those of any object that it may be.
+    pub fn field_names(&mut self, owner: &Type) -> Vec<Atom> {
         let mut known: Vec<Atom> = Vec::new();
-        let mut title = "this object".to_owned();
-        for member in &members {
+        for member in &self.alternatives(&owner.clone().present()) {
             if let Type::Object(object) = member {
-                known.extend(
-                    self.with_writes(object)
-                        .fields
-                        .keys()
-                        .filter(|it| !known.contains(it))
-                        .take(500)
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                );
-                title = object.name.as_ref().map_or(title, Atom::to_string);
+                let object = self.with_writes(object);
+                let new = object.fields.keys().filter(|it| !known.contains(it));
+                known.extend(new.take(500).cloned().collect::<Vec<_>>());
             }
         }
-        unknown_field(name, &title, &known)
+        known
     }
 
     fn builtin_advice(&mut self, owner: &Type, interface: &Atom, name: &Atom) -> String {

@@ -30,6 +30,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use swc_core::common::{Span, SyntaxContext};
 use swc_core::ecma::ast::{Id, ModuleItem};
+use swc_core::ecma::atoms::Atom;
 
 pub use comparison::{Comparison, Relation};
 pub use messages::unknown_field;
@@ -154,11 +155,26 @@ impl<'a> Checker<'a> {
     fn error(&mut self, span: Span, message: impl FnOnce(&mut Self) -> String) -> Type {
         if self.listening() {
             let problem = Problem::error(ErrorKind::Type, span, message(self));
-            if !self.problems.contains(&problem) {
-                self.problems.push(problem);
-            }
+            self.add_once(problem);
         }
         Type::Any
+    }
+
+    /// The error for a member that `owner` lacks.
+    fn no_member(&mut self, span: Span, owner: &Type, name: &Atom) -> Type {
+        if self.listening() {
+            let mut problem =
+                Problem::error(ErrorKind::Type, span, self.missing_member(owner, name));
+            problem.known_fields = self.field_names(owner).iter().map(Atom::to_string).collect();
+            self.add_once(problem);
+        }
+        Type::Any
+    }
+
+    fn add_once(&mut self, problem: Problem) {
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
     }
 
     fn warn(&mut self, span: Span, message: String) {

@@ -104,6 +104,7 @@ fn problem(line: &str, body: &str) -> Option<Problem> {
     let word = body[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
     Some(Problem {
         remedy: None,
+        known_fields: Vec::new(),
         kind: ErrorKind::Type,
         severity: Severity::Error,
         span: start..start + word,

@@ -34,6 +34,7 @@ impl Mock {
                     place,
                     span,
                     remedy: None,
+                    known_fields: Vec::new(),
                 });
             }
         }

@@ -102,6 +102,25 @@ impl Sandbox {
         self
     }
 
+    #[doc(hidden)]
+    pub fn own_helpers(&self) -> Vec<Helpers> {
+        let helpers = |extra: &Extra| match extra {
+            Extra::Helpers(helpers) => Some(helpers.clone()),
+            _ => None,
+        };
+        self.extras.list.iter().filter_map(helpers).collect()
+    }
+
+    /// The same with these in place of its own.
+    #[doc(hidden)]
+    pub fn with_helpers(mut self, helpers: &[Helpers]) -> Self {
+        let list = Arc::make_mut(&mut self.extras.list);
+        list.retain(|extra| !matches!(extra, Extra::Helpers(_)));
+        list.extend(helpers.iter().cloned().map(Extra::Helpers));
+        self.extras.last = Arc::default();
+        self
+    }
+
     /// The saved functions, with their names.
     #[doc(hidden)]
     pub fn saved(&self) -> impl Iterator<Item = (&str, &Script)> {

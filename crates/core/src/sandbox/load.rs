@@ -42,6 +42,7 @@ impl Sandbox {
                     place,
                     span: 0..0,
                     remedy: error.remedy.clone(),
+                    known_fields: Vec::new(),
                 });
                 loaded.prepared.program = None;
             }

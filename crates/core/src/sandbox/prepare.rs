@@ -48,7 +48,7 @@ pub(super) fn screen(code: &str, limits: &Limits) -> Option<Prepared> {
     let (limit, at) = if code.len() > limits.script_size {
         (Limit::ScriptSize, 0)
     } else {
-        (Limit::ScriptDepth, depth::deep_bracket(code, limits.script_depth)?)
+        (Limit::ScriptDepth, depth::deep_text(code, limits.script_depth)?)
     };
     Some(Prepared::refused(Problem::of(&limits.reached(limit), at), code))
 }

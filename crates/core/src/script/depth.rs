@@ -14,8 +14,30 @@ pub fn stack_needed(code: &str) -> usize {
     brackets * (16 << 10) + marks * (4 << 10) + code.len() * 512
 }
 
+/// Where the text first nests too deep to be given to the parser.
+pub fn deep_text(code: &str, limit: usize) -> Option<usize> {
+    deep_bracket(code, limit).or_else(|| long_chain_of_labels(code, limit.max(MIN_CHAIN)))
+}
+
+/// A chain is sought inside strings too, so it must be longer than any real one there.
+const MIN_CHAIN: usize = 1000;
+
+/// In `a: a: a: …` the parser keeps an error for each pair of labels, and cannot be stopped.
+fn long_chain_of_labels(code: &str, limit: usize) -> Option<usize> {
+    let mut at = 0;
+    let mut chain = 0;
+    for part in code.split(':') {
+        chain = if crate::spec::names::is_identifier(part.trim()) { chain + 1 } else { 0 };
+        if chain > limit {
+            return Some(at);
+        }
+        at += part.len() + 1;
+    }
+    None
+}
+
 /// Where brackets first nest deeper than `limit`, outside strings and comments.
-pub fn deep_bracket(code: &str, limit: usize) -> Option<usize> {
+fn deep_bracket(code: &str, limit: usize) -> Option<usize> {
     let bytes = code.as_bytes();
     let mut at = 0;
     let mut depth = 0_usize;

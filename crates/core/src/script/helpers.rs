@@ -17,7 +17,7 @@ fn parsing<T: Send>(
     let refuse =
         |why: &dyn std::fmt::Display| Error::new(ErrorKind::Config, format!("{what}: {why}"));
     let limits = Limits::default();
-    if code.len() > limits.script_size || depth::deep_bracket(code, limits.script_depth).is_some() {
+    if code.len() > limits.script_size || depth::deep_text(code, limits.script_depth).is_some() {
         return Err(refuse(&"it is longer than 512 KB, or nests more than 500 deep"));
     }
     std::thread::scope(|scope| {

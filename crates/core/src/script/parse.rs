@@ -55,6 +55,7 @@ pub struct Problem {
     pub span: Range<usize>,
     pub message: String,
     pub remedy: Option<Remedy>,
+    pub known_fields: Vec<String>,
 }
 
 impl Problem {
@@ -62,7 +63,14 @@ impl Problem {
         // swc counts bytes from 1, and keeps 0 for nodes that have no place.
         let offset = |position: BytePos| (position.0 as usize).saturating_sub(1);
         let span = offset(span.lo)..offset(span.hi);
-        Self { kind, severity: Severity::Error, span, message: message.into(), remedy: None }
+        Self {
+            kind,
+            severity: Severity::Error,
+            span,
+            message: message.into(),
+            remedy: None,
+            known_fields: Vec::new(),
+        }
     }
 
     /// What kept a script from being read at all.
@@ -73,12 +81,21 @@ impl Problem {
             span: at..at,
             message: error.problem().expose().into(),
             remedy: error.remedy().cloned(),
+            known_fields: Vec::new(),
         }
     }
 
     pub fn locate(self, code: &str) -> Diagnostic {
-        let Self { kind, severity, span, message, remedy } = self;
-        Diagnostic { severity, kind, message, place: place(code, span.start), span, remedy }
+        let Self { kind, severity, span, message, remedy, known_fields } = self;
+        Diagnostic {
+            severity,
+            kind,
+            message,
+            place: place(code, span.start),
+            span,
+            remedy,
+            known_fields,
+        }
     }
 }
 

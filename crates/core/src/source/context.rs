@@ -60,8 +60,25 @@ pub struct RunContext {
     /// If the run is being carried on: its applied writes, each with its source.
     earlier_writes: Option<Vec<(u64, ApiCall)>>,
     shared: Arc<SharedValues>,
-    /// By topic. A settled one is none.
-    warnings: Mutex<IndexMap<String, Option<String>>>,
+    warnings: Mutex<Warnings>,
+}
+
+#[derive(Default)]
+struct Warnings {
+    /// A settled one is none.
+    by_topic: IndexMap<String, Option<String>>,
+    /// The topics that the journal does not have yet, by their index.
+    changed: IndexSet<usize>,
+}
+
+impl Warnings {
+    fn set(&mut self, topic: String, text: Option<String>) {
+        let is_known = self.by_topic.contains_key(&topic);
+        let may_change = if is_known { text.is_none() } else { self.by_topic.len() < MAX_TOPICS };
+        if may_change {
+            self.changed.insert(self.by_topic.insert_full(topic, text).0);
+        }
+    }
 }
 
 impl RunContext {
@@ -74,9 +91,25 @@ impl RunContext {
         CallContext { run: self.clone(), source, idempotency_key }
     }
 
+    /// As [`CallContext::warn`].
+    pub fn warn(&self, text: String) {
+        lock(&self.warnings).set(text.clone(), Some(text));
+    }
+
+    /// The topics that have changed since this was last asked.
+    pub fn take_changes(&self) -> Vec<(String, Option<String>)> {
+        let Warnings { by_topic, changed } = &mut *lock(&self.warnings);
+        let topics = changed.drain(..).filter_map(|index| by_topic.get_index(index));
+        topics.map(|(topic, text)| (topic.clone(), text.clone())).collect()
+    }
+
+    pub fn restore(&self, changes: &[(String, Option<String>)]) {
+        lock(&self.warnings).by_topic.extend(changes.iter().cloned());
+    }
+
     pub(crate) fn take_warnings(&self) -> Vec<String> {
-        let distinct: IndexSet<String> =
-            lock(&self.warnings).drain(..).filter_map(|(_, text)| text).collect();
+        let all = std::mem::take(&mut *lock(&self.warnings)).by_topic;
+        let distinct: IndexSet<String> = all.into_values().flatten().collect();
         distinct.into_iter().take(MAX_WARNINGS).collect()
     }
 }
@@ -124,25 +157,17 @@ impl CallContext {
 
     /// Gives the run's user a reason to doubt its value. A model never sees it. A run shows the first 20.
     pub fn warn(&self, text: impl Into<String>) {
-        let text = text.into();
-        self.warn_about(text.clone(), text);
+        self.run.warn(text.into());
     }
 
     /// The same, once for each topic, and not at all if the topic is [settled](Self::settle).
     pub fn warn_about(&self, topic: impl Into<String>, text: impl Into<String>) {
-        let mut warnings = lock(&self.run.warnings);
-        if warnings.len() < MAX_TOPICS {
-            warnings.entry(topic.into()).or_insert(Some(text.into()));
-        }
+        lock(&self.run.warnings).set(topic.into(), Some(text.into()));
     }
 
     /// Withdraws the warning about a topic, as when a page that was unread has now been read.
     pub fn settle(&self, topic: impl Into<String>) {
-        let topic = topic.into();
-        let mut warnings = lock(&self.run.warnings);
-        if warnings.len() < MAX_TOPICS || warnings.contains_key(&topic) {
-            warnings.insert(topic, None);
-        }
+        lock(&self.run.warnings).set(topic.into(), None);
     }
 
     #[doc(hidden)]

@@ -21,7 +21,7 @@ pub struct Global {
     pub value: Value,
 }
 
-/// Functions that are defined before each script.
+/// Functions that are defined before each script. The journal stores them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Helpers {
     pub names: Vec<String>,

@@ -48,7 +48,9 @@ fn claim(mut runner: Runner, id: &str) -> Result<Found> {
     let Some(order) = log.state().order.filter(|_| is_due(&log)) else {
         return store_status(&mut log).map(Found::Stopped);
     };
-    if let Err(error) = reopen::expect_sources(&runner, &log) {
+    let may_carry =
+        reopen::expect_user(&runner, &log).and_then(|()| reopen::expect_sources(&runner, &log));
+    if let Err(error) = may_carry {
         return stall(&mut log, &error).map(Found::Stopped);
     }
     runner.allows_writes |= order.allow_writes;

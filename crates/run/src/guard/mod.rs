@@ -9,6 +9,7 @@
 mod cache;
 mod catch_up;
 mod policy;
+mod repeats;
 mod replay;
 mod route;
 mod survey;
@@ -97,6 +98,7 @@ pub(crate) struct Guard {
     ready: VecDeque<(u64, Outcome)>,
     /// Those requests. They are answered before any timer, which is long overdue.
     resumed: HashSet<u64>,
+    outwaited: repeats::Outwaited,
     has_written: bool,
     is_stopped: bool,
 }
@@ -115,6 +117,12 @@ impl Guard {
         planned_clock: Vec<(f64, u64)>,
         findings: Arc<Mutex<Findings>>,
     ) -> Self {
+        // No source is asked again for what is replayed, so none would warn again.
+        for step in &tape {
+            if let Step::Answer { warnings, .. } = step {
+                dispatcher.record().context.restore(warnings);
+            }
+        }
         Self {
             settings,
             dispatcher,
@@ -128,6 +136,7 @@ impl Guard {
             held: Vec::new(),
             ready: VecDeque::new(),
             resumed: HashSet::new(),
+            outwaited: Default::default(),
             has_written: false,
             is_stopped: false,
         }
@@ -161,7 +170,10 @@ impl Guard {
         let method = spec.method(index);
         let is_write = method.effect != Effect::Read;
         let verdict = self.verdict(index);
-        let shown = (verdict != Verdict::Go).then(|| self.describe(index, &given));
+        let shown = (is_write || verdict != Verdict::Go).then(|| self.describe(index, &given));
+        if let Some(write) = shown.as_ref().filter(|it| it.effect != Effect::Read) {
+            self.check_repeat(id, write)?;
+        }
         let mut arguments = self.dispatcher.validate(index, given)?;
         if let Some(input) = self.dispatcher.answer_if_function(index, &mut arguments) {
             return Ok(Some(input));
@@ -291,10 +303,11 @@ impl Guard {
         if matches!(outcome, Err(fault) if fault.is_fatal()) {
             self.is_stopped = true;
         } else if self.replay.is_none() {
+            let context = &self.dispatcher.record().context;
             self.log.lock().tape(|| {
                 let outcome = to_raw_value(outcome).unwrap_or_default();
                 let size = outcome.get().len();
-                (Step::Answer { id, outcome, at_once }, size)
+                (Step::Answer { id, outcome, at_once, warnings: context.take_changes() }, size)
             });
         }
     }
@@ -355,7 +368,11 @@ impl Link for Guard {
 
     fn wait(&mut self, until: Option<f64>) -> Option<(u64, Outcome)> {
         let answer = if self.is_stopped { self.halt() } else { self.next_answer(until) };
-        answer.inspect(|(id, outcome)| self.deliver(*id, outcome, false))
+        match &answer {
+            Some((id, outcome)) => self.deliver(*id, outcome, false),
+            None => self.note_timer(),
+        }
+        answer
     }
 
     fn wind_down(&mut self) {

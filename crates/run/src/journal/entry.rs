@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::guard::SourceId;
+use crate::spec::Helpers;
 use crate::{ApiCall, ErrorKind, Remedy, Script};
 
 /// A field that an older reader may ignore needs no new version.
@@ -109,6 +110,9 @@ pub(crate) enum Step {
         id: u64,
         outcome: Box<RawValue>,
         at_once: bool,
+        /// What sources have warned of or settled since the last answer, by topic.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<(String, Option<String>)>,
     },
     Timer,
     /// So many readings of the clock gave this millisecond.
@@ -153,13 +157,14 @@ pub(crate) struct Begin {
     pub functions: Option<Functions>,
 }
 
-/// The saved functions that a run began with.
+/// The saved functions and helpers that a run began with.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Functions {
     /// Those that its script names, and those that they name.
     pub named: IndexMap<String, StoredScript>,
     /// A fingerprint of each of the rest.
     pub others: IndexMap<String, u64>,
+    pub helpers: Vec<Helpers>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

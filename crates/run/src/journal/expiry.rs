@@ -28,9 +28,9 @@ impl Journal {
     /// Removes the runs that have ended and have not changed for `age`, and counts them.
     ///
     /// One that waits for an approval, a worker, a `resume` or a `resolve` stays however old it is,
-    /// since it may be half done. [`deny`](Self::deny) ends it.
+    /// since it may be half done. So does one that a limit stopped after a write. [`deny`](Self::deny) ends it.
     pub fn prune(&self, age: Duration) -> Result<usize> {
-        let summaries = self.stored_summaries()?.into_iter().flatten();
+        let summaries = self.stored_summaries()?.into_iter().rev().flatten();
         let candidates: Vec<RunSummary> = summaries
             .filter(|run| self.can_see(&run.owner) && has_ended(run))
             .filter(|run| is_older(run.updated.as_ref().unwrap_or(&run.started), age))
@@ -42,7 +42,7 @@ impl Journal {
             for run in batch {
                 let Some(claim) = self.store.claim(&run.id)? else { continue };
                 claims.push(claim);
-                if self.has_expired(run, age) {
+                if self.has_expired(run, age, &expired) {
                     expired.push(run.id.clone());
                 }
             }
@@ -53,12 +53,20 @@ impl Journal {
     }
 
     /// It is read again under its claim: it may have been resumed since, and an old summary has no `updated`.
-    fn has_expired(&self, listed: &RunSummary, age: Duration) -> bool {
-        match Log::read(self, &listed.id) {
-            Ok(log) => log.state().end.is_some() && is_older(&log.state().updated, age),
-            // Damaged entries cannot say more than their summary has.
-            Err(_) => true,
-        }
+    fn has_expired(&self, listed: &RunSummary, age: Duration, expired: &[String]) -> bool {
+        // Damaged entries cannot say more than their summary has.
+        let Ok(log) = Log::read(self, &listed.id) else {
+            return self.store.entries(&listed.id).is_ok();
+        };
+        let state = log.state();
+        let is_half_done =
+            state.was_stopped_by_a_limit() && state.applied_writes().next().is_some();
+        // Without its undo, a run's writes would be reversed again.
+        let is_needed = state.begin.undoes.as_ref().is_some_and(|original| {
+            !expired.contains(original)
+                && !self.store.entries(original).is_ok_and(|it| it.is_empty())
+        });
+        state.end.is_some() && is_older(&state.updated, age) && !is_half_done && !is_needed
     }
 
     /// Prunes on a thread of its own, at most once an hour. It is for after a run, whose time it must not use.

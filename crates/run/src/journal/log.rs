@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use indexmap::IndexSet;
-
 use super::entry::{Begin, End, Entry, Step, VERSION, now};
 use super::{Journal, RunRecord, RunState, RunStatus, RunSummary};
 use crate::error::RunFacts;
+use crate::text::clip;
 use crate::{Error, ErrorKind, Reason, Remedy, Result};
 
 /// Bytes of results that a run may have read and still write or pause.
@@ -125,7 +124,7 @@ impl Log {
         let (message, remedy) = match self.state.status() {
             status if statuses.contains(&status) => return Ok(()),
             RunStatus::UnknownOutcome => {
-                let why = "a write of this run was sent, and its answer never recorded";
+                let why = "this run has sent a write that may or may not have happened";
                 return Err(self.unknown_outcome(why).of_run(self.facts()));
             }
             RunStatus::Paused | RunStatus::Planned => {
@@ -142,13 +141,25 @@ impl Log {
     }
 
     pub fn unknown_outcome(&self, why: &str) -> Error {
-        let names: IndexSet<String> =
-            self.state.unknown_writes().map(|it| format!("api.{}", it.call.method)).collect();
-        let names = Vec::from_iter(names).join(" and ");
-        let message =
-            format!("{}. Find out whether {names} happened", why.trim_end_matches([' ', '.']));
-        Error::new(ErrorKind::UnknownOutcome, message)
-            .with_remedy(self.stored_id().map(Remedy::Resolve))
+        let unknown: Vec<_> = self.state.unknown_writes().collect();
+        let question = match &unknown[..] {
+            [only] => format!("whether {} happened", clip(&only.call.text(), 200)),
+            several => {
+                let first = several
+                    .iter()
+                    .take(5)
+                    .map(|it| format!("call {}, {}", it.id, clip(&it.call.text(), 200)));
+                let more = if several.len() > 5 { "; and more" } else { "" };
+                format!(
+                    "which of {} writes happened ({}{more})",
+                    several.len(),
+                    Vec::from_iter(first).join("; ")
+                )
+            }
+        };
+        let message = format!("{}. Find out {question}", why.trim_end_matches([' ', '.']));
+        let remedy = self.stored_id().map(Remedy::Resolve);
+        Error::new(ErrorKind::UnknownOutcome, message).with_remedy(remedy).private()
     }
 
     pub fn stored_id(&self) -> Option<String> {

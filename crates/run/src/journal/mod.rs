@@ -165,6 +165,7 @@ impl Journal {
     /// Says what became of a write whose outcome is unknown. `call` is needed only if there are several.
     ///
     /// When the run is resumed, one that was not applied is sent again, with the same idempotency key.
+    /// Until then, another `resolve` corrects this one.
     pub fn resolve(
         &self,
         id: &str,
@@ -173,11 +174,17 @@ impl Journal {
         by: &str,
     ) -> Result<RunRecord> {
         let mut log = Log::claim(self, id)?;
-        log.expect(&[RunStatus::UnknownOutcome])?;
-        let unknown: Vec<u64> = log.state().unknown_writes().map(|it| it.id).collect();
+        let resolved = &log.state().just_resolved;
+        if resolved.is_empty() {
+            log.expect(&[RunStatus::UnknownOutcome])?;
+        }
+        let mut unknown: Vec<u64> = log.state().unknown_writes().map(|it| it.id).collect();
+        if unknown.is_empty() {
+            unknown.clone_from(resolved);
+        }
         let call = match (call, &unknown[..]) {
             (None, &[only]) => only,
-            (Some(call), _) if unknown.contains(&call) => call,
+            (Some(call), _) if unknown.contains(&call) || resolved.contains(&call) => call,
             _ => {
                 let message = format!("the calls with an unknown outcome are {unknown:?}");
                 return Err(Error::config(message).with_remedy(Remedy::Set(Setting::Call)));

@@ -37,6 +37,8 @@ pub(crate) struct RunState {
     pub revision: usize,
     /// The time of the last entry that has one.
     pub updated: String,
+    /// The writes that have been resolved since anything else happened. A person may still correct those.
+    pub just_resolved: Vec<u64>,
     /// The calls that it last paused at.
     held: Vec<u64>,
     is_queued: bool,
@@ -96,6 +98,7 @@ impl RunState {
             was_claimed: false,
             has_steps: false,
             revision: 1,
+            just_resolved: Vec::new(),
             held: Vec::new(),
             is_queued: false,
             reversing: None,
@@ -105,6 +108,11 @@ impl RunState {
     pub fn apply(&mut self, entry: &Entry) {
         self.revision += 1;
         self.is_queued = matches!(entry, Entry::Queued(_));
+        match entry {
+            Entry::Resolved { call, .. } if self.just_resolved.contains(call) => {}
+            Entry::Resolved { call, .. } => self.just_resolved.push(*call),
+            _ => self.just_resolved.clear(),
+        }
         if let Some(time) = entry.time() {
             time.clone_into(&mut self.updated);
         }

@@ -45,7 +45,7 @@ fn around<'c>(code: &'c str, error: &Diagnostic) -> Option<(&'c str, &'c str, &'
 }
 
 pub(super) fn misreads_a_group(error: &Diagnostic) -> bool {
-    error.message.ends_with("its fields are key, rows")
+    error.known_fields == ["key", "rows"]
 }
 
 /// What was probably meant where the helpers were mixed up. One counts only if it leaves no other error.
