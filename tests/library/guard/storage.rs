@@ -163,3 +163,22 @@ async fn an_undo_stays_with_its_run_and_a_half_done_run_stays_until_it_is_denied
     journal.deny(stopped.run().unwrap(), "Ada").unwrap();
     assert_eq!(journal.prune(Duration::ZERO).unwrap(), 1);
 }
+
+#[tokio::test]
+async fn a_stored_undo_that_marks_its_writes_with_a_log_line_still_goes_on() {
+    let world = World::new();
+    let store = Memory::default();
+    let runner = runner(&world, &store);
+    let writer = runner.clone().allow_writes();
+    let done = run(&writer, "await api.pay('a', 1);\nawait api.pay('b', 1);").await.unwrap();
+    let (undo, _) = paused(runner.undo(done.id().unwrap(), "Ada").await);
+    {
+        let begin = &mut store.0.lock().unwrap().runs[&undo].0[0];
+        let logged = r#"console.log(\"reversing call \" + id);"#;
+        *begin = begin.replace("(globalThis as any).standinMark(id);", logged);
+        assert!(begin.contains(logged));
+    }
+    assert!(writer.resume(&undo).await.unwrap().logs().expose().is_empty());
+    assert_eq!(value(writer.undo(done.id().unwrap(), "Ada").await), 0);
+    assert_eq!(world.writes()[2..], ["back b #2", "back a #1"]);
+}
