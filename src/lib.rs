@@ -72,6 +72,8 @@ pub use standin_run::{
 
 /// Reads and writes text files as standin does, for programs that keep files beside its own.
 pub mod text {
+    #[cfg(feature = "toolkits")]
+    pub(crate) use standin_core::text::stable_hash;
     pub use standin_core::text::{clip, decode, expand, private_file, read, write, write_private};
 }
 

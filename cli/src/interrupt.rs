@@ -39,10 +39,12 @@ pub async fn unless_stopped(
     }
     note("stopping after any write that is under way");
     let id = WRITING.get().cloned().unwrap_or_default();
+    let journal = crate::running::journal()?;
     let start = Instant::now();
     let record = loop {
         let id = id.clone();
-        let read = tokio::task::spawn_blocking(move || crate::running::journal()?.run(&id));
+        let journal = journal.clone();
+        let read = tokio::task::spawn_blocking(move || journal.run(&id));
         let record = read.await.map_err(|error| crate::config(error.to_string()))??;
         if record.summary.status != RunStatus::Running || start.elapsed() > PATIENCE {
             break record;

@@ -1,6 +1,6 @@
 //! Ready-made sources for files, databases, OpenAPI and MCP, and what a [`Source`] of your own needs.
 //!
-//! The ready-made ones use nothing that is not public.
+//! The ready-made ones reach a run only through that same trait.
 
 #[cfg(feature = "mcp")]
 mod mcp;

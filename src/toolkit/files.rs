@@ -101,14 +101,8 @@ trait FileSystem {
 /// Writes take turns, so that each knows what it replaced.
 struct Real(Arc<(Folder, Mutex<()>)>);
 
-/// FNV-1a, which no release changes.
 fn stamp(text: Option<&str>) -> String {
-    let hash = |text: &str| {
-        text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-        })
-    };
-    text.map(|text| format!("{:016x}", hash(text))).unwrap_or_default()
+    text.map(|text| format!("{:016x}", crate::text::stable_hash(text))).unwrap_or_default()
 }
 
 impl Real {

@@ -103,3 +103,9 @@ pub fn expand(text: &str) -> Result<String> {
         Ok(done + &value.ok_or_else(|| wrong(format!("the variable {name} is not set")))? + rest)
     })
 }
+
+/// FNV-1a, which no release changes, so it may be stored.
+pub fn stable_hash(text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}

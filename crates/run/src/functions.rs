@@ -2,13 +2,8 @@
 
 use crate::journal::entry::{Functions, StoredScript};
 use crate::sandbox::Loaded;
-use crate::{Result, Sandbox, Script};
-
-/// FNV-1a, which no release changes.
-fn fingerprint(script: &Script) -> u64 {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    script.source().bytes().fold(0xcbf2_9ce4_8422_2325, step)
-}
+use crate::text::stable_hash;
+use crate::{Result, Sandbox};
 
 impl Functions {
     pub fn of(sandbox: &Sandbox, loaded: &Loaded) -> Self {
@@ -17,7 +12,7 @@ impl Functions {
             if loaded.functions.iter().any(|named| named == name) {
                 functions.named.insert(name.into(), StoredScript::of(script));
             } else {
-                functions.others.insert(name.into(), fingerprint(script));
+                functions.others.insert(name.into(), stable_hash(script.source()));
             }
         }
         functions
@@ -28,7 +23,7 @@ impl Functions {
     pub fn restore(&self, today: &Sandbox) -> Result<Sandbox> {
         let mut sandbox = today.clone().with_helpers(&self.helpers);
         for (name, script) in today.saved() {
-            if self.others.get(name) != Some(&fingerprint(script)) {
+            if self.others.get(name) != Some(&stable_hash(script.source())) {
                 sandbox = sandbox.without_function(name);
             }
         }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use crate::execution::Execution;
 use crate::journal::entry::{Entry, Functions, now};
 use crate::journal::{Log, OpenRun, blocking};
-use crate::runner::LiveOwner;
 use crate::{Error, Reason, Remedy, Result, Run, RunStatus, Runner, queue};
 
 /// Claims a run that is this runner's to carry on, and has `prepare` look at it.
@@ -28,7 +27,7 @@ pub(crate) async fn claim(
 
 pub(crate) fn expect_user(runner: &Runner, log: &Log) -> Result<()> {
     let begin = &log.state().begin;
-    let is_same_user = runner.live_owner == LiveOwner::User && runner.caller.user == begin.user;
+    let is_same_user = runner.is_users_api && runner.caller.user == begin.user;
     if !begin.is_users_api || is_same_user {
         return Ok(());
     }
@@ -126,11 +125,7 @@ pub(crate) async fn carry_on(mut runner: Runner, run: &Arc<OpenRun>) -> Result<R
     let ours = runner.live.anonymous_sources();
     let was_another =
         begin.anonymous_sources.iter().any(|it| it.is_of_this_process() && !ours.contains(it));
-    if was_another
-        && runner.live_owner != LiveOwner::User
-        && runner.queue.is_none()
-        && begin.methods.is_empty()
-    {
+    if was_another && !runner.is_users_api && runner.queue.is_none() && begin.methods.is_empty() {
         script.doubts.push(ANOTHER_LIVE.into());
     }
     let loaded = runner.sandbox.load(runner.live.spec(), &script).await;

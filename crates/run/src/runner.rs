@@ -47,7 +47,8 @@ use crate::{
 #[derive(Clone)]
 pub struct Runner {
     pub(crate) live: Live,
-    pub(crate) live_owner: LiveOwner,
+    /// Whether its API has the caller's own access.
+    pub(crate) is_users_api: bool,
     pub(crate) sandbox: Sandbox,
     pub(crate) caller: Caller,
     pub(crate) allows_writes: bool,
@@ -61,23 +62,12 @@ pub struct Runner {
     pub(crate) listeners: Listeners,
 }
 
-/// Whose access a runner's API has.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum LiveOwner {
-    /// It is the one that the runner was made with.
-    Program,
-    /// It replaced that one, and nothing says for whom.
-    Unnamed,
-    /// It is the caller's own.
-    User,
-}
-
 impl Runner {
     /// A runner that lets reads through. Writes wait; with no approver and no journal, they are denied.
     pub fn new(live: Live) -> Self {
         Self {
             live,
-            live_owner: LiveOwner::Program,
+            is_users_api: false,
             sandbox: Sandbox::new(),
             caller: Caller::default(),
             allows_writes: false,
@@ -137,25 +127,21 @@ impl Runner {
     /// Its runs are [theirs](RunRecord::user): only a runner for the same user can approve, resume
     /// or undo one, so a run never goes on with its approver's access. The name is stored.
     pub fn for_user(&self, user: &str, live: Live) -> Self {
-        let mut runner = Self { live, live_owner: LiveOwner::User, ..self.clone() };
+        let mut runner = Self { live, is_users_api: true, ..self.clone() };
         runner.caller.user = Some(user.into());
         runner
     }
 
     /// The same settings on another API. If that has one user's access, use [`for_user`](Self::for_user).
     pub fn with_live(&self, live: Live) -> Self {
-        let live_owner = match self.live_owner {
-            LiveOwner::User => LiveOwner::User,
-            _ => LiveOwner::Unnamed,
-        };
-        Self { live, live_owner, ..self.clone() }
+        Self { live, ..self.clone() }
     }
 
     /// For runs that a source starts within a call: they have its session and
     /// [shared values](CallContext::shared), one level [deeper](CallContext::depth).
     pub fn below(mut self, context: &CallContext) -> Self {
         let mut caller = context.nested_caller();
-        if self.live_owner == LiveOwner::User {
+        if self.is_users_api {
             caller.user = self.caller.user.take();
         }
         Self { caller, ..self }

@@ -102,8 +102,8 @@ impl Chat {
             self.system.clear();
             warnings.push(SYSTEM_NOT_SENT.into());
         }
-        let not_sent = threads::mark_of(NOT_SENT);
-        self.earlier.retain(|it| threads::mark_of(&it.answer) != not_sent);
+        let not_sent = pasted::mark_of(NOT_SENT);
+        self.earlier.retain(|it| pasted::mark_of(&it.answer) != not_sent);
         true
     }
 
@@ -114,9 +114,8 @@ impl Chat {
         if answers.as_ref().is_some_and(|it| !self.leave_out_pasted(it, &mut warnings)) {
             return Ok((NOT_SENT.into(), Usage::default()));
         }
-        let client = Client { user: self.user, system: threads::mark_of(&self.system) };
+        let client = Client { user: self.user, system: pasted::mark_of(&self.system) };
         let thread = Thread::find(&context, client, &self.earlier, &self.request).await;
-        // A request that the model has been sent once is no secret from it.
         let history = thread.history(&self.earlier, |request| {
             answers.as_ref().is_none_or(|it| !it.are_in_request(request, true))
         });

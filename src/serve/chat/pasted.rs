@@ -41,7 +41,7 @@ pub(super) struct EarlierAnswers {
 }
 
 /// In lower case. A front end may have escaped the text as JSON.
-pub(super) fn words(text: &str) -> Vec<String> {
+fn words(text: &str) -> Vec<String> {
     let text = text.replace("\\n", "\n").to_lowercase();
     text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(Into::into).collect()
 }
@@ -50,6 +50,11 @@ fn mark(words: &[String]) -> u64 {
     let mut hasher = DefaultHasher::new();
     words.hash(&mut hasher);
     hasher.finish()
+}
+
+/// Clients trim and reflow an answer, so only its words count.
+pub(super) fn mark_of(text: &str) -> u64 {
+    mark(&words(text))
 }
 
 fn spread(marks: Vec<u64>) -> Vec<u64> {
@@ -111,7 +116,7 @@ impl EarlierAnswers {
     /// the latest ones after a colon.
     pub fn are_in(&self, text: &str) -> bool {
         let text = text.replace("\\n", "\n");
-        let is_among = |lines: &HashSet<u64>, part: &str| lines.contains(&mark(&words(part)));
+        let is_among = |lines: &HashSet<u64>, part: &str| lines.contains(&mark_of(part));
         let is_introduced = |line: &str| {
             line.match_indices(':').take(8).any(|(at, _)| is_among(&self.latest_lines, &line[at..]))
         };
@@ -124,7 +129,7 @@ impl EarlierAnswers {
     pub fn are_in_request(&self, text: &str, begins_chat: bool) -> bool {
         let quotes_a_line = || {
             let mut parts = text.split(['\n', ':', '"', '“', '”', '`', '<', '>']);
-            parts.any(|it| self.latest_lines.contains(&mark(&words(it))))
+            parts.any(|it| self.latest_lines.contains(&mark_of(it)))
         };
         let is_one_question = !text.trim().contains('\n') && text.trim_end().ends_with('?');
         is_transcript(text)

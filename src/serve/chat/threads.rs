@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::pasted::words;
+use super::pasted::mark_of;
 use crate::serve::KeyValueStore;
 use crate::serve::request::RequestContext;
 use crate::{Error, History, Reason, Result, Turn};
@@ -57,20 +57,13 @@ pub(super) struct Thread {
     turns: Vec<Option<Turn>>,
 }
 
-/// Clients trim and reflow an answer, so only its words count.
-pub(super) fn mark_of(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    words(text).hash(&mut hasher);
-    hasher.finish()
-}
-
-/// A token's notes. Its methods block.
-struct Notes<'s> {
+/// The answers that a token has been given. Its methods block.
+struct AnswerStore<'s> {
     store: &'s dyn KeyValueStore,
     namespace: String,
 }
 
-impl Notes<'_> {
+impl AnswerStore<'_> {
     fn get(&self, sequence: u64) -> Result<Vec<Answered>> {
         let Some(text) = self.store.get(&self.namespace, &sequence.to_string())? else {
             return Ok(Vec::new());
@@ -128,12 +121,13 @@ impl Thread {
         let own_client = client.clone();
         let before = marks.last().map(|(sequence, _)| *sequence);
         let recall = move |store: &dyn KeyValueStore| {
-            let notes = Notes { store, namespace };
+            let answers = AnswerStore { store, namespace };
             let Some(&(before, answer)) = marks.last() else { return Ok((None, Vec::new())) };
             let session =
-                notes.change(before, |all| take_session(all, &own_client, answer, sequence))?;
-            let turn =
-                |&(sequence, _): &(u64, u64)| Ok(turn_of(notes.get(sequence)?, session.as_deref()));
+                answers.change(before, |all| take_session(all, &own_client, answer, sequence))?;
+            let turn = |&(sequence, _): &(u64, u64)| {
+                Ok(turn_of(answers.get(sequence)?, session.as_deref()))
+            };
             let turns = marks.iter().map(turn).collect::<Result<_>>()?;
             Ok((session, turns))
         };
@@ -157,7 +151,7 @@ impl Thread {
         let Some(before) = self.before else { return };
         let namespace = context.namespace("turns");
         let free = move |store: &dyn KeyValueStore| {
-            Notes { store, namespace }.change(before, |all| {
+            AnswerStore { store, namespace }.change(before, |all| {
                 for own in all.iter_mut().filter(|it| it.session == self.session) {
                     own.followed_by = None;
                 }
@@ -177,7 +171,7 @@ impl Thread {
         };
         let namespace = context.namespace("turns");
         let note = move |store: &dyn KeyValueStore| {
-            Notes { store, namespace }.change(self.sequence, |all| {
+            AnswerStore { store, namespace }.change(self.sequence, |all| {
                 // An answer that was asked for again replaces the first, so a session never forks.
                 all.retain(|it| it.session != answered.session);
                 all.push(answered);

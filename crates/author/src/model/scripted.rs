@@ -1,6 +1,6 @@
 //! A model for tests.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
@@ -38,13 +38,13 @@ impl Scripted {
 
     /// Every request that it has been given.
     pub fn requests(&self) -> Vec<Request> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        crate::lock(&self.requests).clone()
     }
 }
 
 impl Model for Scripted {
     async fn reply(&self, request: &Request) -> Result<Reply> {
-        let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut requests = crate::lock(&self.requests);
         let reply = self.replies.get(requests.len()).or(self.replies.last()).cloned();
         requests.push(request.clone());
         reply.ok_or_else(|| Error::new(ErrorKind::Model, "the scripted model was given no replies"))

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::Execution;
 use crate::journal::Log;
 use crate::journal::entry::{Begin, Functions, VERSION, now};
-use crate::runner::LiveOwner;
 use crate::{Runner, Script};
 
 impl Begin {
@@ -13,7 +12,7 @@ impl Begin {
     pub fn new(runner: &Runner, script: &Script, input: Option<&Value>) -> Self {
         let Runner { live, caller, .. } = runner;
         let is_queued = runner.queue.is_some();
-        let is_users_api = runner.live_owner == LiveOwner::User;
+        let is_users_api = runner.is_users_api;
         let owner = runner.journal.as_ref().and_then(|journal| journal.owner.clone());
         Self {
             standin_run: VERSION,

@@ -25,7 +25,7 @@ mod vocabulary;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::oneshot;
 
@@ -107,7 +107,7 @@ impl Local {
     }
 
     fn answer(&self, request: &Request, generation: &Generation) -> Result<Reply> {
-        let mut slot = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = crate::lock(&self.engine);
         generation.proceed()?;
         // Out of its slot while it works, so that a panic leaves no half-updated engine behind.
         let mut engine = match slot.take() {

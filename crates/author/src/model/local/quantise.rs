@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::quantized::{GgmlDType, QTensor};
@@ -32,7 +32,7 @@ pub(super) fn run(folder: &Path, target: &Path, generation: &Generation) -> Resu
         let (name, tensor) = &stored[index];
         let quantised = quantise(name, tensor, &config)
             .map_err(|error| unreadable(&tensor.file, format_args!("{}: {error}", tensor.name)))?;
-        let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut done = crate::lock(&done);
         *done += tensor.weights();
         generation.report(LocalProgress::Quantising { done: *done, total });
         Ok((name.as_str(), quantised))

@@ -1,7 +1,5 @@
 //! Sends a request in the format that its server takes.
 
-use std::sync::PoisonError;
-
 use serde_json::Value;
 
 use super::error::ProviderError;
@@ -27,7 +25,7 @@ pub(super) enum Format {
 
 impl Remote {
     pub(super) fn format(&self) -> Format {
-        if let Some(learnt) = *self.learnt.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(learnt) = *crate::lock(&self.learnt) {
             return learnt;
         }
         let usual = || openai::usual_api(self.endpoint.url.as_ref(), &self.options);
@@ -131,7 +129,7 @@ impl Remote {
             let failure = match self.send(http, request, format).await {
                 Ok(reply) if refused.is_empty() => return Ok(reply),
                 Ok(reply) => {
-                    *self.learnt.lock().unwrap_or_else(PoisonError::into_inner) = Some(format);
+                    *crate::lock(&self.learnt) = Some(format);
                     return Ok(reply);
                 }
                 Err(failure) => failure,
