@@ -57,8 +57,8 @@ use standin_core::web;
 pub use standin_core::{
     Api, ApiCall, ApiError, CallContext, Diagnostic, Draft, Effect, Error, ErrorKind, Example,
     Function, Handler, Isolation, Limits, Method, Mock, Place, Private, Reason, Rehearsal, Remedy,
-    Result, Sandbox, Script, Setting, Severity, Source, Spec, Workers, WriteOutcome, event_stream,
-    idempotency_key, serve_if_worker,
+    Result, Sandbox, Script, Setting, Severity, Source, Spec, UnreachedWrite, Workers,
+    WriteOutcome, event_stream, idempotency_key, serve_if_worker,
 };
 pub use standin_macros::{api, data};
 #[cfg(feature = "temporal")]
@@ -107,6 +107,8 @@ mod manual {
     struct Library;
     #[doc = include_str!("../docs/functions.md")]
     struct Functions;
+    #[doc = include_str!("../docs/mocks.md")]
+    struct Mocks;
     #[doc = include_str!("../docs/sandbox.md")]
     struct Sandbox;
     #[cfg(feature = "toolkits")]

@@ -22,6 +22,8 @@ pub struct Settings {
     pub helpers: Vec<PathBuf>,
     #[serde(deserialize_with = "one_or_more")]
     pub skills: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub mock: Vec<PathBuf>,
     #[serde(alias = "api-name")]
     pub api_name: Option<String>,
 }
@@ -156,7 +158,7 @@ impl Settings {
             wrong(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let Self { sources, functions, context, helpers, skills, .. } = &mut settings;
+        let Self { sources, functions, context, helpers, skills, mock, .. } = &mut settings;
         let placed = |text: &str| -> Result<PathBuf> {
             let text = standin::text::expand(text).map_err(|error| wrong(error.to_string()))?;
             Ok(if text.contains("://") { text.into() } else { folder.join(text) })
@@ -183,7 +185,7 @@ impl Settings {
                 .map(|it| it.to_string_lossy().into());
         }
         let lists = sources.iter_mut().flat_map(|it| [&mut it.data, &mut it.spec, &mut it.guide]);
-        for place in lists.chain([functions, context, helpers, skills]).flatten() {
+        for place in lists.chain([functions, context, helpers, skills, mock]).flatten() {
             *place = placed(&place.to_string_lossy())?;
         }
         Ok(settings)

@@ -65,7 +65,7 @@ pub(super) async fn answer(
                 None => mock.test(&code.script()?).await?,
             };
             ok(
-                json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls() }),
+                json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls(), "unreached": done.unreached() }),
             )
         }
         "run" => {

@@ -128,11 +128,15 @@ impl Output {
         for call in rehearsal.calls().iter().filter(|_| !self.json) {
             note(&style(printable(&call.text())).for_stderr().dim().to_string());
         }
+        for write in rehearsal.unreached().iter().filter(|_| !self.json) {
+            let text = format!("not reached: api.{} at line {}", write.method, write.line);
+            note(&style(text).for_stderr().dim().to_string());
+        }
         self.value(
             rehearsal.value(),
             rehearsal.logs(),
             rehearsal.warnings(),
-            json!({ "calls": rehearsal.calls() }),
+            json!({ "calls": rehearsal.calls(), "unreached": rehearsal.unreached() }),
         )
     }
 

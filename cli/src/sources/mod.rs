@@ -63,6 +63,9 @@ pub struct Sources {
     /// A shape: a spec file, an MCP tools/list result or an OpenAI tools array. Beside --data, it pins types (repeats)
     #[arg(long, value_name = "FILE")]
     spec: Vec<PathBuf>,
+    /// A JSON object from a method's name to what it returns on the mock. The model can see it (repeats)
+    #[arg(long, value_name = "FILE")]
+    mock: Vec<PathBuf>,
     /// Markdown for the model: rules and worked examples (repeats)
     #[arg(long, value_name = "FILE")]
     guide: Vec<PathBuf>,

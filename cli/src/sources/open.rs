@@ -112,10 +112,15 @@ impl Sources {
                 })
                 .transpose()?;
         }
-        let mock = mock_of(
+        let mut mock = mock_of(
             spec.unwrap_or_default(),
             own_mocks.into_iter().map(|mock| mock.only(|it| filter.keeps(it))).collect(),
         )?;
+        for path in settings.mock.iter().chain(&self.mock) {
+            let refused =
+                |error: Error| Error::new(error.kind(), format!("{}: {error}", path.display()));
+            mock = mock.returning(&read_json(path)?).map_err(refused)?;
+        }
         let spec = mock.spec().clone();
         let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
         if let Some(pattern) =

@@ -1,6 +1,11 @@
-//! Compares answers.
+//! Small jobs on JSON values.
 
 use serde_json::Value;
+
+/// A text as it is, and anything else as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
 
 /// Equal, whatever the order of keys, with numbers within one part in a million.
 pub fn same(found: &Value, expected: &Value) -> bool {

@@ -45,7 +45,7 @@ pub use error::{Draft, Error, ErrorKind, Place, Reason, Result};
 pub use events::event_stream;
 pub use function::Function;
 pub use limits::Limits;
-pub use mock::{Mock, Rehearsal};
+pub use mock::{Mock, Rehearsal, UnreachedWrite};
 pub use private::Private;
 pub use remedy::{Remedy, Setting};
 pub use sandbox::{Isolation, Sandbox, Workers, serve_if_worker};

@@ -21,6 +21,7 @@ pub(super) async fn live(
         }
         method_names.push(name);
     }
+    name_references(&mut tables, &method_names);
     let mut docs = Vec::new();
     for (table, name) in tables.iter_mut().zip(&method_names) {
         docs.push(pin::apply(data, name, table).await?);
@@ -67,6 +68,24 @@ pub(super) async fn live(
         }
     }
     Ok(live)
+}
+
+/// Has each foreign key name its table's method, and drops one whose table was not read.
+fn name_references(tables: &mut [Table], method_names: &[String]) {
+    let names: Vec<String> = tables.iter().map(|table| table.name.clone()).collect();
+    for (own, table) in tables.iter_mut().enumerate() {
+        for column in table.schema.parts_mut() {
+            let Some((table, field)) = column.take_references() else { continue };
+            // Of two databases with such a table, a table's own is the one that it was read beside.
+            let named = (0..names.len()).filter(|&index| names[index] == table);
+            if let Some(index) = named.min_by_key(|index| index.abs_diff(own)) {
+                column.set_references(
+                    method_names[index].rsplit('.').next().unwrap_or_default(),
+                    &field,
+                );
+            }
+        }
+    }
 }
 
 fn document(name: &str, result: Schema) -> Method {

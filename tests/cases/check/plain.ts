@@ -168,3 +168,34 @@ return [typeof window, [...range], String.raw`\n${a}${b}`, Array.from({ length: 
 
 // case: a catch that throws again
 return await api.customer(1).catch((error) => { throw new Error(`lookup: ${error.message}`); });
+
+// case: a narrowed union keeps what it may still be
+type Shape = { kind: "dot" } | { kind: "ring" | "disc"; radius: number } | { kind: "box"; side: number };
+const shapes: Shape[] = [{ kind: "dot" }, { kind: "disc", radius: 2 }, { kind: "box", side: 1 }];
+let sum = 0;
+for (const shape of shapes) {
+  switch (shape.kind) {
+    case "dot":
+      break;
+    case "ring":
+    case "disc":
+      sum += shape.radius;
+      break;
+    default:
+      sum += shape.side;
+  }
+  if (shape.kind !== "ring" && shape.kind !== "dot") sum += "radius" in shape ? shape.radius : shape.side;
+  if (shape.kind === "box" || shape.kind === "disc") sum += shape.kind === "box" ? shape.side : shape.radius;
+}
+let moving = shapes[0];
+if (moving.kind === "dot") {
+  moving = shapes[2];
+  sum += moving.side;
+}
+const first = shapes[1];
+if (first.kind === "box") sum += size();
+function size() {
+  return first.kind === "disc" ? first.radius : 0;
+}
+const row = { sum, ...(sum > 1 ? { large: true } : {}), ...(sum && { some: 1 }) };
+return [row.large, row.some];

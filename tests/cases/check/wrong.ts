@@ -132,3 +132,44 @@ api.nope(); // error: `api.nope`
 // case: syntax
 const a = 1;
 this is not code; // error: syntax
+
+// case: fields behind a conditional spread
+const [order] = await api.orders();
+const row = { ...order, ...(order.coupon ? { discounted: true } : {}) };
+row.discount; // error: did you mean `discounted`
+row.totl; // error: did you mean `total`
+const other = { id: order.id, ...(order.total > 5 && { large: true }), ...({ note: "" } ?? {}) };
+other.big; // error: no field `big`
+(await api.orders()).map((it) => ({ ...(it.coupon === null ? {} : { code: it.coupon }), id: it.id }))[0].coupon; // error: no field `coupon`
+
+// case: fields of a union that a test has narrowed
+type Outcome = { kind: "paid"; amount: number } | { kind: "refused"; reason: string } | { kind: "waiting"; since: string };
+function describe(outcome: Outcome, size: string | number) {
+  if (outcome.kind === "paid") return outcome.reason; // error: no field `reason`
+  const text = outcome.kind === "refused" ? outcome.reason : outcome.amount; // error: no field `amount`
+  switch (outcome.kind) {
+    case "waiting":
+      return outcome.reason; // error: no field `reason`
+  }
+  if ("since" in outcome && outcome.reason) return text; // error: no field `reason`
+  if (typeof size === "number") return size.toUpperCase(); // error: no `toUpperCase`
+  return size.toFixed(1); // error: no `toFixed`
+}
+const refusal = (it: Extract<Outcome, { kind: "refused" }>) => it.amount; // error: no field `amount`
+const settled = (it: Exclude<Outcome, { kind: "waiting" }>) => it.since; // error: no field `since`
+for (const found of (await api.orders()).map((it) => (it.coupon ? { ok: true, code: it.coupon } : { ok: false, why: "none" }))) {
+  if (!found.ok) continue;
+  found.why; // error: no field `why`
+}
+
+// case: fields of derived types
+type Filled<T> = { [K in keyof T]-?: NonNullable<T[K]> };
+type Loose<T> = { [K in keyof T]?: T[K] };
+type ElementOf<T> = T extends (infer Each)[] ? Each : never;
+const orders = await api.orders();
+const filled = (it: Filled<Order>) => it.copon; // error: did you mean `coupon`
+const typed = (it: Filled<Order>) => it.total.toUpperCase(); // error: no `toUpperCase`
+const loose = (it: Loose<Order>) => it.price; // error: no field `price`
+const each = (it: ElementOf<typeof orders>) => it.price; // error: no field `price`
+const asked = (it: NonNullable<Parameters<typeof api.orders>[0]>) => it.state; // error: no field `state`
+const both = (it: (Order | Customer) & { rank: number }) => it.rang; // error: did you mean `rank`

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reading::{self, Intent, Lapse};
+use super::reading::{self, Intent, Lapse, Use};
 use super::transcript::{Attempt, Transcript};
 use super::{Assignment, Step, Written};
 use crate::Result;
@@ -80,7 +80,7 @@ impl Assignment<'_> {
                     return Ok(Written::Script(script.into()));
                 }
                 last_problem = problem(&intent, answer.problem, words);
-                let (tool, code) = intent.ok().unzip();
+                let (tool, code) = intent.ok().map(|it| (it.step, it.code)).unzip();
                 let code = code.unwrap_or_default();
                 if tool.is_some_and(|tool| tool != Step::Search) {
                     self.keep_draft(&code, &last_problem).await;
@@ -134,7 +134,7 @@ impl Assignment<'_> {
 /// For the user: why one thing that a reply asked for gave no script.
 fn problem(intent: &Intent, found: Option<String>, words: &str) -> String {
     match intent {
-        Ok((step, _)) => found.unwrap_or_else(|| format!("it called `{}` and never `commit`", step.name())),
+        Ok(Use { step, .. }) => found.unwrap_or_else(|| format!("it called `{}` and never `commit`", step.name())),
         Err(Lapse::CutOff) => "its reply was cut off before it held a whole script; raise `max_tokens` in the model's options, or the server's context".into(),
         Err(_) => format!("its reply held no whole script: {:?}", clip(words, 200)),
     }

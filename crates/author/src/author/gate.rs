@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::report::{Finding, Report};
 use super::{Brief, Prompts};
 use crate::check::Returns;
 use crate::error::Mistake;
-use crate::mock::World;
+use crate::mock::{Rehearsed, Trial, World};
 use crate::model::Tool;
 use crate::sandbox::{Executed, Prepared};
 use crate::text::clip;
-use crate::{ApiCall, Diagnostic, Effect, Error, ErrorKind, Example, Mock, Result, Spec};
+use crate::{ApiCall, Effect, Error, ErrorKind, Example, Mock, Result, Spec};
 
 /// Characters of a mock run's value and of its logs that a model is shown.
 const SHOWN: usize = 2000;
@@ -54,58 +55,12 @@ impl Step {
     pub fn tool(self, prompts: &Prompts) -> Result<Tool> {
         let description = prompts.render("tool", &json!({ "tool": self }))?;
         let name = if self == Self::Search { "query" } else { "code" };
-        let parameters = json!({ "type": "object", "properties": { name: { "type": "string" } }, "required": [name] });
-        Ok(Tool { name: self.name().into(), description, parameters })
-    }
-}
-
-/// What a tool found. The `report` template puts it into words.
-#[derive(Debug, Serialize)]
-pub(super) struct Report {
-    pub tool: Step,
-    /// What no data would cure.
-    pub errors: Vec<Finding>,
-    /// What may be the mock's fault.
-    pub doubts: Vec<Finding>,
-    pub logs: String,
-    pub value: Option<String>,
-    /// Whether it gave a value on the mock.
-    pub ran: bool,
-    /// How many held-out examples fail.
-    pub held_out: usize,
-    #[serde(skip)]
-    pub prepared: Arc<Prepared>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(super) struct Finding {
-    pub line: Option<u32>,
-    /// That line of the script.
-    pub source: String,
-    pub message: String,
-    /// `check`, `example`, `answer`, or the mock's world: `typical`, `empty` or `nulls`.
-    pub stage: &'static str,
-}
-
-impl Finding {
-    fn new(code: &str, line: Option<u32>, message: &str, stage: &'static str) -> Self {
-        let source = line
-            .and_then(|line| code.lines().nth((line as usize).saturating_sub(1)))
-            .unwrap_or_default();
-        Self { line, source: clip(source.trim(), 160), message: clip(message, 1000), stage }
-    }
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.stage {
-            "typical" => f.write_str("on the mock: ")?,
-            "empty" => f.write_str("on a mock with empty lists: ")?,
-            "nulls" => f.write_str("on a mock full of nulls: ")?,
-            _ => {}
+        let mut parameters = json!({ "type": "object", "properties": { name: { "type": "string" } }, "required": [name] });
+        if self == Self::Test {
+            // As text, since some servers refuse an object whose fields are not listed.
+            parameters["properties"]["mock"] = json!({ "type": "string" });
         }
-        f.write_str(&self.message)?;
-        if self.source.is_empty() { Ok(()) } else { write!(f, ", at `{}`", self.source) }
+        Ok(Tool { name: self.name().into(), description, parameters })
     }
 }
 
@@ -118,6 +73,7 @@ pub struct Gate {
     /// Off only to measure what the mock adds.
     pub rehearses: bool,
     pub(super) shows_output: bool,
+    request: String,
     examples: Vec<Example>,
     /// The doubts that the model has been told of.
     pub reported: HashSet<String>,
@@ -130,6 +86,7 @@ impl Gate {
             mock,
             rehearses: true,
             shows_output: true,
+            request: String::new(),
             examples: Default::default(),
             reported: Default::default(),
         }
@@ -141,6 +98,7 @@ impl Gate {
             .sandbox
             .spec(self.mock.spec())
             .with_signature(brief.input.as_ref(), brief.output.as_ref());
+        self.request = brief.request.clone();
         self.examples = brief.examples.clone();
         self.reported = HashSet::new();
     }
@@ -163,40 +121,52 @@ impl Gate {
         if (swallowed || !parses(&code).await) && parses(&plain).await { plain } else { code }
     }
 
-    pub(super) async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
-        let prepared = Arc::new(self.mock.sandbox.prepare(&self.spec, code).await);
+    /// A script as this gate's mock runs it.
+    pub(super) fn trial<'t>(&'t self, code: &'t str, prepared: &'t Prepared) -> Trial<'t> {
+        Trial { spec: &self.spec, code, prepared, request: &self.request, input: None }
+    }
+
+    async fn check(&self, tool: Step, code: &str) -> Result<Report> {
+        let prepared = self.mock.sandbox.prepare(&self.spec, code).await;
         // No script would cure a worker or a compiler that does not start.
         if let Some(broken) = prepared.diagnostics.iter().find(|it| it.kind == ErrorKind::Config) {
             return Err(Error::new(broken.kind, &broken.message));
         }
-        let found = |it: &Diagnostic| Finding::new(code, Some(it.place.line), &it.message, "check");
-        let (errors, doubts): (Vec<&Diagnostic>, Vec<_>) =
-            prepared.diagnostics.iter().partition(|it| it.is_error());
-        let mut report = Report {
-            tool,
-            errors: errors.into_iter().take(8).map(found).collect(),
-            doubts: doubts.into_iter().take(8).map(found).collect(),
-            logs: String::new(),
-            value: None,
-            ran: false,
-            held_out: 0,
-            prepared: prepared.clone(),
-        };
+        Ok(Report::of_check(tool, code, Arc::new(prepared)))
+    }
+
+    pub(super) async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
+        let mut report = self.check(tool, code).await?;
         if self.rehearses && tool != Step::Check && report.errors.is_empty() {
-            for &world in self.mock.worlds() {
-                if !self.rehearse(code, &prepared, world, &mut report).await {
-                    break;
-                }
-            }
-            self.try_examples(code, &prepared, &mut report).await;
+            let prepared = report.prepared.clone();
+            let trial = self.trial(code, &prepared);
+            self.rehearse(&self.mock, self.mock.worlds(), trial, &mut report).await;
+            self.try_examples(trial, &mut report).await;
         }
         Ok(report)
     }
 
-    async fn try_examples(&self, code: &str, prepared: &Prepared, report: &mut Report) {
+    /// A test of one case, for which the model says what some methods return.
+    pub(super) async fn test_with(&self, code: &str, results: &Value) -> Result<Report> {
+        let mut report = self.check(Step::Test, code).await?;
+        match self.mock.clone().returning(results) {
+            Err(error) => {
+                report.errors.push(Finding::new(code, None, error.problem().expose(), "mock"))
+            }
+            Ok(mock) if self.rehearses && report.errors.is_empty() => {
+                let prepared = report.prepared.clone();
+                self.rehearse(&mock, &[World::Typical], self.trial(code, &prepared), &mut report)
+                    .await;
+            }
+            Ok(_) => {}
+        }
+        Ok(report)
+    }
+
+    async fn try_examples(&self, trial: Trial<'_>, report: &mut Report) {
         let mut failed = Vec::new();
         for example in self.examples.iter().filter(|_| report.errors.is_empty()) {
-            match self.mock.failure(&self.spec, code, prepared, example).await {
+            match self.mock.failure(trial, example).await {
                 Some(_) if example.held_out => report.held_out += 1,
                 Some(_) if !self.shows_output => failed.push(format!(
                     "it fails the example for {}",
@@ -210,38 +180,67 @@ impl Gate {
             (report.held_out > 0)
                 .then(|| format!("it fails {} held-out example(s)", report.held_out)),
         );
-        report
-            .errors
-            .extend(failed.iter().map(|message| Finding::new(code, None, message, "example")));
+        report.errors.extend(
+            failed.iter().map(|message| Finding::new(trial.code, None, message, "example")),
+        );
     }
 
-    /// Runs the script in one world, and says whether the next is worth trying.
-    async fn rehearse(
+    /// Runs the script in each world, until one shows that the others are not worth trying.
+    async fn rehearse(&self, mock: &Mock, worlds: &[World], trial: Trial<'_>, report: &mut Report) {
+        let mut write_sites = Vec::new();
+        for &world in worlds {
+            // A made-up input may break a rule that the schema does not state; an example's does not.
+            let example = self.examples.iter().find(|it| !it.held_out && world == World::Typical);
+            let trial = Trial { input: example.map(|it| &it.input), ..trial };
+            let rehearsed = mock.rehearse(trial, world).await;
+            if world == World::Typical {
+                self.describe(trial, &rehearsed, report);
+                let unread = mock.unread_pages(trial, &rehearsed).await;
+                report
+                    .doubts
+                    .extend(unread.map(|it| Finding::new(trial.code, None, &it, "typical")));
+            }
+            let run = rehearsed.run;
+            self.judge(trial.code, &run, world, report);
+            write_sites.extend(run.write_sites);
+            if !report.errors.is_empty() || world == World::Typical && run.result.is_err() {
+                break;
+            }
+        }
+        if report.errors.is_empty() {
+            report.unreached = trial.unreached(&write_sites);
+        }
+    }
+
+    /// Notes what a run in the typical world did and gave.
+    fn describe(
         &self,
-        code: &str,
-        prepared: &Prepared,
-        world: World,
+        trial: Trial,
+        Rehearsed { run, calls, .. }: &Rehearsed,
         report: &mut Report,
-    ) -> bool {
-        // A made-up input may break a rule that the schema does not state; an example's does not.
-        let input = self
-            .examples
-            .iter()
-            .find(|it| !it.held_out)
-            .filter(|_| world == World::Typical)
-            .map(|it| &it.input);
-        let (mut run, calls) = self.mock.rehearse(&self.spec, code, prepared, world, input).await;
-        if report.tool == Step::Commit
-            && world == World::Typical
-            && let Some(problem) = self.missing_answer(prepared, &run, &calls)
-        {
-            report.doubts.push(Finding::new(code, None, problem, "answer"));
-            // Shown the mock's answer now, a small model returns that.
-            run.logs.clear();
-        }
+    ) {
+        let missing =
+            self.missing_answer(trial.prepared, run, calls).filter(|_| report.tool == Step::Commit);
+        report
+            .doubts
+            .extend(missing.map(|problem| Finding::new(trial.code, None, problem, "answer")));
+        report.ran = run.result.is_ok();
+        report.note_calls(calls, self.shows_output);
         if !self.shows_output {
-            (run.logs, run.warnings) = Default::default();
+            return;
         }
+        // Shown the mock's answer now, a small model returns that.
+        if missing.is_none() {
+            report.logs = clip(&run.logs.join("\n"), SHOWN);
+        }
+        report.value = run.result.as_ref().ok().map(|value| clip(&value.to_string(), SHOWN));
+        // The mean of no rows is NaN in any script, so only here does a warning say something.
+        let warnings = run.warnings.iter().take(3);
+        report.doubts.extend(warnings.map(|text| Finding::new(trial.code, None, text, "typical")));
+    }
+
+    /// Sorts a run's failures into errors and doubts.
+    fn judge(&self, code: &str, run: &Executed, world: World, report: &mut Report) {
         let stage = match world {
             World::Typical => "typical",
             World::Empty => "empty",
@@ -252,32 +251,19 @@ impl Gate {
                 if self.shows_output { error.problem().expose() } else { error.kind().summary() };
             Finding::new(code, error.place().map(|it| it.line), message, stage)
         };
-        if world == World::Typical {
-            report.logs = clip(&run.logs.join("\n"), SHOWN);
-            report.ran = run.result.is_ok();
-            report.value = run
-                .result
-                .as_ref()
-                .ok()
-                .filter(|_| self.shows_output)
-                .map(|value| clip(&value.to_string(), SHOWN));
-            // The mean of no rows is NaN in any script, so only here does a warning say something.
-            report.doubts.extend(
-                run.warnings.iter().take(3).map(|text| Finding::new(code, None, text, stage)),
-            );
-        }
         // With no rows, an argument can be undefined that never is in earnest.
         let certain = |error: &&Error| world == World::Typical || error.kind() == ErrorKind::Type;
         report.errors.extend(run.mistakes.iter().filter(certain).map(found));
         match &run.result {
-            _ if !report.errors.is_empty() => return false,
+            _ if !report.errors.is_empty() => {}
             Err(error) if world == World::Typical && self.is_incurable(error) => {
                 report.errors.push(found(error))
             }
+            // A guard against missing data has done its work.
+            Err(_) if world != World::Typical && run.threw_deliberately => {}
             Err(error) => report.doubts.push(found(error)),
             Ok(_) => {}
         }
-        run.result.is_ok() || world != World::Typical
     }
 
     /// What is wrong, if a script neither writes nor returns what it found. A null on the mock

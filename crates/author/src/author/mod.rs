@@ -7,6 +7,7 @@ mod fences;
 mod gate;
 mod prompts;
 mod reading;
+mod report;
 #[cfg(feature = "skills")]
 mod skills;
 mod small;

@@ -18,7 +18,17 @@ pub(super) enum Lapse {
     BadArguments,
 }
 
-pub(super) type Intent = Result<(Step, String), Lapse>;
+/// A use of a tool.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Use {
+    pub step: Step,
+    /// The script, or the words of a search.
+    pub code: String,
+    /// What the model says that methods return in its test.
+    pub mock: Option<Value>,
+}
+
+pub(super) type Intent = Result<Use, Lapse>;
 
 pub(super) fn of_call(call: &ToolCall, cut_off: bool) -> Intent {
     // Some servers close the JSON of a call that ran out of tokens, so it can look whole.
@@ -27,7 +37,20 @@ pub(super) fn of_call(call: &ToolCall, cut_off: bool) -> Intent {
     }
     let step = step(&call.name).ok_or(Lapse::UnknownTool)?;
     let code = code(&call.arguments, 0).filter(|code| !code.trim().is_empty());
-    Ok((step, code.ok_or(Lapse::BadArguments)?))
+    let mock = mock(&call.arguments).filter(|_| step == Step::Test);
+    Ok(Use { step, code: code.ok_or(Lapse::BadArguments)?, mock })
+}
+
+/// JSON that was sent as text is read. Text that is no JSON is kept, for the mock to refuse.
+fn mock(arguments: &Value) -> Option<Value> {
+    let parsed = |value: &Value| {
+        let json = value.as_str().and_then(|text| lenient_json(text.trim()));
+        json.map_or_else(|| value.clone(), |(json, _)| json)
+    };
+    let given = parsed(parsed(arguments).get("mock")?);
+    let is_empty =
+        given.is_null() || given == "" || given.as_object().is_some_and(|it| it.is_empty());
+    (!is_empty).then_some(given)
 }
 
 fn step(name: &str) -> Option<Step> {
@@ -90,7 +113,7 @@ pub(super) fn of_text(reply: &Reply, api: &str) -> Intent {
     }
     match fences::script(text, api) {
         _ if reply.cut_off => Err(Lapse::CutOff),
-        Some(code) => Ok((Step::Commit, code)),
+        Some(code) => Ok(Use { step: Step::Commit, code, mock: None }),
         None => Err(Lapse::NoCode),
     }
 }

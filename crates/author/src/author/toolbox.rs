@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tracing::Instrument;
 
-use super::gate::{Gate, Report, Step};
-use super::reading::{self, Intent};
+use super::gate::{Gate, Step};
+use super::reading::{self, Intent, Use};
+use super::report::Report;
 use super::{AuthorEvent, Brief, Prompts};
 use crate::emit::{found, is_large, marked_declaration, outline, type_text};
 use crate::model::{Tool, ToolCall};
@@ -183,7 +184,7 @@ impl Toolbox {
         tools: bool,
         turns_left: usize,
     ) -> Result<ToolAnswer> {
-        let (step, code) = match intent {
+        let Use { step, code, mock } = match intent {
             Ok(intent) => intent,
             Err(lapse) => {
                 let text = self.prompts.render(
@@ -212,7 +213,10 @@ impl Toolbox {
             });
         }
         let code = self.gate.unescaped(code).await;
-        let report = self.gate.examine(step, &code).instrument(span).await?;
+        let report = match &mock {
+            Some(results) => self.gate.test_with(&code, results).instrument(span).await?,
+            None => self.gate.examine(step, &code).instrument(span).await?,
+        };
         // On the last turn no word would reach the model, so a doubt is the user's to weigh.
         let passes = report.errors.is_empty()
             && (self.gate.knew_of(&report.doubts) || turns_left == 0 && report.ran);

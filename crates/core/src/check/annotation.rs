@@ -112,18 +112,58 @@ impl<'a> Checker<'a> {
                 expr_name: TsTypeQueryExpr::TsEntityName(name),
                 ..
             }) => self.type_of(name),
-            TsType::TsMappedType(TsMappedType {
-                type_param,
-                name_type: None,
-                optional: None,
-                ..
-            }) => {
-                let keys = type_param.constraint.as_ref().map(|keys| self.written(keys));
-                self.apply(Operator::Record, vec![keys.unwrap_or_default(), Type::Any])
-            }
+            TsType::TsMappedType(mapped) if mapped.name_type.is_none() => self.mapped_type(mapped),
+            TsType::TsConditionalType(conditional) => self.conditional_type(conditional),
             TsType::TsTypePredicate(_) => Type::Boolean,
             _ => Type::Any,
         }
+    }
+
+    fn mapped_type(&mut self, mapped: &TsMappedType) -> Type {
+        let name = &mapped.type_param.name;
+        let keys = mapped.type_param.constraint.as_ref().map(|keys| self.written(keys));
+        let key =
+            Arc::new(Parameter { name: name.sym.clone(), constraint: Type::Any, default: None });
+        self.definitions.insert(name.to_id(), Definition::Parameter(key.clone()));
+        let value = mapped.type_ann.as_ref().map(|value| self.written(value));
+        let operands =
+            vec![keys.unwrap_or_default(), value.unwrap_or_default(), Type::Parameter(key)];
+        let whole = self.apply(Operator::Mapped, operands);
+        // Whether a field was optional before is not followed, so none is taken to be required.
+        self.apply(Operator::Partial, vec![whole])
+    }
+
+    /// Only `T extends (infer U)[] ? U : …` and the same for a promise are worked out.
+    fn conditional_type(&mut self, conditional: &TsConditionalType) -> Type {
+        let mut pattern = &*conditional.extends_type;
+        if let Some(readonly) = pattern.as_ts_type_operator() {
+            pattern = &readonly.type_ann;
+        }
+        let (operator, inner) = match pattern {
+            TsType::TsArrayType(array) => (Operator::Element, Some(&array.elem_type)),
+            TsType::TsTypeRef(TsTypeRef {
+                type_name: TsEntityName::Ident(name),
+                type_params: Some(list),
+                ..
+            }) => match &*name.sym {
+                "Array" | "ReadonlyArray" => (Operator::Element, list.params.first()),
+                "Promise" => (Operator::Awaited, list.params.first()),
+                _ => return Type::Any,
+            },
+            _ => return Type::Any,
+        };
+        let inner = inner.map(|it| it.as_ts_parenthesized_type().map_or(it, |it| &it.type_ann));
+        let inferred = inner.and_then(|it| it.as_ts_infer_type()).map(|it| &it.type_param.name.sym);
+        let given = conditional.true_type.as_ts_type_ref().and_then(|it| it.type_name.as_ident());
+        let is_else_nothing = conditional
+            .false_type
+            .as_ts_keyword_type()
+            .is_some_and(|it| it.kind == TsKeywordTypeKind::TsNeverKeyword);
+        if inferred.is_none() || inferred != given.map(|it| &it.sym) || !is_else_nothing {
+            return Type::Any;
+        }
+        let subject = self.written(&conditional.check_type);
+        self.apply(operator, vec![subject])
     }
 
     fn type_of(&mut self, name: &TsEntityName) -> Type {

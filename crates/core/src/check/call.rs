@@ -100,7 +100,21 @@ impl<'a> Checker<'a> {
             Some(overloads) => self.choose(overloads, &given),
             None => Signature { rest: Some(Type::Any), ..Signature::default() },
         };
+        if let Author::Api(method) = chosen.author {
+            self.note_api_call(method, site.span);
+        }
         self.apply_signature(&chosen, site, given)
+    }
+
+    fn note_api_call(&mut self, method: usize, span: Span) {
+        let called = self.spec.method(method);
+        // swc counts bytes from 1.
+        let span = (span.lo.0 as usize).saturating_sub(1)..(span.hi.0 as usize).saturating_sub(1);
+        let call = super::WriteCall { method, span };
+        let writes = called.effect != crate::Effect::Read && called.javascript.is_none();
+        if writes && !self.writes.contains(&call) {
+            self.writes.push(call);
+        }
     }
 
     fn choose(&mut self, mut overloads: Vec<Signature>, given: &[Option<Type>]) -> Signature {

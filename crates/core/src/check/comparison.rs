@@ -1,4 +1,4 @@
-//! The values that a script compares fields with. An enum must have them, and the mock is given them.
+//! The values that a script compares fields with. An enum must have them, and a real run warns if its data does not.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

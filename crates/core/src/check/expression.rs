@@ -55,8 +55,12 @@ impl<'a> Checker<'a> {
             Expr::Bin(binary) => self.binary(binary, context),
             Expr::Cond(choice) => {
                 self.condition(&choice.test);
-                self.expression_for(&choice.cons, context)
-                    .or(self.expression_for(&choice.alt, context))
+                let first = self.assuming(&choice.test, true, |this| {
+                    this.expression_for(&choice.cons, context)
+                });
+                first.or(self.assuming(&choice.test, false, |this| {
+                    this.expression_for(&choice.alt, context)
+                }))
             }
             Expr::Seq(sequence) => {
                 sequence.exprs.iter().fold(Type::Any, |_, step| self.expression(step))
@@ -207,7 +211,11 @@ impl<'a> Checker<'a> {
             if let Expr::Bin(BinExpr { op: op!("&&") | op!("||"), right, .. }) = bare(&node.left) {
                 self.note_test(right);
             }
-            let right = self.expression_for(&node.right, context);
+            let read_right = |this: &mut Self| this.expression_for(&node.right, context);
+            let right = match node.op {
+                op!("??") => read_right(self),
+                operator => self.assuming(&node.left, operator == op!("&&"), read_right),
+            };
             return match node.op {
                 op!("&&") if matches!(left, Type::Boolean) => left.or(right),
                 op!("&&") => right,

@@ -137,7 +137,10 @@ impl<'a> Checker<'a> {
         // While its body is read, a recursive call sees only what is annotated.
         let outline = self.outline(&callable, None);
         self.declare(&declaration.ident, Binding::Var, constructible(outline), false);
+        // It can be called from anywhere, so the tests around its first call say nothing.
+        let narrowed = std::mem::take(&mut self.narrowed);
         let signature = self.function(callable, None);
+        self.narrowed = narrowed;
         if let Some(variable) = self.variables.get_mut(id) {
             variable.value = Some(constructible(signature));
         }

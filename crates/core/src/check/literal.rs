@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
         for prop in &node.props {
             let (key, value) = match prop {
                 PropOrSpread::Spread(spread) => {
-                    let value = self.expression(&spread.expr);
+                    let value = self.spread_value(&spread.expr);
                     self.spread(&mut object, &value, spread.expr.span());
                     continue;
                 }
@@ -103,6 +103,26 @@ impl<'a> Checker<'a> {
             }
         }
         object.into()
+    }
+
+    /// In `...(test ? { a } : {})`, the `{}` is no accumulator: it adds nothing, as `undefined` would.
+    fn spread_value(&mut self, expression: &'a Expr) -> Type {
+        match expression.unwrap_parens() {
+            Expr::Object(object) if object.props.is_empty() => Type::Undefined,
+            Expr::Cond(CondExpr { test, cons, alt, .. }) => {
+                self.condition(test);
+                let first = self.assuming(test, true, |this| this.spread_value(cons));
+                first.or(self.assuming(test, false, |this| this.spread_value(alt)))
+            }
+            Expr::Bin(BinExpr { op: op!("??") | op!("||"), left, right, .. }) => {
+                self.note_test(left);
+                self.expression(left).or(self.spread_value(right))
+            }
+            Expr::Bin(BinExpr { op: op!("&&"), .. }) => {
+                self.expression(expression).or(Type::Undefined)
+            }
+            _ => self.expression(expression),
+        }
     }
 
     /// Copies the fields of `value` into `object`, as `...` does.

@@ -1,8 +1,8 @@
 //! A gradual checker: it follows types from `api` and `input`, and whatever it cannot work out is `any`.
 //!
-//! It does not follow control flow. A place that is written to has every type that is ever
-//! written to it, a union has every field that one of its members has, and a name that is tested
-//! anywhere is taken to be guarded everywhere. All three err toward silence. What is learnt
+//! It follows little control flow. A place that is written to has every type that is ever written
+//! to it, a union has every field that one of its members has until a test narrows it, and a name
+//! that is tested anywhere is taken to be guarded everywhere. All three err toward silence. What is learnt
 //! late in a script may matter early, so a script with findings is read a second time.
 
 mod annotation;
@@ -17,6 +17,7 @@ mod library;
 mod literal;
 mod member;
 mod messages;
+mod narrowing;
 mod operators;
 mod pattern;
 mod schema;
@@ -55,7 +56,17 @@ pub struct Findings {
     pub comparisons: Vec<Comparison>,
     /// The methods that the script names.
     pub methods: Vec<String>,
+    pub writes: Vec<WriteCall>,
     pub returns: Returns,
+}
+
+/// A place in a script that calls a method which writes.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct WriteCall {
+    /// Its index in the spec.
+    pub method: usize,
+    /// The bytes of the call.
+    pub span: std::ops::Range<usize>,
 }
 
 /// What a script's text says of its result.
@@ -90,7 +101,13 @@ pub fn check(parsed: &Parsed, spec: &Spec) -> Findings {
     problems.sort_by_key(|problem| problem.span.start);
     let methods =
         checker.methods.into_iter().map(|index| spec.method(index).name.clone()).collect();
-    Findings { problems, comparisons: checker.comparisons, methods, returns }
+    Findings {
+        problems,
+        comparisons: checker.comparisons,
+        methods,
+        writes: checker.writes,
+        returns,
+    }
 }
 
 struct Checker<'a> {
@@ -103,6 +120,7 @@ struct Checker<'a> {
     /// The spec's types so far, by the address of their schemas.
     schemas: FxHashMap<usize, Type>,
     frames: Vec<Frame>,
+    narrowed: narrowing::Narrowed,
     learnt: Learnt,
     /// Whether something was read before its type was known.
     guessed: bool,
@@ -116,6 +134,7 @@ struct Checker<'a> {
     /// Whether the function that was read last has a `throw` in it.
     last_function_throws: bool,
     methods: IndexSet<usize>,
+    writes: Vec<WriteCall>,
 }
 
 impl<'a> Checker<'a> {
@@ -128,6 +147,7 @@ impl<'a> Checker<'a> {
             definitions: FxHashMap::default(),
             schemas: FxHashMap::default(),
             frames: Vec::new(),
+            narrowed: Vec::new(),
             learnt: Learnt::default(),
             guessed: false,
             fuel: FUEL,
@@ -137,6 +157,7 @@ impl<'a> Checker<'a> {
             receivers: FxHashMap::default(),
             last_function_throws: false,
             methods: IndexSet::new(),
+            writes: Vec::new(),
         }
     }
 

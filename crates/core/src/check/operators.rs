@@ -16,6 +16,7 @@ impl Operator {
             "Extract" => Self::Extract,
             "NonNullable" => Self::NonNullable,
             "Omit" => Self::Omit,
+            "Parameters" => Self::Parameters,
             "Partial" => Self::Partial,
             "Pick" => Self::Pick,
             "Record" => Self::Record,
@@ -77,8 +78,11 @@ impl Checker<'_> {
         let waits = |operand: &Type| {
             operand.parts().iter().any(|it| matches!(it, Type::Parameter(_) | Type::Applied(..)))
         };
-        let deciding =
-            if operator == Operator::Record { operands.len().min(1) } else { operands.len() };
+        let deciding = if matches!(operator, Operator::Record | Operator::Mapped) {
+            operands.len().min(1)
+        } else {
+            operands.len()
+        };
         if operands[..deciding].iter().any(waits) {
             Type::Applied(operator, operands.into())
         } else {
@@ -111,8 +115,17 @@ impl Checker<'_> {
             }
             .unwrap_or_else(|| first.present()),
             Operator::NonNullable => Type::union(self.alternatives(&first)).present(),
-            // Keeping too many members only costs a finding.
-            Operator::Exclude | Operator::Extract => first,
+            Operator::Exclude => self.select(&first, &second, false),
+            Operator::Extract => self.select(&first, &second, true),
+            Operator::Mapped => self.mapped(&first, &second, &operand(2)),
+            Operator::Parameters => {
+                match self.signature_of(&first).filter(|it| it.rest.is_none()) {
+                    Some(signature) => {
+                        Type::Tuple(signature.params.into_iter().map(|(_, it)| it.value).collect())
+                    }
+                    None => Type::Any,
+                }
+            }
             Operator::ReturnType => self.over(&first, |this, member| this.result_of(&member)),
             Operator::Partial => {
                 self.reshape(&first, |_, field| Some(Field { optional: true, ..field.clone() }))
@@ -136,6 +149,19 @@ impl Checker<'_> {
                 None => Type::dictionary(second),
             },
         }
+    }
+
+    fn mapped(&mut self, keys: &Type, value: &Type, key: &Type) -> Type {
+        let (Some(names), Type::Parameter(key)) = (self.literal_keys(keys), key) else {
+            return Type::dictionary(Type::Any);
+        };
+        let mut object = Object::default();
+        for name in names {
+            let bindings =
+                bind(std::slice::from_ref(key), &[Type::text(name.clone(), Firmness::Declared)]);
+            object.fields.insert(name, self.substitute(value, &bindings).into());
+        }
+        object.into()
     }
 
     fn over(&mut self, subject: &Type, mut change: impl FnMut(&mut Self, Type) -> Type) -> Type {
@@ -239,6 +265,13 @@ impl Checker<'_> {
 
     /// An intersection. Of two fields of one name, the later stands unless it is `any`.
     fn merge(&mut self, parts: &[Type]) -> Type {
+        // `(A | B) & C` is `A & C | B & C`.
+        if let [first, rest @ ..] = parts
+            && let members @ [_, _, ..] = self.alternatives(first).as_slice()
+        {
+            let each = |member: &Type| self.merge(&[std::slice::from_ref(member), rest].concat());
+            return Type::union(members.iter().map(each).collect::<Vec<_>>());
+        }
         let mut merged = Object::default();
         for part in parts {
             let members = self.alternatives(part);

@@ -5,6 +5,7 @@ use swc_core::ecma::ast::*;
 
 use super::Checker;
 use super::annotation::Definition;
+use super::narrowing::leaves;
 use super::pattern::{binding_of, each_name};
 use super::types::{Firmness, Object, Type};
 use super::variable::Binding;
@@ -14,7 +15,16 @@ impl<'a> Checker<'a> {
     pub fn block(&mut self, statements: impl Iterator<Item = &'a Stmt> + Clone) {
         let declarations = statements.clone().filter_map(Stmt::as_decl);
         declarations.clone().for_each(|declaration| self.hoist(declaration));
-        statements.for_each(|statement| self.statement(statement));
+        let narrowed = self.narrowed.len();
+        for statement in statements {
+            self.statement(statement);
+            if let Stmt::If(IfStmt { test, cons, alt: None, .. }) = statement
+                && leaves(cons)
+            {
+                self.assume(test, false);
+            }
+        }
+        self.narrowed.truncate(narrowed);
         // Last, so that they see the types of all the block's variables.
         for function in declarations.filter_map(Decl::as_fn_decl) {
             self.hoisted_function(&function.ident.to_id());
@@ -71,8 +81,10 @@ impl<'a> Checker<'a> {
             }
             Stmt::If(node) => {
                 self.condition(&node.test);
-                self.statement(&node.cons);
-                node.alt.iter().for_each(|other| self.statement(other));
+                self.assuming(&node.test, true, |this| this.statement(&node.cons));
+                if let Some(other) = &node.alt {
+                    self.assuming(&node.test, false, |this| this.statement(other));
+                }
             }
             Stmt::While(WhileStmt { test, body, .. }) => {
                 self.condition(test);
@@ -110,7 +122,7 @@ impl<'a> Checker<'a> {
                     let value = self.expression(test);
                     self.equality((&node.discriminant, &subject), (test, &value), op!("==="));
                 }
-                self.block(node.cases.iter().flat_map(|case| &case.cons));
+                self.cases(node);
             }
             Stmt::Try(node) => {
                 self.block(node.block.stmts.iter());
@@ -127,6 +139,25 @@ impl<'a> Checker<'a> {
                 self.statement(body)
             }
             Stmt::Empty(_) | Stmt::Debugger(_) | Stmt::Break(_) | Stmt::Continue(_) => {}
+        }
+    }
+
+    /// The cases share one scope. One that no other falls into knows what the subject is.
+    fn cases(&mut self, node: &'a SwitchStmt) {
+        let declarations = node.cases.iter().flat_map(|case| &case.cons).filter_map(Stmt::as_decl);
+        declarations.clone().for_each(|declaration| self.hoist(declaration));
+        let mut is_fallen_into = false;
+        for case in &node.cases {
+            let narrowed = self.narrowed.len();
+            if let Some(test) = case.test.as_ref().filter(|_| !is_fallen_into) {
+                self.assume_equal(&node.discriminant, test, true);
+            }
+            case.cons.iter().for_each(|statement| self.statement(statement));
+            self.narrowed.truncate(narrowed);
+            is_fallen_into = !case.cons.last().is_some_and(leaves);
+        }
+        for function in declarations.filter_map(Decl::as_fn_decl) {
+            self.hoisted_function(&function.ident.to_id());
         }
     }
 

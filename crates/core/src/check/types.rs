@@ -71,10 +71,13 @@ pub(super) enum Operator {
     Flat,
     Index,
     KeyOf,
+    /// `{ [K in keys]: value }`, of the keys, the value and `K`.
+    Mapped,
     Merge,
     Narrowed,
     NonNullable,
     Omit,
+    Parameters,
     Partial,
     Pick,
     Record,

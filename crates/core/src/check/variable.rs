@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
                 format!("`{}` is used before its declaration; declare it first", name.sym)
             });
         }
-        match self.value_of(name) {
+        match self.narrowed_type(name).or_else(|| self.value_of(name)) {
             Some(value) if self.learnt.tested.contains(&name.sym) => value.present(),
             Some(value) => value,
             None => self.error(name.span, |this| this.unknown_name(&name.sym)),

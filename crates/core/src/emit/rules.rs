@@ -28,6 +28,8 @@ fn phrases(schema: &Schema) -> Vec<String> {
             all.extend((!each.is_empty()).then(|| format!("each {}", each.join(", "))));
         }
     }
+    all.extend(schema.is_primary_key().then(|| "primary key".to_owned()));
+    all.extend(schema.references().map(|(method, field)| format!("refers to {method}.{field}")));
     all.extend(schema.rules.get("default").map(|value| format!("default {value}")));
     all.dedup();
     all

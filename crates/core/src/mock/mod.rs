@@ -1,29 +1,58 @@
 //! Stand-ins for an API: the user's own implementation, or data generated from the spec.
 
-mod generate;
-mod hints;
+mod generated;
+mod given;
 mod link;
-mod pattern;
-mod scalars;
-mod table;
+mod pages;
+mod rehearse;
+mod values;
 mod verify;
 mod watch;
+mod words;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::host::{Backend, Clock, Dispatcher, Joined, Record, Subset, backend_of};
-use crate::sandbox::{Executed, Loaded, Prepared, Purpose, Stage};
-use crate::source::{Handlers, Implementation, Source};
-use crate::{Api, ApiCall, Error, Handler, Method, Result, Sandbox, Script, Spec};
-use generate::Generated;
-pub use generate::World;
-use hints::Hints;
-use link::MockLink;
-use watch::Watched;
+use crate::host::{Backend, Joined, Subset, backend_of};
+use crate::sandbox::Loaded;
+use crate::source::{Handlers, Implementation, Output, Source};
+use crate::{Api, Error, Handler, Method, Result, Sandbox, Script, Spec};
+use generated::Generated;
+pub(crate) use generated::Inferred;
+use given::{Given, Overridden};
+use pages::Pages;
+pub use rehearse::{Rehearsal, Rehearsed, Trial, UnreachedWrite};
+use values::hints::Hints;
 
-type Factory = dyn Fn(World, u64, &Arc<Hints>) -> Arc<dyn Backend> + Send + Sync;
+/// What kind of data a generated mock holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum World {
+    Typical,
+    /// Every list that may be empty is.
+    Empty,
+    /// Everything that may be null or absent is.
+    Nulls,
+}
+
+/// What the state of one test is made from.
+#[derive(Clone)]
+struct Setup {
+    world: World,
+    seed: u64,
+    hints: Arc<Hints>,
+    given: Given,
+    pages: Arc<Pages>,
+}
+
+impl Setup {
+    /// The same for a spec in which the methods have other indices, or none.
+    fn moved(&self, to: impl Fn(usize) -> Option<usize>) -> Self {
+        Self { given: self.given.moved(to), ..self.clone() }
+    }
+}
+
+type Factory = dyn Fn(Setup) -> Arc<dyn Backend> + Send + Sync;
 
 /// A stand-in for an API. A model sees all that it does, so it must hold no real data.
 ///
@@ -54,37 +83,6 @@ pub struct Mock {
     earlier: Arc<[(Script, Loaded)]>,
 }
 
-/// A script's run on a mock.
-#[derive(Clone, Debug)]
-pub struct Rehearsal {
-    value: Value,
-    logs: Vec<String>,
-    warnings: Vec<String>,
-    calls: Vec<ApiCall>,
-}
-
-impl Rehearsal {
-    /// What the script returned.
-    pub fn value(&self) -> &Value {
-        &self.value
-    }
-
-    /// One line for each `console` call.
-    pub fn logs(&self) -> &[String] {
-        &self.logs
-    }
-
-    /// The first 1,000 calls that it made.
-    pub fn calls(&self) -> &[ApiCall] {
-        &self.calls
-    }
-
-    /// What may be wrong.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-}
-
 impl Mock {
     /// Your own stand-in. `make` is called for each test, so that none sees what another wrote.
     pub fn new<A: Api<Service>, Service: Send + Sync + 'static>(
@@ -102,7 +100,10 @@ impl Mock {
 
     fn of_source<S: Source>(spec: Spec, make: impl Fn() -> S + Send + Sync + 'static) -> Self {
         let shape = spec.clone();
-        let factory = move |_, _, _: &Arc<Hints>| backend_of(shape.clone(), make());
+        let factory = move |setup: Setup| -> Arc<dyn Backend> {
+            let inner = backend_of(shape.clone(), make());
+            Arc::new(Overridden { spec: shape.clone(), given: setup.given, inner })
+        };
         Self::of(spec, Arc::new(factory), false)
     }
 
@@ -115,12 +116,12 @@ impl Mock {
         Ok(Self::of_source(spec.clone(), move || handlers(spec.clone())))
     }
 
-    /// A stand-in that makes up seeded, plausible data which keeps to the spec.
+    /// A stand-in that is inferred from the spec: seeded, plausible records, which reads filter and
+    /// page, and which writes change. Each test starts afresh.
     pub fn generated(spec: Spec) -> Self {
         let shape = spec.clone();
-        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
-            Arc::new(Generated { spec: shape.clone(), world, seed, hints: hints.clone() })
-        };
+        let factory =
+            move |setup| -> Arc<dyn Backend> { Arc::new(Generated::new(shape.clone(), setup)) };
         Self::of(spec, Arc::new(factory), true)
     }
 
@@ -143,11 +144,11 @@ impl Mock {
         let generated = self.generated || other.generated;
         let first = self.factory.clone();
         let second = other.factory;
-        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
+        let factory = move |setup: Setup| -> Arc<dyn Backend> {
             Arc::new(Joined {
-                first: first(world, seed, hints),
+                first: first(setup.moved(|index| (index < first_methods).then_some(index))),
                 first_methods,
-                second: second(world, seed, hints),
+                second: second(setup.moved(|index| index.checked_sub(first_methods))),
             })
         };
         Ok(Self { spec, factory: Arc::new(factory), generated, ..self })
@@ -163,10 +164,34 @@ impl Mock {
         let spec = self.spec.only(keep);
         let whole = self.factory.clone();
         let kept = Subset::indices(&self.spec, &spec);
-        let factory = move |world, seed, hints: &Arc<Hints>| -> Arc<dyn Backend> {
-            Arc::new(Subset { inner: whole(world, seed, hints), kept: kept.clone() })
+        let factory = move |setup: Setup| -> Arc<dyn Backend> {
+            Arc::new(Subset {
+                inner: whole(setup.moved(|index| kept.get(index).copied())),
+                kept: kept.clone(),
+            })
         };
         Self { spec, factory: Arc::new(factory), ..self }
+    }
+
+    /// Says what some methods return: `results` is a JSON object from a method's name to its result.
+    /// **The model can see them.** A name that is no method, or a result that breaks its type, is an error.
+    ///
+    /// A table's rows are held to each call's query. Any other result is given as it is, whatever the arguments.
+    ///
+    /// ```
+    /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+    /// # #[standin::api]
+    /// # trait Stock { #[read] async fn count(&self, sku: String) -> u8; }
+    /// let mock = standin::Mock::generated(StockApi::spec()).returning(&serde_json::json!({ "count": 3 }))?;
+    /// let rehearsal = mock.test(&standin::Script::new("return 2 * await api.count('A-1');")).await?;
+    /// assert_eq!(*rehearsal.value(), 6);
+    /// # Ok::<(), standin::Error>(()) }).unwrap();
+    /// ```
+    pub fn returning(self, results: &Value) -> Result<Self> {
+        let own = Given::read(&self.spec, results)?;
+        let inner = self.factory.clone();
+        let factory = move |setup: Setup| inner(Setup { given: setup.given.over(&own), ..setup });
+        Ok(Self { factory: Arc::new(factory), ..self })
     }
 
     /// Seeds generated data and `Math.random`. The default is 1.
@@ -195,44 +220,6 @@ impl Mock {
         &self.spec
     }
 
-    /// Checks a script and runs it here. Time is virtual, so waiting costs nothing.
-    ///
-    /// A script that takes an `input` gets that of its first example, or a made-up one.
-    pub async fn test(&self, script: &Script) -> Result<Rehearsal> {
-        self.try_out(script, script.examples.first().map(|it| &it.input)).await
-    }
-
-    /// The same with this `input`.
-    pub async fn test_with(&self, script: &Script, input: &Value) -> Result<Rehearsal> {
-        self.try_out(&script.clone().taking_input(), Some(input)).await
-    }
-
-    async fn try_out(&self, script: &Script, input: Option<&Value>) -> Result<Rehearsal> {
-        let Loaded { spec, prepared, .. } = self.sandbox.load(&self.spec, script).await;
-        let (execution, calls) =
-            self.rehearse(&spec, script.source(), &prepared, World::Typical, input).await;
-        let Executed { result, logs, mut warnings, mistakes } = execution;
-        warnings.splice(0..0, prepared.warnings());
-        match mistakes.into_iter().next().map_or(result, Err) {
-            Ok(value) => Ok(Rehearsal { value, logs, warnings, calls }),
-            Err(error) => Err(error.with_output(logs, warnings)),
-        }
-    }
-
-    /// This mock as these scripts would leave it.
-    #[doc(hidden)]
-    pub async fn after(mut self, scripts: impl Iterator<Item = Script>) -> Self {
-        let mut earlier = Vec::new();
-        // What only reads leaves no trace.
-        let writes = self.spec.methods().any(|method| method.effect != crate::Effect::Read);
-        for script in scripts.filter(|_| writes) {
-            let loaded = self.sandbox.load(&self.spec, &script).await;
-            earlier.push((script, loaded));
-        }
-        self.earlier = earlier.into();
-        self
-    }
-
     /// The worlds that a script is tried in before it is committed.
     #[doc(hidden)]
     pub fn worlds(&self) -> &'static [World] {
@@ -243,85 +230,31 @@ impl Mock {
         }
     }
 
-    /// What a script gives on several sets of made-up data, of which the last is empty.
-    #[doc(hidden)]
-    pub async fn answers(
-        &self,
-        spec: &Spec,
-        code: &str,
-        prepared: &Prepared,
-    ) -> Vec<Option<Value>> {
-        let trials =
-            [(0, World::Typical), (1, World::Typical), (2, World::Typical), (0, World::Empty)];
-        let mut answers = Vec::new();
-        for (more, world) in trials.into_iter().take(if self.generated { 4 } else { 1 }) {
-            let mock = self.clone().seed(self.seed.wrapping_add(more));
-            answers.push(mock.rehearse(spec, code, prepared, world, None).await.0.result.ok());
-        }
-        answers
-    }
-
     #[doc(hidden)]
     pub fn date(&self) -> jiff::civil::Date {
         self.today
             .unwrap_or_else(|| jiff::Timestamp::now().to_zoned_datetime(self.sandbox.zone()).date())
     }
-
-    /// `spec` is this mock's, perhaps with an input and an output.
-    #[doc(hidden)]
-    pub async fn rehearse(
-        &self,
-        spec: &Spec,
-        code: &str,
-        prepared: &Prepared,
-        world: World,
-        input: Option<&Value>,
-    ) -> (Executed, Vec<ApiCall>) {
-        let hints = Arc::new(Hints::new(&prepared.comparisons, self.date()));
-        let state = (self.factory)(world, self.seed, &hints);
-        let generator = Generated { spec: spec.clone(), world, seed: self.seed, hints };
-        let made_up = |schema| generator.value(schema, "input", &Default::default());
-        let input = spec.input().map(|schema| input.cloned().unwrap_or_else(|| made_up(schema)));
-        // Only the date may show in what a model is sent, so the clock always starts at noon.
-        let noon = self.date().at(12, 0, 0, 0).to_zoned_datetime(self.sandbox.zone());
-        let clock =
-            Clock::Virtual(noon.map_or(0.0, |noon| noon.timestamp().as_millisecond() as f64));
-        for (script, Loaded { spec, prepared, .. }) in self.earlier.iter() {
-            let stage = self.stage(spec, state.clone(), None, clock);
-            self.sandbox.execute(script.source(), prepared, stage).await;
-        }
-        let watched =
-            Arc::new(Watched { spec: spec.clone(), inner: state, calls: Default::default() });
-        let stage = self.stage(spec, watched.clone(), input.as_ref(), clock);
-        (self.sandbox.execute(code, prepared, stage).await, watched.take_calls())
-    }
-
-    fn stage<'a>(
-        &self,
-        spec: &'a Spec,
-        backend: Arc<dyn Backend>,
-        input: Option<&'a Value>,
-        clock: Clock,
-    ) -> Stage<'a> {
-        let record = Arc::new(Record::default());
-        let dispatcher = Dispatcher::new(spec.clone(), self.sandbox.limits, clock, record.clone());
-        let link = Box::new(MockLink { spec: spec.clone(), backend, dispatcher });
-        Stage { spec, link, record, input, seed: self.seed, purpose: Purpose::Test }
-    }
 }
 
 /// A made-up answer to a real call that was not made, or whose answer was lost.
-pub fn stand_in(spec: &Spec, method: &Method, args: &[Value], seed: u64) -> Value {
-    let hints = Arc::new(Hints::new(
-        &[],
-        jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date(),
-    ));
+pub fn stand_in(spec: &Spec, index: usize, args: &[Value], seed: u64) -> Value {
+    let method = spec.method(index);
+    let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date();
+    let hints = Arc::new(Hints::new(&[], "", today));
+    let setup = Setup {
+        world: World::Typical,
+        seed,
+        hints: hints.clone(),
+        given: Given::default(),
+        pages: Arc::default(),
+    };
     let arguments = method.params.fields.keys().cloned().zip(args.iter().cloned()).collect();
-    Generated { spec: spec.clone(), world: World::Typical, seed, hints }.value(
-        &method.result,
-        method.name(),
-        &arguments,
-    )
+    match Generated::new(spec.clone(), setup).answer(index, &arguments) {
+        Ok(Output::Value(value)) => value,
+        _ => values::Values::new(spec.clone(), World::Typical, seed, hints)
+            .whole(method.name(), &method.result),
+    }
 }
 
 impl std::fmt::Debug for Mock {

@@ -1,10 +1,10 @@
 //! Runs a script's examples.
 
-use super::World;
-use crate::sandbox::{Loaded, Prepared};
+use super::{Trial, World};
+use crate::sandbox::Loaded;
 use crate::script::place;
 use crate::text::clip;
-use crate::{Diagnostic, ErrorKind, Example, Mock, Script, Severity, Spec};
+use crate::{Diagnostic, ErrorKind, Example, Mock, Script, Severity};
 
 impl Mock {
     /// Checks a saved script against this API, and runs its examples here. For your own tests.
@@ -21,11 +21,13 @@ impl Mock {
         let Loaded { spec, prepared, .. } = self.sandbox.load(&self.spec, script).await;
         let source = script.source();
         let mut found = prepared.diagnostics.clone();
+        let request = script.request().unwrap_or_default();
+        let trial = Trial { spec: &spec, code: source, prepared: &prepared, request, input: None };
         let mut lines =
             source.match_indices("\n// example:").map(|(at, word)| at + 1..at + word.len());
         for example in script.examples.iter().filter(|_| prepared.program.is_some()) {
             let span = lines.next().unwrap_or_default();
-            if let Some(message) = self.failure(&spec, source, &prepared, example).await {
+            if let Some(message) = self.failure(trial, example).await {
                 let place = place(source, span.start);
                 found.push(Diagnostic {
                     severity: Severity::Error,
@@ -43,20 +45,10 @@ impl Mock {
 
     /// How a script fails an example, with the example's values.
     #[doc(hidden)]
-    pub async fn failure(
-        &self,
-        spec: &Spec,
-        code: &str,
-        prepared: &Prepared,
-        example: &Example,
-    ) -> Option<String> {
+    pub async fn failure(&self, trial: Trial<'_>, example: &Example) -> Option<String> {
         let short = |value: &serde_json::Value| clip(&value.to_string(), 300);
-        let instead = match self
-            .rehearse(spec, code, prepared, World::Typical, Some(&example.input))
-            .await
-            .0
-            .result
-        {
+        let trial = Trial { input: Some(&example.input), ..trial };
+        let instead = match self.rehearse(trial, World::Typical).await.run.result {
             Ok(value) if crate::json::same(&value, &example.output) => return None,
             Ok(value) => format!("gives {}", short(&value)),
             Err(error) => format!("fails: {}", error.problem().expose()),

@@ -49,11 +49,22 @@ pub struct Executed {
     pub warnings: Vec<String>,
     /// What no data would cure: reads of fields that the schema lacks, and misshapen arguments.
     pub mistakes: Vec<Error>,
+    /// Whether its error is one that the script raised with a `throw` of its own.
+    pub threw_deliberately: bool,
+    /// On a mock: the methods that wrote, each with the offset of its call in the script.
+    pub write_sites: Vec<(usize, Option<usize>)>,
 }
 
 impl From<Error> for Executed {
     fn from(error: Error) -> Self {
-        Self { result: Err(error), logs: Vec::new(), warnings: Vec::new(), mistakes: Vec::new() }
+        Self {
+            result: Err(error),
+            logs: Vec::new(),
+            warnings: Vec::new(),
+            mistakes: Vec::new(),
+            threw_deliberately: false,
+            write_sites: Vec::new(),
+        }
     }
 }
 
@@ -119,13 +130,13 @@ impl Sandbox {
         _ = timeout(WRITE_GRACE, stop.record.writes_finished()).await;
         let mut transcript = stop.record.close(spec);
 
-        let locate = |at: Option<(u32, u32)>| -> Option<Place> {
-            at.and_then(|(line, column)| program.offset(line, column))
-                .map(|offset| place(code, offset))
-        };
+        let offset =
+            |at: Option<(u32, u32)>| at.and_then(|(line, column)| program.offset(line, column));
+        let locate = |at| -> Option<Place> { offset(at).map(|offset| place(code, offset)) };
+        let threw_deliberately = ending.result.as_ref().is_err_and(|error| error.is_deliberate);
         let result_place = || program.last_return.map(|offset| place(code, offset));
         let result = ending.result.map_err(
-            |ScriptError { kind, mut message, at, request, pattern, remedy, mistake }| {
+            |ScriptError { kind, mut message, at, request, pattern, remedy, mistake, .. }| {
                 if let Some(cause) = request.and_then(|id| transcript.causes.remove(&id)) {
                     message = format!("{message}: {cause}");
                 }
@@ -152,6 +163,8 @@ impl Sandbox {
             logs: transcript.logs,
             warnings,
             mistakes: strays.chain(misshapen).collect(),
+            threw_deliberately,
+            write_sites: ending.write_sites.iter().map(|it| (it.method, offset(it.at))).collect(),
         }
     }
 

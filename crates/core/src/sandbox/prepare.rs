@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Comparison, Returns};
+use crate::check::{self, Comparison, Returns, WriteCall};
 use crate::limits::Limit;
-use crate::script::{self, Problem, Program, depth};
+use crate::script::{self, Problem, Program, Sought, depth};
 use crate::{Diagnostic, Limits, Spec};
 
 /// All that is learnt from a script's text.
@@ -14,8 +14,11 @@ pub struct Prepared {
     /// There if it was asked for and nothing is an error.
     pub program: Option<Program>,
     pub comparisons: Vec<Comparison>,
+    /// What it looks for in the data, for a mock to hold.
+    pub sought: Sought,
     /// The methods that it names.
     pub methods: Vec<String>,
+    pub writes: Vec<WriteCall>,
     /// The source as tsc can read it, if that was asked for.
     pub body: Option<String>,
     /// Whether it means the same inside a function.
@@ -60,7 +63,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             Ok(parsed) => parsed,
             Err(problem) => return Prepared::refused(problem, code),
         };
-        let check::Findings { problems, comparisons, methods, returns } =
+        let check::Findings { problems, comparisons, methods, writes, returns } =
             check::check(&parsed, spec);
         let diagnostics: Vec<_> = problems
             .into_iter()
@@ -70,7 +73,18 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
         let body = wanted.body.then(|| parsed.as_function_body(code));
         let is_body = parsed.is_body;
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
+        let sought = if runs { script::sought(&parsed, spec) } else { Sought::default() };
         let program = runs.then(|| script::strip(parsed)).flatten();
-        Prepared { diagnostics, program, comparisons, methods, body, is_body, returns }
+        Prepared {
+            diagnostics,
+            program,
+            comparisons,
+            sought,
+            methods,
+            writes,
+            body,
+            is_body,
+            returns,
+        }
     })
 }

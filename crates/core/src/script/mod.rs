@@ -6,6 +6,7 @@ mod helpers;
 mod parse;
 mod saved;
 mod shape;
+mod sought;
 mod strip;
 
 pub use ending::{ends_in_log, returns_a_literal};
@@ -13,4 +14,5 @@ pub use helpers::{compile_function, compile_helpers};
 pub use parse::unfenced;
 pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
 pub use saved::{Example, Script};
+pub use sought::{Sought, Term, Wish, sought};
 pub use strip::{Program, strip};

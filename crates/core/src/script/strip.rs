@@ -12,7 +12,8 @@ use swc_core::ecma::visit::{VisitMut, VisitMutWith};
 
 use super::Parsed;
 
-/// The function through which a script throws what is no `Error`, and so has no stack.
+/// The function through which a script throws. It notes the place of what has no stack, and is told
+/// whether the script raises an error of its own, as against passing on one that it caught.
 const THROWN: &str = "__thrown";
 
 /// What the sandbox runs.
@@ -77,9 +78,16 @@ pub fn strip(parsed: Parsed) -> Option<Program> {
 #[derive(Default)]
 struct Marker {
     patterns: Vec<(String, usize)>,
+    is_in_catch: bool,
 }
 
 impl VisitMut for Marker {
+    fn visit_mut_catch_clause(&mut self, node: &mut ast::CatchClause) {
+        let was_in_catch = std::mem::replace(&mut self.is_in_catch, true);
+        node.visit_mut_children_with(self);
+        self.is_in_catch = was_in_catch;
+    }
+
     fn visit_mut_regex(&mut self, node: &mut ast::Regex) {
         let offset = (node.span.lo.0 as usize).saturating_sub(1);
         self.patterns.push((format!("/{}/{}", node.exp, node.flags), offset));
@@ -89,7 +97,8 @@ impl VisitMut for Marker {
         node.visit_mut_children_with(self);
         let span = node.arg.span();
         let callee = Callee::Expr(Ident::new_no_ctxt(THROWN.into(), span).into());
-        let args = vec![std::mem::take(&mut node.arg).into()];
+        let is_deliberate = !self.is_in_catch && !node.arg.unwrap_parens().is_ident();
+        let args = vec![std::mem::take(&mut node.arg).into(), Expr::from(is_deliberate).into()];
         *node.arg = Expr::Call(CallExpr { span, callee, args, ..CallExpr::default() });
     }
 }

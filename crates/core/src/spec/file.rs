@@ -52,6 +52,8 @@ struct StoredMethod {
     javascript: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     undo: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    route: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +100,7 @@ impl Spec {
             coerces: method.coerces,
             javascript: method.javascript.clone(),
             undo: method.undo.clone(),
+            route: method.route.clone(),
         };
         let global = |(name, it): (&String, &Global)| StoredGlobal {
             name: name.clone(),
@@ -157,7 +160,7 @@ impl Spec {
                 coerces: stored.coerces,
                 javascript: stored.javascript,
                 undo: stored.undo,
-                route: None,
+                route: stored.route,
             });
         }
         let input = file.input.map(|json| importer.schema(&json));

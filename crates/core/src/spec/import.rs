@@ -5,12 +5,17 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use super::schema::{PRIMARY_KEY, REFERENCES};
 use super::{Field, Kind, Rest, Schema, Types};
 
 /// Deeper than this, or past the budget, a schema reads as `any`.
 const MAX_DEPTH: usize = 48;
 /// Schemas read for one root or named type: `allOf` and `anyOf` together can multiply.
 const BUDGET: usize = 100_000;
+
+/// The examples that one schema keeps, and the bytes of each.
+const MAX_EXAMPLES: usize = 4;
+const MAX_EXAMPLE_LENGTH: usize = 200;
 
 const NUMBER_RULES: &[&str] =
     &["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"];
@@ -87,6 +92,13 @@ impl<'a> Importer<'a> {
         }
         if let Some(default) = keywords.get("default").filter(|value| !value.is_null()) {
             schema.rules.insert("default".into(), default.clone());
+        }
+        for keyword in [PRIMARY_KEY, REFERENCES] {
+            schema.rules.extend(keywords.get(keyword).map(|it| (keyword.into(), it.clone())));
+        }
+        let listed = keywords.get("examples").and_then(Value::as_array).into_iter().flatten();
+        for example in listed.chain(keywords.get("example")) {
+            add_example(&mut schema, example);
         }
         schema
     }
@@ -242,6 +254,36 @@ impl<'a> Importer<'a> {
     }
 }
 
+/// An example of a list or an object is kept as examples of its parts, which is where a mock looks.
+fn add_example(schema: &mut Schema, example: &Value) {
+    match (&mut schema.kind, example) {
+        (Kind::Object(object), Value::Object(parts)) => {
+            for (name, part) in parts {
+                if let Some(field) = object.fields.get_mut(name) {
+                    add_example(&mut field.schema, part);
+                }
+            }
+        }
+        (Kind::Array(item), Value::Array(parts)) => {
+            parts.iter().for_each(|part| add_example(item, part));
+        }
+        (Kind::Union(members), Value::Object(_) | Value::Array(_)) => {
+            members.iter_mut().for_each(|member| add_example(member, example));
+        }
+        (_, Value::String(text)) if text.len() > MAX_EXAMPLE_LENGTH => {}
+        (_, Value::String(_) | Value::Number(_)) => {
+            let known = schema.rules.entry("examples").or_insert(Value::Array(Vec::new()));
+            if let Value::Array(known) = known
+                && known.len() < MAX_EXAMPLES
+                && !known.contains(example)
+            {
+                known.push(example.clone());
+            }
+        }
+        _ => {}
+    }
+}
+
 /// Whether keywords beside a `$ref` or a choice say more than a description does.
 fn narrows(keywords: &Keywords) -> bool {
     [&["properties", "required", "items"], NUMBER_RULES, STRING_RULES, ARRAY_RULES]
@@ -251,7 +293,8 @@ fn narrows(keywords: &Keywords) -> bool {
 
 fn without(keywords: &Keywords, dropped: &str) -> Keywords {
     let kept = keywords.iter().filter(|(keyword, _)| {
-        ![dropped, "description", "default", "$defs", "definitions"].contains(&keyword.as_str())
+        let said_once = ["description", "default", "example", "examples", "$defs", "definitions"];
+        *keyword != dropped && !said_once.contains(&keyword.as_str())
     });
     kept.map(|(keyword, value)| (keyword.clone(), value.clone())).collect()
 }

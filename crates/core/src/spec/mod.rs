@@ -61,6 +61,7 @@ struct Parts {
     output: Option<Schema>,
     scope: Scope,
     index: OnceLock<Arc<search::Index>>,
+    inferred: Arc<crate::mock::Inferred>,
     /// For the input, the output, and each method's arguments and result. They are built at their first use,
     /// since a large API has thousands.
     validators: Vec<OnceLock<Option<Arc<jsonschema::Validator>>>>,
@@ -96,6 +97,7 @@ impl Spec {
         change(&mut parts);
         parts.validators = vec![OnceLock::new(); parts.methods.len() * 2 + 2];
         parts.index = OnceLock::new();
+        parts.inferred = Arc::default();
         Self(Arc::new(parts))
     }
 
@@ -201,6 +203,11 @@ impl Spec {
     /// Whether both are clones of one spec.
     pub(crate) fn is_same(&self, other: &Spec) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// What generated mocks have worked out of it so far.
+    pub(crate) fn inferred(&self) -> &crate::mock::Inferred {
+        &self.0.inferred
     }
 
     /// What is said of the API as a whole.

@@ -3,6 +3,9 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+pub(super) const PRIMARY_KEY: &str = "x-primary-key";
+pub(super) const REFERENCES: &str = "x-references";
+
 /// A type, with what is said about it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
@@ -10,7 +13,7 @@ pub struct Schema {
     pub kind: Kind,
     /// Its description, for the model.
     pub doc: Option<String>,
-    /// JSON Schema keywords that narrow the type without changing it, and `default`.
+    /// JSON Schema keywords that narrow the type without changing it, and `default`, `examples` and keys.
     pub rules: Map<String, Value>,
 }
 
@@ -128,6 +131,39 @@ impl Schema {
     /// Its `format`, such as `date`.
     pub fn format(&self) -> Option<&str> {
         self.rules.get("format")?.as_str()
+    }
+
+    /// Whether it is a column of its table's primary key.
+    pub fn is_primary_key(&self) -> bool {
+        self.rules.get(PRIMARY_KEY) == Some(&Value::Bool(true))
+    }
+
+    /// Declares it a column of its table's primary key.
+    pub fn set_primary_key(&mut self) {
+        self.rules.insert(PRIMARY_KEY.into(), true.into());
+    }
+
+    /// If it is a foreign key: the method that gives the other table, and the column there.
+    pub fn references(&self) -> Option<(&str, &str)> {
+        let target = self.rules.get(REFERENCES)?;
+        Some((target["method"].as_str()?, target["field"].as_str()?))
+    }
+
+    /// Declares it a foreign key. `method` is in the same source, and is named without the source's name.
+    pub fn set_references(&mut self, method: &str, field: &str) {
+        self.rules.insert(REFERENCES.into(), json!({ "method": method, "field": field }));
+    }
+
+    /// Makes it no foreign key, and says what it referred to.
+    pub fn take_references(&mut self) -> Option<(String, String)> {
+        let (method, field) = self.references()?;
+        let target = (method.to_owned(), field.to_owned());
+        self.rules.shift_remove(REFERENCES);
+        Some(target)
+    }
+
+    pub(crate) fn examples(&self) -> &[Value] {
+        self.rules.get("examples").and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     /// A union's members, or the schema itself.

@@ -251,7 +251,7 @@ impl Guard {
     fn made_up_answer(&self, id: u64, index: usize, args: &[Value]) -> Value {
         let spec = &self.settings.spec;
         let seed = self.log.lock().state().begin.seed.wrapping_add(id);
-        crate::mock::stand_in(spec, spec.method(index), args, seed)
+        crate::mock::stand_in(spec, index, args, seed)
     }
 
     fn send(&mut self, id: u64, index: usize, call: Call) -> Option<Outcome> {

@@ -41,6 +41,35 @@ const CATALOGUE: &str = "
         AND has_column_privilege(c.oid, a.attnum, 'SELECT')
     ORDER BY 3 DESC, n.nspname, c.relname, a.attnum";
 
+/// Each column of a primary or a foreign key, with the table and the column that the latter refers to.
+const KEYS: &str = "
+    SELECT n.nspname::text, c.relname::text, a.attname::text,
+        CASE WHEN pg_table_is_visible(f.oid) THEN f.relname::text ELSE fn.nspname || ' ' || f.relname END,
+        fa.attname::text
+    FROM pg_constraint k JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+    CROSS JOIN LATERAL unnest(k.conkey, k.confkey) AS pair(own, other)
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = pair.own
+    LEFT JOIN pg_class f ON f.oid = k.confrelid LEFT JOIN pg_namespace fn ON fn.oid = f.relnamespace
+    LEFT JOIN pg_attribute fa ON fa.attrelid = f.oid AND fa.attnum = pair.other
+    WHERE k.contype IN ('p', 'f') AND k.conparentid = 0 AND n.nspname !~ '^(pg_|information_schema$)'
+    ORDER BY k.conname";
+
+/// A column of a key. A foreign key has the table and the column that it refers to.
+struct Key {
+    /// That of its [`Relation`].
+    path: String,
+    column: String,
+    target: Option<(String, String)>,
+}
+
+impl Key {
+    fn read(row: &tokio_postgres::Row) -> Result<Self, tokio_postgres::Error> {
+        let path = format!("{}.{}", quoted(row.try_get(0)?), quoted(row.try_get(1)?));
+        let table: Option<String> = row.try_get(3)?;
+        Ok(Self { path, column: row.try_get(2)?, target: table.zip(row.try_get(4)?) })
+    }
+}
+
 struct Relation {
     server: Arc<Server>,
     /// Quoted, with its schema.
@@ -53,6 +82,9 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
     let transaction = server.begin().await?;
     let catalogue =
         transaction.client.query(CATALOGUE, &[]).await.map_err(|error| failed(&error))?;
+    let keys = transaction.client.query(KEYS, &[]).await;
+    let keys: Result<Vec<Key>, _> = keys.and_then(|rows| rows.iter().map(Key::read).collect());
+    let keys = keys.map_err(|error| failed(&error))?;
     transaction.end().await;
     let mut relations: IndexMap<String, (String, f64, Relation)> = IndexMap::new();
     for row in catalogue {
@@ -78,7 +110,16 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
         match relation.measure(data, estimate).await {
             Ok(large) => {
                 let field = |(name, column): (&String, &Column)| {
-                    (name.clone(), Field { schema: column.schema(), optional: false })
+                    let mut schema = column.schema();
+                    for key in
+                        keys.iter().filter(|it| it.path == relation.path && it.column == *name)
+                    {
+                        match &key.target {
+                            Some((table, column)) => schema.set_references(table, column),
+                            None => schema.set_primary_key(),
+                        }
+                    }
+                    (name.clone(), Field { schema, optional: false })
                 };
                 let schema =
                     Schema::object(relation.columns.iter().map(field).collect(), Rest::Closed);

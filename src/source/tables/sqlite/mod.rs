@@ -1,5 +1,6 @@
 //! SQLite files, opened read-only. A column can hold anything, so its type comes from its values.
 
+mod keys;
 mod views;
 
 use std::path::{Path, PathBuf};
@@ -178,6 +179,9 @@ fn describe(
         let has_dates = seen.date || large && !has_text;
         let uneven = seen.offset || seen.time && seen.text == Format::Mixed;
         columns.insert(column, Column { cast, has_dates, uneven });
+    }
+    if !is_view {
+        keys::declare(connection, name, &mut fields)?;
     }
     let content =
         Content::Rows(Arc::new(Stored { path: path.into(), table: name.into(), select, columns }));

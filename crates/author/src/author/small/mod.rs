@@ -12,7 +12,8 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::gate::{Report, Step};
+use super::gate::Step;
+use super::report::Report;
 use super::{Assignment, AuthorEvent, reading};
 use crate::model::{Message, Reply, Request};
 use crate::{Effect, Result, Script};
@@ -74,7 +75,7 @@ impl Assignment<'_> {
             let mut reply = self.ask(&request).await?;
             reply.text.insert_str(0, &start);
             let draft = match reading::of_text(&reply, self.tools.gate.spec.scope().api_name()) {
-                Ok((_, code)) => {
+                Ok(reading::Use { code, .. }) => {
                     let examined = self.examine(code.clone()).await?;
                     match &examined {
                         Ok(passed) => self.keep_draft(passed.script.code(), DISAGREE).await,
@@ -214,7 +215,9 @@ impl Assignment<'_> {
             && spec.input().is_none()
             && self.history(HISTORY).is_empty();
         let answers = match self.tools.gate.rehearses {
-            true => self.tools.gate.mock.answers(spec, code, &report.prepared).await,
+            true => {
+                self.tools.gate.mock.answers(self.tools.gate.trial(code, &report.prepared)).await
+            }
             false => Vec::new(),
         };
         let problem = || {

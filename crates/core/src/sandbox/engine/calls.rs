@@ -8,7 +8,7 @@ use rquickjs::{Error, Exception, Function, Object, Promise, Result, Value};
 
 use super::from_js::Purpose;
 use super::runtime::Engine;
-use super::{MethodSetup, failure};
+use super::{MethodSetup, WriteSite, failure};
 use crate::host::{Fault, Outcome, Reply, Request};
 use crate::limits::Limit;
 use crate::spec::Delivery;
@@ -65,7 +65,11 @@ impl<'js> Engine<'js> {
     }
 
     fn send(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
-        let MethodSetup { name, delivery, .. } = &self.setup.methods[method];
+        let MethodSetup { name, delivery, is_write } = &self.setup.methods[method];
+        if *is_write && self.setup.watch {
+            let at = failure::here(&self.ctx).and_then(|site| failure::position(site.as_value()));
+            self.write_sites.borrow_mut().insert(WriteSite { method, at });
+        }
         let mut exported = Vec::with_capacity(arguments.len());
         let mut held = 0;
         let outcome = arguments.iter().try_for_each(|argument| {

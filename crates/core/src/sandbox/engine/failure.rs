@@ -142,8 +142,10 @@ impl<'js> Engine<'js> {
         let failure = if message.starts_with("RangeError: Maximum call stack size exceeded") {
             self.limit(Limit::Stack)
         } else {
+            let is_raised = self.raised.take().is_some_and(|raised| raised.same_value(&thrown));
             ScriptError {
-                mistake: mistake_in(&message),
+                mistake: if is_raised { None } else { mistake_in(&message) },
+                is_deliberate: is_raised,
                 ..ScriptError::new(ErrorKind::Exception, message)
             }
         };

@@ -62,6 +62,14 @@ pub struct Ending {
     pub warnings: Vec<String>,
     /// Reads of fields that the schema lacks.
     pub strays: Vec<Stray>,
+    pub write_sites: Vec<WriteSite>,
+}
+
+/// Where a script on the mock called a method that writes.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WriteSite {
+    pub method: usize,
+    pub at: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +84,8 @@ pub struct ScriptError {
     pub pattern: Option<usize>,
     pub remedy: Option<Remedy>,
     pub mistake: Option<Mistake>,
+    /// Whether the script raised it with a `throw` of its own.
+    pub is_deliberate: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,6 +105,7 @@ impl ScriptError {
             pattern: None,
             remedy: None,
             mistake: None,
+            is_deliberate: false,
         }
     }
 }
@@ -110,6 +121,11 @@ impl From<Error> for ScriptError {
 
 impl From<ScriptError> for Ending {
     fn from(failure: ScriptError) -> Self {
-        Self { result: Err(failure), warnings: Vec::new(), strays: Vec::new() }
+        Self {
+            result: Err(failure),
+            warnings: Vec::new(),
+            strays: Vec::new(),
+            write_sites: Vec::new(),
+        }
     }
 }

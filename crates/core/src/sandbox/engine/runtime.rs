@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rquickjs::context::{EvalOptions, intrinsic};
 use rquickjs::promise::PromiseState;
 use rquickjs::{
@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::budget::{Budget, Metered};
 use super::calls::Pending;
 use super::from_js::Purpose;
-use super::{Ending, Halt, RunSetup, ScriptError, Stray, failure, globals};
+use super::{Ending, Halt, RunSetup, ScriptError, Stray, WriteSite, failure, globals};
 use crate::ErrorKind;
 use crate::host::{Link, Outcome};
 
@@ -58,6 +58,10 @@ pub(super) struct Engine<'js> {
     pub faults: RefCell<FxHashMap<usize, (Value<'js>, ScriptError)>>,
     /// The last thing thrown that has no stack of its own, and an error made at that place.
     pub thrown: RefCell<Option<(Value<'js>, Exception<'js>)>>,
+    /// The last thing that the script threw of its own accord.
+    pub raised: RefCell<Option<Value<'js>>>,
+    /// On the mock: each method that wrote, with the places that called it.
+    pub write_sites: RefCell<IndexSet<WriteSite>>,
     pub modules: RefCell<FxHashMap<&'static str, Value<'js>>>,
     pub functions: RefCell<FxHashMap<usize, Function<'js>>>,
     pub host: OnceCell<Object<'js>>,
@@ -94,13 +98,20 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             timers: RefCell::default(),
             faults: RefCell::default(),
             thrown: RefCell::default(),
+            raised: RefCell::default(),
+            write_sites: RefCell::default(),
             modules: RefCell::default(),
             functions: RefCell::default(),
             host: OnceCell::new(),
         });
         let result = engine.drive(&rejections).map_err(|failure| engine.overruled(failure));
         engine.link.borrow_mut().wind_down();
-        finish(Ending { result, warnings: engine.warnings.take(), strays: engine.strays.take() });
+        finish(Ending {
+            result,
+            warnings: engine.warnings.take(),
+            strays: engine.strays.take(),
+            write_sites: engine.write_sites.take().into_iter().collect(),
+        });
         rejections.borrow_mut().clear();
     });
     context.runtime().set_host_promise_rejection_tracker(None);
@@ -244,6 +255,9 @@ impl<'js> Engine<'js> {
         }
         let note_throw = self.function(|engine, arguments| {
             let value = engine.argument(arguments, 0);
+            if engine.argument(arguments, 1).as_bool() == Some(true) {
+                engine.raised.replace(Some(value.clone()));
+            }
             if !value.is_error() {
                 engine.thrown.replace(failure::here(&engine.ctx).map(|site| (value.clone(), site)));
             }

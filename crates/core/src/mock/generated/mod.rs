@@ -1,0 +1,190 @@
+//! The generated mock: a small world of records that is inferred from a spec.
+//!
+//! The [`Catalogue`] says which methods share records and what each does. A call's arguments become
+//! conditions on a [`Collection`] of them, and a [`View`] gives them the shape of its method's result.
+
+mod arguments;
+mod catalogue;
+mod collection;
+mod condition;
+mod envelope;
+mod filter;
+mod layout;
+mod paging;
+mod plant;
+mod read;
+mod role;
+mod view;
+mod write;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+pub(super) use layout::own_key;
+pub(super) use paging::PageField;
+pub(super) use view::View;
+
+use super::Setup;
+use super::pages::Pages;
+use super::values::Values;
+use crate::host::Backend;
+use crate::source::{Arguments, Call, Output, Query};
+use crate::{ApiError, CallContext, Method, Spec, lock};
+use catalogue::{Catalogue, Plan};
+use collection::Collection;
+use role::Role;
+
+/// What is worked out of a spec at its first use, and kept for every test against it.
+#[derive(Default)]
+pub(crate) struct Inferred {
+    catalogue: OnceLock<Catalogue>,
+    /// By the text of their rules.
+    pub(super) validators: Mutex<HashMap<String, Option<Arc<jsonschema::Validator>>>>,
+}
+
+impl Inferred {
+    /// `spec` is the one that has this.
+    pub(super) fn catalogue(&self, spec: &Spec) -> &Catalogue {
+        self.catalogue.get_or_init(|| Catalogue::of(spec))
+    }
+}
+
+impl std::fmt::Debug for Inferred {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Inferred").finish_non_exhaustive()
+    }
+}
+
+/// One test's world.
+pub(super) struct Generated {
+    setup: Setup,
+    state: Mutex<State>,
+}
+
+struct State {
+    values: Values,
+    /// By resource. Each is made at its first use.
+    collections: FxHashMap<usize, Collection>,
+    /// The script of the conversation that made the last call.
+    script: usize,
+}
+
+/// One call that is being answered.
+struct Answering<'c, 'v> {
+    values: &'v Values,
+    method: &'v Method,
+    plan: &'v Plan,
+    arguments: &'c Arguments,
+    /// What the user or the model says that the method returns.
+    given: Option<&'c Value>,
+    collection: &'c mut Collection,
+    pages: &'c Pages,
+}
+
+fn not_found(noun: &str) -> ApiError {
+    let noun = if noun.is_empty() { "record" } else { noun };
+    ApiError::new("not_found", format!("this {noun} has been deleted")).with_status(404)
+}
+
+impl Generated {
+    pub fn new(spec: Spec, setup: Setup) -> Self {
+        let values = Values::new(spec, setup.world, setup.seed, setup.hints.clone());
+        let mut state = State { values, collections: FxHashMap::default(), script: 0 };
+        state.take_in(&setup);
+        Self { setup, state: Mutex::new(state) }
+    }
+
+    pub fn answer(&self, index: usize, arguments: &Arguments) -> Result<Output, ApiError> {
+        let mut state = lock(&self.state);
+        let State { values, collections, script } = &mut *state;
+        if std::mem::replace(script, self.setup.pages.script()) != *script {
+            collections.values_mut().for_each(Collection::forget_answers);
+        }
+        let spec = &values.spec;
+        let method = spec.method(index);
+        let plan = spec.inferred().catalogue(spec).plan(index);
+        let given = self.setup.given.get(index);
+        let collection =
+            collections.entry(plan.resource).or_insert_with(|| Collection::made_up(values.world));
+        let mut call = Answering {
+            values,
+            method,
+            plan,
+            arguments,
+            given,
+            collection,
+            pages: &self.setup.pages,
+        };
+        let own = View::of_method(values, index);
+        let fullest = || View::of_resource(values, plan.resource);
+        let is_list = plan.layout.as_ref().is_some_and(|layout| layout.is_list);
+        let made_up = || values.whole(method.name(), &method.result);
+        let value = match (plan.role, own, given) {
+            (Role::Read, Some(view), None) if method.row().is_some() => {
+                return Ok(call.table(&view, &Query::read(method, arguments)?).into());
+            }
+            (Role::Read, Some(view), Some(given)) if is_list && method.row().is_none() => {
+                call.given_list(&view, given)
+            }
+            (Role::Read | Role::Count, _, Some(given)) => {
+                return super::given::answer(method, given, arguments);
+            }
+            (Role::Read, Some(view), None) if is_list => call.list(view)?,
+            (Role::Read, Some(view), None) => call.one(view)?,
+            (Role::Read, None, None) => made_up(),
+            (Role::Count, ..) => fullest().map_or_else(made_up, |view| call.count(&view)),
+            (_, own, _) => {
+                let reply = fullest().map(|view| call.write(&view, own)).transpose()?;
+                given.cloned().or(reply).unwrap_or_else(made_up)
+            }
+        };
+        Ok(Output::Value(value))
+    }
+}
+
+impl State {
+    /// Makes the records of each given list those of its resource, so that other methods agree with it.
+    fn take_in(&mut self, setup: &Setup) {
+        let spec = self.values.spec.clone();
+        for (index, given) in setup.given.iter() {
+            let plan = spec.inferred().catalogue(&spec).plan(index);
+            let Some(layout) =
+                plan.layout.as_ref().filter(|it| it.is_list && plan.role == Role::Read)
+            else {
+                continue;
+            };
+            let Some(view) = View::of_method(&self.values, index) else { continue };
+            let items = layout.path.iter().fold(given, |value, name| &value[name]).as_array();
+            let collection = self
+                .collections
+                .entry(plan.resource)
+                .or_insert_with(|| Collection::given(Vec::new()));
+            let mut keys = self.values.given_keys.get(&plan.resource).cloned().unwrap_or_default();
+            for item in items.into_iter().flatten() {
+                let key = view.key.and_then(|key| item.get(key));
+                // Two given lists may show one record.
+                if !key.is_some_and(|key| keys.contains(key)) {
+                    keys.extend(key.cloned());
+                    collection.add(view.given(collection.records.len(), item));
+                }
+            }
+            drop(view);
+            self.values.given_keys.insert(plan.resource, keys);
+        }
+    }
+}
+
+impl Backend for Generated {
+    fn prepare(
+        &self,
+        method: usize,
+        arguments: Arguments,
+        _: CallContext,
+    ) -> Result<Call, ApiError> {
+        let answer = self.answer(method, &arguments);
+        Ok(Box::pin(async { answer }))
+    }
+}

@@ -1,0 +1,244 @@
+//! Lists that come in pages: which page a call asks for, and what a reply says of the others.
+
+use serde_json::Value;
+
+use super::arguments::{Argument, Param, declared};
+use crate::Method;
+use crate::mock::values::described::Described;
+use crate::mock::values::number::numeric_value;
+use crate::mock::words::{is_among, plain};
+use crate::spec::{Kind, Types};
+
+/// Records on a page, where neither the call nor the API says.
+const USUAL_SIZE: usize = 10;
+/// The longest page that the mock has more records than.
+pub(super) const MAX_SIZE: usize = 1000;
+
+/// What an argument says of pages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum PageParam {
+    /// A token from the last reply, or the key of the last record.
+    Cursor,
+    Number,
+    Offset,
+    Size,
+    /// The `allPages` of an OpenAPI method.
+    All,
+}
+
+/// What a field beside a list says of pages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::mock) enum PageField {
+    /// The next page, as a token, a number or a link, whichever its type allows.
+    Next,
+    NextLink,
+    Previous,
+    HasMore,
+    IsLast,
+    Total,
+    /// The total, or this page's length if the total stands beside it.
+    Count,
+    Pages,
+    Number,
+    Size,
+    Offset,
+}
+
+impl PageField {
+    pub fn of(name: &str) -> Option<Self> {
+        const NAMES: [(&str, PageField); 11] = [
+            (
+                "next nextpage nextoffset nextcursor nextpagetoken nexttoken nextmarker continuationtoken continuation continue endcursor cursor after",
+                PageField::Next,
+            ),
+            (
+                "nextpageuri nextpageurl nexturl nexturi nextlink odatanextlink nextrecordsurl",
+                PageField::NextLink,
+            ),
+            (
+                "prev previous prevpage previouspage prevcursor previouscursor previouspageuri prevpageurl before hasprevious haspreviouspage hasprev",
+                PageField::Previous,
+            ),
+            ("hasmore hasnextpage hasnext more istruncated truncated", PageField::HasMore),
+            ("last islast islastpage done", PageField::IsLast),
+            (
+                "total totalcount totalitems totalresults totalelements totalrecords totalsize numfound",
+                PageField::Total,
+            ),
+            ("count", PageField::Count),
+            ("totalpages pagecount pages numpages lastpage", PageField::Pages),
+            ("page currentpage pagenumber number", PageField::Number),
+            ("perpage pagesize limit size maxresults", PageField::Size),
+            ("offset start startat skip", PageField::Offset),
+        ];
+        let name = plain(name);
+        NAMES.iter().find(|(names, _)| is_among(&name, names)).map(|(_, field)| *field)
+    }
+
+    /// Whether a field points to a further page. A list inside a record has none.
+    pub fn leads_on(name: &str) -> bool {
+        // Most names are told at their first letter, and every value that is made comes here.
+        name.starts_with(['n', 'c', 'a', 'h', 'm', 'i', 'N', 'C', 'A', 'H', 'M', 'I'])
+            && matches!(Self::of(name), Some(Self::Next | Self::NextLink | Self::HasMore))
+    }
+}
+
+impl PageParam {
+    fn of(types: &Types, param: Param) -> Option<Self> {
+        const CURSORS: &str = "cursor startcursor pagecursor nextcursor pagetoken nexttoken nextpagetoken continuationtoken continuation continue paginationtoken marker after startingafter afterid";
+        let name = plain(param.name);
+        let is_number = || {
+            types
+                .alternatives(param.schema)
+                .iter()
+                .any(|it| matches!(it.kind, Kind::Integer | Kind::Number))
+        };
+        let is_date = || {
+            let described = Described::of(param.schema.doc.as_deref());
+            let is_formatted = types
+                .alternatives(param.schema)
+                .iter()
+                .any(|it| it.format().is_some_and(|format| format.contains("date")));
+            is_formatted
+                || described.date_layout().is_some()
+                || described.says(&["timestamp", " date", "iso 8601"])
+        };
+        Some(match name.as_str() {
+            "allpages" => Self::All,
+            "after" if is_date() => return None,
+            name if is_among(name, CURSORS) => Self::Cursor,
+            "page" | "offset" if !is_number() => Self::Cursor,
+            "page" | "pagenumber" | "pageindex" | "pageno" | "pagenum" => Self::Number,
+            "offset" | "skip" | "startat" | "startindex" | "start" if is_number() && !is_date() => {
+                Self::Offset
+            }
+            "limit" | "perpage" | "pagesize" | "pagelimit" | "maxresults" | "maxitems" | "top"
+            | "take" => Self::Size,
+            "size" | "count" | "first" | "rows" | "max" if is_number() => Self::Size,
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn takes_pages(types: &Types, method: &Method) -> bool {
+    declared(types, method).into_iter().any(|param| PageParam::of(types, param).is_some())
+}
+
+/// Where a page begins.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Start {
+    At(usize),
+    After(Value),
+}
+
+/// The paging of one call.
+pub(super) struct Pager<'s> {
+    params: Vec<(PageParam, Param<'s>)>,
+    /// The size that the call gave.
+    pub asked_size: Option<usize>,
+    pub size: usize,
+    pub start: Start,
+    /// The number of the API's first page: 0 or 1.
+    pub first_number: usize,
+    pub wants_all: bool,
+}
+
+impl<'s> Pager<'s> {
+    /// Takes its own arguments out of the call's. `is_field` says whether a record has a field of a name.
+    pub fn take(
+        types: &'s Types,
+        method: &'s Method,
+        arguments: &mut Vec<Argument>,
+        is_field: impl Fn(&str) -> bool,
+        has_page_zero: &mut bool,
+    ) -> Self {
+        let is_filter = |param: &Param| {
+            is_among(param.name, "size count page start first rows max") && is_field(param.name)
+        };
+        let params = declared(types, method).into_iter().filter(|param| !is_filter(param));
+        let params: Vec<(PageParam, Param)> =
+            params.filter_map(|param| Some((PageParam::of(types, param)?, param))).collect();
+        let mut given = Vec::new();
+        arguments.retain(|argument| {
+            let role =
+                params.iter().find(|(_, param)| param.name == argument.name).map(|(role, _)| *role);
+            given.extend(role.map(|role| (role, argument.value.clone())));
+            role.is_none()
+        });
+        given.retain(|(_, value)| !value.is_null() && *value != "");
+        // A `page` or an `offset` that is typed as text may still count.
+        for (role, value) in &mut given {
+            let is_small = numeric_value(value).is_some_and(|count| count < 1e6);
+            match params.iter().find(|(it, _)| it == role).map(|(_, param)| param.name) {
+                Some("page") if is_small => *role = PageParam::Number,
+                Some("offset") if is_small => *role = PageParam::Offset,
+                _ => {}
+            }
+        }
+        let value = |wanted: PageParam| {
+            given.iter().find(|(role, _)| *role == wanted).map(|(_, value)| value)
+        };
+        let count = |wanted| value(wanted).and_then(numeric_value).map(|it| it as usize);
+        let rule = |wanted: PageParam, keyword: &str| {
+            let (_, param) = params.iter().find(|(role, _)| *role == wanted)?;
+            let mut schemas = [param.schema].into_iter().chain(types.alternatives(param.schema));
+            schemas.find_map(|it| it.number_rule(keyword)).map(|it| it as usize)
+        };
+        let doc = |wanted: PageParam| {
+            Described::of(
+                params
+                    .iter()
+                    .find(|(role, _)| *role == wanted)
+                    .and_then(|(_, it)| it.schema.doc.as_deref()),
+            )
+        };
+        let asked_size = count(PageParam::Size).filter(|size| *size > 0);
+        let usual_size = rule(PageParam::Size, "default")
+            .filter(|size| *size > 0)
+            .or_else(|| doc(PageParam::Size).default_count());
+        let size = asked_size.or(usual_size).unwrap_or(USUAL_SIZE);
+        let says_zero =
+            doc(PageParam::Number).says(&["zero-based", "0-based", "from 0", "at 0", "from zero"]);
+        let is_unsigned = params.iter().any(|(role, it)| {
+            *role == PageParam::Number
+                && types
+                    .alternatives(it.schema)
+                    .iter()
+                    .any(|it| it.format().is_some_and(|format| format.starts_with("uint")))
+        });
+        let least = rule(PageParam::Number, "minimum").filter(|least| *least > 0 || !is_unsigned);
+        let declared_first =
+            rule(PageParam::Number, "default").or(least).or(says_zero.then_some(0));
+        // Where nothing says how pages are counted, a script that asks for page 0 is believed.
+        *has_page_zero |= count(PageParam::Number) == Some(0);
+        let first_number = declared_first.unwrap_or(usize::from(!*has_page_zero)).min(1);
+        let start =
+            match (value(PageParam::Cursor), count(PageParam::Offset), count(PageParam::Number)) {
+                (Some(cursor), ..) => Start::After(cursor.clone()),
+                (_, Some(offset), _) => Start::At(offset),
+                (.., number) => {
+                    Start::At(number.unwrap_or(0).saturating_sub(first_number).saturating_mul(size))
+                }
+            };
+        Self {
+            wants_all: value(PageParam::All) == Some(&Value::Bool(true)),
+            params,
+            asked_size,
+            size,
+            start,
+            first_number,
+        }
+    }
+
+    /// The name of the argument that has this role.
+    pub fn param(&self, wanted: PageParam) -> Option<&'s str> {
+        self.params.iter().find(|(role, _)| *role == wanted).map(|(_, param)| param.name)
+    }
+
+    /// The argument with which a script gets past the first page, if there is one.
+    pub fn way_on(&self) -> Option<&'s str> {
+        [PageParam::All, PageParam::Cursor, PageParam::Number, PageParam::Offset]
+            .into_iter()
+            .find_map(|role| self.param(role))
+    }
+}

@@ -1,0 +1,375 @@
+//! A record, and the shape in which one method shows it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+
+use super::layout::{own_key, usual_object};
+use crate::mock::values::profile::{Class, Profile};
+use crate::mock::values::{Maker, Spot, Values};
+use crate::mock::words::{Words, plain};
+use crate::spec::{Kind, Object, Rest, Schema};
+
+/// Values that are made for one field of a record. The rows that only fill further pages get fewer.
+const BUDGET: usize = 300;
+const LATE_BUDGET: usize = 20;
+const LATE_ROWS: usize = 24;
+/// Where a record that is no object keeps its value.
+const WHOLE: &str = "";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Origin {
+    #[default]
+    MadeUp,
+    /// It is in a result that the user or the model gave.
+    Given,
+    /// A script wrote it.
+    Created,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Presence {
+    #[default]
+    Listed,
+    /// It can be fetched, and is in no list.
+    Unlisted,
+    Deleted,
+}
+
+#[derive(Clone, Debug)]
+struct Cell {
+    /// None if the field is absent.
+    value: Option<Value>,
+    /// The address of a schema that it is known to fit.
+    fits: usize,
+}
+
+/// Its fields are made at their first use, and then stay as they are for every method.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    pub row: usize,
+    cells: RefCell<FxHashMap<String, Cell>>,
+    /// What it belongs to and has no field for, such as the repository of an issue.
+    pub scope: FxHashMap<String, Value>,
+    pub origin: Origin,
+    pub presence: Presence,
+    pub is_changed: bool,
+    /// Whether an answer has rested on it, so that it must stay as it is.
+    pub is_seen: bool,
+}
+
+impl Record {
+    pub fn made_up(row: usize) -> Self {
+        Self { row, ..Self::default() }
+    }
+
+    /// Gives a field a value, or makes it absent. A view that it does not fit shows a made-up one.
+    pub fn set(&mut self, field: &str, value: Option<Value>) {
+        self.cells.get_mut().insert(field.into(), Cell { value, fits: 0 });
+    }
+
+    /// Whether someone has said what it holds.
+    pub fn is_written(&self) -> bool {
+        self.is_changed || self.origin != Origin::MadeUp
+    }
+}
+
+/// A resource's records as one method gives them.
+pub(in crate::mock) struct View<'v> {
+    pub(super) values: &'v Values,
+    schema: &'v Schema,
+    /// The kinds of object that a record can be. With none, it is one value.
+    variants: Vec<&'v Object>,
+    /// What such a value is called.
+    name: &'v str,
+    pub(super) noun: &'v str,
+    is_list: bool,
+    pub key: Option<&'v str>,
+    /// The resource's fullest view, if this is another. A record's key comes from there.
+    fullest: Option<Box<View<'v>>>,
+    /// The first and the last day that the call asks about.
+    pub(super) days: [Option<Date>; 2],
+    /// Fields that the call wants as whole records, and not as their ids.
+    pub(super) expanded: Vec<String>,
+}
+
+fn address(schema: &Schema) -> usize {
+    std::ptr::from_ref(schema) as usize
+}
+
+impl<'v> View<'v> {
+    pub fn of_resource(values: &'v Values, resource: usize) -> Option<Self> {
+        Self::of_method(
+            values,
+            values.spec.inferred().catalogue(&values.spec).resources[resource].fullest,
+        )
+    }
+
+    /// None if the method's result has no known shape.
+    pub(super) fn of_method(values: &'v Values, index: usize) -> Option<Self> {
+        let spec = &values.spec;
+        let catalogue = spec.inferred().catalogue(spec);
+        let plan = catalogue.plan(index);
+        let resource = &catalogue.resources[plan.resource];
+        let layout = plan.layout.as_ref()?;
+        let schema = layout.record(spec.types(), &spec.method(index).result)?;
+        let object = |it: &'v Schema| usual_object(spec.types(), it);
+        let variants: Vec<&Object> = match layout.is_list {
+            true => spec.types().alternatives(schema).into_iter().filter_map(object).collect(),
+            false => object(schema).into_iter().collect(),
+        };
+        let is_other =
+            |noun: &str| catalogue.by_noun(noun).is_some_and(|other| other != plan.resource);
+        let method_name = spec.method(index).name.rsplit('.').next().unwrap_or_default();
+        Some(Self {
+            values,
+            schema,
+            key: variants
+                .first()
+                .and_then(|it| own_key(it, &resource.noun, is_other))
+                .map(String::as_str),
+            variants,
+            name: layout.telling_name().unwrap_or(if plan.words.has("by for of") {
+                &resource.noun
+            } else {
+                method_name
+            }),
+            noun: &resource.noun,
+            is_list: layout.is_list,
+            fullest: (resource.fullest != index)
+                .then(|| Self::of_method(values, resource.fullest).map(Box::new))
+                .flatten(),
+            days: [None; 2],
+            expanded: Vec::new(),
+        })
+    }
+
+    /// Whether a record is one value, such as an address, and no object.
+    pub(super) fn is_bare(&self) -> bool {
+        self.variants.is_empty()
+    }
+
+    pub(super) fn fields(&self) -> Vec<&'v str> {
+        let mut names: Vec<&str> = self
+            .variants
+            .first()
+            .map_or(vec![WHOLE], |it| it.fields.keys().map(String::as_str).collect());
+        for name in self.variants.iter().skip(1).flat_map(|it| it.fields.keys()) {
+            if !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Where a field of the first row is.
+    pub fn spot(&self, field: &str) -> Option<Spot<'v, 'v>> {
+        if self.is_bare() {
+            let spot = Spot {
+                owner: self.noun,
+                is_own: self.is_list,
+                ..Spot::top(self.name, self.schema)
+            };
+            return (field == WHOLE).then_some(spot);
+        }
+        let (name, found) = self.variants.iter().find_map(|it| it.fields.get_key_value(field))?;
+        let is_key = self.key == Some(field);
+        Some(Spot {
+            owner: self.noun,
+            depth: 1,
+            is_key,
+            is_own: is_key,
+            ..Spot::top(name, &found.schema)
+        })
+    }
+
+    /// The boolean, number or text that a field holds, alone or in a list.
+    pub fn scalar_schema(&self, field: &str) -> Option<&'v Schema> {
+        let types = self.values.spec.types();
+        let items = |it: &'v Schema| match &it.kind {
+            Kind::Array(item) => types.alternatives(item),
+            _ => vec![it],
+        };
+        let mut members = types.alternatives(self.spot(field)?.field).into_iter().flat_map(items);
+        members.find(|it| {
+            matches!(it.kind, Kind::Boolean | Kind::Integer | Kind::Number | Kind::String)
+        })
+    }
+
+    pub(super) fn profile(&self, field: &str) -> Option<Arc<Profile>> {
+        Some(self.values.profile(self.scalar_schema(field)?, self.spot(field)?))
+    }
+
+    pub(super) fn class(&self, field: &str) -> Option<Class> {
+        self.profile(field).map(|profile| profile.class.clone())
+    }
+
+    pub(super) fn can_be(&self, field: &str, test: impl Fn(&Kind) -> bool) -> bool {
+        let types = self.values.spec.types();
+        self.spot(field)
+            .is_some_and(|spot| types.alternatives(spot.field).iter().any(|it| test(&it.kind)))
+    }
+
+    /// The field that an argument of this name is plainly about: `petId` is a pet's `id`.
+    pub(super) fn field_for(&self, words: &Words) -> Option<&'v str> {
+        let fields = self.fields();
+        let exact = |wanted: &str| {
+            fields.iter().copied().find(|field| !wanted.is_empty() && plain(field) == wanted)
+        };
+        let joined = words.joined();
+        let singular = words.clone().singular().joined();
+        let spellings = [
+            joined.clone(),
+            singular.clone(),
+            format!("{joined}s"),
+            singular.strip_prefix(self.noun).unwrap_or_default().to_owned(),
+            format!("{}{singular}", self.noun),
+            format!("{singular}id"),
+            format!("{singular}ids"),
+            if words.is_key() { words.stem().joined() } else { String::new() },
+            if words.ends("ids") { format!("{}s", words.stem().joined()) } else { String::new() },
+        ];
+        let names_record =
+            words.is_key() && (words.0.len() == 1 || words.stem().noun() == self.noun);
+        spellings.iter().find_map(|it| exact(it)).or(self.key.filter(|_| names_record))
+    }
+
+    /// The same, or else the one field whose name begins or ends with these words.
+    pub(super) fn field_near(&self, words: &Words) -> Option<&'v str> {
+        self.field_for(words).or_else(|| {
+            let is_near = |field: &&str| {
+                let own = Words::of(field).0;
+                own.starts_with(&words.0) || own.ends_with(&words.0) && !words.is("id name type")
+            };
+            let mut near = self.fields().into_iter().filter(is_near);
+            near.next().filter(|_| !words.0.is_empty() && near.next().is_none())
+        })
+    }
+
+    fn maker(&self, record: &Record) -> Maker<'v> {
+        let mut maker = Maker::new(
+            self.values,
+            if record.row < LATE_ROWS || record.is_written() { BUDGET } else { LATE_BUDGET },
+        );
+        maker.days = self.days;
+        maker
+    }
+
+    /// The kind of object that a record is: the one that its tags say, or else each in turn.
+    fn variant(&self, record: &Record) -> Option<&'v Object> {
+        let cells = record.cells.borrow();
+        let agrees = |object: &&&Object| {
+            object.fields.iter().all(|(name, field)| match (&field.schema.kind, cells.get(name)) {
+                (Kind::Const(tag), Some(Cell { value: Some(value), .. })) => tag == value,
+                _ => true,
+            })
+        };
+        if self.variants.len() < 2 {
+            return self.variants.first().copied();
+        }
+        let first =
+            if record.origin == Origin::MadeUp { record.row % self.variants.len() } else { 0 };
+        let mut in_turn = self.variants.iter().cycle().skip(first).take(self.variants.len());
+        in_turn.find(agrees).or(self.variants.first()).copied()
+    }
+
+    /// A record's value of a field. None if it is absent.
+    pub(super) fn cell(&self, record: &Record, field: &str) -> Option<Value> {
+        let spot = Spot {
+            row: record.row,
+            is_fresh: record.origin == Origin::Created,
+            ..self.spot(field)?
+        };
+        let (spot, optional) = match self.variant(record) {
+            Some(object) => object
+                .fields
+                .get(field)
+                .map(|it| (Spot { field: &it.schema, ..spot }, it.optional))?,
+            None => (spot, false),
+        };
+        let mut maker = self.maker(record);
+        maker.expands = self.expanded.iter().any(|it| it == field);
+        let known = record.cells.borrow().get(field).cloned();
+        let shared_key = || {
+            let fullest = self.fullest.as_ref().filter(|_| spot.is_key)?;
+            Some(Cell { value: Some(fullest.cell(record, fullest.key?)?), fits: 0 })
+        };
+        let Some(cell) = shared_key().or(known) else {
+            let is_left_out = optional && record.origin == Origin::Given;
+            let value = if is_left_out {
+                None
+            } else {
+                maker.field(optional && !(spot.is_key && record.is_written()), spot)
+            };
+            // A series depends on the days that the call asks about, and an expansion on the call.
+            if !maker.expands
+                && (self.days == [None; 2] || !value.as_ref().is_some_and(Value::is_object))
+            {
+                let cell = Cell { value: value.clone(), fits: address(spot.field) };
+                record.cells.borrow_mut().insert(field.into(), cell);
+            }
+            return value;
+        };
+        if cell.fits == address(spot.field) && !maker.expands {
+            return cell.value;
+        }
+        let given = cell.value.unwrap_or_default();
+        if given.is_null() {
+            let empties = [Value::Null, Value::Array(Vec::new()), false.into(), 0.into()];
+            let is_plain =
+                |empty: &Value| maker.adopt(spot.field, empty, spot).as_ref() == Some(empty);
+            let empty = empties.into_iter().find(is_plain);
+            return if optional {
+                empty
+            } else {
+                empty.or_else(|| Some(maker.value(spot.field, spot)))
+            };
+        }
+
+        let adopted = if maker.expands { None } else { maker.adopt(spot.field, &given, spot) };
+        adopted.or_else(|| Some(maker.value(spot.field, spot)))
+    }
+
+    /// `value` as a field would hold it. None if it cannot.
+    pub(super) fn adopt(&self, record: &Record, field: &str, value: &Value) -> Option<Value> {
+        let spot = Spot { row: record.row, ..self.spot(field)? };
+        self.maker(record).adopt(spot.field, value, spot)
+    }
+
+    pub(super) fn render(&self, record: &Record) -> Value {
+        let Some(object) = self.variant(record) else {
+            return self.cell(record, WHOLE).unwrap_or_default();
+        };
+        let shown = |name: &String| Some((name.clone(), self.cell(record, name)?));
+        let mut fields: Map<String, Value> = object.fields.keys().filter_map(shown).collect();
+        if let (Rest::Of(rest), Origin::Given) = (&object.rest, record.origin) {
+            for (name, cell) in
+                record.cells.borrow().iter().filter(|(name, _)| !object.fields.contains_key(*name))
+            {
+                let spot = Spot::top(name, rest);
+                fields.extend(
+                    cell.value
+                        .as_ref()
+                        .and_then(|it| self.maker(record).adopt(rest, it, spot))
+                        .map(|it| (name.clone(), it)),
+                );
+            }
+        }
+        fields.into()
+    }
+
+    /// The record that a given value is.
+    pub(super) fn given(&self, row: usize, value: &Value) -> Record {
+        let mut record = Record { origin: Origin::Given, ..Record::made_up(row) };
+        match value.as_object().filter(|_| !self.is_bare()) {
+            Some(fields) => {
+                fields.iter().for_each(|(name, value)| record.set(name, Some(value.clone())))
+            }
+            None => record.set(WHOLE, Some(value.clone())),
+        }
+        record
+    }
+}

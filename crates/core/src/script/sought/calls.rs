@@ -1,0 +1,192 @@
+//! Calls: of the script's own functions, of built-ins that test a value, and of the API.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+use swc_core::ecma::ast::*;
+use swc_core::ecma::atoms::Atom;
+use swc_core::ecma::visit::VisitWith;
+
+use super::Wish;
+use super::flow::{Callback, Flow};
+use super::walk::{MAX_TERMS, Walker};
+
+/// How deep an API call's arguments are searched, as in `{ where: { total: { gte: 5 } } }`.
+const ARGUMENT_DEPTH: usize = 4;
+
+fn as_member(callee: &Expr) -> Option<&MemberExpr> {
+    match callee.unwrap_parens() {
+        Expr::Member(member) => Some(member),
+        Expr::OptChain(chain) => chain.base.as_member(),
+        _ => None,
+    }
+}
+
+fn containing(value: &Value) -> Wish {
+    match value {
+        Value::String(text) => Wish::Contains(text.clone()),
+        other => Wish::Equals(other.clone()),
+    }
+}
+
+impl Walker<'_> {
+    pub fn call(&mut self, callee: &Expr, arguments: &[ExprOrSpread]) -> Flow {
+        let method = as_member(callee).and_then(|it| Some((&*it.obj, &it.prop.as_ident()?.sym)));
+        let Some((owner, name)) = method else {
+            let function = self.flow(callee);
+            let given = self.flows(arguments);
+            return match callee.as_ident().filter(|name| self.is_global(name)) {
+                Some(global) => self.global(&global.sym, given),
+                None => self.apply(&function, given),
+            };
+        };
+        let receiver = self.flow(owner);
+        let given = self.flows(arguments);
+        let function = receiver.member(name);
+        match owner.as_ident() {
+            _ if function.api.is_some() || function.function.is_some() => {
+                self.apply(&function, given)
+            }
+            Some(global) if self.is_global(global) && global.sym != "input" => {
+                self.global(&global.sym, given)
+            }
+            Some(variable) if matches!(&**name, "push" | "add" | "unshift") => {
+                self.add_to(variable, Flow::any_of(given));
+                Flow::default()
+            }
+            _ => self.built_in(receiver, name, given),
+        }
+    }
+
+    fn apply(&mut self, function: &Flow, given: Vec<Flow>) -> Flow {
+        if let Some(path) = &function.api {
+            self.api_call(path.trim_end_matches('.'), &given);
+            return Flow::default();
+        }
+        let Some(callback) = function.function.clone() else {
+            return self.unknown_function(given);
+        };
+        if self.frames.iter().any(|(followed, _)| Rc::ptr_eq(followed, &callback)) {
+            return Flow::any_of(given);
+        }
+        let params: Vec<&Pat> = match &*callback {
+            Callback::Arrow(arrow) => arrow.params.iter().collect(),
+            Callback::Function(function) => function.params.iter().map(|it| &it.pat).collect(),
+        };
+        for (index, param) in params.into_iter().enumerate() {
+            let count = if param.is_rest() { given.len() } else { 1 };
+            self.bind(param, Flow::any_of(given.iter().skip(index).take(count).cloned()));
+        }
+        self.frames.push((callback.clone(), Flow::default()));
+        match &*callback {
+            Callback::Function(function) => function.body.visit_with(self),
+            Callback::Arrow(arrow) => match &*arrow.body {
+                ArrowFunctionBody::FunctionBody(body) => body.visit_with(self),
+                ArrowFunctionBody::Expr(value) => self.returned(value),
+            },
+        }
+        self.frames.pop().map(|(_, returns)| returns).unwrap_or_default()
+    }
+
+    /// It is taken to give what it was given, changed in some way that does not matter.
+    fn unknown_function(&mut self, given: Vec<Flow>) -> Flow {
+        let first = given.first().cloned().unwrap_or_default();
+        for callback in given.iter().filter(|it| it.function.is_some()) {
+            self.apply(callback, vec![first.clone()]);
+        }
+        Flow::any_of(given)
+    }
+
+    /// A global function, or a method of a global such as `Date.parse`.
+    fn global(&mut self, name: &Atom, given: Vec<Flow>) -> Flow {
+        let first = given.first().cloned().unwrap_or_default();
+        match &**name {
+            "Number" | "parseInt" | "parseFloat" => self.note(&first.fields, &Wish::Numeric),
+            "Date" if given.len() == 1 => self.note(&first.fields, &Wish::Dated),
+            "RegExp" => {
+                let patterns = first.constants.iter().filter_map(Value::as_str).map(str::to_owned);
+                return Flow { patterns: patterns.collect(), ..Flow::default() };
+            }
+            "Date" | "console" => return Flow::default(),
+            _ => {
+                // One of the host's helpers, which may be a test.
+                if let [subject, other] = given.as_slice()
+                    && name.starts_with(char::is_lowercase)
+                {
+                    self.pair(subject, other, containing);
+                }
+                return self.unknown_function(given);
+            }
+        }
+        first
+    }
+
+    fn built_in(&mut self, receiver: Flow, name: &Atom, given: Vec<Flow>) -> Flow {
+        let first = given.first().cloned().unwrap_or_default();
+        if first.function.is_some() {
+            let result = self.apply(&first, vec![receiver.clone(), receiver.clone()]);
+            let gives_result = matches!(&**name, "map" | "flatMap" | "then" | "reduce");
+            return if gives_result { result } else { receiver };
+        }
+        match &**name {
+            "includes" | "indexOf" | "startsWith" | "endsWith" => {
+                self.pair(&receiver, &first, containing);
+                self.pair(&first, &receiver, |value| Wish::Equals(value.clone()));
+            }
+            "has" | "get" | "localeCompare" => self.equality(&receiver, &first),
+            "test" | "search" => self.matching(&receiver.or(first), false),
+            "match" | "matchAll" | "exec" => self.matching(&receiver.or(first), true),
+            "concat" => return receiver.or(first),
+            // A part of a date says nothing of what the whole would be, but for its year.
+            "getMonth" | "getUTCMonth" | "getDate" | "getUTCDate" | "getDay" | "getUTCDay"
+            | "getHours" | "getUTCHours" | "split" => {}
+            _ => return receiver,
+        }
+        Flow::default()
+    }
+
+    /// `both` has the fields and the regular expressions.
+    fn matching(&mut self, both: &Flow, takes_parts: bool) {
+        for pattern in &both.patterns {
+            let has_numbers = pattern.contains("\\d") || pattern.contains("0-9");
+            let wish = if takes_parts && has_numbers { Wish::Parses } else { Wish::Matches };
+            self.note(&both.fields, &wish(pattern.clone()));
+        }
+    }
+
+    /// What a read asks for is sought as if the script had tested for it itself.
+    fn api_call(&mut self, name: &str, given: &[Flow]) {
+        let Some(method) = self.spec.get(name) else { return };
+        if method.effect != crate::Effect::Read {
+            return given.iter().for_each(|value| self.note_written(value, ARGUMENT_DEPTH));
+        }
+        for (param, value) in method.params.fields.keys().zip(given) {
+            self.argument(&param.as_str().into(), value, ARGUMENT_DEPTH);
+        }
+    }
+
+    fn note_written(&mut self, value: &Flow, depth: usize) {
+        for text in value.constants.iter().filter_map(Value::as_str) {
+            if self.found.written.len() < MAX_TERMS {
+                self.found.written.push(text.into());
+            }
+        }
+        for (_, inner) in value.entries.iter().filter(|_| depth > 0) {
+            self.note_written(inner, depth - 1);
+        }
+    }
+
+    fn argument(&mut self, name: &Atom, value: &Flow, depth: usize) {
+        let field = Flow { fields: vec![name.clone()], ..Flow::default() };
+        self.pair(&field, value, |value| Wish::Equals(value.clone()));
+        for (key, inner) in value.entries.iter().filter(|_| depth > 0) {
+            match &**key {
+                "gt" | "gte" => self.pair(&field, inner, |value| Wish::Above(value.clone())),
+                "lt" | "lte" => self.pair(&field, inner, |value| Wish::Below(value.clone())),
+                "in" | "ne" => self.argument(name, inner, depth - 1),
+                "orderBy" => {}
+                _ => self.argument(key, inner, depth - 1),
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What is known of a value without running the script.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+use swc_core::ecma::ast::{ArrowExpr, Function};
+use swc_core::ecma::atoms::Atom;
+
+/// The most of each kind of thing that one value remembers.
+const MAX_PARTS: usize = 24;
+
+/// Where a value may have come from. A list is the same as its elements together.
+#[derive(Clone, Default)]
+pub(super) struct Flow {
+    /// Fields of the data.
+    pub fields: Vec<Atom>,
+    pub constants: Vec<Value>,
+    /// The text of regular expressions.
+    pub patterns: Vec<String>,
+    /// The entries of objects that the script made.
+    pub entries: Vec<(Atom, Rc<Flow>)>,
+    pub function: Option<Rc<Callback>>,
+    /// `api`, or the path to one of its groups or methods, each step followed by a dot.
+    pub api: Option<String>,
+}
+
+pub(super) enum Callback {
+    Arrow(ArrowExpr),
+    Function(Function),
+}
+
+fn add_new<T: PartialEq>(known: &mut Vec<T>, more: Vec<T>) {
+    for item in more {
+        if known.len() < MAX_PARTS && !known.contains(&item) {
+            known.push(item);
+        }
+    }
+}
+
+impl Flow {
+    pub fn constant(value: impl Into<Value>) -> Self {
+        Self { constants: vec![value.into()], ..Self::default() }
+    }
+
+    pub fn number(value: f64) -> Self {
+        if value.fract() == 0.0 && value.abs() < 9e15 {
+            Self::constant(value as i64)
+        } else {
+            Self::constant(value)
+        }
+    }
+
+    /// A value that is either of the two.
+    pub fn or(mut self, other: Self) -> Self {
+        add_new(&mut self.fields, other.fields);
+        add_new(&mut self.constants, other.constants);
+        add_new(&mut self.patterns, other.patterns);
+        self.entries.extend(other.entries);
+        self.entries.truncate(MAX_PARTS);
+        self.function = self.function.or(other.function);
+        self.api = self.api.or(other.api);
+        self
+    }
+
+    pub fn any_of(flows: impl IntoIterator<Item = Self>) -> Self {
+        flows.into_iter().fold(Self::default(), Self::or)
+    }
+
+    /// Its one possible value, if the script alone decides that.
+    pub fn only_constant(&self) -> Option<&Value> {
+        match self.constants.as_slice() {
+            [only] if self.fields.is_empty() => Some(only),
+            _ => None,
+        }
+    }
+
+    pub fn member(&self, name: &Atom) -> Self {
+        if let Some(path) = &self.api {
+            return Self { api: Some(format!("{path}{name}.")), ..Self::default() };
+        }
+        let mut own = self.entries.iter().filter(|(key, _)| key == name).peekable();
+        if own.peek().is_some() {
+            Self::any_of(own.map(|(_, value)| Flow::clone(value)))
+        } else if matches!(&**name, "length" | "size") {
+            Self::default()
+        } else {
+            Self { fields: vec![name.clone()], ..Self::default() }
+        }
+    }
+
+    /// The keys of its entries, as constants.
+    pub fn keys(&self) -> Self {
+        Self::any_of(self.entries.iter().map(|(key, _)| Self::constant(key.as_str())))
+    }
+}

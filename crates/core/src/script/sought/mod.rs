@@ -1,0 +1,70 @@
+//! What a script looks for in the data, read from its text.
+//!
+//! The script is walked as if it ran, with a [`Flow`] in place of each value. A call of one of its own
+//! functions is followed into the body, so `same(row.status, "open")` pairs that field with that text.
+//! A wrong pairing only puts an unneeded value into the mock.
+
+mod calls;
+mod flow;
+mod walk;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use swc_core::ecma::visit::VisitWith;
+
+use super::Parsed;
+use crate::Spec;
+use walk::Walker;
+
+/// What a script looks for. It all came from the model, so a mock that holds it leaks nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sought {
+    pub terms: Vec<Term>,
+    /// Each text in it that begins like a date, as `YYYY-MM-DD`.
+    pub dates: Vec<String>,
+    /// The texts that it gives to writes. Whoever looks for one after that is looking for what was written.
+    pub written: Vec<String>,
+}
+
+/// One thing that a script hopes of a field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Term {
+    pub field: String,
+    pub wish: Wish,
+    /// Whether the script passes over the rows of which it holds.
+    pub is_unwanted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wish {
+    Equals(Value),
+    Contains(String),
+    /// A regular expression finds something in it.
+    Matches(String),
+    Above(Value),
+    Below(Value),
+    /// A regular expression takes it apart, in every row.
+    Parses(String),
+    /// It is read as a number.
+    Numeric,
+    /// It is read as a date.
+    Dated,
+}
+
+impl Sought {
+    /// Whether a wish is for one of the texts that have been written.
+    pub fn has_written(&self, wish: &Wish) -> bool {
+        match wish {
+            Wish::Equals(Value::String(text)) | Wish::Contains(text) => {
+                self.written.iter().any(|written| written.eq_ignore_ascii_case(text))
+            }
+            _ => false,
+        }
+    }
+}
+
+pub fn sought(parsed: &Parsed, spec: &Spec) -> Sought {
+    let mut walker = Walker::new(spec, parsed.undeclared());
+    parsed.module.visit_with(&mut walker);
+    walker.found
+}
