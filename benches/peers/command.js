@@ -51,6 +51,10 @@ export async function ask() {
   compare("one `ask` but for the model's time, whole process", await median(() => run(STANDIN, words, model)), undefined, await floor());
 }
 
+export async function commit() {
+  await alone("commit");
+}
+
 export async function openapi() {
   const words = ["check", file("keys.ts", "return Object.keys(api).length;"), "--openapi", process.env.DOCUMENT ?? ""];
   compare("`standin check` against DOCUMENT, whole process", await median(() => run(STANDIN, words)));

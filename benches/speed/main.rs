@@ -3,6 +3,7 @@
 //! `benches/run` puts them beside the peers'. Alone: `cargo bench --bench speed [-- NAME…]`.
 
 mod check;
+mod commit;
 mod floor;
 mod function;
 #[cfg(feature = "local")]
@@ -44,6 +45,9 @@ async fn main() {
     }
     if wanted("tables") {
         tables::run().await;
+    }
+    if named("commit") {
+        commit::run().await;
     }
     // It downloads 3.4 GB.
     #[cfg(feature = "local")]

@@ -42,13 +42,13 @@ async fn past_the_budget_the_model_gets_an_outline_and_searches() {
     );
 }
 
-fn documents() -> PathBuf {
+pub fn documents() -> PathBuf {
     std::env::var_os("STANDIN_DOCUMENTS")
         .expect("STANDIN_DOCUMENTS, a folder of published OpenAPI documents")
         .into()
 }
 
-async fn published(name: &str) -> Spec {
+pub async fn published(name: &str) -> Spec {
     OpenApi::new(documents().join(name).to_str().unwrap()).open().await.unwrap().spec().clone()
 }
 

@@ -15,6 +15,7 @@ mod hosting;
 mod intl;
 mod large;
 mod limits;
+mod mocks;
 mod node;
 mod openapi;
 mod probe;

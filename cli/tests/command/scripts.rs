@@ -41,7 +41,7 @@ fn a_shape_can_be_tested_and_not_run() {
     let tested = folder.standin(&["test", "a.ts", "--spec", "tools.json", "--json"]);
     assert_eq!(
         tested.json(),
-        json!({ "status": "ok", "value": 4, "logs": ["hi"], "warnings": [], "calls": [{ "method": "count", "effect": "write", "args": [] }] })
+        json!({ "status": "ok", "value": 4, "logs": ["hi"], "warnings": [], "calls": [{ "method": "count", "effect": "write", "args": [] }], "unreached": [] })
     );
     folder.standin(&["run", "a.ts", "--spec", "tools.json", "--json"]).assert_failed(
         2,
@@ -59,4 +59,28 @@ fn text_from_a_script_cannot_steer_the_terminal() {
         done.code == 1 && done.err.contains("a.ts:2:") && !done.err.contains('\x1b'),
         "{done:?}"
     );
+}
+
+#[test]
+fn a_mock_file_says_what_a_method_returns_by_flag_or_in_the_settings() {
+    let row = json!({ "id": 1, "date": "2025-01-01", "region": "A", "product": "B", "units": 2, "revenue": 3.5 });
+    let folder = Folder::new();
+    folder
+        .file("sum.ts", "return api.sales().reduce((sum, it) => sum + it.revenue, 0);")
+        .file("two.json", format!("\u{feff}{}", json!({ "sales": [row, row] })))
+        .file("one.json", json!({ "sales": [row] }).to_string())
+        .file("wrong.json", json!({ "sales": [{ "id": 1 }] }).to_string())
+        .file("standin.toml", "mock = \"two.json\"");
+    let test = |more: &[&str]| {
+        folder.standin(&[&["test", "sum.ts", "--data", SALES, "--json"], more].concat())
+    };
+    assert_eq!(test(&[]).json()["value"], 7);
+    assert_eq!(test(&["--mock", "one.json"]).json()["value"], 3.5);
+    test(&["--mock", "wrong.json"]).assert_failed(
+        2,
+        "config",
+        "wrong.json: the mock data does not fit",
+    );
+    let real = folder.standin(&["run", "sum.ts", "--data", SALES, "--json"]).json();
+    assert!(real["value"].as_f64().unwrap() > 100.0, "{real}");
 }

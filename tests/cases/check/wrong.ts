@@ -161,6 +161,7 @@ for (const found of (await api.orders()).map((it) => (it.coupon ? { ok: true, co
   if (!found.ok) continue;
   found.why; // error: no field `why`
 }
+return [describe, refusal, settled].length;
 
 // case: fields of derived types
 type Filled<T> = { [K in keyof T]-?: NonNullable<T[K]> };
@@ -173,3 +174,4 @@ const loose = (it: Loose<Order>) => it.price; // error: no field `price`
 const each = (it: ElementOf<typeof orders>) => it.price; // error: no field `price`
 const asked = (it: NonNullable<Parameters<typeof api.orders>[0]>) => it.state; // error: no field `state`
 const both = (it: (Order | Customer) & { rank: number }) => it.rang; // error: did you mean `rank`
+return [filled, typed, loose, each, asked, both].length;

@@ -102,6 +102,20 @@ async fn a_query_means_the_same_in_postgres_with_tls_or_without() {
 
 #[tokio::test]
 #[ignore = "needs a Postgres server"]
+async fn postgres_keys_are_in_the_types() {
+    let sql = "CREATE SCHEMA old; CREATE TABLE old.ports (land text, tag text, PRIMARY KEY (land, tag));
+        CREATE TABLE trips (id int PRIMARY KEY, next int REFERENCES trips, a text, b text, FOREIGN KEY (a, b) REFERENCES old.ports);";
+    let live = Data::new(postgres("standin_keys", sql).await).open().await.unwrap();
+    let types = live.spec().typescript();
+    for words in
+        ["primary key */\n  id", "refers to trips.id */\n  next", "refers to oldPorts.tag */\n  b"]
+    {
+        assert!(types.contains(words), "{types}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs a Postgres server"]
 async fn postgres_types_cross_unharmed_and_nothing_can_write() {
     let sql = "CREATE TYPE illness AS ENUM ('gout'); CREATE SCHEMA old;
         CREATE TABLE things (id bigint NOT NULL, price numeric, at timestamptz, tags text[], extra jsonb,

@@ -40,7 +40,7 @@ pub(super) enum Found {
 impl Collection {
     pub fn made_up(world: World) -> Self {
         let rows = match world {
-            World::Typical => 4 * BLOCK,
+            World::Typical => 3 * BLOCK,
             World::Nulls => BLOCK,
             World::Empty => 0,
         };
@@ -137,7 +137,9 @@ impl Collection {
                     0
                 }
             }
-            Some(size) => size.saturating_add(BLOCK / 2),
+            // Short pages come in threes, so that a script which stops at the second shows.
+            Some(size) if size <= 2 * BLOCK => 2 * size + BLOCK / 2,
+            Some(size) => size + BLOCK / 2,
             None if !found.is_empty() => 0,
             None if is_early => BLOCK,
             None => BLOCK / 2,

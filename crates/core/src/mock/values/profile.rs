@@ -129,7 +129,8 @@ impl Values {
             _ => None,
         };
         let mut profile = Profile {
-            is_distinct: spot.is_own || is_distinct(&class, &words, spot.owner),
+            is_distinct: spot.is_own
+                || spot.field.references().is_none() && is_distinct(&class, &words, spot.owner),
             has_only_samples: has_only_samples && !samples.is_empty(),
             digits: described.digits(),
             parsed_by: terms.iter().find_map(parses).filter(|_| samples.is_empty()),
@@ -220,7 +221,7 @@ fn is_distinct(class: &Class, words: &Words, owner: &str) -> bool {
     let stem = words.stem().without(OWN);
     let is_about_record = stem.0.is_empty() || stem.noun() == owner;
     match class {
-        Class::Key => is_about_record,
+        Class::Key => is_about_record && (words.is_key() || is_serial(words, owner)),
         Class::Text(TextKind::Url | TextKind::Sentence | TextKind::Uuid) => true,
         Class::Text(TextKind::Person) if !words.ends("name") => false,
         Class::Text(kind) => {

@@ -1,0 +1,61 @@
+//! What a script looks for is there.
+
+use serde_json::json;
+
+use super::{lending, value};
+
+#[tokio::test]
+async fn some_records_pass_a_scripts_test_and_some_do_not() {
+    let helpers = "const norm = (it: unknown) => String(it ?? '').trim().toLowerCase();
+        const same = (a: unknown, b: string) => norm(a) === norm(b);
+        function mentions(text: string, ...words: string[]) { return words.some((word) => norm(text).includes(word)); }
+        const isUpstairs = ({ shelf }: { shelf: string }) => ['attic', 'loft'].includes(norm(shelf));
+        const FINES: Record<string, number> = { Cellar: 2 };
+        const dear = 9000;";
+    for test in [
+        "same(it.shelf, 'Window')",
+        "mentions(it.title, 'whale', 'sea')",
+        "isUpstairs(it)",
+        "FINES[it.shelf] > 0",
+        r"/^(north|n\.) wing \d+$/i.test(it.shelf)",
+        "new RegExp('^annex').test(norm(it.shelf))",
+        "it.borrower_email.endsWith('@school.edu')",
+        "it.tags.some((tag) => same(tag, 'Signed'))",
+        "it.fee > dear",
+        "same(it.shelf, 'Window') && it.fee > dear && it.state === 'cancelled' && !isUpstairs(it)",
+    ] {
+        let code = format!(
+            "{helpers}
+            const all = await api.loansSearch({{}});
+            const found = all.filter((it) => {test});
+            return [found.length > 0, found.length < all.length];"
+        );
+        assert_eq!(value(&lending(), &code).await, json!([true, true]), "{test}");
+    }
+}
+
+#[tokio::test]
+async fn what_would_only_make_a_script_throw_is_left_out() {
+    let code = "for (const it of await api.loansSearch({})) if (it.fee < 0 || it.shelf === 'Lost') throw new Error('bad');
+        return 1;";
+    assert_eq!(value(&lending(), code).await, 1);
+}
+
+#[tokio::test]
+async fn text_that_a_script_takes_apart_has_its_shape_in_every_record() {
+    let code = r"return (await api.loansSearch({})).every((it) => it.shelf.match(/^row (\d+)-(\d+)$/) !== null);";
+    assert_eq!(value(&lending(), code).await, true);
+}
+
+#[tokio::test]
+async fn helpers_that_call_each_other_many_times_over_do_not_hold_up_a_test() {
+    let helper = |level: usize| {
+        format!(
+            "const f{} = (it: string): boolean => it === '' || f{level}(it) || f{level}(it);\n",
+            level + 1
+        )
+    };
+    let helpers: String = (0..60).map(helper).collect();
+    let code = format!("const f0 = (it: string) => it === 'x';\n{helpers}return f60('');");
+    assert_eq!(value(&lending(), &code).await, true);
+}
