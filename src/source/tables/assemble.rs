@@ -79,10 +79,7 @@ fn name_references(tables: &mut [Table], method_names: &[String]) {
             // Of two databases with such a table, a table's own is the one that it was read beside.
             let named = (0..names.len()).filter(|&index| names[index] == table);
             if let Some(index) = named.min_by_key(|index| index.abs_diff(own)) {
-                column.set_references(
-                    method_names[index].rsplit('.').next().unwrap_or_default(),
-                    &field,
-                );
+                column.set_references(&method_names[index], &field);
             }
         }
     }

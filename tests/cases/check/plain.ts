@@ -187,6 +187,7 @@ for (const shape of shapes) {
   if (shape.kind !== "ring" && shape.kind !== "dot") sum += "radius" in shape ? shape.radius : shape.side;
   if (shape.kind === "box" || shape.kind === "disc") sum += shape.kind === "box" ? shape.side : shape.radius;
 }
+for (const shape of shapes) sum += shape.kind === "box" ? shape.side : (shape.side ?? 0);
 let moving = shapes[0];
 if (moving.kind === "dot") {
   moving = shapes[2];

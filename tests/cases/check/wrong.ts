@@ -145,13 +145,13 @@ other.big; // error: no field `big`
 // case: fields of a union that a test has narrowed
 type Outcome = { kind: "paid"; amount: number } | { kind: "refused"; reason: string } | { kind: "waiting"; since: string };
 function describe(outcome: Outcome, size: string | number) {
-  if (outcome.kind === "paid") return outcome.reason; // error: no field `reason`
+  if (outcome.kind === "paid") return outcome.reason === "late"; // error: no field `reason`
   const text = outcome.kind === "refused" ? outcome.reason : outcome.amount; // error: no field `amount`
   switch (outcome.kind) {
     case "waiting":
       return outcome.reason; // error: no field `reason`
   }
-  if ("since" in outcome && outcome.reason) return text; // error: no field `reason`
+  if ("since" in outcome) return outcome.reason + text; // error: no field `reason`
   if (typeof size === "number") return size.toUpperCase(); // error: no `toUpperCase`
   return size.toFixed(1); // error: no `toFixed`
 }

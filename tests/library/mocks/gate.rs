@@ -26,6 +26,7 @@ async fn a_guard_costs_no_turn_and_a_crash_that_is_thrown_on_does() {
     }
     for crash in [
         "return all[0].title;",
+        "return Promise.resolve().then(() => all[0].title).catch((error) => { throw new Error(error.message); });",
         "try { return all[0].title; } catch (error) { throw new Error(`failed: ${error}`); }",
     ] {
         assert!(commit(&format!("{all}{crash}")).await.contains("when lists are empty"), "{crash}");
@@ -60,7 +61,7 @@ async fn a_test_lists_its_calls_and_the_writes_that_no_world_reached() {
     let hidden =
         told(&mut Toolbox::new(lending()).hide_mock_output(), "test", json!({ "code": BRANCHES }))
             .await;
-    assert!(hidden.contains("api.cancelLoan(…)") && !hidden.contains("loan-"), "{hidden}");
+    assert!(!hidden.contains("api."), "{hidden}");
 
     let rehearsal = rehearse(&lending(), BRANCHES).await;
     assert_eq!(rehearsal.unreached().iter().map(|it| it.line).collect::<Vec<_>>(), [2, 4]);

@@ -49,10 +49,25 @@ async fn results_follow_their_methods_through_names_merges_and_cuts_and_the_last
 fn results_that_fit_no_method_are_refused_with_the_place() {
     for (results, words) in [
         (json!([1]), "must be a JSON object"),
+        (json!({ "loansGet": { "titel": "Emma" } }), "did you mean \"title\""),
         (json!({ "loanCount": 1 }), "did you mean `loansCount`"),
         (json!({ "loansSearch": [loan("x", "Emma"), { "title": 1 }] }), "loansSearch[1]"),
     ] {
         let error = lending().returning(&results).unwrap_err();
         assert!(error.kind() == ErrorKind::Config && error.to_string().contains(words), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn given_rows_and_made_up_ones_join_either_way() {
+    let folder = Folder::new();
+    let sql = "CREATE TABLE ports (id INTEGER PRIMARY KEY); CREATE TABLE trips (origin INTEGER REFERENCES ports);";
+    let mock = Mock::generated(folder.sqlite(sql).open().await.unwrap().spec().clone());
+    let code = "const ids = api.ports().map((it) => it.id);\nreturn api.trips().every((it) => ids.includes(it.origin!));";
+    for given in [
+        json!({ "ports": [{ "id": 501 }] }),
+        json!({ "trips": [{ "origin": 502 }, { "origin": 2 }] }),
+    ] {
+        assert_eq!(value(&mock.clone().returning(&given).unwrap(), code).await, true, "{given}");
     }
 }

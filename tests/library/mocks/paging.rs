@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use standin::Mock;
 
-use super::{integer, lending, list, mock_of, read, record, rehearse, text};
+use super::{described, integer, lending, list, mock_of, read, record, rehearse, text};
 
 fn items() -> Value {
     list(record(json!({ "id": text(), "weight": integer() })))
@@ -39,6 +39,11 @@ async fn each_style_has_several_pages_that_together_have_each_record_once() {
             json!({ "starting_after": text() }),
             json!({ "has_more": flag }),
             "last.has_more ? { starting_after: all.at(-1) } : null",
+        ),
+        (
+            json!({ "after": text() }),
+            json!({ "meta": record(json!({ "after_cursor": maybe })) }),
+            "last.meta.after_cursor ? { after: last.meta.after_cursor } : null",
         ),
         (
             json!({ "offset": text() }),
@@ -109,8 +114,10 @@ async fn an_outcome_that_rests_on_some_pages_is_reported_and_no_other() {
     for (code, words) in [
         ("return (await api.parcels({})).data.length;".to_owned(), Some("10 of the 23")),
         ("return (await api.parcels({ limit: 100 })).data.length;".into(), Some("100 of the 103")),
-        (sum("10", 5), Some("of the 18")),
+        (sum("10", 5), Some("13 of the 23")),
         (sum("4", 5), Some("twice")),
+        ("await api.parcels({ limit: 1 });\nreturn (await api.parcels({ limit: 100 })).data.length;".into(), Some("100 of the 103")),
+        (sum("5", 5).replace("for (const it", "if (data.length < 5) return sum;\nfor (const it"), Some("dropped the first or the last")),
         (sum("5", 5), None),
         (sum("100", 100), None),
         ("return (await api.parcels({})).total;".into(), None),
@@ -149,4 +156,23 @@ async fn all_pages_gives_them_as_one() {
     assert!(*whole.value() == 23 && whole.warnings().is_empty(), "{whole:?}");
     let first = rehearse(&mock, "return (await api.parcels({})).length;").await;
     assert!(first.warnings()[0].contains("`allPages: true`"), "{first:?}");
+}
+
+#[tokio::test]
+async fn a_page_can_be_asked_for_backwards_or_far_past_the_end() {
+    let arguments =
+        json!({ "offset": integer(), "limit": described("At most 4."), "ending_before": text() });
+    let mock = paged(
+        arguments,
+        record(
+            json!({ "data": items(), "page": integer(), "previous": { "type": ["string", "null"] } }),
+        ),
+    );
+    let code = "const second = await api.parcels({ offset: 4, limit: '9' });
+        const before = await api.parcels({ ending_before: second.data[0].id, limit: '2' });
+        return [second.data.length, second.previous, before.data.map((it) => it.id), (await api.parcels({ offset: 1e20, limit: '1' })).data];";
+    assert_eq!(
+        *rehearse(&mock, code).await.value(),
+        json!([4, "https://example.com/?offset=0&limit=4", ["parcel-3", "parcel-4"], []])
+    );
 }

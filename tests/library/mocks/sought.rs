@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{lending, value};
+use super::{integer, lending, list, mock_of, read, record, text, value};
 
 #[tokio::test]
 async fn some_records_pass_a_scripts_test_and_some_do_not() {
@@ -58,4 +58,39 @@ async fn helpers_that_call_each_other_many_times_over_do_not_hold_up_a_test() {
     let helpers: String = (0..60).map(helper).collect();
     let code = format!("const f0 = (it: string) => it === 'x';\n{helpers}return f60('');");
     assert_eq!(value(&lending(), &code).await, true);
+}
+
+fn staff() -> standin::Mock {
+    let person = record(json!({
+        "id": integer(), "first_name": text(), "last_name": text(), "desk": text(), "role": { "enum": ["guest", "clerk"] },
+        "left_on": { "type": ["string", "null"] }, "paid": { "type": "boolean" }, "locked": { "type": "boolean" }, "joined_at": text(),
+    }));
+    mock_of([read("people", json!({ "desk": text() }), list(person))])
+}
+
+#[tokio::test]
+async fn a_script_that_expects_one_record_finds_one_that_passes_its_whole_test() {
+    let code = "const one = <T>(all: T[]) => { if (all.length !== 1) throw new Error(`${all.length} found`); return all[0]; };
+        const atDesk = one(await api.people({ desk: String(Math.random()) }));
+        const all = await api.people();
+        const named = (name: string) => one(all.filter((it) => `${it.first_name} ${it.last_name}` === name && it.role !== 'guest' && !it.left_on));
+        return new Set([named('Ada Birch').id, named('Hugo Elm').id]).size + one(all.filter((it) => it.id === atDesk.id)).id * 0;";
+    for seed in 0..8 {
+        assert_eq!(value(&staff().seed(seed), code).await, 2, "seed {seed}");
+    }
+}
+
+#[tokio::test]
+async fn nulls_flags_and_times_from_the_clock_are_there_to_be_found() {
+    for test in [
+        "it.left_on === null",
+        "!it.left_on",
+        "it.paid && !it.locked",
+        "Date.parse(it.joined_at) < Date.now() - 900 * 864e5",
+    ] {
+        let code = format!(
+            "const all = await api.people();\nconst found = all.filter((it) => {test});\nreturn found.length > 0 && found.length < all.length;"
+        );
+        assert_eq!(value(&staff(), &code).await, true, "{test}");
+    }
 }

@@ -69,16 +69,12 @@ async fn removing_a_part_of_a_record_leaves_the_record() {
     let note = record(json!({ "id": integer(), "labels": list(text()) }));
     let mock = mock_of([
         read("get_note", json!({ "id": integer() }), note),
-        write(
-            "remove_label",
-            json!({ "note_id": integer(), "label": text() }),
-            json!({ "type": "null" }),
-        ),
+        write("remove_label", json!({ "note_id": integer(), "label": text() }), list(text())),
     ]);
     let code = "const { labels } = await api.getNote({ id: 1 });
-        await api.removeLabel({ note_id: 1, label: labels[0] });
-        return labels.length - (await api.getNote({ id: 1 })).labels.length;";
-    assert_eq!(value(&mock, code).await, 1);
+        const left = await api.removeLabel({ note_id: 1, label: labels[0] });
+        return [left, (await api.getNote({ id: 1 })).labels].map((it) => String(it) === String(labels.slice(1)));";
+    assert_eq!(value(&mock, code).await, json!([true, true]));
 }
 
 #[tokio::test]
@@ -127,4 +123,17 @@ async fn a_conversations_next_script_finds_what_the_last_one_wrote() {
     session.say("How many orders have tea?").await.unwrap();
     let told = model.requests().pop().unwrap();
     assert!(feedback(&told).ends_with("Result on the mock: 1"), "{}", feedback(&told));
+}
+
+#[tokio::test]
+async fn a_write_whose_noun_is_also_a_verb_of_reading_writes() {
+    let named =
+        || record(json!({ "id": integer(), "name": text(), "archived": { "type": "boolean" } }));
+    let mock = mock_of([
+        read("get_list", json!({ "id": integer() }), named()),
+        write("rename_list", json!({ "id": integer(), "name": text() }), named()),
+        write("archive_list", json!({ "id": integer() }), named()),
+    ]);
+    let code = "await api.renameList({ id: 2, name: 'Z' });\nawait api.archiveList({ id: 2 });\nreturn api.getList({ id: 2 });";
+    assert_eq!(value(&mock, code).await, json!({ "id": 2, "name": "Z", "archived": true }));
 }

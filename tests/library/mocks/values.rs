@@ -134,3 +134,31 @@ async fn a_databases_declared_keys_are_shown_unique_and_joined() {
         assert_eq!(value(&Mock::generated(spec), code).await, json!([18, true]));
     }
 }
+
+#[tokio::test]
+async fn records_refer_to_each_other_by_names_roles_and_descriptions() {
+    let user = record(
+        json!({ "id": { "type": "string", "example": "U100" }, "manager_id": { "type": ["string", "null"] } }),
+    );
+    let depot = record(json!({ "code": { "type": "string", "example": "D7" } }));
+    let job = record(
+        json!({ "id": integer(), "assignee_id": text(), "checker_id": described("The user who checks it."), "depot_code": text() }),
+    );
+    let mock = mock_of(
+        [("users", user), ("depots", depot), ("jobs", job)]
+            .map(|(name, item)| read(name, json!({}), list(item))),
+    );
+    let code = "const ids = (await api.users()).map((it) => it.id), codes = (await api.depots()).map((it) => it.code);
+        const jobs = (await api.jobs()).every((it) => ids.includes(it.assignee_id) && ids.includes(it.checker_id) && codes.includes(it.depot_code));
+        return [jobs, (await api.users()).slice(1).every((it, at) => ids.indexOf(it.manager_id!) <= at && ids.includes(it.manager_id!))];";
+    assert_eq!(value(&mock, code).await, json!([true, true]));
+}
+
+#[tokio::test]
+async fn a_key_follows_its_table_to_a_new_name_and_says_nothing_of_one_that_is_left_out() {
+    let folder = Folder::new();
+    let sql = "CREATE TABLE layoffs (id INTEGER PRIMARY KEY); CREATE TABLE staff (round INTEGER REFERENCES layoffs);";
+    let spec = folder.sqlite(sql).open().await.unwrap().spec().clone();
+    assert!(spec.named("hr").typescript().contains("refers to hr.layoffs.id"));
+    assert!(!spec.only(|method| method.name() == "staff").typescript().contains("layoffs"));
+}

@@ -207,7 +207,7 @@ impl Gate {
                 break;
             }
         }
-        if report.errors.is_empty() {
+        if report.errors.is_empty() && self.shows_output {
             report.unreached = trial.unreached(&write_sites);
         }
     }
@@ -225,10 +225,10 @@ impl Gate {
             .doubts
             .extend(missing.map(|problem| Finding::new(trial.code, None, problem, "answer")));
         report.ran = run.result.is_ok();
-        report.note_calls(calls, self.shows_output);
         if !self.shows_output {
             return;
         }
+        report.note_calls(calls);
         // Shown the mock's answer now, a small model returns that.
         if missing.is_none() {
             report.logs = clip(&run.logs.join("\n"), SHOWN);

@@ -99,11 +99,9 @@ impl Report {
         }
     }
 
-    /// Arguments can hold what the mock gave, so they are shown only where its output is.
-    pub fn note_calls(&mut self, calls: &[ApiCall], shows_arguments: bool) {
+    pub fn note_calls(&mut self, calls: &[ApiCall]) {
         for call in calls {
-            let most =
-                if call.effect == Effect::Read || !shows_arguments { 1 } else { WRITES_SHOWN };
+            let most = if call.effect == Effect::Read { 1 } else { WRITES_SHOWN };
             let is_full = self.calls.len() >= MAX_CALLS;
             let mut earlier: Vec<&mut Calls> =
                 self.calls.iter_mut().filter(|it| it.method == call.method).collect();
@@ -112,11 +110,7 @@ impl Report {
                 Some(last) if has_enough => last.more += 1,
                 None if is_full && call.effect == Effect::Read => {}
                 _ => {
-                    let text = if shows_arguments {
-                        clip(&call.text(), 300)
-                    } else {
-                        format!("api.{}(…)", call.method)
-                    };
+                    let text = clip(&call.text(), 300);
                     self.calls.push(Calls { method: call.method.clone(), text, more: 0 });
                 }
             }

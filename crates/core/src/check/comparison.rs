@@ -161,10 +161,11 @@ impl Checker<'_> {
 
     pub fn equality(&mut self, left: Side, right: Side, operator: BinaryOp) {
         for ((subject, kind), (other, value)) in [(left, right), (right, left)] {
-            if value.is_nullish() || value.is_primitive() {
+            if value.is_nullish() {
                 self.note_test(subject);
             }
             if value.is_primitive() {
+                self.note_compared(subject);
                 self.expect_value(kind, subject);
             }
             if let Some(source) = self.source(subject).filter(|_| self.source(other).is_none()) {
@@ -228,7 +229,7 @@ impl Checker<'_> {
             {
                 self.note_values(&source, Relation::Orders, value, other.span());
             }
-            self.note_test(subject);
+            self.note_compared(subject);
         }
     }
 

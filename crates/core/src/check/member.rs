@@ -36,7 +36,11 @@ impl<'a> Checker<'a> {
     pub fn member(&mut self, node: &'a MemberExpr, optional: bool) -> Type {
         let owner = self.receiver(node, optional);
         if let Some(name) = prop_name(&node.prop) {
-            return self.access(&owner, &name, node.prop.span());
+            // A script that tests for a field may read it where a narrowed value lacks it.
+            let is_probe =
+                self.learnt.probed.contains(&name) && self.field(&owner, &name).is_none();
+            let whole = node.obj.as_ident().filter(|_| is_probe).and_then(|it| self.value_of(it));
+            return self.access(&whole.unwrap_or(owner), &name, node.prop.span());
         }
         let Some(key) = node.prop.as_computed().map(|key| self.key(&key.expr)) else {
             return Type::Any;

@@ -28,6 +28,8 @@ pub(super) struct Learnt {
     pub accumulators: FxHashMap<BytePos, Type>,
     /// Names of variables and fields that are tested somewhere, so that null is taken to be handled.
     pub tested: FxHashSet<Atom>,
+    /// Those of them that are tested for being there, and not only compared with a value.
+    pub probed: FxHashSet<Atom>,
     /// Whether any class has a subclass, whose fields its methods might read.
     pub subclassed: bool,
 }
@@ -82,6 +84,12 @@ pub(super) fn last_name(expression: &Expr) -> Option<Atom> {
 impl<'a> Checker<'a> {
     /// Notes that the script looks at whether this value is there.
     pub fn note_test(&mut self, expression: &Expr) {
+        self.learnt.probed.extend(last_name(expression));
+        self.note_compared(expression);
+    }
+
+    /// Notes that it is compared with a value, which null is not equal to, above or below.
+    pub fn note_compared(&mut self, expression: &Expr) {
         let Some(name) = last_name(expression) else { return };
         if let Some(source) = bare(expression)
             .as_ident()

@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::words::plain;
 use crate::host::{Backend, validate};
 use crate::source::{Arguments, Batch, Call, Output, Query};
-use crate::spec::names;
+use crate::spec::{Kind, Schema, Types, names};
 use crate::{ApiError, CallContext, Error, ErrorKind, Method, Result, Spec};
+
+/// How deep a result is searched for misspelt fields.
+const MAX_DEPTH: usize = 8;
 
 /// By the index of their method.
 #[derive(Clone, Default)]
@@ -34,6 +38,36 @@ fn method_named(spec: &Spec, name: &str) -> Result<usize> {
     })
 }
 
+/// A field that its type lacks, with the absent one that it is nearly spelt as.
+fn misspelt<'a>(
+    value: &'a Value,
+    schema: &'a Schema,
+    types: &'a Types,
+    depth: usize,
+) -> Option<(&'a str, &'a str)> {
+    let mut members = types.alternatives(schema);
+    members.retain(|it| it.kind != Kind::Null);
+    match (value, members.as_slice()) {
+        _ if depth > MAX_DEPTH => None,
+        (Value::Array(items), [Schema { kind: Kind::Array(item), .. }]) => {
+            items.iter().find_map(|it| misspelt(it, item, types, depth + 1))
+        }
+        (Value::Object(fields), [Schema { kind: Kind::Object(object), .. }]) => {
+            fields.iter().find_map(|(name, inner)| {
+                let Some(field) = object.fields.get(name) else {
+                    let mut absent = object.fields.keys().filter(|it| !fields.contains_key(*it));
+                    let is_near = |it: &&String| {
+                        name.len() > 3 && strsim::osa_distance(&plain(it), &plain(name)) <= 1
+                    };
+                    return Some((name.as_str(), absent.find(is_near)?.as_str()));
+                };
+                misspelt(inner, &field.schema, types, depth + 1)
+            })
+        }
+        _ => None,
+    }
+}
+
 impl Given {
     /// `results` is an object from a method's name to what it returns.
     pub fn read(spec: &Spec, results: &Value) -> Result<Self> {
@@ -46,6 +80,13 @@ impl Given {
         for (name, value) in results {
             let index = method_named(spec, name)?;
             let name = spec.method(index).name();
+            if let Some((wrong, right)) =
+                misspelt(value, &spec.method(index).result, spec.types(), 0)
+            {
+                return Err(refused(format!(
+                    "the mock data of api.{name} has the field {wrong:?}; did you mean {right:?}?"
+                )));
+            }
             if let Some(validator) = spec.result_validator(index) {
                 validate::check(validator, value, name).map_err(|breach| {
                     refused(format!(

@@ -15,6 +15,8 @@ pub(super) struct Delivered<'d> {
     pub matching: &'d [usize],
     pub shown: &'d [usize],
     pub is_first: bool,
+    /// Whether the script has written to its records.
+    pub is_changed: bool,
     pub asked_size: Option<usize>,
 }
 
@@ -28,6 +30,8 @@ struct List {
     /// Records in all the pages, with repeats.
     count: usize,
     has_later_page: bool,
+    /// Whether the script wrote to its records between two pages.
+    was_changed: bool,
     asked_size: Option<usize>,
 }
 
@@ -42,10 +46,12 @@ pub(super) struct Pages {
     script: AtomicUsize,
 }
 
-/// Lists that a script did not read each record of once.
+/// Lists that had more than one page.
 pub(super) struct Suspicion {
     /// What to say of the first, if the script's result turns out to depend on it.
     pub message: String,
+    /// Whether the script got every record. It may then rightly make one write for each page.
+    pub has_all: bool,
     /// For a second run, in which they have one page.
     pub unpaged: Pages,
 }
@@ -78,46 +84,61 @@ impl Pages {
         list.shown.extend(delivered.shown);
         list.count += delivered.shown.len();
         list.has_later_page |= !delivered.is_first;
+        list.was_changed |= delivered.is_changed && !delivered.is_first;
         list.asked_size = list.asked_size.max(delivered.asked_size);
     }
 
     /// `request` may name the number of records that are wanted.
     pub fn suspicion(&self, request: &str) -> Option<Suspicion> {
         let is_requested = |size: usize| {
-            request.split(|c: char| !c.is_ascii_digit()).any(|it| it.parse() == Ok(size))
+            request
+                .split_whitespace()
+                .any(|word| word.trim_end_matches([',', '.', '?']).parse() == Ok(size))
         };
         let is_suspect = |list: &List| {
-            let wants_few = !list.has_later_page
-                && list.asked_size.is_some_and(|size| size < FEW || is_requested(size));
-            let has_repeats = list.has_later_page && list.count > list.shown.len();
-            !wants_few && (list.shown.len() < list.matching.len() || has_repeats)
+            let wants_few = list.asked_size.is_some_and(|size| size < FEW || is_requested(size));
+            list.has_later_page || !list.has_all() && !wants_few
         };
         let lists = lock(&self.lists);
         let suspects: Vec<(&String, &List)> =
             lists.iter().filter(|(_, list)| is_suspect(list)).collect();
-        let message = suspects.first()?.1.problem();
-        let whole = suspects.into_iter().map(|(key, _)| key.clone()).collect();
-        Some(Suspicion { message, unpaged: Self { whole, ..Self::default() } })
+        let (_, worst) = suspects.iter().min_by_key(|(_, list)| list.has_all())?;
+        let whole = suspects.iter().map(|(key, _)| String::clone(key)).collect();
+        Some(Suspicion {
+            message: worst.problem(),
+            has_all: worst.has_all(),
+            unpaged: Self { whole, ..Self::default() },
+        })
     }
 }
 
 impl List {
+    fn has_all(&self) -> bool {
+        self.shown.len() == self.matching.len()
+    }
+
     fn problem(&self) -> String {
         let Self { method, way_on, .. } = self;
-        let read = self.shown.len();
-        let all = self.matching.len();
         let advice = match way_on.as_str() {
+            _ if self.was_changed => {
+                "its writes move the records between pages, so read all the pages first".to_owned()
+            }
             "allPages" => "pass `allPages: true`".to_owned(),
             _ => format!("follow `{way_on}` from the first page to the last"),
         };
-        if read < all {
+        let read = self.shown.len();
+        let all = self.matching.len();
+        let problem = if read < all {
             format!(
-                "the script reads {read} of the {all} records of api.{method}, and its outcome depends on the rest; {advice}"
+                "reads {read} of the {all} records of api.{method}, and its outcome depends on the rest"
             )
+        } else if self.count > read {
+            format!("reads some records of api.{method} twice, since its pages overlap")
         } else {
             format!(
-                "the script reads some records of api.{method} twice, since its pages overlap; {advice}"
+                "gives another result when api.{method} has just one page, as if it dropped the first or the last"
             )
-        }
+        };
+        format!("the script {problem}; {advice}")
     }
 }

@@ -188,8 +188,9 @@ impl Mock {
         let suspicion = paged.pages.suspicion(trial.request)?;
         let unpaged = self.rehearse_with(trial, World::Typical, suspicion.unpaged).await;
         let (true_value, true_writes) = unpaged.outcome()?;
-        (!crate::json::same(value, true_value) || writes != true_writes)
-            .then_some(suspicion.message)
+        let differs =
+            !crate::json::same(value, true_value) || !suspicion.has_all && writes != true_writes;
+        differs.then_some(suspicion.message)
     }
 
     #[doc(hidden)]

@@ -14,5 +14,5 @@ pub use helpers::{compile_function, compile_helpers};
 pub use parse::unfenced;
 pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
 pub use saved::{Example, Script};
-pub use sought::{Sought, Term, Wish, sought};
+pub use sought::{Sought, Term, Wish, milliseconds_from_now, sought};
 pub use strip::{Program, strip};

@@ -88,6 +88,15 @@ impl VisitMut for Marker {
         self.is_in_catch = was_in_catch;
     }
 
+    fn visit_mut_call_expr(&mut self, node: &mut CallExpr) {
+        node.callee.visit_mut_with(self);
+        let method = node.callee.as_expr().and_then(|callee| callee.as_member());
+        let was_in_catch = self.is_in_catch;
+        self.is_in_catch |= method.is_some_and(|it| it.prop.is_ident_with("catch"));
+        node.args.visit_mut_with(self);
+        self.is_in_catch = was_in_catch;
+    }
+
     fn visit_mut_regex(&mut self, node: &mut ast::Regex) {
         let offset = (node.span.lo.0 as usize).saturating_sub(1);
         self.patterns.push((format!("/{}/{}", node.exp, node.flags), offset));

@@ -159,7 +159,12 @@ impl Spec {
                 ..method.clone()
             },
         };
-        self.with_methods(self.methods().map(moved).collect())
+        let renamed = |name: &str| Some(moved(self.get(name)?).name);
+        self.changed(|parts| {
+            parts.types.move_references(renamed);
+            parts.methods.clear();
+            parts.add(self.methods().map(moved));
+        })
     }
 
     /// Only the methods that `keep` accepts.
@@ -172,6 +177,10 @@ impl Spec {
         self.changed(|parts| {
             parts.methods.clear();
             parts.add(methods);
+            // The name of a table that is left out must not show through another's key.
+            parts
+                .types
+                .move_references(|name| parts.methods.contains_key(name).then(|| name.into()));
         })
     }
 

@@ -149,7 +149,7 @@ impl Schema {
         Some((target["method"].as_str()?, target["field"].as_str()?))
     }
 
-    /// Declares it a foreign key. `method` is in the same source, and is named without the source's name.
+    /// Declares it a foreign key.
     pub fn set_references(&mut self, method: &str, field: &str) {
         self.rules.insert(REFERENCES.into(), json!({ "method": method, "field": field }));
     }

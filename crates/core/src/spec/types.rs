@@ -26,6 +26,17 @@ impl Types {
         self.0.insert(name.to_owned(), schema);
     }
 
+    /// Gives each foreign key the method that `moved` names in place of its own, or drops it.
+    pub(super) fn move_references(&mut self, moved: impl Fn(&str) -> Option<String>) {
+        for column in self.0.values_mut().flat_map(Schema::parts_mut) {
+            if let Some((method, field)) = column.take_references()
+                && let Some(method) = moved(&method)
+            {
+                column.set_references(&method, &field);
+            }
+        }
+    }
+
     /// What a schema stands for, past any names.
     pub fn resolve<'a>(&'a self, mut schema: &'a Schema) -> &'a Schema {
         while let Kind::Ref(name) = &schema.kind

@@ -79,7 +79,8 @@ impl<'s, F: Fn(&Words, &Map<String, Value>) -> bool> Flattener<'s, F> {
         for (name, value) in given {
             let schema =
                 object.and_then(|object| object.fields.get(name)).map(|field| &field.schema);
-            let words = Words::of(name);
+            // JSON:API and Rails write `filter[status]`.
+            let words = Words::of(name.strip_prefix("filter[").unwrap_or(name));
             let is_only_group = depth == 0 && self.method.params.fields.len() == 1
                 || name == "body" && self.method.route.is_some() && depth == 1;
             match value {

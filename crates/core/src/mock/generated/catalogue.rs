@@ -14,6 +14,8 @@ pub(in crate::mock) struct Resource {
     pub noun: String,
     /// The method whose result shows the most of a record.
     pub(super) fullest: usize,
+    /// The methods that list it.
+    pub(super) lists: Vec<usize>,
     /// Whether any method reads it.
     pub(super) is_read: bool,
     /// Whether there is just one at a path, as with settings.
@@ -40,7 +42,6 @@ pub(in crate::mock) struct Catalogue {
     paths: FxHashMap<String, usize>,
     types: FxHashMap<String, usize>,
     nouns: FxHashMap<String, Vec<usize>>,
-    tables: FxHashMap<String, usize>,
 }
 
 /// What is known of a method before its resource is.
@@ -133,15 +134,15 @@ impl Catalogue {
         self.nouns.get(noun)?.iter().copied().find(|&resource| self.resources[resource].is_read)
     }
 
-    /// `name` lacks the name of its source.
-    pub fn table(&self, name: &str) -> Option<usize> {
-        self.tables.get(name).copied()
+    pub fn resource_of(&self, method: usize) -> usize {
+        self.plan(method).resource
     }
 
     fn add_resource(&mut self, facts: &Facts, noun: String, is_read: bool) -> usize {
         self.resources.push(Resource {
             noun,
             fullest: facts.index,
+            lists: Vec::new(),
             is_read,
             is_single: true,
             group: facts.group().into(),
@@ -253,6 +254,7 @@ impl Catalogue {
         }
         nouns.into_iter().for_each(|noun| self.add_noun(noun, resource));
         let item = facts.route.as_ref().and_then(Route::item).filter(|_| !facts.is_list());
+        self.resources[resource].lists.extend(facts.is_list().then_some(facts.index));
         self.resources[resource].is_single &= item.is_none() && !facts.is_list();
         self.add_plan(facts, Role::Read, resource, item);
     }
@@ -261,7 +263,6 @@ impl Catalogue {
         let name = facts.method.name.rsplit('.').next().unwrap_or_default();
         let words = Words::of(name).singular();
         let resource = self.add_resource(&facts, words.noun(), true);
-        self.tables.entry(name.into()).or_insert(resource);
         self.add_noun(words.joined(), resource);
         self.add_plan(facts, Role::Read, resource, None);
     }

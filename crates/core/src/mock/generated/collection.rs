@@ -3,11 +3,17 @@
 //! A call that would find nothing has records *planted* for it: unseen ones are changed to pass, or
 //! more are added. That is never done where an earlier answer would then have been untrue.
 
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
 use super::condition::{Condition, Matching, pass_all};
+use super::paging::longest_page;
 use super::plant::{choices, identify, plant};
 use super::view::{Origin, Presence, Record, View};
+use crate::json::text_of;
 use crate::mock::World;
-use crate::mock::values::BLOCK;
+use crate::mock::values::{BLOCK, Values};
 
 /// Past either, nothing more is planted, so that a script of many calls stays quick.
 const MAX_RECORDS: usize = 2000;
@@ -19,14 +25,18 @@ const LONG_LISTS: usize = 2;
 #[derive(Default)]
 pub(super) struct Collection {
     pub records: Vec<Record>,
-    /// The conditions of each list that has been answered, and their text.
-    questions: Vec<(String, Vec<Condition>)>,
+    /// The conditions of each list that has been answered, by their text.
+    questions: IndexMap<String, Vec<Condition>>,
+    /// The keys that were given or chosen, which a record that is added must not have too.
+    chosen_keys: FxHashSet<String>,
     /// Whether its lists hold only what was given or created.
     is_closed: bool,
     /// Whether a script has written to it.
     pub is_changed: bool,
     /// Whether a script has asked for a page of it with the number 0.
     pub has_page_zero: bool,
+    /// The size of the longest page that the script will ask for, if it reads pages of it.
+    pub longest_page: Option<usize>,
     /// The row of the next record that is added, once one has been.
     next_row: Option<usize>,
 }
@@ -37,22 +47,66 @@ pub(super) enum Found {
     Nothing,
 }
 
+/// How many records a list should have.
+#[derive(Clone, Copy)]
+pub(super) enum Length {
+    One,
+    Few,
+    /// More than a page of this size.
+    Pages(usize),
+}
+
+/// Short pages come in threes, so that a script which stops at the second shows.
+fn more_than_a_page(size: usize) -> usize {
+    let pages = if size <= 2 * BLOCK { 2 } else { 1 };
+    pages * size + BLOCK / 2
+}
+
 impl Collection {
-    pub fn made_up(world: World) -> Self {
-        let rows = match world {
-            World::Typical => 3 * BLOCK,
+    /// It has enough for the script's pages from the start, since it cannot grow once it has been counted.
+    pub fn made_up(values: &Values, resource: usize) -> Self {
+        let lists = values.catalogue().resources[resource]
+            .lists
+            .iter()
+            .map(|&index| values.spec.method(index));
+        let read = lists.filter(|method| values.hints.is_read(method.name()));
+        let longest_page = read.filter_map(|method| longest_page(values, method)).max();
+        let rows = match values.world {
+            World::Typical => longest_page.map_or(0, more_than_a_page).max(3 * BLOCK),
             World::Nulls => BLOCK,
             World::Empty => 0,
         };
-        Self {
-            records: (0..rows).map(Record::made_up).collect(),
-            is_closed: rows == 0,
-            ..Self::default()
+        let records = (0..rows).map(Record::made_up).collect();
+        Self { records, longest_page, is_closed: rows == 0, ..Self::default() }
+    }
+
+    pub fn given() -> Self {
+        Self { is_closed: true, ..Self::default() }
+    }
+
+    /// Adds a record for each of these values of a field that none has.
+    pub fn include<'k>(
+        &mut self,
+        view: &View,
+        field: &str,
+        values: impl IntoIterator<Item = &'k Value>,
+    ) {
+        let known = self.records.iter().filter_map(|record| view.cell(record, field));
+        let known: FxHashSet<String> = known.map(|value| text_of(&value)).collect();
+        for value in values.into_iter().filter(|it| !known.contains(&text_of(it))).take(MAX_RECORDS)
+        {
+            let mut record = self.blank(view);
+            record.set(field, Some(value.clone()));
+            record.is_seen = true;
+            self.reserve_key(view, &record);
+            self.add(record);
         }
     }
 
-    pub fn given(records: Vec<Record>) -> Self {
-        Self { records, is_closed: true, ..Self::default() }
+    /// Keeps a record's key from being made up for another, and says whether it was still free.
+    pub fn reserve_key(&mut self, view: &View, record: &Record) -> bool {
+        let key = view.key.and_then(|key| view.cell(record, key)).filter(|key| !key.is_null());
+        key.is_none_or(|key| self.chosen_keys.insert(text_of(&key)))
     }
 
     /// For a conversation's next script, which has seen no answer yet. What was written stays.
@@ -63,25 +117,16 @@ impl Collection {
 
     /// A record that is not in the collection yet, and whose key no other has.
     pub fn blank(&mut self, view: &View) -> Record {
-        loop {
-            let row = self.next_row.unwrap_or(self.records.len().next_multiple_of(BLOCK));
-            self.next_row = Some(row + 1);
-            let record = Record::made_up(row);
-            let key = view.key.and_then(|key| Some((key, view.cell(&record, key)?)));
-            let mut chosen = self
-                .records
-                .iter()
-                .filter(|it| it.is_written() || it.scope.contains_key(super::condition::ALIAS));
-            // A schema may allow only a few keys.
-            let has_tried_enough = row > self.records.len() + MAX_RECORDS;
-            if has_tried_enough
-                || !key.is_some_and(|(key, own)| {
-                    chosen.any(|it| view.cell(it, key).as_ref() == Some(&own))
-                })
-            {
-                return Record::made_up(row);
-            }
-        }
+        let first = self.next_row.unwrap_or(self.records.len().next_multiple_of(BLOCK));
+        let is_free = |row: &usize| {
+            let key = view.key.and_then(|key| view.cell(&Record::made_up(*row), key));
+            key.is_none_or(|key| !self.chosen_keys.contains(&text_of(&key)))
+        };
+        // A schema may allow so few keys that none is free.
+        let tries = self.chosen_keys.len().min(MAX_RECORDS);
+        let row = (first..first + tries).find(is_free).unwrap_or(first + tries);
+        self.next_row = Some(row + 1);
+        Record::made_up(row)
     }
 
     pub fn add(&mut self, record: Record) -> usize {
@@ -102,98 +147,84 @@ impl Collection {
         (0..self.records.len()).filter(|&index| passes(&self.records[index])).collect()
     }
 
-    /// The records of a list. If it comes in pages of `page` records, it is made longer than one.
-    pub fn list(
-        &mut self,
-        view: &View,
-        conditions: &[Condition],
-        page: Option<usize>,
-    ) -> Vec<usize> {
-        let found = self.look(view, conditions, page);
-        let text = format!("{conditions:?}");
-        if self.questions.len() < MAX_QUESTIONS
-            && self.questions.iter().all(|(known, _)| *known != text)
-        {
-            self.questions.push((text, conditions.to_vec()));
-        }
-        found.iter().for_each(|&index| self.records[index].is_seen = true);
+    /// The records of a list.
+    pub fn list(&mut self, view: &View, conditions: &[Condition], length: Length) -> Vec<usize> {
+        let found = self.look(view, conditions, length);
+        self.note_answer(conditions, &found);
         found
     }
 
-    /// The same, for an answer that shows only some of them and does not say how many there are.
-    pub fn look(
-        &mut self,
-        view: &View,
-        conditions: &[Condition],
-        page: Option<usize>,
-    ) -> Vec<usize> {
-        let mut found = self.matching(view, conditions, Presence::Listed, Matching::WholeWords);
-        let is_early = self.questions.len() < LONG_LISTS;
-        let wanted = match page.filter(|_| is_early && view.values.world == World::Typical) {
-            _ if identify(conditions, view) => {
-                if found.is_empty() {
-                    choices(conditions).min(BLOCK)
-                } else {
-                    0
-                }
-            }
-            // Short pages come in threes, so that a script which stops at the second shows.
-            Some(size) if size <= 2 * BLOCK => 2 * size + BLOCK / 2,
-            Some(size) => size + BLOCK / 2,
-            None if !found.is_empty() => 0,
-            None if is_early => BLOCK,
-            None => BLOCK / 2,
-        };
-        let is_written = |&index: &usize| self.records[index].is_written();
-        let may_plant =
-            wanted > found.len() && !self.is_closed && self.questions.len() < MAX_QUESTIONS;
-        if may_plant
-            && !found.iter().any(is_written)
-            && self.matching(view, conditions, Presence::Deleted, Matching::WholeWords).is_empty()
-        {
-            self.plant_some(view, conditions, wanted - found.len());
-            found = self.matching(view, conditions, Presence::Listed, Matching::WholeWords);
+    /// Notes that the script knows these to be all the records that pass.
+    pub fn note_answer(&mut self, conditions: &[Condition], found: &[usize]) {
+        if self.questions.len() < MAX_QUESTIONS {
+            self.questions.entry(format!("{conditions:?}")).or_insert_with(|| conditions.to_vec());
+        }
+        found.iter().for_each(|&index| self.records[index].is_seen = true);
+    }
+
+    /// The records of a list, of which the script may be shown only some.
+    pub fn look(&mut self, view: &View, conditions: &[Condition], length: Length) -> Vec<usize> {
+        let listed =
+            |this: &Self, matching| this.matching(view, conditions, Presence::Listed, matching);
+        let mut found = listed(self, Matching::WholeWords);
+        let lacking =
+            self.wanted(view, conditions, length, found.len()).saturating_sub(found.len());
+        if lacking > 0 && self.may_plant(view, conditions, &found) {
+            self.plant_some(view, conditions, lacking);
+            found = listed(self, Matching::WholeWords);
         }
         if found.is_empty() && conditions.iter().any(|it| matches!(it, Condition::Holds { .. })) {
-            found = self.matching(view, conditions, Presence::Listed, Matching::AnyPart);
+            found = listed(self, Matching::AnyPart);
         }
         found
+    }
+
+    /// The fewest records that a list should have, where `found` pass already.
+    fn wanted(&self, view: &View, conditions: &[Condition], length: Length, found: usize) -> usize {
+        let is_early = self.questions.len() < LONG_LISTS;
+        let is_lookup =
+            identify(conditions, view) || matches!(length, Length::One) && !conditions.is_empty();
+        match length {
+            Length::Pages(size)
+                if !is_lookup && is_early && view.values.world == World::Typical =>
+            {
+                more_than_a_page(size.max(self.longest_page.unwrap_or(0)))
+            }
+            _ if found > 0 => found,
+            _ if is_lookup => choices(conditions).min(BLOCK),
+            _ if is_early => BLOCK,
+            _ => BLOCK / 2,
+        }
+    }
+
+    /// A script that looks for what it has written or deleted is to find just that.
+    fn may_plant(&self, view: &View, conditions: &[Condition], found: &[usize]) -> bool {
+        !self.is_closed
+            && self.questions.len() < MAX_QUESTIONS
+            && !found.iter().any(|&index| self.records[index].is_written())
+            && self.matching(view, conditions, Presence::Deleted, Matching::WholeWords).is_empty()
     }
 
     /// Whether every list so far would have been the same with `after` in place of `before`.
     fn keeps_answers(&self, view: &View, before: Option<&Record>, after: &Record) -> bool {
-        self.questions.iter().all(|(_, conditions)| {
+        self.questions.values().all(|conditions| {
             let passes = |record| pass_all(conditions, view, record, Matching::WholeWords);
             before.is_some_and(passes) == passes(after)
         })
     }
 
-    /// Says which record was the last.
+    /// Changes records to pass, and then adds more. Says which was the last.
     fn plant_some(&mut self, view: &View, conditions: &[Condition], count: usize) -> Option<usize> {
         // Other records refer to a key, so no record's is changed.
-        let needs_own_key = conditions.iter().any(|it| {
+        let names_key = |it: &Condition| {
             matches!(it, Condition::Identity { .. })
                 || view.key.is_some_and(|key| it.fields() == [key])
-        });
-        let (scopes, tests): (Vec<&Condition>, Vec<&Condition>) =
-            conditions.iter().partition(|it| matches!(it, Condition::Scope { .. }));
+        };
+        let changeable = if conditions.iter().any(names_key) { 0 } else { self.records.len() };
         let mut planted = Vec::new();
-        for index in (0..self.records.len()).filter(|_| !needs_own_key) {
+        for index in 0..changeable {
             let record = &self.records[index];
-            // A scope does not show, so a record that has been seen can still be given one.
-            let lacks_only_scope = || {
-                !scopes.is_empty()
-                    && tests.iter().all(|it| it.passes(view, record, Matching::WholeWords))
-            };
-            let is_free = record.origin == Origin::MadeUp
-                && record.presence == Presence::Listed
-                && (!record.is_seen || lacks_only_scope());
-            let has_other_scope = scopes.iter().any(|it| matches!(it, Condition::Scope { name, .. } if record.scope.contains_key(name) && !it.passes(view, record, Matching::WholeWords)));
-            if planted.len() == count
-                || !is_free
-                || has_other_scope
-                || pass_all(conditions, view, record, Matching::WholeWords)
-            {
+            if planted.len() == count || !can_be_changed(record, view, conditions) {
                 continue;
             }
             let mut changed = record.clone();
@@ -205,11 +236,15 @@ impl Collection {
             }
         }
         let mut misses = 0;
-        while planted.len() < count && misses < BLOCK && self.records.len() < MAX_RECORDS {
+        while planted.len() < count
+            && misses < BLOCK.min(2 * count)
+            && self.records.len() < MAX_RECORDS
+        {
             let mut record = self.blank(view);
             if plant(conditions, view, &mut record, planted.len())
                 && self.keeps_answers(view, None, &record)
             {
+                self.reserve_key(view, &record);
                 planted.push(self.add(record));
             } else {
                 misses += 1;
@@ -220,15 +255,14 @@ impl Collection {
 
     /// The record that a call names. What a script wrote last comes first.
     pub fn find(&mut self, view: &View, conditions: &[Condition]) -> Found {
+        let records = &self.records;
         let passes =
-            |&index: &usize| pass_all(conditions, view, &self.records[index], Matching::WholeWords);
-        let is_written = |&index: &usize| self.records[index].is_written();
-        let is_there = |&index: &usize| self.records[index].presence != Presence::Deleted;
-        let all = 0..self.records.len();
-        let written = all.clone().rev().filter(is_written);
-        let found =
-            written.clone().filter(is_there).find(passes).or_else(|| written.clone().find(passes));
-        match found.or_else(|| all.clone().find(passes)) {
+            |&index: &usize| pass_all(conditions, view, &records[index], Matching::WholeWords);
+        let is_there = |&index: &usize| records[index].presence != Presence::Deleted;
+        let (written, made_up): (Vec<usize>, Vec<usize>) =
+            (0..records.len()).partition(|&it| records[it].is_written());
+        let written = written.into_iter().rev().filter(passes).min_by_key(|index| !is_there(index));
+        match written.or_else(|| made_up.into_iter().find(passes)) {
             Some(index) if is_there(&index) => {
                 self.records[index].is_seen = true;
                 Found::Record(index)
@@ -254,4 +288,19 @@ impl Collection {
         self.records[index].is_seen = true;
         index
     }
+}
+
+/// Whether a record that does not pass may be made to.
+fn can_be_changed(record: &Record, view: &View, conditions: &[Condition]) -> bool {
+    if record.origin != Origin::MadeUp || record.presence != Presence::Listed {
+        return false;
+    }
+    let mut failed =
+        conditions.iter().filter(|it| !it.passes(view, record, Matching::WholeWords)).peekable();
+    failed.peek().is_some()
+        && failed.all(|condition| match condition {
+            // A scope does not show, so a record that has been seen can still be given one.
+            Condition::Scope { name, .. } => !record.scope.contains_key(name),
+            _ => !record.is_seen,
+        })
 }

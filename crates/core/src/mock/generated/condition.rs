@@ -53,7 +53,12 @@ fn is_same(found: &Value, wanted: &Value) -> bool {
     if found.is_number() || wanted.is_number() {
         return numeric_value(found) == numeric_value(wanted);
     }
-    found == wanted || text_of(found).to_lowercase() == text_of(wanted).to_lowercase()
+    match (found, wanted) {
+        (Value::String(found), Value::String(wanted)) if found.is_ascii() => {
+            found.eq_ignore_ascii_case(wanted)
+        }
+        _ => text_of(found).to_lowercase() == text_of(wanted).to_lowercase(),
+    }
 }
 
 fn has_word(text: &str, word: &str) -> bool {
@@ -94,7 +99,9 @@ impl Condition {
     pub fn passes(&self, view: &View, record: &Record, matching: Matching) -> bool {
         let cell = |field: &String| view.cell(record, field).unwrap_or_default();
         let has = |field: &String, wanted: &Value| {
-            leaves(cell(field)).iter().any(|it| is_same(it, wanted))
+            // A lookup tests every record, so one that has its value already is not shown again.
+            let known = record.with_scalar(field, |own| is_same(own, wanted));
+            known.unwrap_or_else(|| leaves(cell(field)).iter().any(|it| is_same(it, wanted)))
         };
         match self {
             Self::Identity { fields, value } => {

@@ -43,21 +43,27 @@ impl Page<'_> {
         self.before.div_ceil(self.size()) + self.pager.first_number
     }
 
-    /// The next page as each of the method's arguments would name it.
-    fn ways_on(&self) -> Vec<(&str, Value)> {
+    /// The next page, or the one before, as each of the method's arguments would name it.
+    fn ways_on(&self, forward: bool) -> Vec<(&str, Value)> {
+        let cursor = self.cursors.first().filter(|_| forward).cloned();
+        let number = if forward { self.number() + 1 } else { self.number().saturating_sub(1) };
+        let offset = if forward {
+            self.before + self.length
+        } else {
+            self.before.saturating_sub(self.size())
+        };
         let ways = [
-            (PageParam::Cursor, self.cursors.first().cloned().unwrap_or_default()),
-            (PageParam::Number, (self.number() + 1).into()),
-            (PageParam::Offset, (self.before + self.length).into()),
+            (PageParam::Cursor, cursor),
+            (PageParam::Number, Some(number.into())),
+            (PageParam::Offset, Some(offset.into())),
         ];
-        ways.into_iter()
-            .filter_map(|(role, value)| Some((self.pager.param(role)?, value)))
-            .collect()
+        ways.into_iter().filter_map(|(role, value)| self.pager.param(role).zip(value)).collect()
     }
 
-    fn link(&self) -> Value {
+    fn link(&self, forward: bool) -> Value {
         let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(self.ways_on().iter().map(|(name, value)| (name, text_of(value))));
+        query
+            .extend_pairs(self.ways_on(forward).iter().map(|(name, value)| (name, text_of(value))));
         query.extend_pairs(
             self.pager.param(PageParam::Size).map(|name| (name, self.size().to_string())),
         );
@@ -70,20 +76,30 @@ impl Page<'_> {
             siblings.fields.keys().any(|name| PageField::of(name) == Some(PageField::Total));
         match field {
             PageField::Next | PageField::NextLink if !self.has_more() => Vec::new(),
-            PageField::NextLink => vec![self.link()],
-            PageField::Next if is_link => vec![self.link()],
+            PageField::NextLink => vec![self.link(true)],
+            PageField::Next if is_link => vec![self.link(true)],
             PageField::Next if self.pager.param(PageParam::Cursor).is_some() => {
-                self.cursors.iter().cloned().chain([self.link()]).collect()
+                self.cursors.iter().cloned().chain([self.link(true)]).collect()
             }
-            PageField::Next => {
-                self.ways_on().into_iter().map(|(_, value)| value).chain([self.link()]).collect()
-            }
+            PageField::Next => self
+                .ways_on(true)
+                .into_iter()
+                .map(|(_, value)| value)
+                .chain([self.link(true)])
+                .collect(),
             // Some APIs call their cursor `offset`.
             PageField::Offset if self.pager.param(PageParam::Cursor) == Some(name) => {
                 self.facts(PageField::Next, name, siblings, false)
             }
-            PageField::Previous if name.starts_with("has") => vec![(self.before > 0).into()],
-            PageField::Previous => Vec::new(),
+            PageField::HasPrevious => vec![(self.before > 0).into()],
+            PageField::Previous if self.before == 0 || self.ways_on(false).is_empty() => Vec::new(),
+            PageField::Previous if is_link => vec![self.link(false)],
+            PageField::Previous => self
+                .ways_on(false)
+                .into_iter()
+                .map(|(_, value)| value)
+                .chain([self.link(false)])
+                .collect(),
             PageField::HasMore => vec![self.has_more().into()],
             PageField::IsLast => vec![(!self.has_more()).into()],
             PageField::Count if has_total => vec![self.length.into()],
@@ -146,14 +162,14 @@ impl<'e> Envelope<'e> {
         }
         let is_href = owner == "next" && is_among(&plain(name), "href url link uri");
         let facts = match (self.page, PageField::of(name)) {
-            (Some(page), _) if is_href => vec![page.link()],
+            (Some(page), _) if is_href => vec![page.link(true)],
             (Some(page), Some(kind)) => {
                 let is_text = types
                     .alternatives(&field.schema)
                     .iter()
                     .all(|it| !matches!(it.kind, Kind::Integer | Kind::Number));
                 let is_link = plain(owner) == "links"
-                    || plain(name) == "next"
+                    || is_among(&plain(name), "next prev previous previouspageuri prevpageurl")
                         && is_text
                         && page.pager.param(PageParam::Cursor).is_none();
                 page.facts(kind, name, siblings, is_link)

@@ -1,4 +1,4 @@
-//! A read's arguments as conditions on records, and as their order.
+//! A read's arguments as conditions on records.
 
 use std::cmp::Ordering;
 
@@ -9,7 +9,7 @@ use super::arguments::Argument;
 use super::condition::{Condition, comparable};
 use super::view::View;
 use crate::json::text_of;
-use crate::mock::values::date::{DateForm, Timing};
+use crate::mock::values::date::{DateForm, Timing, iso_moment};
 use crate::mock::values::described::Described;
 use crate::mock::values::number::numeric_value;
 use crate::mock::values::profile::Class;
@@ -184,6 +184,23 @@ fn search(view: &View, argument: &Argument) -> Option<Condition> {
     (!text.trim().is_empty() && !fields.is_empty()).then_some(Condition::Holds { fields, text })
 }
 
+/// `include_archived: false` leaves out the records that are archived.
+fn left_out(view: &View, argument: &Argument) -> Option<Condition> {
+    let flag = argument.words.without("include show with");
+    let field =
+        view.field_near(&flag).filter(|_| flag != argument.words && argument.value == false)?;
+    (view.class(field) == Some(Class::Flag))
+        .then(|| Condition::Is { field: field.into(), values: vec![false.into()] })
+}
+
+/// A `year`, a `month` or a `date` that is no field is that of the record's date.
+fn on_main_date(view: &View, argument: &Argument) -> Option<Condition> {
+    let period = text_of(&argument.value);
+    let field = main_date(view, argument.doc())
+        .filter(|_| argument.words.is("year month date day") && iso_moment(&period).is_some())?;
+    Some(Condition::Compares { field: field.into(), test: Test::equals(&period.into()) })
+}
+
 pub(super) fn scope(argument: &Argument) -> Condition {
     Condition::Scope { name: plain(&argument.name), value: argument.value.clone() }
 }
@@ -213,6 +230,10 @@ pub(super) fn conditions(view: &View, arguments: &[Argument], one: bool) -> Vec<
         let field = view.field_for(words).filter(|_| !words.is("q query search"));
         if let Some(range) = range(view, argument, arguments) {
             found.push(range);
+        } else if let Some(condition) = left_out(view, argument)
+            .or_else(|| on_main_date(view, argument).filter(|_| field.is_none() && !one))
+        {
+            found.push(condition);
         } else if let Some(field) =
             field.or_else(|| view.field_near(words).filter(|_| !is_key && !is_search))
         {
@@ -224,69 +245,4 @@ pub(super) fn conditions(view: &View, arguments: &[Argument], one: bool) -> Vec<
         }
     }
     found
-}
-
-/// The condition of an argument that names one record. `item` is the one at the end of a path.
-pub(super) fn identity(view: &View, argument: &Argument, item: Option<&str>) -> Option<Condition> {
-    let field = view.field_for(&argument.words);
-    let is_item = item == Some(&argument.name) && argument.is_in_path;
-    let is_key = field.is_some() && field == view.key
-        || field.is_none() && argument.words.is(view.noun) && !view.is_bare();
-    if !(argument.is_scalar() && (is_item || is_key && item.is_none())) {
-        return None;
-    }
-    let is_distinct = |field: &&str| view.profile(field).is_some_and(|it| it.is_distinct);
-    let fields: Vec<&str> = match field
-        .filter(|field| view.key == Some(field) || is_distinct(field))
-    {
-        Some(field) => vec![field],
-        None => {
-            let mut names = view.fields();
-            names.retain(|it| {
-                Words::of(it).ends("number login username slug name key code title token")
-                    && is_distinct(it)
-            });
-            let at =
-                if argument.words.ends("name username login slug title") { names.len() } else { 0 };
-            names.splice(at..at, view.key);
-            field.into_iter().chain(names).collect()
-        }
-    };
-    Some(Condition::Identity {
-        fields: fields.into_iter().map(str::to_owned).collect(),
-        value: argument.value.clone(),
-    })
-}
-
-/// The field that a list is sorted by, and whether it descends. `doc` is the method's.
-pub(super) fn order<'v>(
-    view: &View<'v>,
-    arguments: &[Argument],
-    doc: Option<&str>,
-) -> Option<(&'v str, bool)> {
-    let sorts =
-        "sort sortby orderby order ordering sortfield direction dir sortorder sortdirection";
-    let texts: Vec<&str> = arguments
-        .iter()
-        .filter(|it| it.words.is(sorts))
-        .filter_map(|it| it.value.as_str())
-        .collect();
-    let says = |words: &str| texts.iter().any(|text| Words::of(text).has(words));
-    let directions = "asc ascending desc descending";
-    let named = texts.iter().find_map(|text| view.field_near(&Words::of(text).without(directions)));
-    let described = Described::of(doc);
-    let is_newest_first = says("newest latest")
-        || described.says(&[
-            "newest first",
-            "latest first",
-            "most recent",
-            "reverse chronological",
-        ]);
-    let is_by_date = is_newest_first
-        || says("oldest")
-        || says(directions)
-        || described.says(&["oldest first", "chronological"]);
-    let field = named.or_else(|| main_date(view, None).filter(|_| is_by_date))?;
-    let descends = says("desc descending") || texts.iter().any(|text| text.starts_with('-'));
-    Some((field, descends || named.is_none() && is_newest_first && !says("asc ascending oldest")))
 }

@@ -3,17 +3,22 @@
 //! The [`Catalogue`] says which methods share records and what each does. A call's arguments become
 //! conditions on a [`Collection`] of them, and a [`View`] gives them the shape of its method's result.
 
+mod action;
 mod arguments;
 mod catalogue;
 mod collection;
 mod condition;
 mod envelope;
 mod filter;
+mod fixtures;
 mod layout;
+mod order;
 mod paging;
 mod plant;
 mod read;
+mod reply;
 mod role;
+mod target;
 mod view;
 mod write;
 
@@ -33,7 +38,8 @@ use super::values::Values;
 use crate::host::Backend;
 use crate::source::{Arguments, Call, Output, Query};
 use crate::{ApiError, CallContext, Method, Spec, lock};
-use catalogue::{Catalogue, Plan};
+pub(super) use catalogue::Catalogue;
+use catalogue::Plan;
 use collection::Collection;
 use role::Role;
 
@@ -93,22 +99,24 @@ impl Generated {
     pub fn new(spec: Spec, setup: Setup) -> Self {
         let values = Values::new(spec, setup.world, setup.seed, setup.hints.clone());
         let mut state = State { values, collections: FxHashMap::default(), script: 0 };
-        state.take_in(&setup);
+        state.take_in(&setup.given);
         Self { setup, state: Mutex::new(state) }
     }
 
     pub fn answer(&self, index: usize, arguments: &Arguments) -> Result<Output, ApiError> {
         let mut state = lock(&self.state);
         let State { values, collections, script } = &mut *state;
-        if std::mem::replace(script, self.setup.pages.script()) != *script {
+        if *script != self.setup.pages.script() {
+            *script = self.setup.pages.script();
             collections.values_mut().for_each(Collection::forget_answers);
         }
         let spec = &values.spec;
         let method = spec.method(index);
-        let plan = spec.inferred().catalogue(spec).plan(index);
+        let plan = values.catalogue().plan(index);
         let given = self.setup.given.get(index);
-        let collection =
-            collections.entry(plan.resource).or_insert_with(|| Collection::made_up(values.world));
+        let collection = collections
+            .entry(plan.resource)
+            .or_insert_with(|| Collection::made_up(values, plan.resource));
         let mut call = Answering {
             values,
             method,
@@ -142,38 +150,6 @@ impl Generated {
             }
         };
         Ok(Output::Value(value))
-    }
-}
-
-impl State {
-    /// Makes the records of each given list those of its resource, so that other methods agree with it.
-    fn take_in(&mut self, setup: &Setup) {
-        let spec = self.values.spec.clone();
-        for (index, given) in setup.given.iter() {
-            let plan = spec.inferred().catalogue(&spec).plan(index);
-            let Some(layout) =
-                plan.layout.as_ref().filter(|it| it.is_list && plan.role == Role::Read)
-            else {
-                continue;
-            };
-            let Some(view) = View::of_method(&self.values, index) else { continue };
-            let items = layout.path.iter().fold(given, |value, name| &value[name]).as_array();
-            let collection = self
-                .collections
-                .entry(plan.resource)
-                .or_insert_with(|| Collection::given(Vec::new()));
-            let mut keys = self.values.given_keys.get(&plan.resource).cloned().unwrap_or_default();
-            for item in items.into_iter().flatten() {
-                let key = view.key.and_then(|key| item.get(key));
-                // Two given lists may show one record.
-                if !key.is_some_and(|key| keys.contains(key)) {
-                    keys.extend(key.cloned());
-                    collection.add(view.given(collection.records.len(), item));
-                }
-            }
-            drop(view);
-            self.values.given_keys.insert(plan.resource, keys);
-        }
     }
 }
 

@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::arguments::{Argument, Param, declared};
 use crate::Method;
+use crate::mock::values::Values;
 use crate::mock::values::described::Described;
 use crate::mock::values::number::numeric_value;
 use crate::mock::words::{is_among, plain};
+use crate::script::Wish;
 use crate::spec::{Kind, Types};
 
 /// Records on a page, where neither the call nor the API says.
@@ -14,11 +16,16 @@ const USUAL_SIZE: usize = 10;
 /// The longest page that the mock has more records than.
 pub(super) const MAX_SIZE: usize = 1000;
 
+/// Sizes and offsets are cut to this, so that sums of them cannot overflow.
+const MAX_COUNT: f64 = 1e9;
+
 /// What an argument says of pages.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum PageParam {
     /// A token from the last reply, or the key of the last record.
     Cursor,
+    /// The same, for the page before that record.
+    Before,
     Number,
     Offset,
     Size,
@@ -33,6 +40,7 @@ pub(in crate::mock) enum PageField {
     Next,
     NextLink,
     Previous,
+    HasPrevious,
     HasMore,
     IsLast,
     Total,
@@ -46,46 +54,45 @@ pub(in crate::mock) enum PageField {
 
 impl PageField {
     pub fn of(name: &str) -> Option<Self> {
-        const NAMES: [(&str, PageField); 11] = [
-            (
-                "next nextpage nextoffset nextcursor nextpagetoken nexttoken nextmarker continuationtoken continuation continue endcursor cursor after",
-                PageField::Next,
-            ),
-            (
-                "nextpageuri nextpageurl nexturl nexturi nextlink odatanextlink nextrecordsurl",
-                PageField::NextLink,
-            ),
-            (
-                "prev previous prevpage previouspage prevcursor previouscursor previouspageuri prevpageurl before hasprevious haspreviouspage hasprev",
-                PageField::Previous,
-            ),
-            ("hasmore hasnextpage hasnext more istruncated truncated", PageField::HasMore),
-            ("last islast islastpage done", PageField::IsLast),
-            (
-                "total totalcount totalitems totalresults totalelements totalrecords totalsize numfound",
-                PageField::Total,
-            ),
-            ("count", PageField::Count),
-            ("totalpages pagecount pages numpages lastpage", PageField::Pages),
-            ("page currentpage pagenumber number", PageField::Number),
-            ("perpage pagesize limit size maxresults", PageField::Size),
-            ("offset start startat skip", PageField::Offset),
-        ];
         let name = plain(name);
-        NAMES.iter().find(|(names, _)| is_among(&name, names)).map(|(_, field)| *field)
+        let known = match name.as_str() {
+            "next" | "nextpage" | "nextoffset" | "nexttoken" | "nextmarker" | "continue"
+            | "after" => Some(Self::Next),
+            "nextpageuri" | "nextpageurl" | "nexturl" | "nexturi" | "nextlink"
+            | "odatanextlink" | "nextrecordsurl" => Some(Self::NextLink),
+            "prev" | "previous" | "prevpage" | "previouspage" | "previouspageuri"
+            | "prevpageurl" | "before" => Some(Self::Previous),
+            "hasprevious" | "haspreviouspage" | "hasprev" => Some(Self::HasPrevious),
+            "hasmore" | "hasnextpage" | "hasnext" | "more" | "istruncated" | "truncated" => {
+                Some(Self::HasMore)
+            }
+            "last" | "islast" | "islastpage" | "done" => Some(Self::IsLast),
+            "total" | "totalcount" | "totalitems" | "totalresults" | "totalelements"
+            | "totalrecords" | "totalsize" | "numfound" => Some(Self::Total),
+            "count" => Some(Self::Count),
+            "totalpages" | "pagecount" | "pages" | "numpages" | "lastpage" => Some(Self::Pages),
+            "page" | "currentpage" | "pagenumber" | "number" => Some(Self::Number),
+            "perpage" | "pagesize" | "limit" | "size" | "maxresults" => Some(Self::Size),
+            "offset" | "start" | "startat" | "skip" => Some(Self::Offset),
+            _ => None,
+        };
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        known.or(match has(&["cursor", "pagetoken", "pagingtoken", "continuation"]) {
+            true if has(&["prev", "before", "start"]) => Some(Self::Previous),
+            true if !name.ends_with("cursors") => Some(Self::Next),
+            _ => None,
+        })
     }
 
     /// Whether a field points to a further page. A list inside a record has none.
     pub fn leads_on(name: &str) -> bool {
-        // Most names are told at their first letter, and every value that is made comes here.
-        name.starts_with(['n', 'c', 'a', 'h', 'm', 'i', 'N', 'C', 'A', 'H', 'M', 'I'])
-            && matches!(Self::of(name), Some(Self::Next | Self::NextLink | Self::HasMore))
+        matches!(Self::of(name), Some(Self::Next | Self::NextLink | Self::HasMore))
     }
 }
 
 impl PageParam {
     fn of(types: &Types, param: Param) -> Option<Self> {
-        const CURSORS: &str = "cursor startcursor pagecursor nextcursor pagetoken nexttoken nextpagetoken continuationtoken continuation continue paginationtoken marker after startingafter afterid";
+        const CURSORS: &str = "cursor startcursor pagecursor nextcursor pagetoken nexttoken nextpagetoken continuationtoken continuation continue paginationtoken marker after pageafter startingafter afterid";
         let name = plain(param.name);
         let is_number = || {
             types
@@ -106,7 +113,8 @@ impl PageParam {
         Some(match name.as_str() {
             "allpages" => Self::All,
             "after" if is_date() => return None,
-            name if is_among(name, CURSORS) => Self::Cursor,
+            "endingbefore" | "beforeid" | "pagebefore" | "beforecursor" => Self::Before,
+            name if is_among(name, CURSORS) || name.ends_with("cursor") => Self::Cursor,
             "page" | "offset" if !is_number() => Self::Cursor,
             "page" | "pagenumber" | "pageindex" | "pageno" | "pagenum" => Self::Number,
             "offset" | "skip" | "startat" | "startindex" | "start" if is_number() && !is_date() => {
@@ -124,11 +132,25 @@ pub(super) fn takes_pages(types: &Types, method: &Method) -> bool {
     declared(types, method).into_iter().any(|param| PageParam::of(types, param).is_some())
 }
 
+/// The size of the longest page that a script's text can ask of a method. None if it has no pages.
+pub(super) fn longest_page(values: &Values, method: &Method) -> Option<usize> {
+    let pager = Pager::take(values.spec.types(), method, &mut Vec::new(), |_| false, &mut false);
+    let asked = pager.param(PageParam::Size).map_or(&[][..], |name| values.hints.about(name));
+    let asked = asked
+        .iter()
+        .filter_map(|wish| if let Wish::Equals(size) = wish { size.as_u64() } else { None });
+    pager
+        .way_on()
+        .map(|_| asked.map(|size| size as usize).fold(pager.size, usize::max).min(MAX_SIZE))
+}
+
 /// Where a page begins.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Start {
     At(usize),
     After(Value),
+    /// It ends before this.
+    Before(Value),
 }
 
 /// The paging of one call.
@@ -178,7 +200,8 @@ impl<'s> Pager<'s> {
         let value = |wanted: PageParam| {
             given.iter().find(|(role, _)| *role == wanted).map(|(_, value)| value)
         };
-        let count = |wanted| value(wanted).and_then(numeric_value).map(|it| it as usize);
+        let count =
+            |wanted| value(wanted).and_then(numeric_value).map(|it| it.min(MAX_COUNT) as usize);
         let rule = |wanted: PageParam, keyword: &str| {
             let (_, param) = params.iter().find(|(role, _)| *role == wanted)?;
             let mut schemas = [param.schema].into_iter().chain(types.alternatives(param.schema));
@@ -196,7 +219,8 @@ impl<'s> Pager<'s> {
         let usual_size = rule(PageParam::Size, "default")
             .filter(|size| *size > 0)
             .or_else(|| doc(PageParam::Size).default_count());
-        let size = asked_size.or(usual_size).unwrap_or(USUAL_SIZE);
+        let greatest_size = doc(PageParam::Size).greatest_count().unwrap_or(usize::MAX);
+        let size = asked_size.or(usual_size).unwrap_or(USUAL_SIZE).min(greatest_size);
         let says_zero =
             doc(PageParam::Number).says(&["zero-based", "0-based", "from 0", "at 0", "from zero"]);
         let is_unsigned = params.iter().any(|(role, it)| {
@@ -215,6 +239,7 @@ impl<'s> Pager<'s> {
         let start =
             match (value(PageParam::Cursor), count(PageParam::Offset), count(PageParam::Number)) {
                 (Some(cursor), ..) => Start::After(cursor.clone()),
+                _ if let Some(cursor) = value(PageParam::Before) => Start::Before(cursor.clone()),
                 (_, Some(offset), _) => Start::At(offset),
                 (.., number) => {
                     Start::At(number.unwrap_or(0).saturating_sub(first_number).saturating_mul(size))

@@ -117,7 +117,7 @@ fn try_values(
 ) -> bool {
     for value in values {
         let Some(value) = view.adopt(record, field, &value) else { continue };
-        record.set(field, Some(value));
+        view.set(record, field, value);
         let mut own = conditions.iter().filter(|it| it.fields() == [field]);
         if own.all(|it| it.passes(view, record, Matching::WholeWords)) {
             return true;
@@ -196,7 +196,11 @@ fn moments_between(
 ) -> Vec<Value> {
     let read = |bound: &Value| iso_moment(&text_of(bound));
     let end_of = |bound: &Value| {
-        let moment = read(bound)?;
+        let moment = match text_of(bound).len() {
+            4 => read(bound)?.last_of_year(),
+            7 => read(bound)?.last_of_month(),
+            _ => read(bound)?,
+        };
         Some(if text_of(bound).contains(':') {
             moment
         } else {

@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::arguments::{Argument, Flattener, declared};
-use super::collection::Found;
+use super::collection::{Found, Length};
 use super::condition::{Condition, comparable};
 use super::envelope::{Envelope, Page};
 use super::filter;
 use super::layout::usual_member;
+use super::order::order;
 use super::paging::{MAX_SIZE, Pager, Start};
+use super::target::identity;
 use super::view::{Presence, Record, View};
 use super::{Answering, not_found};
 use crate::ApiError;
@@ -72,10 +74,11 @@ impl<'v> Answering<'_, 'v> {
             test: Clone::clone(test),
         };
         let conditions: Vec<Condition> = query.tests.iter().map(condition).collect();
-        let found = match query.limit {
-            Some(_) => self.collection.look(view, &conditions, None),
-            None => self.collection.list(view, &conditions, None),
-        };
+        let found = self.collection.look(view, &conditions, Length::Few);
+        // A limit that cuts the rows short leaves open which others there are.
+        if query.limit.is_none_or(|limit| limit > found.len()) {
+            self.collection.note_answer(&conditions, &found);
+        }
         let mut rows: Vec<(usize, Value)> = found
             .into_iter()
             .map(|index| (index, view.render(&self.collection.records[index])))
@@ -87,7 +90,8 @@ impl<'v> Answering<'_, 'v> {
 
     pub fn count(&mut self, view: &View) -> Value {
         let conditions = filter::conditions(view, &self.read_arguments(view), false);
-        let count = self.collection.list(view, &conditions, None).len();
+        let length = self.collection.longest_page.map_or(Length::Few, Length::Pages);
+        let count = self.collection.list(view, &conditions, length).len();
         match super::layout::usual_object(self.values.spec.types(), &self.method.result) {
             Some(object) => object.fields.keys().map(|name| (name.clone(), count)).collect(),
             None => count.into(),
@@ -97,10 +101,9 @@ impl<'v> Answering<'_, 'v> {
     pub fn one(&mut self, mut view: View<'v>) -> Result<Value, ApiError> {
         let arguments = self.read_arguments(&view);
         Self::present(&mut view, &arguments);
-        let identity =
-            arguments.iter().find_map(|it| filter::identity(&view, it, self.plan.item.as_deref()));
+        let named = arguments.iter().find_map(|it| identity(&view, it, self.plan.item.as_deref()));
         let others = filter::conditions(&view, &arguments, true);
-        let conditions = identity.clone().map_or_else(|| others.clone(), |identity| vec![identity]);
+        let conditions = named.clone().map_or_else(|| others.clone(), |identity| vec![identity]);
         let types = self.values.spec.types();
         let payload =
             self.plan.layout.as_ref().and_then(|it| it.payload(types, &self.method.result));
@@ -116,7 +119,7 @@ impl<'v> Answering<'_, 'v> {
             Found::Nothing => {
                 let scopes = others
                     .into_iter()
-                    .filter(|it| identity.is_some() && matches!(it, Condition::Scope { .. }));
+                    .filter(|it| named.is_some() && matches!(it, Condition::Scope { .. }));
                 Some(
                     self.collection
                         .supply(&view, &conditions.into_iter().chain(scopes).collect::<Vec<_>>()),
@@ -140,9 +143,13 @@ impl<'v> Answering<'_, 'v> {
         Self::present(&mut view, &arguments);
         let conditions = filter::conditions(&view, &arguments, false);
         let is_paged = pager.way_on().is_some();
-        let found =
-            self.collection.list(&view, &conditions, is_paged.then_some(pager.size.min(MAX_SIZE)));
-        let order = filter::order(&view, &arguments, self.method.doc());
+        let length = match is_paged {
+            _ if self.values.hints.expects_one(self.method.name()) => Length::One,
+            true => Length::Pages(pager.size.min(MAX_SIZE)),
+            false => Length::Few,
+        };
+        let found = self.collection.list(&view, &conditions, length);
+        let order = order(&view, &arguments, self.method.doc());
         let found = self.sorted(&view, found, order);
         let before = self.place(&view, &found, &pager.start, order)?;
 
@@ -155,14 +162,24 @@ impl<'v> Answering<'_, 'v> {
             (true, false) => pager.size,
             (false, _) => pager.asked_size.unwrap_or(usize::MAX),
         };
-        let before = if most == 0 { before.max(found.len()) } else { before };
+        let (before, most) = match pager.start {
+            Start::Before(_) => {
+                let end = before.saturating_sub(1);
+                (end.saturating_sub(pager.size), end.min(pager.size))
+            }
+            _ if most == 0 => (before.max(found.len()), 0),
+            _ => (before, most),
+        };
         let shown: Vec<usize> =
             found.iter().copied().skip(before).take(most.min(self.longest_list())).collect();
-        if let Some(way_on) = pager.way_on() {
+        if let Some(way_on) =
+            pager.way_on().filter(|_| !pager.wants_all && !matches!(pager.start, Start::Before(_)))
+        {
             let delivered = Delivered {
                 matching: &found,
                 shown: &shown,
                 is_first: before == 0,
+                is_changed: self.collection.is_changed,
                 asked_size: pager.asked_size,
             };
             self.pages.note(list, self.method.name(), way_on, delivered);
@@ -274,7 +291,7 @@ impl<'v> Answering<'_, 'v> {
     ) -> Result<usize, ApiError> {
         let cursor = match start {
             Start::At(offset) => return Ok(*offset),
-            Start::After(cursor) => text_of(cursor),
+            Start::After(cursor) | Start::Before(cursor) => text_of(cursor),
         };
         let records = &self.collection.records;
         let has_key = |record: &Record| {

@@ -62,9 +62,19 @@ impl Naming {
         let found = match method.effect {
             Effect::Read => read(),
             // An imported method counts as a write unless its source says otherwise.
-            _ => write(&WRITES[0])
-                .or_else(|| read().filter(|(at, _)| head[*at] != "read"))
-                .or_else(|| write(&WRITES[1])),
+            _ => {
+                // The `list` of `archive_list` is a noun, and that of `list_tickets` or `tickets_list` a verb.
+                let is_verb = |at: usize| {
+                    head[at] != "read"
+                        && (at + 1 < head.len()
+                            || at == 0
+                            || singular(&head[at - 1]) != head[at - 1]
+                            || !is_among(&head[at], "list search filter view query"))
+                };
+                write(&WRITES[0])
+                    .or_else(|| read().filter(|(at, _)| is_verb(*at)))
+                    .or_else(|| write(&WRITES[1]))
+            }
         };
         let role = match found {
             None | Some((_, Role::Read))

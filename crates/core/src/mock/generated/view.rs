@@ -3,11 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use jiff::ToSpan;
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::layout::{own_key, usual_object};
+use crate::mock::values::date::Timing;
 use crate::mock::values::profile::{Class, Profile};
 use crate::mock::values::{Maker, Spot, Values};
 use crate::mock::words::{Words, plain};
@@ -44,7 +46,7 @@ struct Cell {
     /// None if the field is absent.
     value: Option<Value>,
     /// The address of a schema that it is known to fit.
-    fits: usize,
+    fits: Option<usize>,
 }
 
 /// Its fields are made at their first use, and then stay as they are for every method.
@@ -68,7 +70,18 @@ impl Record {
 
     /// Gives a field a value, or makes it absent. A view that it does not fit shows a made-up one.
     pub fn set(&mut self, field: &str, value: Option<Value>) {
-        self.cells.get_mut().insert(field.into(), Cell { value, fits: 0 });
+        self.cells.get_mut().insert(field.into(), Cell { value, fits: None });
+    }
+
+    /// Looks at a field, if it has been made and is a number or a text.
+    pub fn with_scalar<T>(&self, field: &str, look: impl FnOnce(&Value) -> T) -> Option<T> {
+        self.cells
+            .borrow()
+            .get(field)?
+            .value
+            .as_ref()
+            .filter(|it| it.is_string() || it.is_number())
+            .map(look)
     }
 
     /// Whether someone has said what it holds.
@@ -102,16 +115,13 @@ fn address(schema: &Schema) -> usize {
 
 impl<'v> View<'v> {
     pub fn of_resource(values: &'v Values, resource: usize) -> Option<Self> {
-        Self::of_method(
-            values,
-            values.spec.inferred().catalogue(&values.spec).resources[resource].fullest,
-        )
+        Self::of_method(values, values.catalogue().resources[resource].fullest)
     }
 
     /// None if the method's result has no known shape.
     pub(super) fn of_method(values: &'v Values, index: usize) -> Option<Self> {
         let spec = &values.spec;
-        let catalogue = spec.inferred().catalogue(spec);
+        let catalogue = values.catalogue();
         let plan = catalogue.plan(index);
         let resource = &catalogue.resources[plan.resource];
         let layout = plan.layout.as_ref()?;
@@ -214,7 +224,7 @@ impl<'v> View<'v> {
     }
 
     /// The field that an argument of this name is plainly about: `petId` is a pet's `id`.
-    pub(super) fn field_for(&self, words: &Words) -> Option<&'v str> {
+    pub fn field_for(&self, words: &Words) -> Option<&'v str> {
         let fields = self.fields();
         let exact = |wanted: &str| {
             fields.iter().copied().find(|field| !wanted.is_empty() && plain(field) == wanted)
@@ -234,7 +244,16 @@ impl<'v> View<'v> {
         ];
         let names_record =
             words.is_key() && (words.0.len() == 1 || words.stem().noun() == self.noun);
-        spellings.iter().find_map(|it| exact(it)).or(self.key.filter(|_| names_record))
+        spellings
+            .iter()
+            .find_map(|it| exact(it))
+            .or(self.key.filter(|key| names_record && self.is_of_record(key)))
+    }
+
+    /// Whether a key is the record's. A reply can have one of its own, as a transfer between accounts does.
+    fn is_of_record(&self, key: &str) -> bool {
+        let stem = Words::of(key).stem().noun();
+        self.fullest.is_none() || stem.is_empty() || stem == self.noun
     }
 
     /// The same, or else the one field whose name begins or ends with these words.
@@ -294,26 +313,29 @@ impl<'v> View<'v> {
         maker.expands = self.expanded.iter().any(|it| it == field);
         let known = record.cells.borrow().get(field).cloned();
         let shared_key = || {
-            let fullest = self.fullest.as_ref().filter(|_| spot.is_key)?;
-            Some(Cell { value: Some(fullest.cell(record, fullest.key?)?), fits: 0 })
+            let fullest =
+                self.fullest.as_ref().filter(|_| spot.is_key && self.is_of_record(field))?;
+            Some(Cell { value: Some(fullest.cell(record, fullest.key?)?), fits: None })
         };
         let Some(cell) = shared_key().or(known) else {
             let is_left_out = optional && record.origin == Origin::Given;
             let value = if is_left_out {
                 None
             } else {
-                maker.field(optional && !(spot.is_key && record.is_written()), spot)
+                maker
+                    .field(optional && !(spot.is_key && record.is_written()), spot)
+                    .map(|it| self.in_sequence(record, field, it))
             };
             // A series depends on the days that the call asks about, and an expansion on the call.
             if !maker.expands
                 && (self.days == [None; 2] || !value.as_ref().is_some_and(Value::is_object))
             {
-                let cell = Cell { value: value.clone(), fits: address(spot.field) };
+                let cell = Cell { value: value.clone(), fits: Some(address(spot.field)) };
                 record.cells.borrow_mut().insert(field.into(), cell);
             }
             return value;
         };
-        if cell.fits == address(spot.field) && !maker.expands {
+        if cell.fits == Some(address(spot.field)) && !maker.expands {
             return cell.value;
         }
         let given = cell.value.unwrap_or_default();
@@ -331,6 +353,47 @@ impl<'v> View<'v> {
 
         let adopted = if maker.expands { None } else { maker.adopt(spot.field, &given, spot) };
         adopted.or_else(|| Some(maker.value(spot.field, spot)))
+    }
+
+    /// A made-up date that would come before its record's start is moved to just after that.
+    fn in_sequence(&self, record: &Record, field: &str, value: Value) -> Value {
+        let moved = || {
+            let Class::Date(form, timing @ (Timing::End | Timing::Since)) = self.class(field)?
+            else {
+                return None;
+            };
+            let before = if timing == Timing::End { Timing::Start } else { Timing::Origin };
+            let start = self.fields().into_iter().find_map(|other| match self.class(other)? {
+                Class::Date(form, own) if own == before => form.read(&self.cell(record, other)?),
+                _ => None,
+            })?;
+            let is_sought = !self.values.hints.placed(field).is_empty();
+            let later =
+                start.checked_add(if form.has_time() { 1.hour() } else { 2.days() }).ok()?;
+            let is_early = form.read(&value)?.date() < start.date()
+                || form.has_time() && form.read(&value)? < start;
+            self.adopt(record, field, &form.write(later)).filter(|_| is_early && !is_sought)
+        };
+        let is_scalar = value.is_string() || value.is_number();
+        is_scalar.then(moved).flatten().unwrap_or(value)
+    }
+
+    /// Sets a field. If that is the id of another record, and this one shows that record too, it follows.
+    pub(super) fn set(&self, record: &mut Record, field: &str, value: Value) {
+        let words = Words::of(field);
+        let whole = self
+            .field_for(&words.stem())
+            .filter(|it| words.ends("id") && words.0.len() > 1 && *it != field);
+        if let Some(whole) =
+            whole.filter(|it| self.can_be(it, |kind| matches!(kind, Kind::Object(_))))
+        {
+            let mut shown = if value.is_null() { None } else { self.cell(record, whole) };
+            if let Some(id) = shown.as_mut().and_then(|it| it.get_mut("id")) {
+                *id = value.clone();
+            }
+            record.set(whole, shown);
+        }
+        record.set(field, Some(value));
     }
 
     /// `value` as a field would hold it. None if it cannot.

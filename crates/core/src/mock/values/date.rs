@@ -149,8 +149,8 @@ fn moved(day: Date, days: i32) -> Date {
 
 impl Timing {
     pub fn of(words: &Words) -> Self {
-        const SINCE: &str = "updated modified changed edited closed completed finished resolved \
-            shipped delivered paid merged cancelled canceled deleted last";
+        const ORIGINS: &str = "created creation opened placed ordered order issued issue hired hire joined \
+            registered submitted posted sent received booked added occurred event transaction invoice";
         if words.has("birth birthday birthdate born dob") {
             Self::Birth
         } else if words.has("end ends ended until checkout departure out") {
@@ -161,10 +161,12 @@ impl Timing {
             || words.ends("by")
         {
             Self::Due
-        } else if words.has(SINCE) {
-            Self::Since
-        } else {
+        } else if words.has(ORIGINS)
+            || words.without("date time datetime timestamp at on of day").0.is_empty()
+        {
             Self::Origin
+        } else {
+            Self::Since
         }
     }
 
@@ -172,7 +174,9 @@ impl Timing {
     pub fn moment(self, day: Date, today: Date, has_time: bool, rng: &mut Rng) -> DateTime {
         let hour = rng.i8(9..16);
         let minute = 30 * rng.i8(0..2);
-        let origin = day.min(today);
+        // What would be in the future is as far in the past.
+        let ahead = (day - today).get_days().max(0);
+        let origin = moved(day, -2 * ahead);
         // The mock's clock starts at noon, and what has happened is before that.
         let past =
             |day: Date, later: i8| (day, if day == today { 9 + later } else { hour + later });

@@ -1,6 +1,7 @@
 //! What a description says of a value, where it says it in one of the usual ways.
 
 use super::date::DateForm;
+use crate::mock::words::Words;
 
 /// Bytes of a description that are read.
 const MAX_LENGTH: usize = 1000;
@@ -55,6 +56,10 @@ impl<'d> Described<'d> {
         any_of.iter().any(|phrase| self.lower.contains(phrase))
     }
 
+    pub fn words(&self) -> Words {
+        Words::of(self.text)
+    }
+
     /// What follows each place where one of these stands.
     fn after<'s>(&'s self, phrases: &'s [&str]) -> impl Iterator<Item = &'d str> + 's {
         let places = phrases.iter().flat_map(|phrase| self.lower.match_indices(phrase));
@@ -73,7 +78,10 @@ impl<'d> Described<'d> {
 
     pub fn examples(&self) -> Vec<String> {
         let phrases = ["such as", "e.g.", "for example", "example:", "for instance"];
-        let quoted = self.after(&["like "]).filter(|rest| rest.starts_with(QUOTES));
+        let quoted = self.after(&["like "]).filter(|rest| {
+            rest.starts_with(QUOTES)
+                || rest.split(' ').next().is_some_and(|word| word.contains(char::is_numeric))
+        });
         self.after(&phrases).chain(quoted).map(listed).find(|it| !it.is_empty()).unwrap_or_default()
     }
 
@@ -101,6 +109,23 @@ impl<'d> Described<'d> {
     pub fn most_results(&self) -> Option<usize> {
         let phrases = ["returns at most ", "return at most ", "returns up to ", "gives at most "];
         self.number_after(&phrases).map(|count| count as usize).filter(|count| *count > 0)
+    }
+
+    /// The count in "at most 50" or "max 50".
+    pub fn greatest_count(&self) -> Option<usize> {
+        let phrases = [
+            "at most ",
+            "up to ",
+            "max ",
+            "max. ",
+            "max: ",
+            "maximum ",
+            "maximum is ",
+            "maximum of ",
+            "maximum: ",
+        ];
+        let said = self.number_after(&phrases).or(self.range().map(|(_, high)| high));
+        said.map(|count| count as usize).filter(|count| *count > 0)
     }
 
     pub fn default_count(&self) -> Option<usize> {

@@ -11,14 +11,15 @@ use crate::lock;
 use crate::mock::words::Words;
 use crate::spec::{Kind, Object, Rest, Schema};
 
+/// Whether a count lies between two of a schema's rules.
+fn is_counted(schema: &Schema, keywords: [&str; 2], count: usize) -> bool {
+    let [least, most] = keywords.map(|keyword| schema.number_rule(keyword));
+    least.is_none_or(|least| count as f64 >= least) && most.is_none_or(|most| count as f64 <= most)
+}
+
 impl Values {
     /// For a schema that is a boolean, a number or a text.
     pub fn fits(&self, schema: &Schema, value: &Value) -> bool {
-        let within = |keywords: [&str; 2], length: usize| {
-            let [least, most] = keywords.map(|keyword| schema.number_rule(keyword));
-            least.is_none_or(|least| length as f64 >= least)
-                && most.is_none_or(|most| length as f64 <= most)
-        };
         let fits_simple_rules = match (&schema.kind, value) {
             (Kind::Boolean, Value::Bool(_)) => true,
             (Kind::Integer | Kind::Number, Value::Number(found)) => {
@@ -28,7 +29,7 @@ impl Values {
                     && (schema.kind == Kind::Number || found.fract() == 0.0)
             }
             (Kind::String, Value::String(text)) => {
-                within(["minLength", "maxLength"], text.chars().count())
+                is_counted(schema, ["minLength", "maxLength"], text.chars().count())
             }
             _ => false,
         };
@@ -120,27 +121,31 @@ impl<'v> Maker<'v> {
             }
             (Kind::Array(item), _) => {
                 let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
-                let count = items.len() as f64;
-                let is_misfit = schema.number_rule("minItems").is_some_and(|least| count < least)
-                    || schema.number_rule("maxItems").is_some_and(|most| count > most)
-                    || !given.is_array() && spot.depth > super::SOFT_DEPTH;
-                if is_misfit {
+                if !given.is_array() && spot.depth > super::SOFT_DEPTH {
                     return None;
                 }
                 let each =
                     |(index, it)| self.adopt(item, it, Spot { row: spot.row + index, ..deeper });
-                items.iter().enumerate().map(each).collect()
+                let mut items: Vec<Value> =
+                    items.iter().enumerate().map(each).collect::<Option<_>>()?;
+                if schema.rules.contains_key("uniqueItems") {
+                    let mut seen = std::collections::HashSet::new();
+                    items.retain(|item| seen.insert(item.to_string()));
+                }
+                is_counted(schema, ["minItems", "maxItems"], items.len()).then(|| items.into())
             }
             (Kind::Tuple(parts), Value::Array(items)) if parts.len() == items.len() => {
                 parts.iter().zip(items).map(|(part, item)| self.adopt(part, item, deeper)).collect()
             }
             (Kind::Object(object), Value::Object(fields)) => {
-                self.adopt_fields(object, fields, deeper)
+                let fields = self.adopt_fields(object, fields, deeper)?;
+                is_counted(schema, ["minProperties", "maxProperties"], fields.len())
+                    .then(|| fields.into())
             }
             (Kind::Object(object), Value::String(_) | Value::Number(_)) => {
                 // A label is given as its name, and a user as an id.
                 let names =
-                    if given.is_string() { "login name key slug title id" } else { "id number" };
+                    if given.is_string() { "login name key slug title id" } else { "number id" };
                 let name = names.split(' ').find(|name| object.fields.contains_key(*name))?;
                 let Value::Object(mut whole) = self.value(schema, spot) else { return None };
                 let inner = Spot::of_field(name, &object.fields[name].schema, "", deeper);
@@ -163,7 +168,7 @@ impl<'v> Maker<'v> {
         object: &'v Object,
         given: &Map<String, Value>,
         spot: Spot<'_, 'v>,
-    ) -> Option<Value> {
+    ) -> Option<Map<String, Value>> {
         let owner = Words::of(spot.name).noun();
         let mut fields = Map::new();
         for (name, field) in &object.fields {
@@ -185,6 +190,6 @@ impl<'v> Maker<'v> {
                 fields.extend(self.adopt(rest, value, spot).map(|value| (name.clone(), value)));
             }
         }
-        Some(fields.into())
+        Some(fields)
     }
 }

@@ -3,11 +3,15 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+use jiff::ToSpan;
 use jiff::civil::Date;
+use serde_json::Value;
 
 use super::date::iso_moment;
-use crate::mock::words::{is_among, plain};
-use crate::script::{Sought, Term};
+use super::placing::{Placed, Placing};
+use crate::mock::words::{plain, singular};
+use crate::script::{Sought, Term, Wish, milliseconds_from_now};
 
 const MAX_ANCHORS: usize = 4;
 const MONTHS: [&str; 12] = [
@@ -25,12 +29,39 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
+/// Terms go by the name of their field, in the singular and with no punctuation.
 pub(in crate::mock) struct Hints {
-    /// By the plain name of their field. Those that the script wants come first.
-    terms: HashMap<String, Vec<Term>>,
+    terms: HashMap<String, Vec<Wish>>,
+    placing: Placing,
+    /// The methods that the script reads, without their sources' names, each with whether it expects one record.
+    reads: HashMap<String, bool>,
     /// The days that dates lie around.
     anchors: Vec<Date>,
     pub today: Date,
+}
+
+fn field_key(name: &str) -> String {
+    singular(&plain(name))
+}
+
+fn own_name(method: &str) -> &str {
+    method.rsplit('.').next().unwrap_or_default()
+}
+
+/// A wish with the clock's time in it made a date.
+fn dated(wish: &Wish, today: Date) -> Wish {
+    let fixed = |value: &Value| {
+        let days =
+            milliseconds_from_now(value).map(|it| (it / 86_400_000.0).clamp(-1e5, 1e5) as i64);
+        let day = days.and_then(|days| today.checked_add(days.days()).ok());
+        day.map_or_else(|| value.clone(), |day| day.to_string().into())
+    };
+    match wish {
+        Wish::Equals(value) => Wish::Equals(fixed(value)),
+        Wish::Above(value) => Wish::Above(fixed(value)),
+        Wish::Below(value) => Wish::Below(fixed(value)),
+        other => other.clone(),
+    }
 }
 
 /// The days that a request names: `2024-03-15`, `March 2024` or `2024`.
@@ -41,7 +72,7 @@ fn days_in(request: &str) -> Vec<Date> {
     for (index, word) in words.iter().enumerate() {
         let Some(moment) = iso_moment(word.get(..10).unwrap_or(word)) else { continue };
         let near = &words[index.saturating_sub(3)..index];
-        let month = MONTHS.iter().position(|month| near.iter().any(|word| is_among(word, month)));
+        let month = MONTHS.iter().position(|month| near.contains(month));
         days.extend(match word.len() {
             4 => Date::new(moment.year(), month.map_or(7, |month| month as i8 + 1), 15).ok(),
             7 => Date::new(moment.year(), moment.month(), 15).ok(),
@@ -54,17 +85,18 @@ fn days_in(request: &str) -> Vec<Date> {
 impl Hints {
     /// `scripts` are those of a conversation, in their order.
     pub fn new(scripts: &[&Sought], request: &str, today: Date) -> Self {
-        let mut terms: HashMap<String, Vec<Term>> = HashMap::new();
+        let mut hints = Self {
+            terms: HashMap::new(),
+            placing: Placing::default(),
+            reads: HashMap::new(),
+            anchors: Vec::new(),
+            today,
+        };
         let mut days = days_in(request);
         for (index, sought) in scripts.iter().enumerate() {
-            let is_written =
-                |term: &Term| scripts[..index].iter().any(|it| it.has_written(&term.wish));
-            for term in sought.terms.iter().filter(|term| !is_written(term)) {
-                terms.entry(plain(&term.field)).or_default().push(term.clone());
-            }
+            hints.add(sought, &scripts[..index]);
             days.extend(sought.dates.iter().filter_map(|day| day.parse::<Date>().ok()));
         }
-        terms.values_mut().for_each(|terms| terms.sort_by_key(|term| term.is_unwanted));
         // Others stand for "always" or "never", or are amounts that look like years.
         let likely = 1971..=today.year().saturating_add(10);
         let mut anchors = Vec::new();
@@ -76,11 +108,54 @@ impl Hints {
         if anchors.is_empty() {
             anchors.push(today);
         }
-        Self { terms, anchors, today }
+        Self { anchors, ..hints }
     }
 
-    pub fn about(&self, field: &str) -> &[Term] {
-        self.terms.get(&plain(field)).map_or(&[], Vec::as_slice)
+    fn add(&mut self, sought: &Sought, earlier: &[&Sought]) {
+        let terms =
+            sought.terms.iter().filter(|term| !earlier.iter().any(|it| it.has_written(&term.wish)));
+        let normal = |term: &Term| Term {
+            field: field_key(&term.field),
+            wish: dated(&term.wish, self.today),
+            ..*term
+        };
+        let terms: Vec<Term> = terms.map(normal).collect();
+        let mut groups: IndexMap<usize, Vec<&Term>> = IndexMap::new();
+        for term in &terms {
+            self.terms.entry(term.field.clone()).or_default().push(term.wish.clone());
+            if !term.wish.is_shape() {
+                groups.entry(term.group).or_default().push(term);
+            }
+        }
+        for (group, terms) in groups {
+            self.placing.add_group(&terms, sought.single_groups.contains(&group));
+        }
+        for (method, group) in &sought.reads {
+            *self.reads.entry(own_name(method).into()).or_default() |=
+                sought.single_groups.contains(group);
+        }
+    }
+
+    /// All that is hoped of a field.
+    pub fn about(&self, field: &str) -> &[Wish] {
+        self.terms.get(&field_key(field)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The values that are sought in a field, each with its row.
+    pub fn placed(&self, field: &str) -> &[Placed] {
+        if self.placing.0.is_empty() {
+            return &[];
+        }
+        self.placing.0.get(&field_key(field)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_read(&self, method: &str) -> bool {
+        self.reads.contains_key(own_name(method))
+    }
+
+    /// Whether the script checks that a method gives just one record.
+    pub fn expects_one(&self, method: &str) -> bool {
+        self.reads.get(own_name(method)) == Some(&true)
     }
 
     /// The day that a row's dates lie around.

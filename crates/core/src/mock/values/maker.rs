@@ -5,6 +5,8 @@ use jiff::civil::Date;
 use serde_json::{Map, Value};
 
 use super::described::Described;
+use super::placing::Placed;
+use super::reference::CHILDREN;
 use super::{BLOCK, SOFT_DEPTH, Spot, Values};
 use crate::json::text_of;
 use crate::mock::World;
@@ -15,7 +17,7 @@ use crate::spec::{Kind, Object, Rest, Schema};
 
 /// A schema that requires itself has no value at all; this is where it gets null.
 const HARD_DEPTH: usize = 40;
-/// Steps of fitting one given value to a schema, whose unions can multiply them.
+/// Steps of making or fitting one value, which unions and required fields can multiply.
 const MAX_STEPS: usize = 200_000;
 /// Entries of a dictionary that is keyed by day, unless a call names the days.
 const USUAL_DAYS: i32 = 14;
@@ -54,7 +56,10 @@ impl<'v> Maker<'v> {
 
     /// Whether what may be null or absent here is.
     fn leaves_out(&self, spot: Spot) -> bool {
-        self.is_sparing(spot) || self.values.world == World::Nulls || PageField::leads_on(spot.name)
+        self.is_sparing(spot)
+            || self.values.world == World::Nulls
+            || PageField::leads_on(spot.name)
+            || self.values.is_sought_missing(spot)
     }
 
     /// The value of an object's field. None if it is absent.
@@ -65,9 +70,10 @@ impl<'v> Maker<'v> {
 
     pub fn value(&mut self, schema: &'v Schema, spot: Spot<'_, 'v>) -> Value {
         self.budget = self.budget.saturating_sub(1);
+        self.steps = self.steps.saturating_sub(1);
         let deeper = Spot { depth: spot.depth + 1, ..spot };
         match &schema.kind {
-            _ if spot.depth + self.within.len() > HARD_DEPTH => Value::Null,
+            _ if spot.depth + self.within.len() > HARD_DEPTH || self.steps == 0 => Value::Null,
             Kind::Null | Kind::Never => Value::Null,
             Kind::Const(value) => value.clone(),
             // Nothing is known, and an object at least lets a script read on.
@@ -117,14 +123,18 @@ impl<'v> Maker<'v> {
         if self.is_sparing(spot) && others.iter().any(is_leaf) {
             others.retain(is_leaf);
         }
+        let is_allowed = |it: &&Schema| !matches!(&it.kind, Kind::Const(value) if self.values.is_forbidden(spot, value));
+        if others.iter().any(is_allowed) {
+            others.retain(is_allowed);
+        }
         let sought = self.sought_members(&others, spot);
-        let chosen = match self.values.sought_index(sought.len(), spot) {
-            Some(index) => sought[index],
+        let chosen = match self.values.held(&sought, |(term, _)| term, spot) {
+            Some((_, member)) => member,
             None if spot.is_fresh => others[0],
             // In turn, so that every choice shows.
             None => {
                 let first = self.values.rng(Spot { row: 0, ..spot }).usize(..others.len());
-                others[(first + spot.row + spot.row / BLOCK) % others.len()]
+                others[(first + self.values.category(others.len(), spot)) % others.len()]
             }
         };
         self.value(chosen, spot)
@@ -146,9 +156,9 @@ impl<'v> Maker<'v> {
     }
 
     /// The constants among these that the script looks for.
-    fn sought_members(&self, members: &[&'v Schema], spot: Spot) -> Vec<&'v Schema> {
+    fn sought_members(&self, members: &[&'v Schema], spot: Spot) -> Vec<(&'v Placed, &'v Schema)> {
         let mut found = Vec::new();
-        for term in self.values.hints.about(spot.name) {
+        for term in self.values.hints.placed(spot.name) {
             let is_sought = |member: &&&Schema| match (&member.kind, &term.wish) {
                 (Kind::Const(Value::String(own)), Wish::Equals(Value::String(text))) => {
                     plain(own) == plain(text)
@@ -159,7 +169,7 @@ impl<'v> Maker<'v> {
                 (Kind::Const(own), Wish::Equals(value)) => own == value,
                 _ => false,
             };
-            found.extend(members.iter().find(is_sought));
+            found.extend(members.iter().find(is_sought).map(|member| (term, *member)));
         }
         found
     }
@@ -185,6 +195,7 @@ impl<'v> Maker<'v> {
         (0..count).map(move |index| Spot {
             row: first + index,
             is_item: true,
+            is_further_item: index > 0 && spot.depth > 1,
             is_fresh: false,
             ..spot
         })
@@ -192,6 +203,16 @@ impl<'v> Maker<'v> {
 
     fn list(&mut self, schema: &Schema, item: &'v Schema, spot: Spot<'_, 'v>) -> Value {
         let count = self.count(schema, ["minItems", "maxItems"], spot);
+        if matches!(&item.kind, Kind::Ref(name) if self.values.noun_of_type(name) == spot.owner)
+            && schema.rules.is_empty()
+        {
+            // A record's children are those whose parent it is.
+            let rows =
+                (CHILDREN * spot.row + 1..3 * BLOCK).take(if count == 0 { 0 } else { CHILDREN });
+            return rows
+                .map(|row| self.value(item, Spot { row, is_item: true, is_fresh: false, ..spot }))
+                .collect();
+        }
         let least = schema.number_rule("minItems").unwrap_or(0.0) as usize;
         let is_unique = schema.rules.contains_key("uniqueItems");
         let field = if item.doc.is_some() || !item.rules.is_empty() { item } else { spot.field };

@@ -10,6 +10,7 @@ pub(super) mod hints;
 mod maker;
 pub(super) mod number;
 mod pattern;
+mod placing;
 pub(super) mod profile;
 mod reference;
 mod scalar;
@@ -27,6 +28,7 @@ use serde_json::Value;
 pub(super) use maker::Maker;
 
 use super::World;
+use super::generated::Catalogue;
 use crate::Spec;
 use crate::spec::Schema;
 use crate::text::stable_hash;
@@ -44,8 +46,8 @@ pub(super) struct Values {
     pub world: World,
     pub seed: u64,
     pub hints: Arc<Hints>,
-    /// The keys of the records that were given for a resource, which other records refer to.
-    pub given_keys: FxHashMap<usize, Vec<Value>>,
+    /// The first of the records that were given for a resource, which other records refer to.
+    pub given: FxHashMap<usize, Vec<Value>>,
     /// By a hash of the field and its schema's address, which `spec` keeps in place.
     profiles: RefCell<FxHashMap<u64, Arc<Profile>>>,
 }
@@ -66,6 +68,8 @@ pub(super) struct Spot<'s, 'v> {
     pub is_own: bool,
     /// Whether it is one of a list's items.
     pub is_item: bool,
+    /// Whether it is in an item of a record's list other than the first, which alone has what is sought.
+    pub is_further_item: bool,
     /// Whether the script has just created its record.
     pub is_fresh: bool,
 }
@@ -82,6 +86,7 @@ impl<'s, 'v> Spot<'s, 'v> {
             is_key: false,
             is_own: false,
             is_item: false,
+            is_further_item: false,
             is_fresh: false,
         }
     }
@@ -93,6 +98,7 @@ impl<'s, 'v> Spot<'s, 'v> {
             row: outer.row,
             depth: outer.depth,
             is_fresh: outer.is_fresh,
+            is_further_item: outer.is_further_item,
             ..Self::top(name, field)
         }
     }
@@ -106,14 +112,11 @@ fn hash(parts: impl Hash) -> u64 {
 
 impl Values {
     pub fn new(spec: Spec, world: World, seed: u64, hints: Arc<Hints>) -> Self {
-        Self {
-            spec,
-            world,
-            seed,
-            hints,
-            given_keys: FxHashMap::default(),
-            profiles: RefCell::default(),
-        }
+        Self { spec, world, seed, hints, given: FxHashMap::default(), profiles: RefCell::default() }
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        self.spec.inferred().catalogue(&self.spec)
     }
 
     fn rng(&self, spot: Spot) -> Rng {

@@ -80,6 +80,9 @@ impl Scale {
         if let Some(digits) = described.digits().filter(|digits| *digits < 16) {
             return Self::whole(10f64.powi(digits as i32 - 1), 10f64.powi(digits as i32) - 1.0);
         }
+        if described.says(&["negative for", "negative if", "negative when", "negative means"]) {
+            return Self { low: -self.high, ..self };
+        }
         match example.filter(|example| *example > 0.0) {
             Some(example) if example.fract() == 0.0 && !self.is_money => {
                 Self::whole((example / 2.0).ceil(), (example * 1.5).ceil())

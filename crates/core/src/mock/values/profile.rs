@@ -5,10 +5,12 @@ use serde_json::Value;
 use super::date::{DateForm, Timing};
 use super::described::Described;
 use super::number::{Scale, numeric_value};
+use super::placing::Placed;
+use super::reference::Target;
 use super::text::TextKind;
 use super::{Spot, Values};
 use crate::mock::words::Words;
-use crate::script::{Term, Wish};
+use crate::script::Wish;
 use crate::spec::{Kind, Schema};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,8 +37,11 @@ pub(in crate::mock) struct Profile {
     pub digits: Option<usize>,
     /// A regular expression that the script takes every value apart with.
     pub parsed_by: Option<String>,
-    /// Values that pass the script's tests of it.
-    pub sought: Vec<Value>,
+    pub is_lower_case: bool,
+    /// The field of other records whose values it has.
+    pub refers_to: Option<Target>,
+    /// The script's tests of it, each with a value that passes.
+    pub sought: Vec<(Placed, Value)>,
 }
 
 fn says_date(words: &Words) -> Option<DateForm> {
@@ -84,9 +89,9 @@ fn text_date_form(words: &Words, described: &Described, example: Option<&str>) -
 }
 
 /// What the script's use of a text says of it, where nothing else does.
-fn class_by_use(terms: &[Term], words: &Words) -> Option<Class> {
+fn class_by_use(terms: &[Wish], words: &Words) -> Option<Class> {
     let dated = Class::Date(DateForm::day(), Timing::of(words));
-    terms.iter().find_map(|term| match &term.wish {
+    terms.iter().find_map(|wish| match wish {
         Wish::Dated => Some(dated.clone()),
         Wish::Above(Value::String(text)) | Wish::Below(Value::String(text)) => {
             DateForm::of_example(text).map(|form| Class::Date(form, Timing::of(words)))
@@ -124,15 +129,25 @@ impl Values {
             Kind::String => self.text_class(schema, spot, &described, samples.first()),
             _ => self.number_class(schema, spot, &described, samples.first()),
         };
-        let parses = |term: &Term| match &term.wish {
+        let parses = |wish: &Wish| match wish {
             Wish::Parses(pattern) if class == Class::Text(TextKind::Label) => Some(pattern.clone()),
             _ => None,
         };
+        let refers_to = self
+            .target(&words, &described, spot)
+            .filter(|_| !matches!(class, Class::Flag | Class::Date(..)));
+        let last_digits = words
+            .0
+            .last()
+            .and_then(|word| word.strip_prefix("last")?.parse().ok())
+            .filter(|count| (1..9).contains(count));
         let mut profile = Profile {
             is_distinct: spot.is_own
-                || spot.field.references().is_none() && is_distinct(&class, &words, spot.owner),
+                || refers_to.is_none() && is_distinct(&class, &words, spot.owner),
             has_only_samples: has_only_samples && !samples.is_empty(),
-            digits: described.digits(),
+            digits: described.digits().or(last_digits),
+            is_lower_case: described.says(&["lowercase", "lower case", "lower-case"]),
+            refers_to,
             parsed_by: terms.iter().find_map(parses).filter(|_| samples.is_empty()),
             sought: Vec::new(),
             class,
@@ -151,7 +166,7 @@ impl Values {
         sample: Option<&Value>,
     ) -> Class {
         let words = Words::of(spot.name);
-        let is_reference = spot.field.references().is_some() || self.names_a_resource(spot);
+        let is_reference = self.target(&words, described, spot).is_some();
         if spot.is_key || words.is_key() || is_reference || is_serial(&words, spot.owner) {
             return Class::Key;
         }

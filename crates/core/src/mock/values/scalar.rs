@@ -12,59 +12,58 @@ use crate::spec::{Kind, Schema};
 
 /// Values that a field such as `status` takes, beside those that the script looks for.
 const CATEGORIES: usize = 3;
-/// In each block of rows, those that hold what the script looks for.
-const SOUGHT_ROWS: usize = 4;
 const MAX_LENGTH: f64 = 4096.0;
 
 impl Values {
-    /// Which of `count` sought values a row has, if any. The first row of a block has the first of
-    /// every field, so that tests of several fields meet there, and the next rows mix them.
-    pub(super) fn sought_index(&self, count: usize, spot: Spot) -> Option<usize> {
-        let block = spot.row / BLOCK;
-        match spot.row % BLOCK {
-            _ if count == 0 || spot.is_fresh => None,
-            slot @ (0 | 1) => Some(slot % count),
-            2 => Some((2 + 2 * block) % count),
-            3 if count > SOUGHT_ROWS => Some((3 + 2 * block) % count),
-            3 => Some(self.rng(spot).usize(..count)),
-            _ => None,
-        }
-    }
-
     pub(super) fn scalar(&self, schema: &Schema, spot: Spot) -> Value {
         let profile = self.profile(schema, spot);
-        let sought = &profile.sought;
-        if !profile.is_distinct {
-            return match self.sought_index(sought.len(), spot) {
-                Some(index) => sought[index].clone(),
-                None => self.unsought(&profile, schema, spot),
+        let is_allowed = |value: &Value| profile.is_distinct || !self.is_forbidden(spot, value);
+        if let Some(value) = self.sought_at(&profile, schema, spot).filter(is_allowed) {
+            return value;
+        }
+        let of_row = |row| self.unsought(&profile, schema, Spot { row, ..spot });
+        let mut value = (spot.row..spot.row + BLOCK)
+            .map(of_row)
+            .find(is_allowed)
+            .unwrap_or_else(|| of_row(spot.row));
+        // A row whose value is sought in just one other row takes the value that that row would have had.
+        for _ in 0..profile.sought.len() {
+            let Some((term, _)) =
+                profile.sought.iter().find(|(term, own)| term.is_single && *own == value)
+            else {
+                break;
             };
-        }
-        if let Some(value) = sought.get(spot.row).filter(|_| !spot.is_fresh) {
-            return value.clone();
-        }
-        // A row whose own value has gone to one of the first rows takes that row's.
-        let mut value = self.unsought(&profile, schema, spot);
-        for _ in 0..sought.len() {
-            let Some(row) = sought.iter().position(|it| *it == value) else { break };
-            value = self.unsought(&profile, schema, Spot { row, ..spot });
+            value = of_row(term.row);
         }
         value
     }
 
+    /// One of `count` categories. Each shows in every `count` rows, in an order that differs between fields.
+    pub(super) fn category(&self, count: usize, spot: Spot) -> usize {
+        let round = spot.row / count;
+        let shift =
+            if round == 0 { 0 } else { self.rng(Spot { row: round, ..spot }).usize(..count) };
+        (spot.row + shift) % count
+    }
+
     fn unsought(&self, profile: &Profile, schema: &Schema, spot: Spot) -> Value {
         let mut rng = self.rng(spot);
+        let referred =
+            profile.refers_to.as_ref().and_then(|target| self.referred_value(target, spot));
+        if let Some(value) = referred.and_then(|value| self.converted(schema, &value)) {
+            return value;
+        }
         let nth = match profile.class {
             _ if profile.is_distinct => spot.row,
             Class::Key | Class::Text(TextKind::Person | TextKind::Email | TextKind::Login) => {
                 self.referred_row(spot)
             }
             _ if spot.is_fresh => 0,
-            _ => spot.row % CATEGORIES.max(profile.samples.len()),
+            _ => self.category(CATEGORIES.max(profile.samples.len()), spot),
         };
         let natural = match &profile.class {
             Class::Flag => {
-                return (!spot.is_fresh && spot.row % 2 == (self.seed as usize + 1) % 2).into();
+                return (!spot.is_fresh && self.category(2, spot) == 0).into();
             }
             _ if profile.has_only_samples => profile.samples[nth % profile.samples.len()].clone(),
             Class::Key => self.key(profile, schema, spot, nth),
@@ -91,12 +90,6 @@ impl Values {
     }
 
     fn key(&self, profile: &Profile, schema: &Schema, spot: Spot, nth: usize) -> Value {
-        let referred = (!profile.is_distinct || spot.field.references().is_some())
-            .then(|| self.referred_key(spot, nth))
-            .flatten();
-        if let Some(key) = referred.and_then(|key| self.converted(schema, &key)) {
-            return key;
-        }
         let serial = nth + 1;
         if schema.kind != Kind::String {
             let (least, _) = super::number::bounds(schema);
@@ -155,7 +148,8 @@ impl Values {
         } else {
             &label
         };
-        kind.make(label, nth, self.seed)
+        let text = kind.make(label, nth, self.seed);
+        if profile.is_lower_case { text.to_lowercase() } else { text }
     }
 
     /// A value that keeps to the schema's rules, for a field whose natural value does not.

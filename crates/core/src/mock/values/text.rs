@@ -23,6 +23,7 @@ pub(in crate::mock) enum TextKind {
     CountryCode,
     Currency,
     Language,
+    Iban,
     TimeZone,
     Colour,
     Url,
@@ -99,7 +100,8 @@ impl TextKind {
             ("city town", Self::City),
             ("province", Self::State),
             ("currency", Self::Currency),
-            ("language locale lang", Self::Language),
+            ("locale lang", Self::Language),
+            ("iban", Self::Iban),
             ("timezone tz", Self::TimeZone),
             ("color colour", Self::Colour),
             ("host hostname domain", Self::Host),
@@ -121,6 +123,8 @@ impl TextKind {
             Self::CountryCode
         } else if words.ends("country") || is_name && named.ends("country") {
             Self::Country
+        } else if words.has("language") && is_code {
+            Self::Language
         } else if words.has("currency") && is_code {
             Self::Currency
         } else if let Some((_, kind)) = by_ending.iter().find(|(names, _)| words.ends(names)) {
@@ -152,7 +156,7 @@ impl TextKind {
     pub fn identifies(self) -> bool {
         use TextKind::*;
         matches!(self, Person | FirstName | LastName | Login | Email | Phone | Street)
-            || matches!(self, Url | Uuid | FileName | Slug | Sentence)
+            || matches!(self, Url | Uuid | Iban | FileName | Slug | Sentence)
     }
 
     /// `label` says what the text is, for a kind that has no words of its own.
@@ -180,6 +184,7 @@ impl TextKind {
             Self::Currency => cycle(&["USD", "EUR", "GBP"]),
             Self::Language => cycle(&["en", "de", "fr"]),
             Self::TimeZone => cycle(&["America/New_York", "Europe/Berlin", "Asia/Tokyo"]),
+            Self::Iban => format!("DE00{number:018}"),
             Self::Colour => cycle(&["red", "green", "blue"]),
             Self::Url => format!("https://example.com/{number}"),
             Self::Host => format!("host{number}.example.com"),

@@ -7,12 +7,10 @@ use swc_core::ecma::ast::*;
 use swc_core::ecma::atoms::Atom;
 use swc_core::ecma::visit::VisitWith;
 
-use super::Wish;
 use super::flow::{Callback, Flow};
-use super::walk::{MAX_TERMS, Walker};
-
-/// How deep an API call's arguments are searched, as in `{ where: { total: { gte: 5 } } }`.
-const ARGUMENT_DEPTH: usize = 4;
+use super::terms::MAX_TERMS;
+use super::walk::Walker;
+use super::{Wish, from_now};
 
 fn as_member(callee: &Expr) -> Option<&MemberExpr> {
     match callee.unwrap_parens() {
@@ -60,8 +58,7 @@ impl Walker<'_> {
 
     fn apply(&mut self, function: &Flow, given: Vec<Flow>) -> Flow {
         if let Some(path) = &function.api {
-            self.api_call(path.trim_end_matches('.'), &given);
-            return Flow::default();
+            return self.api_call(path.trim_end_matches('.'), &given);
         }
         let Some(callback) = function.function.clone() else {
             return self.unknown_function(given);
@@ -103,6 +100,7 @@ impl Walker<'_> {
         match &**name {
             "Number" | "parseInt" | "parseFloat" => self.note(&first.fields, &Wish::Numeric),
             "Date" if given.len() == 1 => self.note(&first.fields, &Wish::Dated),
+            "Date" if given.is_empty() => return Flow::constant(from_now(0.0)),
             "RegExp" => {
                 let patterns = first.constants.iter().filter_map(Value::as_str).map(str::to_owned);
                 return Flow { patterns: patterns.collect(), ..Flow::default() };
@@ -124,9 +122,13 @@ impl Walker<'_> {
     fn built_in(&mut self, receiver: Flow, name: &Atom, given: Vec<Flow>) -> Flow {
         let first = given.first().cloned().unwrap_or_default();
         if first.function.is_some() {
-            let result = self.apply(&first, vec![receiver.clone(), receiver.clone()]);
-            let gives_result = matches!(&**name, "map" | "flatMap" | "then" | "reduce");
-            return if gives_result { result } else { receiver };
+            let (result, group) =
+                self.grouped(|this| this.apply(&first, vec![receiver.clone(), receiver.clone()]));
+            return match &**name {
+                "map" | "flatMap" | "then" | "reduce" => Flow { groups: receiver.groups, ..result },
+                "filter" => Flow { groups: vec![group], ..receiver },
+                _ => receiver,
+            };
         }
         match &**name {
             "includes" | "indexOf" | "startsWith" | "endsWith" => {
@@ -155,37 +157,47 @@ impl Walker<'_> {
     }
 
     /// What a read asks for is sought as if the script had tested for it itself.
-    fn api_call(&mut self, name: &str, given: &[Flow]) {
-        let Some(method) = self.spec.get(name) else { return };
+    fn api_call(&mut self, name: &str, given: &[Flow]) -> Flow {
+        let Some(method) = self.spec.get(name) else { return Flow::default() };
         if method.effect != crate::Effect::Read {
-            return given.iter().for_each(|value| self.note_written(value, ARGUMENT_DEPTH));
+            given.iter().for_each(|value| self.note_written(value));
+            return Flow::default();
         }
-        for (param, value) in method.params.fields.keys().zip(given) {
-            self.argument(&param.as_str().into(), value, ARGUMENT_DEPTH);
+        // Its group is its own, since a script that expects one record of it may loop over others.
+        let outer = self.group.take();
+        let ((), group) = self.grouped(|this| {
+            for (param, value) in method.params.fields.keys().zip(given) {
+                this.argument(&param.as_str().into(), value);
+            }
+        });
+        self.group = outer;
+        if self.found.reads.len() < MAX_TERMS {
+            self.found.reads.push((name.into(), group));
         }
+        Flow { groups: vec![group], ..Flow::default() }
     }
 
-    fn note_written(&mut self, value: &Flow, depth: usize) {
+    fn note_written(&mut self, value: &Flow) {
         for text in value.constants.iter().filter_map(Value::as_str) {
             if self.found.written.len() < MAX_TERMS {
                 self.found.written.push(text.into());
             }
         }
-        for (_, inner) in value.entries.iter().filter(|_| depth > 0) {
-            self.note_written(inner, depth - 1);
+        for (_, inner) in &value.entries {
+            self.nested(|this| this.note_written(inner));
         }
     }
 
-    fn argument(&mut self, name: &Atom, value: &Flow, depth: usize) {
+    fn argument(&mut self, name: &Atom, value: &Flow) {
         let field = Flow { fields: vec![name.clone()], ..Flow::default() };
         self.pair(&field, value, |value| Wish::Equals(value.clone()));
-        for (key, inner) in value.entries.iter().filter(|_| depth > 0) {
+        for (key, inner) in &value.entries {
             match &**key {
                 "gt" | "gte" => self.pair(&field, inner, |value| Wish::Above(value.clone())),
                 "lt" | "lte" => self.pair(&field, inner, |value| Wish::Below(value.clone())),
-                "in" | "ne" => self.argument(name, inner, depth - 1),
+                "in" | "ne" => self.nested(|this| this.argument(name, inner)),
                 "orderBy" => {}
-                _ => self.argument(key, inner, depth - 1),
+                _ => self.nested(|this| this.argument(key, inner)),
             }
         }
     }

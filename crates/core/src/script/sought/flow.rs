@@ -19,6 +19,10 @@ pub(super) struct Flow {
     pub patterns: Vec<String>,
     /// The entries of objects that the script made.
     pub entries: Vec<(Atom, Rc<Flow>)>,
+    /// Whether it is made of its fields, as a whole name or a sum is.
+    pub is_joined: bool,
+    /// The groups of terms that chose its records.
+    pub groups: Vec<usize>,
     pub function: Option<Rc<Callback>>,
     /// `api`, or the path to one of its groups or methods, each step followed by a dot.
     pub api: Option<String>,
@@ -50,11 +54,18 @@ impl Flow {
         }
     }
 
+    /// A value that is worked out from these.
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self { fields: Self::any_of(parts).fields, is_joined: true, ..Self::default() }
+    }
+
     /// A value that is either of the two.
     pub fn or(mut self, other: Self) -> Self {
         add_new(&mut self.fields, other.fields);
         add_new(&mut self.constants, other.constants);
         add_new(&mut self.patterns, other.patterns);
+        add_new(&mut self.groups, other.groups);
+        self.is_joined |= other.is_joined;
         self.entries.extend(other.entries);
         self.entries.truncate(MAX_PARTS);
         self.function = self.function.or(other.function);
@@ -82,9 +93,9 @@ impl Flow {
         if own.peek().is_some() {
             Self::any_of(own.map(|(_, value)| Flow::clone(value)))
         } else if matches!(&**name, "length" | "size") {
-            Self::default()
+            Self { groups: self.groups.clone(), ..Self::default() }
         } else {
-            Self { fields: vec![name.clone()], ..Self::default() }
+            Self { fields: vec![name.clone()], groups: self.groups.clone(), ..Self::default() }
         }
     }
 

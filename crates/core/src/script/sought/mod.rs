@@ -6,6 +6,7 @@
 
 mod calls;
 mod flow;
+mod terms;
 mod walk;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,10 @@ pub struct Sought {
     pub dates: Vec<String>,
     /// The texts that it gives to writes. Whoever looks for one after that is looking for what was written.
     pub written: Vec<String>,
+    /// The reads that it makes, each with the group of its arguments' terms.
+    pub reads: Vec<(String, usize)>,
+    /// The groups that it expects exactly one record to pass.
+    pub single_groups: Vec<usize>,
 }
 
 /// One thing that a script hopes of a field.
@@ -33,16 +38,24 @@ pub struct Term {
     pub wish: Wish,
     /// Whether the script passes over the rows of which it holds.
     pub is_unwanted: bool,
+    /// The terms of one filter, loop or call share this, and are meant to hold of one record.
+    pub group: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Wish {
     Equals(Value),
+    /// It is anything else.
+    Differs(Value),
     Contains(String),
     /// A regular expression finds something in it.
     Matches(String),
     Above(Value),
     Below(Value),
+    /// It is null, absent or false.
+    Missing,
+    /// It is none of those.
+    Present,
     /// A regular expression takes it apart, in every row.
     Parses(String),
     /// It is read as a number.
@@ -61,6 +74,23 @@ impl Sought {
             _ => false,
         }
     }
+}
+
+impl Wish {
+    /// Whether it is about the form of every value, and not about finding one.
+    pub fn is_shape(&self) -> bool {
+        matches!(self, Self::Parses(_) | Self::Numeric | Self::Dated)
+    }
+}
+
+/// The value of a constant that is the clock's time, moved by some milliseconds.
+fn from_now(milliseconds: f64) -> Value {
+    serde_json::json!({ "fromNow": milliseconds })
+}
+
+/// The reverse of that.
+pub fn milliseconds_from_now(value: &Value) -> Option<f64> {
+    value.get("fromNow")?.as_f64()
 }
 
 pub fn sought(parsed: &Parsed, spec: &Spec) -> Sought {

@@ -10,26 +10,17 @@ use swc_core::ecma::atoms::Atom;
 use swc_core::ecma::visit::{Visit, VisitWith};
 
 use super::flow::{Callback, Flow};
-use super::{Sought, Term, Wish};
+use super::terms::Stance;
+use super::{Sought, Wish, from_now, milliseconds_from_now};
 use crate::Spec;
 use crate::json::text_of;
 
 /// Statements and expressions that are looked at, and how deep. A script's calls can multiply both.
 const FUEL: usize = 50_000;
 const MAX_DEPTH: usize = 64;
-pub(super) const MAX_TERMS: usize = 200;
 const MAX_DATES: usize = 8;
 /// Bytes of a constant that is worth having in a mock.
 const MAX_TEXT: usize = 300;
-
-/// What follows when the test in hand is true.
-#[derive(Clone, Copy, Default)]
-struct Stance {
-    /// The row is passed over.
-    is_negated: bool,
-    /// The test decides whether the script throws.
-    is_guard: bool,
-}
 
 pub(super) struct Walker<'s> {
     pub spec: &'s Spec,
@@ -38,7 +29,10 @@ pub(super) struct Walker<'s> {
     functions: FxHashMap<Span, Rc<Callback>>,
     /// The functions that are being followed, each with what it has returned so far.
     pub frames: Vec<(Rc<Callback>, Flow)>,
-    stance: Stance,
+    pub stance: Stance,
+    /// The group that terms are put in now, and how many there have been.
+    pub group: Option<usize>,
+    pub groups: usize,
     fuel: usize,
     depth: usize,
     pub found: Sought,
@@ -68,6 +62,8 @@ impl<'s> Walker<'s> {
             functions: FxHashMap::default(),
             frames: Vec::new(),
             stance: Stance::default(),
+            group: None,
+            groups: 0,
             fuel: FUEL,
             depth: 0,
             found: Sought::default(),
@@ -79,7 +75,7 @@ impl<'s> Walker<'s> {
     }
 
     /// Does `work` one level deeper, unless the walk has gone far enough.
-    fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if self.fuel == 0 || self.depth >= MAX_DEPTH {
             return T::default();
         }
@@ -88,55 +84,6 @@ impl<'s> Walker<'s> {
         let result = work(self);
         self.depth -= 1;
         result
-    }
-
-    fn with_stance<T>(&mut self, stance: Stance, work: impl FnOnce(&mut Self) -> T) -> T {
-        let before = std::mem::replace(&mut self.stance, stance);
-        let result = work(self);
-        self.stance = before;
-        result
-    }
-
-    fn negated<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.with_stance(Stance { is_negated: !self.stance.is_negated, ..self.stance }, work)
-    }
-
-    /// Notes what the script hopes of some fields. What would only make it throw is left out.
-    pub fn note(&mut self, fields: &[Atom], wish: &Wish) {
-        let Stance { is_negated, is_guard } = self.stance;
-        let is_shape = matches!(wish, Wish::Parses(_) | Wish::Numeric | Wish::Dated);
-        if is_negated && is_guard && !is_shape || self.found.has_written(wish) {
-            return;
-        }
-        for field in fields {
-            let term =
-                Term { field: field.to_string(), wish: wish.clone(), is_unwanted: is_negated };
-            if self.found.terms.len() < MAX_TERMS && !self.found.terms.contains(&term) {
-                self.found.terms.push(term);
-            }
-        }
-    }
-
-    /// Notes a test of the data in `subject` against the script's own values in `other`.
-    pub fn pair(&mut self, subject: &Flow, other: &Flow, wish: impl Fn(&Value) -> Wish) {
-        for constant in other.constants.iter().filter(|_| other.fields.is_empty()) {
-            self.note(&subject.fields, &wish(constant));
-        }
-    }
-
-    pub fn equality(&mut self, left: &Flow, right: &Flow) {
-        self.pair(left, right, |value| Wish::Equals(value.clone()));
-        self.pair(right, left, |value| Wish::Equals(value.clone()));
-    }
-
-    /// `low < high`. The rows that fail it are sought too, on the other side.
-    fn ordering(&mut self, low: &Flow, high: &Flow) {
-        self.pair(low, high, |value| Wish::Below(value.clone()));
-        self.pair(high, low, |value| Wish::Above(value.clone()));
-        self.negated(|this| {
-            this.pair(low, high, |value| Wish::Above(value.clone()));
-            this.pair(high, low, |value| Wish::Below(value.clone()));
-        });
     }
 
     fn text(&mut self, text: &str) -> Flow {
@@ -159,6 +106,8 @@ impl<'s> Walker<'s> {
             Expr::Lit(Lit::Str(text)) => self.text(&text.value.to_atom_lossy()),
             Expr::Lit(Lit::Num(number)) => Flow::number(number.value),
             Expr::Lit(Lit::Bool(flag)) => Flow::constant(flag.value),
+            Expr::Lit(Lit::Null(_)) => Flow::constant(Value::Null),
+            Expr::Ident(name) if name.sym == "undefined" => Flow::constant(Value::Null),
             Expr::Lit(Lit::Regex(regex)) => {
                 Flow { patterns: vec![regex.exp.to_string()], ..Flow::default() }
             }
@@ -232,10 +181,12 @@ impl<'s> Walker<'s> {
 
     fn template(&mut self, template: &Tpl) -> Flow {
         let parts: Vec<Flow> = template.exprs.iter().map(|part| self.flow(part)).collect();
-        let known: Option<Vec<String>> =
-            parts.iter().map(|part| part.only_constant().map(text_of)).collect();
+        let known: Option<Vec<String>> = parts
+            .iter()
+            .map(|part| part.only_constant().filter(|it| !it.is_object()).map(text_of))
+            .collect();
         let Some(known) = known else {
-            return Flow { fields: Flow::any_of(parts).fields, ..Flow::default() };
+            return Flow::joined(parts);
         };
         let mut text = String::new();
         for (index, fixed) in template.quasis.iter().enumerate() {
@@ -284,7 +235,7 @@ impl<'s> Walker<'s> {
 
     fn unary(&mut self, unary: &UnaryExpr) -> Flow {
         if unary.op == op!("!") {
-            self.negated(|this| this.flow(&unary.arg));
+            self.negated(|this| this.test(&unary.arg));
             return Flow::default();
         }
         let value = self.flow(&unary.arg);
@@ -299,6 +250,10 @@ impl<'s> Walker<'s> {
     }
 
     fn binary(&mut self, binary: &BinExpr) -> Flow {
+        if binary.op == op!("&&") {
+            self.test(&binary.left);
+            return self.test(&binary.right);
+        }
         let left = self.flow(&binary.left);
         let right = self.flow(&binary.right);
         match binary.op {
@@ -307,7 +262,6 @@ impl<'s> Walker<'s> {
             op!("<") | op!("<=") => self.ordering(&left, &right),
             op!(">") | op!(">=") => self.ordering(&right, &left),
             op!("in") => self.equality(&left, &right.keys()),
-            op!("&&") => return right,
             op!("||") | op!("??") => return left.or(right),
             operator => return self.arithmetic(operator, left, right),
         }
@@ -315,11 +269,19 @@ impl<'s> Walker<'s> {
     }
 
     fn arithmetic(&mut self, operator: BinaryOp, left: Flow, right: Flow) -> Flow {
-        match (operator, left.only_constant(), right.only_constant()) {
-            (op!(bin, "+"), Some(Value::String(start)), Some(end)) => {
-                self.text(&format!("{start}{}", text_of(end)))
+        let (Some(first), Some(second)) = (left.only_constant(), right.only_constant()) else {
+            return Flow::joined([left, right]);
+        };
+        match (operator, first, milliseconds_from_now(first), second.as_f64()) {
+            (op!(bin, "+"), Value::String(start), ..) => {
+                self.text(&format!("{start}{}", text_of(second)))
             }
-            _ => Flow { fields: left.or(right).fields, ..Flow::default() },
+            (op!(bin, "+"), _, Some(now), Some(later)) => Flow::constant(from_now(now + later)),
+            (op!(bin, "-"), _, Some(now), Some(earlier)) => Flow::constant(from_now(now - earlier)),
+            (op!("*"), Value::Number(first), _, Some(second)) => {
+                Flow::number(first.as_f64().unwrap_or_default() * second)
+            }
+            _ => Flow::default(),
         }
     }
 
@@ -410,7 +372,9 @@ impl Visit for Walker<'_> {
         let is_negated = is_guard
             || consequence.is_continue_stmt()
             || consequence.as_return_stmt().is_some_and(gives_up);
-        self.with_stance(Stance { is_negated, is_guard }, |this| this.flow(&statement.test));
+        self.grouped(|this| {
+            this.with_stance(Stance { is_negated, is_guard }, |this| this.test(&statement.test))
+        });
         statement.cons.visit_with(self);
         statement.alt.visit_with(self);
     }
@@ -420,7 +384,7 @@ impl Visit for Walker<'_> {
         if let Some(declarator) = statement.left.as_var_decl().and_then(|it| it.decls.first()) {
             self.bind(&declarator.name, each);
         }
-        statement.body.visit_with(self);
+        self.grouped(|this| statement.body.visit_with(this));
     }
 
     fn visit_switch_stmt(&mut self, statement: &SwitchStmt) {
