@@ -198,5 +198,9 @@ if (first.kind === "box") sum += size();
 function size() {
   return first.kind === "disc" ? first.radius : 0;
 }
+type Result = { ok: true; value: number } | { ok: false; problem?: string };
+const judged = (ok: boolean, value: number): Result => ({ ok, value });
+const results: Result[] = [judged(sum > 1, 1), { ok: !sum, value: 2 }, { ok: false }];
+for (const result of results) if (result.ok === true) sum += result.value;
 const row = { sum, ...(sum > 1 ? { large: true } : {}), ...(sum && { some: 1 }) };
 return [row.large, row.some];

@@ -161,7 +161,9 @@ for (const found of (await api.orders()).map((it) => (it.coupon ? { ok: true, co
   if (!found.ok) continue;
   found.why; // error: no field `why`
 }
-return [describe, refusal, settled].length;
+type Result<T> = { ok: true; value: T } | { ok: false; problem: string };
+const unwrap = (it: Result<number>) => (it.ok ? 0 : it.value); // error: no field `value`
+return [describe, refusal, settled, unwrap].length;
 
 // case: fields of derived types
 type Filled<T> = { [K in keyof T]-?: NonNullable<T[K]> };

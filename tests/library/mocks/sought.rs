@@ -21,6 +21,7 @@ async fn some_records_pass_a_scripts_test_and_some_do_not() {
         "new RegExp('^annex').test(norm(it.shelf))",
         "it.borrower_email.endsWith('@school.edu')",
         "it.tags.some((tag) => same(tag, 'Signed'))",
+        "it.borrower_email.split('@')[1] === 'school.edu'",
         "it.fee > dear",
         "same(it.shelf, 'Window') && it.fee > dear && it.state === 'cancelled' && !isUpstairs(it)",
     ] {
@@ -93,4 +94,13 @@ async fn nulls_flags_and_times_from_the_clock_are_there_to_be_found() {
         );
         assert_eq!(value(&staff(), &code).await, true, "{test}");
     }
+}
+
+#[tokio::test]
+async fn what_a_script_would_skip_as_done_is_not_there() {
+    let code =
+        "const isDone = (await api.loansSearch({})).some((it) => it.title.includes('Atlas'));
+        if (isDone) return 'done';
+        return 'to do';";
+    assert_eq!(value(&lending(), code).await, "to do");
 }

@@ -64,6 +64,13 @@ async fn a_value_keeps_to_its_schema_its_examples_its_description_and_its_name()
         ("unitPrice", number(), r"/^[1-9]\d*(\.\d\d?)?$/.test(String(it))"),
         ("birth_date", text(), "it > '1940' && it < '2008'"),
         ("created_at", text(), "it <= '2025-06-01T12:00:00Z' && it > '2023'"),
+        ("x", described("An int64, as a string."), r"/^\d+$/.test(it)"),
+        ("x", described("With a title, e.g. Dr. Ada Birch. May change."), "it === 'Dr. Ada Birch'"),
+        (
+            "x",
+            json!({ "type": "integer", "description": "7 (low) to 9 (high)" }),
+            "it >= 7 && it <= 9",
+        ),
         ("phone", text(), r"/^\+\d{11}$/.test(it)"),
     ] {
         for seed in 0..4 {

@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
                 TsLit::Number(number) => {
                     Type::Literal(Literal::Number(number.value), Firmness::Declared)
                 }
-                TsLit::Bool(_) => Type::Boolean,
+                TsLit::Bool(flag) => Type::Literal(Literal::Flag(flag.value), Firmness::Declared),
                 TsLit::BigInt(_) => Type::BigInt,
                 TsLit::Tpl(_) => Type::String,
             },

@@ -221,8 +221,22 @@ impl<'s> Pager<'s> {
             .or_else(|| doc(PageParam::Size).default_count());
         let greatest_size = doc(PageParam::Size).greatest_count().unwrap_or(usize::MAX);
         let size = asked_size.or(usual_size).unwrap_or(USUAL_SIZE).min(greatest_size);
-        let says_zero =
-            doc(PageParam::Number).says(&["zero-based", "0-based", "from 0", "at 0", "from zero"]);
+        let says_one = doc(PageParam::Number).says(&[
+            "one-based",
+            "1-based",
+            "1-indexed",
+            "from 1",
+            "at 1",
+            "first page is 1",
+        ]);
+        let says_zero = doc(PageParam::Number).says(&[
+            "zero-based",
+            "0-based",
+            "0-indexed",
+            "from 0",
+            "at 0",
+            "from zero",
+        ]);
         let is_unsigned = params.iter().any(|(role, it)| {
             *role == PageParam::Number
                 && types
@@ -231,8 +245,10 @@ impl<'s> Pager<'s> {
                     .any(|it| it.format().is_some_and(|format| format.starts_with("uint")))
         });
         let least = rule(PageParam::Number, "minimum").filter(|least| *least > 0 || !is_unsigned);
-        let declared_first =
-            rule(PageParam::Number, "default").or(least).or(says_zero.then_some(0));
+        let declared_first = rule(PageParam::Number, "default")
+            .or(least)
+            .or(says_zero.then_some(0))
+            .or(says_one.then_some(1));
         // Where nothing says how pages are counted, a script that asks for page 0 is believed.
         *has_page_zero |= count(PageParam::Number) == Some(0);
         let first_number = declared_first.unwrap_or(usize::from(!*has_page_zero)).min(1);

@@ -29,9 +29,7 @@ pub(super) fn identify(conditions: &[Condition], view: &View) -> bool {
         Condition::Where { test, .. } => matches!(test, Test::In(_)),
         // Many records are about one matter, and one has a name.
         Condition::Holds { fields, text } => places(view, fields, text).iter().any(|(field, _)| {
-            let is_prose = Words::of(field).ends("title subject")
-                || view.class(field) == Some(Class::Text(TextKind::Sentence));
-            is_distinct(field) && !is_prose
+            view.profile(field).is_some_and(|it| it.is_distinct && !it.is_prose())
         }),
         Condition::Compares { .. } | Condition::Scope { .. } => false,
     })

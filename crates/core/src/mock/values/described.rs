@@ -28,11 +28,23 @@ fn listed(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     if !rest.starts_with(QUOTES) {
         let sentence = rest.split([')', ';', '\n']).next().unwrap_or_default();
-        let sentence = sentence.split(". ").next().unwrap_or_default().trim_end_matches('.');
+        // A full stop after a short word with a capital is that of `Dr.` or `St.`.
+        let is_short = |word: &str| {
+            word.len() < 4
+                && word.starts_with(char::is_uppercase)
+                && word.ends_with(char::is_lowercase)
+        };
+        let ends = |at: &usize| !sentence[..*at].rsplit(' ').next().is_some_and(is_short);
+        let end =
+            sentence.match_indices(". ").map(|(at, _)| at).find(ends).unwrap_or(sentence.len());
+        let sentence = sentence[..end].trim_end_matches('.');
         let parts = sentence.split([',', '|']).flat_map(|part| part.split(" or "));
         let parts: Vec<&str> = parts.map(str::trim).filter(|part| !part.is_empty()).collect();
         // Longer phrases are prose, as in "such as when the order is late".
-        let is_value = |part: &&str| part.split(' ').count() <= 2 && !part.starts_with("the ");
+        let is_value = |part: &&str| {
+            (part.split(' ').count() <= 2 || part.starts_with(char::is_uppercase))
+                && !part.starts_with("the ")
+        };
         let values = parts.into_iter().take_while(is_value).filter(|part| *part != "etc");
         return values.map(str::to_owned).collect();
     }
@@ -58,6 +70,11 @@ impl<'d> Described<'d> {
 
     pub fn words(&self) -> Words {
         Words::of(self.text)
+    }
+
+    /// Whether it begins as "User id" or "The ID of the user" does.
+    pub fn names_a_key(&self) -> bool {
+        self.lower.split([' ', '.', ',']).take(3).any(|word| word == "id")
     }
 
     /// What follows each place where one of these stands.
@@ -96,6 +113,10 @@ impl<'d> Described<'d> {
     pub fn range(&self) -> Option<(f64, f64)> {
         let ends = |text: &str| {
             let (low, rest) = leading_number(text)?;
+            let rest = rest
+                .strip_prefix(" (")
+                .and_then(|it| it.split_once(')'))
+                .map_or(rest, |(_, rest)| rest);
             let links = [" and ", " to ", "-", "–", " - ", ".."];
             let (high, _) =
                 links.iter().find_map(|link| leading_number(rest.strip_prefix(link)?))?;

@@ -44,6 +44,13 @@ pub(in crate::mock) struct Profile {
     pub sought: Vec<(Placed, Value)>,
 }
 
+impl Profile {
+    /// Whether it says what its record is about.
+    pub fn is_prose(&self) -> bool {
+        self.class == Class::Text(TextKind::Sentence) || self.words.ends("title subject")
+    }
+}
+
 fn says_date(words: &Words) -> Option<DateForm> {
     const EVENTS: &str = "created updated modified opened closed placed deleted expires";
     let is_day = words.ends("date day birthday birthdate dob deadline due")
@@ -192,7 +199,7 @@ impl Values {
         if let Some(form) = DateForm::of_format(format) {
             return Class::Date(form, Timing::of(&words));
         }
-        if words.is_key() || spot.field.references().is_some() {
+        if words.is_key() || described.names_a_key() || spot.field.references().is_some() {
             return Class::Key;
         }
         if let Some(kind) = TextKind::of_format(format) {
@@ -215,6 +222,16 @@ impl Values {
             }
             Some(scale) if kind == TextKind::Label && !is_worded => {
                 Class::Number(scale.refined(described, example))
+            }
+            _ if format.starts_with("int")
+                || described.says(&[
+                    "int64",
+                    "integer",
+                    "number as a string",
+                    "numeric string",
+                ]) =>
+            {
+                Class::Number(Scale::whole(1.0, 5000.0))
             }
             _ if kind == TextKind::Label && sample.is_none() => {
                 class_by_use(self.hints.about(spot.name), &words).unwrap_or(Class::Text(kind))

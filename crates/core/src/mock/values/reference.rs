@@ -79,6 +79,11 @@ impl Values {
             let is_itself = view.spot(field).is_some_and(|it| std::ptr::eq(it.field, spot.field));
             (!is_itself).then(|| Target { resource, field: field.into() })
         };
+        let people = || {
+            ["user", "employee", "member", "person", "agent"]
+                .into_iter()
+                .find_map(|noun| catalogue.by_noun(noun))
+        };
         let stem = words.stem();
         if words.0.len() == 1 && !words.is_key() {
             // A flight's `airline` is a key if it is a number, and may be a name if it is not.
@@ -88,7 +93,8 @@ impl Values {
                 .alternatives(spot.field)
                 .iter()
                 .all(|it| it.kind != crate::spec::Kind::String);
-            return field_of(other(&words.noun()).filter(|_| is_number)?, None);
+            let resource = other(&words.noun()).or_else(|| people().filter(|_| words.is_person()));
+            return field_of(resource.filter(|_| is_number || described.names_a_key())?, None);
         }
         if words.is("sku") {
             return field_of(
@@ -108,11 +114,7 @@ impl Values {
         let said =
             || described.words().0.iter().find_map(|word| catalogue.by_noun(&singular(word)));
         let same_kind = || catalogue.by_noun(spot.owner).filter(|_| self.is_hierarchy(spot));
-        let people = || {
-            ["user", "employee", "member", "person", "agent"]
-                .into_iter()
-                .find_map(|noun| catalogue.by_noun(noun))
-        };
+
         let resource = same_kind().or_else(|| people().filter(|_| stem.is_person())).or_else(said);
         field_of(resource.filter(|_| words.is_key() && !words.has("external node request"))?, None)
     }

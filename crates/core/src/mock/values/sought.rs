@@ -8,6 +8,7 @@ use super::date::{DateForm, iso_moment};
 use super::number::{number, numeric_value};
 use super::placing::{Placed, held_by};
 use super::profile::{Class, Profile};
+use super::text::TextKind;
 use super::{Spot, Values, pattern};
 use crate::json::text_of;
 use crate::script::Wish;
@@ -57,9 +58,15 @@ impl Values {
             let is_taken = |(other, own): &(Placed, Value)| {
                 other.row == term.row || profile.is_distinct && *own == value
             };
+            // Many records can be about one matter, and only one has a name.
+            let is_topic =
+                profile.is_prose() && matches!(term.wish, Wish::Contains(_) | Wish::Matches(_));
             if !found.iter().any(is_taken) {
                 found.push((
-                    Placed { is_single: term.is_single || profile.is_distinct, ..term.clone() },
+                    Placed {
+                        is_single: term.is_single || profile.is_distinct && !is_topic,
+                        ..term.clone()
+                    },
                     value,
                 ));
             }
@@ -130,7 +137,17 @@ impl Values {
             }
             (Wish::Missing, Class::Flag) => false.into(),
             (Wish::Present, Class::Flag) => true.into(),
+            (Wish::Equals(Value::String(part)), Class::Text(TextKind::Email))
+                if part.contains('.') =>
+            {
+                TextKind::Email.holding(part, nth, self.seed).into()
+            }
             (Wish::Equals(value), _) => value.clone(),
+            (Wish::Contains(mark), _)
+                if profile.is_prose() && matches!(mark.as_str(), "?" | "!") =>
+            {
+                format!("Is it so{mark}").into()
+            }
             // A script that looks for a space or a comma takes the text apart.
             (Wish::Contains(text), _) if !text.contains(char::is_alphanumeric) => return None,
             (Wish::Contains(text), Class::Text(kind)) => kind.holding(text, nth, self.seed).into(),

@@ -41,6 +41,9 @@ pub(in crate::mock) enum TextKind {
     Label,
 }
 
+/// What tells a domain from a name with a dot in it.
+const ENDINGS: [&str; 8] = ["com", "org", "net", "edu", "gov", "io", "co", "uk"];
+
 /// The `nth` of a list, in an order that the seed decides. No two of the first hundreds are the same.
 fn among(list: &[&'static str], nth: usize, seed: u64) -> &'static str {
     // A prime that is longer than any of the lists, so that stepping by it visits every entry.
@@ -221,6 +224,9 @@ impl TextKind {
                 }
                 None if term.contains(' ') => format!("{}@example.com", as_login(term)),
                 None if term.starts_with('.') => format!("{own}@example{term}"),
+                None if term.rsplit_once('.').is_some_and(|(_, end)| ENDINGS.contains(&end)) => {
+                    format!("{own}@{term}")
+                }
                 None => format!("{term}@example.com"),
             },
             Self::Person if is_one_word => format!("{term} {last}"),

@@ -98,7 +98,11 @@ impl Walker<'_> {
     fn global(&mut self, name: &Atom, given: Vec<Flow>) -> Flow {
         let first = given.first().cloned().unwrap_or_default();
         match &**name {
-            "Number" | "parseInt" | "parseFloat" => self.note(&first.fields, &Wish::Numeric),
+            "Number" | "BigInt" | "parseInt" | "parseFloat" if first.is_joined => {}
+            "Number" | "BigInt" | "parseInt" | "parseFloat" => {
+                self.note(&first.fields, &Wish::Numeric)
+            }
+            "Date" if given.len() == 1 && first.is_joined => {}
             "Date" if given.len() == 1 => self.note(&first.fields, &Wish::Dated),
             "Date" if given.is_empty() => return Flow::constant(from_now(0.0)),
             "RegExp" => {
@@ -122,10 +126,12 @@ impl Walker<'_> {
     fn built_in(&mut self, receiver: Flow, name: &Atom, given: Vec<Flow>) -> Flow {
         let first = given.first().cloned().unwrap_or_default();
         if first.function.is_some() {
+            let before = self.found.terms.len();
             let (result, group) =
                 self.grouped(|this| this.apply(&first, vec![receiver.clone(), receiver.clone()]));
             return match &**name {
                 "map" | "flatMap" | "then" | "reduce" => Flow { groups: receiver.groups, ..result },
+                "some" => Flow { exists: before..self.found.terms.len(), ..Flow::default() },
                 "filter" => Flow { groups: vec![group], ..receiver },
                 _ => receiver,
             };
@@ -141,7 +147,8 @@ impl Walker<'_> {
             "concat" => return receiver.or(first),
             // A part of a date says nothing of what the whole would be, but for its year.
             "getMonth" | "getUTCMonth" | "getDate" | "getUTCDate" | "getDay" | "getUTCDay"
-            | "getHours" | "getUTCHours" | "split" => {}
+            | "getHours" | "getUTCHours" => {}
+            "split" => return Flow::joined([receiver]),
             _ => return receiver,
         }
         Flow::default()

@@ -23,6 +23,8 @@ pub(super) struct Flow {
     pub is_joined: bool,
     /// The groups of terms that chose its records.
     pub groups: Vec<usize>,
+    /// If it says whether some record passes a test: the terms of that test, by their index.
+    pub exists: std::ops::Range<usize>,
     pub function: Option<Rc<Callback>>,
     /// `api`, or the path to one of its groups or methods, each step followed by a dot.
     pub api: Option<String>,
@@ -65,6 +67,9 @@ impl Flow {
         add_new(&mut self.constants, other.constants);
         add_new(&mut self.patterns, other.patterns);
         add_new(&mut self.groups, other.groups);
+        if self.exists.is_empty() {
+            self.exists = other.exists;
+        }
         self.is_joined |= other.is_joined;
         self.entries.extend(other.entries);
         self.entries.truncate(MAX_PARTS);

@@ -96,5 +96,8 @@ pub fn milliseconds_from_now(value: &Value) -> Option<f64> {
 pub fn sought(parsed: &Parsed, spec: &Spec) -> Sought {
     let mut walker = Walker::new(spec, parsed.undeclared());
     parsed.module.visit_with(&mut walker);
-    walker.found
+    let terms = std::mem::take(&mut walker.found.terms).into_iter().enumerate();
+    let terms =
+        terms.filter(|(index, term)| term.wish.is_shape() || !walker.unwanted.contains(index));
+    Sought { terms: terms.map(|(_, term)| term).collect(), ..walker.found }
 }

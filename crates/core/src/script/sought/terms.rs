@@ -1,7 +1,7 @@
 //! Turns the tests that the walk comes upon into terms.
 
 use serde_json::Value;
-use swc_core::ecma::ast::Expr;
+use swc_core::ecma::ast::{BinExpr, Expr, op};
 use swc_core::ecma::atoms::Atom;
 
 use super::flow::Flow;
@@ -118,7 +118,14 @@ impl Walker<'_> {
 
     /// An expression whose truth is tested.
     pub fn test(&mut self, expression: &Expr) -> Flow {
+        if let Expr::Bin(BinExpr { op: op!("||"), left, right, .. }) = expression.unwrap_parens() {
+            return self.nested(|this| this.test(left).or(this.test(right)));
+        }
         let value = self.flow(expression);
+        // The script goes on only if there is no such record, as when it skips what is done already.
+        if self.stance.is_negated {
+            self.unwanted.extend(value.exists.clone());
+        }
         if matches!(expression.unwrap_parens(), Expr::Member(_) | Expr::OptChain(_)) {
             self.note_truth(&value);
         }

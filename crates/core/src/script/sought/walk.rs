@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use swc_core::common::{Span, SyntaxContext};
 use swc_core::ecma::ast::*;
@@ -36,6 +36,8 @@ pub(super) struct Walker<'s> {
     fuel: usize,
     depth: usize,
     pub found: Sought,
+    /// The terms that no record is to pass after all, by their index.
+    pub unwanted: FxHashSet<usize>,
 }
 
 fn key_name(key: &PropName) -> Option<Atom> {
@@ -67,6 +69,7 @@ impl<'s> Walker<'s> {
             fuel: FUEL,
             depth: 0,
             found: Sought::default(),
+            unwanted: FxHashSet::default(),
         }
     }
 
@@ -367,7 +370,8 @@ impl Visit for Walker<'_> {
 
     fn visit_if_stmt(&mut self, statement: &IfStmt) {
         let consequence = last_statement(&statement.cons);
-        let gives_up = |it: &ReturnStmt| it.arg.as_ref().is_none_or(|value| value.is_lit());
+        let gives_up =
+            |it: &ReturnStmt| it.arg.as_ref().is_none_or(|value| value.is_lit() || value.is_tpl());
         let is_guard = consequence.is_throw();
         let is_negated = is_guard
             || consequence.is_continue_stmt()
