@@ -9,12 +9,14 @@ use crate::spec::names;
 pub(super) struct Words(pub Vec<String>);
 
 pub(super) fn is_among(word: &str, any_of: &str) -> bool {
-    any_of.split(' ').any(|wanted| wanted == word)
+    any_of.as_bytes().split(|byte| *byte == b' ').any(|wanted| wanted == word.as_bytes())
 }
 
 /// A name in lower case and with no punctuation.
 pub(super) fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut plain = name.to_lowercase();
+    plain.retain(char::is_alphanumeric);
+    plain
 }
 
 pub(super) fn singular(word: &str) -> String {

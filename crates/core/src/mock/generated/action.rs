@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::arguments::Argument;
-use super::view::{Presence, Record, View};
+use super::record::{Presence, Record};
+use super::view::View;
 use crate::mock::words::{Words, is_among, plain};
 use crate::spec::Kind;
 

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::view::{Origin, Record, View};
+use super::record::{Origin, Record};
+use super::view::View;
 use crate::json::text_of;
 use crate::mock::values::number::{number, numeric_value};
 use crate::mock::values::profile::Class;

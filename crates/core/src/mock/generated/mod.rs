@@ -16,6 +16,7 @@ mod order;
 mod paging;
 mod plant;
 mod read;
+mod record;
 mod reply;
 mod role;
 mod target;

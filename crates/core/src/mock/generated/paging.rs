@@ -9,7 +9,7 @@ use crate::mock::values::described::Described;
 use crate::mock::values::number::numeric_value;
 use crate::mock::words::{is_among, plain};
 use crate::script::Wish;
-use crate::spec::{Kind, Types};
+use crate::spec::{Kind, Schema, Types};
 
 /// Records on a page, where neither the call nor the API says.
 const USUAL_SIZE: usize = 10;
@@ -144,6 +144,38 @@ pub(super) fn longest_page(values: &Values, method: &Method) -> Option<usize> {
         .map(|_| asked.map(|size| size as usize).fold(pager.size, usize::max).min(MAX_SIZE))
 }
 
+fn count_rule(types: &Types, schema: &Schema, keyword: &str) -> Option<usize> {
+    let mut schemas = [schema].into_iter().chain(types.alternatives(schema));
+    schemas.find_map(|it| it.number_rule(keyword)).map(|it| it as usize)
+}
+
+/// The records on a page, by the schema of the argument that sets their number.
+fn page_size(types: &Types, schema: &Schema, asked: Option<usize>) -> usize {
+    let described = Described::of(schema.doc.as_deref());
+    let default = count_rule(types, schema, "default").filter(|size| *size > 0);
+    let size = asked.or(default).or_else(|| described.default_count()).unwrap_or(USUAL_SIZE);
+    size.min(described.greatest_count().unwrap_or(usize::MAX)).min(MAX_COUNT as usize)
+}
+
+/// The number of the first page, if the schema of the page argument tells it.
+fn first_page(types: &Types, schema: &Schema) -> Option<usize> {
+    const FROM_ZERO: &[&str] =
+        &["zero-based", "0-based", "0-indexed", "from 0", "at 0", "from zero"];
+    const FROM_ONE: &[&str] =
+        &["one-based", "1-based", "1-indexed", "from 1", "at 1", "first page is 1"];
+    let described = Described::of(schema.doc.as_deref());
+    // An unsigned type has the minimum 0 however its pages are counted.
+    let is_unsigned = types
+        .alternatives(schema)
+        .iter()
+        .any(|it| it.format().is_some_and(|format| format.starts_with("uint")));
+    let least = count_rule(types, schema, "minimum").filter(|least| *least > 0 || !is_unsigned);
+    count_rule(types, schema, "default")
+        .or(least)
+        .or(described.says(FROM_ZERO).then_some(0))
+        .or(described.says(FROM_ONE).then_some(1))
+}
+
 /// Where a page begins.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Start {
@@ -202,56 +234,18 @@ impl<'s> Pager<'s> {
         };
         let count =
             |wanted| value(wanted).and_then(numeric_value).map(|it| it.min(MAX_COUNT) as usize);
-        let rule = |wanted: PageParam, keyword: &str| {
-            let (_, param) = params.iter().find(|(role, _)| *role == wanted)?;
-            let mut schemas = [param.schema].into_iter().chain(types.alternatives(param.schema));
-            schemas.find_map(|it| it.number_rule(keyword)).map(|it| it as usize)
-        };
-        let doc = |wanted: PageParam| {
-            Described::of(
-                params
-                    .iter()
-                    .find(|(role, _)| *role == wanted)
-                    .and_then(|(_, it)| it.schema.doc.as_deref()),
-            )
+        let schema_of = |wanted: PageParam| {
+            params.iter().find(|(role, _)| *role == wanted).map(|(_, param)| param.schema)
         };
         let asked_size = count(PageParam::Size).filter(|size| *size > 0);
-        let usual_size = rule(PageParam::Size, "default")
-            .filter(|size| *size > 0)
-            .or_else(|| doc(PageParam::Size).default_count());
-        let greatest_size = doc(PageParam::Size).greatest_count().unwrap_or(usize::MAX);
-        let size = asked_size.or(usual_size).unwrap_or(USUAL_SIZE).min(greatest_size);
-        let says_one = doc(PageParam::Number).says(&[
-            "one-based",
-            "1-based",
-            "1-indexed",
-            "from 1",
-            "at 1",
-            "first page is 1",
-        ]);
-        let says_zero = doc(PageParam::Number).says(&[
-            "zero-based",
-            "0-based",
-            "0-indexed",
-            "from 0",
-            "at 0",
-            "from zero",
-        ]);
-        let is_unsigned = params.iter().any(|(role, it)| {
-            *role == PageParam::Number
-                && types
-                    .alternatives(it.schema)
-                    .iter()
-                    .any(|it| it.format().is_some_and(|format| format.starts_with("uint")))
-        });
-        let least = rule(PageParam::Number, "minimum").filter(|least| *least > 0 || !is_unsigned);
-        let declared_first = rule(PageParam::Number, "default")
-            .or(least)
-            .or(says_zero.then_some(0))
-            .or(says_one.then_some(1));
+        let size = schema_of(PageParam::Size)
+            .map_or(USUAL_SIZE, |schema| page_size(types, schema, asked_size));
         // Where nothing says how pages are counted, a script that asks for page 0 is believed.
         *has_page_zero |= count(PageParam::Number) == Some(0);
-        let first_number = declared_first.unwrap_or(usize::from(!*has_page_zero)).min(1);
+        let first_number = schema_of(PageParam::Number)
+            .and_then(|schema| first_page(types, schema))
+            .unwrap_or(usize::from(!*has_page_zero))
+            .min(1);
         let start =
             match (value(PageParam::Cursor), count(PageParam::Offset), count(PageParam::Number)) {
                 (Some(cursor), ..) => Start::After(cursor.clone()),

@@ -7,7 +7,8 @@ use jiff::civil::{DateTime, Time};
 use serde_json::Value;
 
 use super::condition::{ALIAS, Condition, Matching, pass_all};
-use super::view::{Record, View};
+use super::record::Record;
+use super::view::View;
 use crate::json::text_of;
 use crate::mock::values::BLOCK;
 use crate::mock::values::date::{DateForm, iso_moment};

@@ -1,14 +1,13 @@
-//! A record, and the shape in which one method shows it.
+//! The shape in which one method shows a record.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
-use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::layout::{own_key, usual_object};
+use super::record::{Cell, Origin, Record};
 use crate::mock::values::date::Timing;
 use crate::mock::values::profile::{Class, Profile};
 use crate::mock::values::{Maker, Spot, Values};
@@ -21,74 +20,6 @@ const LATE_BUDGET: usize = 20;
 const LATE_ROWS: usize = 24;
 /// Where a record that is no object keeps its value.
 const WHOLE: &str = "";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Origin {
-    #[default]
-    MadeUp,
-    /// It is in a result that the user or the model gave.
-    Given,
-    /// A script wrote it.
-    Created,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Presence {
-    #[default]
-    Listed,
-    /// It can be fetched, and is in no list.
-    Unlisted,
-    Deleted,
-}
-
-#[derive(Clone, Debug)]
-struct Cell {
-    /// None if the field is absent.
-    value: Option<Value>,
-    /// The address of a schema that it is known to fit.
-    fits: Option<usize>,
-}
-
-/// Its fields are made at their first use, and then stay as they are for every method.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Record {
-    pub row: usize,
-    cells: RefCell<FxHashMap<String, Cell>>,
-    /// What it belongs to and has no field for, such as the repository of an issue.
-    pub scope: FxHashMap<String, Value>,
-    pub origin: Origin,
-    pub presence: Presence,
-    pub is_changed: bool,
-    /// Whether an answer has rested on it, so that it must stay as it is.
-    pub is_seen: bool,
-}
-
-impl Record {
-    pub fn made_up(row: usize) -> Self {
-        Self { row, ..Self::default() }
-    }
-
-    /// Gives a field a value, or makes it absent. A view that it does not fit shows a made-up one.
-    pub fn set(&mut self, field: &str, value: Option<Value>) {
-        self.cells.get_mut().insert(field.into(), Cell { value, fits: None });
-    }
-
-    /// Looks at a field, if it has been made and is a number or a text.
-    pub fn with_scalar<T>(&self, field: &str, look: impl FnOnce(&Value) -> T) -> Option<T> {
-        self.cells
-            .borrow()
-            .get(field)?
-            .value
-            .as_ref()
-            .filter(|it| it.is_string() || it.is_number())
-            .map(look)
-    }
-
-    /// Whether someone has said what it holds.
-    pub fn is_written(&self) -> bool {
-        self.is_changed || self.origin != Origin::MadeUp
-    }
-}
 
 /// A resource's records as one method gives them.
 pub(in crate::mock) struct View<'v> {
@@ -111,6 +42,29 @@ pub(in crate::mock) struct View<'v> {
 
 fn address(schema: &Schema) -> usize {
     std::ptr::from_ref(schema) as usize
+}
+
+/// A value that was written or made for another shape, as this field shows it. None if it is absent.
+fn reshaped<'v>(
+    maker: &mut Maker<'v>,
+    value: Value,
+    spot: Spot<'_, 'v>,
+    optional: bool,
+) -> Option<Value> {
+    let kept = if value.is_null() {
+        let empties = [Value::Null, Value::Array(Vec::new()), false.into(), 0.into()];
+        empties
+            .into_iter()
+            .find(|empty| maker.adopt(spot.field, empty, spot).as_ref() == Some(empty))
+    } else if maker.expands {
+        None
+    } else {
+        maker.adopt(spot.field, &value, spot)
+    };
+    if optional && value.is_null() {
+        return kept;
+    }
+    kept.or_else(|| Some(maker.value(spot.field, spot)))
 }
 
 impl<'v> View<'v> {
@@ -225,9 +179,13 @@ impl<'v> View<'v> {
 
     /// The field that an argument of this name is plainly about: `petId` is a pet's `id`.
     pub fn field_for(&self, words: &Words) -> Option<&'v str> {
-        let fields = self.fields();
+        let fields: Vec<(String, &str)> =
+            self.fields().into_iter().map(|it| (plain(it), it)).collect();
         let exact = |wanted: &str| {
-            fields.iter().copied().find(|field| !wanted.is_empty() && plain(field) == wanted)
+            fields
+                .iter()
+                .find(|(own, _)| !wanted.is_empty() && own == wanted)
+                .map(|(_, field)| *field)
         };
         let joined = words.joined();
         let singular = words.clone().singular().joined();
@@ -256,7 +214,7 @@ impl<'v> View<'v> {
         self.fullest.is_none() || stem.is_empty() || stem == self.noun
     }
 
-    /// The same, or else the one field whose name begins or ends with these words.
+    /// What `field_for` finds, or else the one field whose name begins or ends with these words.
     pub(super) fn field_near(&self, words: &Words) -> Option<&'v str> {
         self.field_for(words).or_else(|| {
             let is_near = |field: &&str| {
@@ -338,21 +296,7 @@ impl<'v> View<'v> {
         if cell.fits == Some(address(spot.field)) && !maker.expands {
             return cell.value;
         }
-        let given = cell.value.unwrap_or_default();
-        if given.is_null() {
-            let empties = [Value::Null, Value::Array(Vec::new()), false.into(), 0.into()];
-            let is_plain =
-                |empty: &Value| maker.adopt(spot.field, empty, spot).as_ref() == Some(empty);
-            let empty = empties.into_iter().find(is_plain);
-            return if optional {
-                empty
-            } else {
-                empty.or_else(|| Some(maker.value(spot.field, spot)))
-            };
-        }
-
-        let adopted = if maker.expands { None } else { maker.adopt(spot.field, &given, spot) };
-        adopted.or_else(|| Some(maker.value(spot.field, spot)))
+        reshaped(&mut maker, cell.value.unwrap_or_default(), spot, optional)
     }
 
     /// A made-up date that would come before its record's start is moved to just after that.

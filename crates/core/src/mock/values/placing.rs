@@ -116,12 +116,12 @@ impl Placing {
 
 /// Which of a field's terms holds of a row, if any. Beside its own row, one that is not single
 /// holds of a few in each block. `chance` is a random number.
-pub(super) fn held_by<'t, T>(
-    terms: &'t [T],
+pub(super) fn held_by<T>(
+    terms: &[T],
     placed: impl Fn(&T) -> &Placed,
     row: usize,
     chance: usize,
-) -> Option<&'t T> {
+) -> Option<&T> {
     let slot = row % BLOCK;
     let repeated: Vec<&T> = terms.iter().filter(|it| !placed(it).is_single).collect();
     let own = terms.iter().find(|it| placed(it).row == row);

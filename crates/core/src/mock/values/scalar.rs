@@ -68,11 +68,12 @@ impl Values {
             _ if profile.has_only_samples => profile.samples[nth % profile.samples.len()].clone(),
             Class::Key => self.key(profile, schema, spot, nth),
             Class::Date(form, timing) => form.write(self.moment(*timing, form.has_time(), spot)),
-            Class::Number(scale) => match profile.samples.first().filter(|_| spot.row % BLOCK == 0)
-            {
-                Some(sample) => sample.clone(),
-                None => number(scale.pick(schema, &mut rng)),
-            },
+            Class::Number(scale) => {
+                match profile.samples.first().filter(|_| spot.row.is_multiple_of(BLOCK)) {
+                    Some(sample) => sample.clone(),
+                    None => number(scale.pick(schema, &mut rng)),
+                }
+            }
             Class::Text(kind) => self.text(profile, *kind, spot, nth).into(),
         };
         self.in_form(profile, schema, &natural)
