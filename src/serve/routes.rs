@@ -138,7 +138,8 @@ pub(super) fn document() -> Value {
     let outcome = json!({ "type": "object", "required": ["status"], "additionalProperties": true, "properties": {
         "status": { "enum": ["ok", "failed", "paused", "planned"] }, "value": {}, "logs": texts, "warnings": texts,
         "script": text, "text": text, "run": text, "revision": { "type": "integer" }, "bytes_read": { "type": "integer" },
-        "writes": calls, "made": calls,
+        "writes": calls, "made": calls, "calls": calls,
+        "unreached": { "type": "array", "items": { "properties": { "method": text, "line": { "type": "integer" } } } },
         "draft": { "properties": { "code": text, "problem": text } },
         "error": { "properties": { "kind": text, "message": text, "reason": text, "problem": text, "remedy": { "type": "object" }, "line": { "type": "integer" }, "column": { "type": "integer" } } },
     } });
