@@ -79,6 +79,28 @@ async fn plain_requests_find_their_method_among_the_first_five() {
     assert!(model.body(&model.requests()[0]).len() < 9000);
 }
 
+/// A reply from each method. One whose record an earlier call deleted is called again on a fresh mock.
+async fn answer_of_each(spec: Spec) -> Value {
+    let call_each = Script::new(
+        "const replies: any = {};
+        for (const name of input as any) {
+          try { replies[name] = await (api as any)[name]() ?? null; }
+          catch (error: any) { if (error.code !== 'not_found') throw error; }
+        }
+        return replies;",
+    );
+    let names: Vec<String> = spec.methods().map(|it| it.name().to_owned()).collect();
+    let mock = Mock::generated(spec);
+    let mut replies = serde_json::Map::new();
+    while replies.len() < names.len() {
+        let left: Vec<&String> = names.iter().filter(|it| !replies.contains_key(*it)).collect();
+        let round = mock.test_with(&call_each, &json!(left)).await.unwrap();
+        assert!(round.value().get(left[0]).is_some(), "{} fails on a fresh mock", left[0]);
+        replies.extend(round.value().as_object().unwrap().clone());
+    }
+    names.iter().map(|name| replies[name].clone()).collect()
+}
+
 #[tokio::test]
 #[ignore = "needs published documents, and tsc"]
 async fn each_published_document_gives_declarations_that_compile_and_a_mock_that_fits() {
@@ -100,10 +122,7 @@ async fn each_published_document_gives_declarations_that_compile_and_a_mock_that
         // With no parameters, every operation can be called by one script.
         let mut json = spec.to_json();
         json["methods"].as_array_mut().unwrap().iter_mut().for_each(|it| it["params"] = json!([]));
-        let all = Script::new(
-            "return Promise.all(Object.keys(api).map((name) => (api as any)[name]()));",
-        );
-        let answers = Mock::generated(Spec::from_json(&json).unwrap()).test(&all).await.unwrap();
+        let answers = answer_of_each(Spec::from_json(&json).unwrap()).await;
         let results: Vec<&Value> =
             json["methods"].as_array().unwrap().iter().map(|it| &it["result"]).collect();
         let schema = json!({ "prefixItems": results, "$defs": json["$defs"] });
@@ -112,7 +131,7 @@ async fn each_published_document_gives_declarations_that_compile_and_a_mock_that
             .build(&schema)
             .unwrap();
         let misfits: Vec<String> = validator
-            .iter_errors(answers.value())
+            .iter_errors(&answers)
             .take(5)
             .map(|it| format!("{} {:.300}", it.instance_path(), it.to_string()))
             .collect();
