@@ -55,10 +55,11 @@ use standin_core::sections;
 #[cfg(any(feature = "mcp", feature = "openapi", feature = "toolkits"))]
 use standin_core::web;
 pub use standin_core::{
-    Api, ApiCall, ApiError, CallContext, Diagnostic, Draft, Effect, Error, ErrorKind, Example,
-    Function, Handler, Isolation, Limits, Method, Mock, Place, Private, Reason, Rehearsal, Remedy,
-    Result, Sandbox, Script, Setting, Severity, Source, Spec, UnreachedWrite, Workers,
-    WriteOutcome, event_stream, idempotency_key, serve_if_worker,
+    Api, ApiCall, ApiError, CallContext, Column, Diagnostic, Draft, Effect, Error, ErrorKind,
+    Evidence, Example, Function, Glossary, Handler, Isolation, Limits, MatchedTerm, Method,
+    MethodRead, Mock, Place, Private, Reason, Rehearsal, Remedy, Result, Sandbox, Script, Setting,
+    Severity, Source, Spec, Unmatched, UnreachedWrite, Why, Workers, WriteOutcome, event_stream,
+    idempotency_key, serve_if_worker,
 };
 pub use standin_macros::{api, data};
 #[cfg(feature = "temporal")]
@@ -66,8 +67,8 @@ pub use standin_run::Cluster;
 #[cfg(feature = "postgres")]
 use standin_run::postgres;
 pub use standin_run::{
-    CallRecord, CallState, Decision, Journal, JournalStore, Live, Resolution, Rule, Run, RunEvent,
-    RunRecord, RunStatus, RunSummary, Runner,
+    CallRecord, CallState, Decision, Journal, JournalStore, Live, Meant, Resolution, Rule, Run,
+    RunEvent, RunRecord, RunStatus, RunSummary, Runner,
 };
 
 /// Reads and writes text files as standin does, for programs that keep files beside its own.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiCall, Diagnostic, Private, Remedy};
+use crate::{ApiCall, Diagnostic, Private, Remedy, Unmatched};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -141,6 +141,7 @@ pub struct RunFacts {
     pub waiting: Vec<ApiCall>,
     pub revision: Option<usize>,
     pub wrote: bool,
+    pub unmatched: Vec<Unmatched>,
 }
 
 /// Any failure.
@@ -272,6 +273,11 @@ impl Error {
     /// What the run had noticed before it failed.
     pub fn warnings(&self) -> Private<&[String]> {
         Private::new(&self.0.warnings)
+    }
+
+    /// The terms that had matched nothing. A paused run's write may wait for that reason.
+    pub fn unmatched(&self) -> Private<&[Unmatched]> {
+        Private::new(&self.0.run.unmatched)
     }
 
     /// Whether the run had sent a write before it failed. If so, running it again may repeat that.

@@ -20,6 +20,8 @@ pub mod host;
 pub mod json;
 mod limits;
 #[doc(hidden)]
+pub mod meaning;
+#[doc(hidden)]
 pub mod mock;
 mod private;
 mod remedy;
@@ -45,6 +47,7 @@ pub use error::{Draft, Error, ErrorKind, Place, Reason, Result};
 pub use events::event_stream;
 pub use function::Function;
 pub use limits::Limits;
+pub use meaning::{Column, Evidence, Glossary, MatchedTerm, MethodRead, Unmatched, Why};
 pub use mock::{Mock, Rehearsal, UnreachedWrite};
 pub use private::Private;
 pub use remedy::{Remedy, Setting};

@@ -91,6 +91,8 @@ pub enum Setting {
     Delimiter,
     /// The line of a table's header.
     HeaderRow,
+    /// Which stored values a term stands for.
+    Glossary,
 }
 
 impl fmt::Display for Setting {
@@ -118,6 +120,7 @@ impl fmt::Display for Setting {
             Self::Encoding => "Reading::encoding",
             Self::Delimiter => "Reading::delimiter",
             Self::HeaderRow => "Reading::header_row",
+            Self::Glossary => "Runner::glossary",
         })
     }
 }

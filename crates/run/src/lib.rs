@@ -18,6 +18,7 @@ mod queue;
 mod reopen;
 mod run;
 mod runner;
+mod terms;
 mod undo;
 
 #[cfg(feature = "temporal")]
@@ -31,6 +32,7 @@ pub use live::Live;
 pub use run::Run;
 pub use runner::Runner;
 use standin_core::*;
+pub use terms::Meant;
 #[doc(hidden)]
 pub use {
     execution::Submitted,

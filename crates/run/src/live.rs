@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::guard::{Cache, Route, Rule, SourceId};
+use crate::guard::{Cache, Notice, Route, Rule, SourceId};
 use crate::source::{Handlers, Implementation};
 use crate::{Api, ApiCall, ApiError, Handler, Method, Private, Result, Source, Spec};
 
@@ -23,7 +23,7 @@ pub struct Live {
     /// Only workers have it, so its identity is not known here.
     pub(crate) is_elsewhere: bool,
     /// Those that are about no one method.
-    general_warnings: Vec<String>,
+    pub(crate) general_warnings: Vec<String>,
     /// Those, and the warnings about methods that anyone may call.
     warnings: Vec<String>,
 }
@@ -177,32 +177,38 @@ impl Live {
         self.with_warnings_gathered()
     }
 
-    /// The same for a text that may quote a method's data. Only someone who may call that method is shown it.
-    pub fn warning_about(mut self, method: &str, text: impl Into<String>) -> Self {
+    /// The same for a text that may quote a method's data. Only a run that reads from that method shows it.
+    pub fn warning_about(self, method: &str, text: impl Into<String>) -> Self {
+        self.with_notice(method, Notice { column: None, text: text.into() })
+    }
+
+    /// The same for one field of the method's records. Only a run that uses that field shows it.
+    pub fn warning_about_column(self, method: &str, column: &str, text: impl Into<String>) -> Self {
+        self.with_notice(method, Notice { column: Some(column.into()), text: text.into() })
+    }
+
+    fn with_notice(mut self, method: &str, notice: Notice) -> Self {
         if let Some(index) = self.spec.find(method) {
-            Arc::make_mut(&mut self.routes)[index].warnings.push(text.into());
+            Arc::make_mut(&mut self.routes)[index].warnings.push(notice);
         }
         self.with_warnings_gathered()
     }
 
-    /// What had to be guessed or left out when its sources were read, and the rules that fit nothing. Each run repeats these.
+    /// What had to be guessed or left out when its sources were read, and the rules that fit nothing. A run repeats those that concern it.
     pub fn warnings(&self) -> Private<&[String]> {
         Private::new(&self.warnings)
     }
 
     fn with_warnings_gathered(mut self) -> Self {
         let open = self.routes.iter().filter(|it| matches!(it.rule, None | Some(Rule::Allow)));
-        self.warnings =
-            self.general_warnings.iter().chain(open.flat_map(|it| &it.warnings)).cloned().collect();
+        let of_methods = open.flat_map(|it| &it.warnings).map(|it| &it.text);
+        self.warnings = self.general_warnings.iter().chain(of_methods).cloned().collect();
         self
     }
 
-    /// The warnings about a method that only a run with an approval to call it may show.
-    pub(crate) fn warnings_after_approval(&self, method: &str) -> &[String] {
-        match self.spec.find(method).map(|index| &self.routes[index]) {
-            Some(route) if route.rule == Some(Rule::Ask) => &route.warnings,
-            _ => &[],
-        }
+    /// The warnings about a method, for a run that has read from it.
+    pub(crate) fn warnings_of(&self, method: &str) -> &[Notice] {
+        self.spec.find(method).map_or(&[], |index| &self.routes[index].warnings)
     }
 
     /// The methods of both on one `api`. A name that both have is an error.

@@ -75,7 +75,8 @@ pub(crate) async fn outcome(runner: &Runner, id: &str) -> Result<Run> {
         let log = wait_until_stopped(runner, id).await?;
         reopen::expect_user(runner, &log)?;
         let is_paused = log.state().status() == RunStatus::Paused;
-        let Some(approver) = runner.approver.as_ref().filter(|_| is_paused) else {
+        let is_for_approver = is_paused && log.state().unmatched().is_empty();
+        let Some(approver) = runner.approver.as_ref().filter(|_| is_for_approver) else {
             return outcome_of(&log);
         };
         let waiting = log.state().waiting();
@@ -144,7 +145,12 @@ fn outcome_of(log: &Log) -> Result<Run> {
         }
         (RunStatus::Ok | RunStatus::Planned, None) => {
             let run = Run::new(end.value, record.logs, end.warnings);
-            return Ok(Run { is_dry: state.is_dry(), facts: log.facts(), ..run });
+            return Ok(Run {
+                is_dry: state.is_dry(),
+                facts: log.facts(),
+                evidence: end.evidence,
+                ..run
+            });
         }
         (RunStatus::Paused, None) => {
             let method = record.waiting.first().map_or("", |call| &call.method);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::RunFacts;
-use crate::{ApiCall, Private};
+use crate::{ApiCall, Evidence, Private, Unmatched};
 
 /// A real run that ended well. All that it holds is [`Private`].
 #[derive(Clone)]
@@ -13,11 +13,19 @@ pub struct Run {
     pub(crate) warnings: Vec<String>,
     pub(crate) is_dry: bool,
     pub(crate) facts: RunFacts,
+    pub(crate) evidence: Evidence,
 }
 
 impl Run {
     pub(crate) fn new(value: Value, logs: Vec<String>, warnings: Vec<String>) -> Self {
-        Self { value, logs, warnings, is_dry: false, facts: RunFacts::default() }
+        Self {
+            value,
+            logs,
+            warnings,
+            is_dry: false,
+            facts: RunFacts::default(),
+            evidence: Evidence::default(),
+        }
     }
 
     /// What the script returned; null if nothing.
@@ -53,6 +61,16 @@ impl Run {
     /// The revision at which that plan waits for approval.
     pub fn revision(&self) -> Option<usize> {
         self.facts.revision
+    }
+
+    /// The terms that the script looked for and that matched nothing. Each is also a warning.
+    pub fn unmatched(&self) -> Private<&[Unmatched]> {
+        Private::new(&self.facts.unmatched)
+    }
+
+    /// What the value rests on: what was read, and how each term was matched.
+    pub fn evidence(&self) -> Private<&Evidence> {
+        Private::new(&self.evidence)
     }
 
     /// Reasons to doubt the value. Show them beside it.

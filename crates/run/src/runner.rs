@@ -1,7 +1,8 @@
 //! The settings of real runs. The work is done in `execution`, `reopen`, `undo` and `queue`.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,9 +15,11 @@ use crate::queue::Queue;
 use crate::sandbox::Loaded;
 use crate::source::Caller;
 use crate::source::declare::json_of;
+use crate::terms::{self, Asker};
 use crate::{
-    ApiCall, CallContext, Decision, Error, ErrorKind, Function, Journal, Live, Private, Result,
-    Run, RunEvent, RunRecord, Sandbox, Script, queue, reopen, undo,
+    ApiCall, CallContext, Decision, Error, ErrorKind, Function, Glossary, Journal, Live, Meant,
+    Private, Result, Run, RunEvent, RunRecord, Sandbox, Script, Unmatched, lock, queue, reopen,
+    undo,
 };
 
 /// Runs scripts against the real API, each in a fresh sandbox.
@@ -59,6 +62,9 @@ pub struct Runner {
     /// With this, workers carry its runs.
     pub(crate) queue: Option<Queue>,
     pub(crate) approver: Option<Approver>,
+    /// Clones share it, so that what one run is told holds for the next.
+    pub(crate) glossary: Arc<Mutex<Glossary>>,
+    pub(crate) asker: Option<Asker>,
     pub(crate) listeners: Listeners,
 }
 
@@ -77,11 +83,13 @@ impl Runner {
             journal: None,
             queue: None,
             approver: None,
+            glossary: Arc::default(),
+            asker: None,
             listeners: Listeners::default(),
         }
     }
 
-    /// Lets writes, and calls from one source to another, through. `#[write(approval)]` and [`Rule::Ask`](crate::Rule::Ask) still wait.
+    /// Lets writes, and calls from one source to another, through. `#[write(approval)]`, [`Rule::Ask`](crate::Rule::Ask) and a write that rests on an [unmatched](crate::Unmatched) term still wait.
     pub fn allow_writes(self) -> Self {
         Self { allows_writes: true, ..self }
     }
@@ -112,6 +120,25 @@ impl Runner {
         Self { approver: Some(approver), ..self }
     }
 
+    /// Says which stored values terms stand for. A run keeps the glossary that it began with, across any pause.
+    pub fn glossary(self, glossary: Glossary) -> Self {
+        Self { glossary: Arc::new(Mutex::new(glossary)), ..self }
+    }
+
+    /// Its glossary, with the answers that [`on_unmatched`](Self::on_unmatched) has added. Store it to keep those.
+    pub fn current_glossary(&self) -> Glossary {
+        lock(&self.glossary).clone()
+    }
+
+    /// Puts each term that matched nothing to `asker`. The answer is added to the glossary, and the
+    /// script runs again, with no model. A run that has written is not repeated, so nothing is asked.
+    pub fn on_unmatched<F>(self, asker: impl Fn(Unmatched) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Meant> + Send + 'static,
+    {
+        Self { asker: Some(Arc::new(move |term| Box::pin(asker(term)))), ..self }
+    }
+
     /// Makes no write: each is answered with made-up data, and listed in [`Run::planned`]. Reads are real.
     pub fn dry_run(self) -> Self {
         Self { is_dry: true, ..self }
@@ -127,7 +154,9 @@ impl Runner {
     /// Its runs are [theirs](RunRecord::user): only a runner for the same user can approve, resume
     /// or undo one, so a run never goes on with its approver's access. The name is stored.
     pub fn for_user(&self, user: &str, live: Live) -> Self {
-        let mut runner = Self { live, is_users_api: true, ..self.clone() };
+        // One user's answers must not change what another's terms mean.
+        let mut runner =
+            Self { live, is_users_api: true, ..self.clone() }.glossary(self.current_glossary());
         runner.caller.user = Some(user.into());
         runner
     }
@@ -203,7 +232,13 @@ impl Runner {
         input: Option<&Value>,
     ) -> Result<Run> {
         let execution = Execution { runner: self, script, loaded, input };
-        execution.run_and_close(&execution.new_log().open()).await
+        let mut asked = HashSet::new();
+        loop {
+            let done = execution.run_and_close(&execution.new_log().open()).await;
+            if !terms::settle(self, &done, &mut asked).await {
+                return done;
+            }
+        }
     }
 
     /// Makes the calls that a paused or planned run waits for, and carries it on.

@@ -330,9 +330,18 @@ impl<'a> Checker<'a> {
         let is_list = members.iter().any(|it| matches!(it, Type::Array(_) | Type::Tuple(_)));
         let is = |builtin: &str| members.iter().any(|it| it.is_builtin(builtin));
         let gives_promise = self.result_of(&first).is_promise();
+        let undeclared = self.undeclared;
         let on_global = |global: &str| {
-            member.obj.as_ident().is_some_and(|it| it.sym == global && it.ctxt == self.undeclared)
+            member.obj.as_ident().is_some_and(|it| it.sym == global && it.ctxt == undeclared)
         };
+        let prints = on_global("JSON") || on_global("console");
+        let lists_fields = on_global("Object") && matches!(&**name, "keys" | "values" | "entries");
+        // What is printed may hold records at any depth.
+        self.takes_whole_records |=
+            prints && name != "parse" && !given.iter().all(Type::is_primitive);
+        if lists_fields {
+            self.note_taken_whole(&first);
+        }
         match name.as_str() {
             "push" | "unshift" if is_list => {
                 self.note_also(&member.obj, Type::array(Type::union(given.to_vec())))

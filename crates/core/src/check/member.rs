@@ -35,6 +35,9 @@ impl<'a> Checker<'a> {
 
     pub fn member(&mut self, node: &'a MemberExpr, optional: bool) -> Type {
         let owner = self.receiver(node, optional);
+        // As in `rows.map(Object.values)`.
+        self.takes_whole_records |=
+            node.obj.is_ident_ref_to("Object") || node.obj.is_ident_ref_to("JSON");
         if let Some(name) = prop_name(&node.prop) {
             // A script that tests for a field may read it where a narrowed value lacks it.
             let is_probe =
@@ -45,6 +48,9 @@ impl<'a> Checker<'a> {
         let Some(key) = node.prop.as_computed().map(|key| self.key(&key.expr)) else {
             return Type::Any;
         };
+        if !key.parts().iter().all(|it| matches!(it, Type::Literal(..) | Type::Number)) {
+            self.note_taken_whole(&owner);
+        }
         match (self.index(&owner, &key), &key) {
             (Some(value), _) => value.present(),
             (None, Type::Literal(Literal::Text(name), _)) => {
@@ -57,6 +63,18 @@ impl<'a> Checker<'a> {
                 self.error(node.span, |this| this.not_a_list(&owner, &describe(&node.obj)))
             }
         }
+    }
+
+    /// Notes a use of every field of a value, if that can be a record of the data.
+    pub fn note_taken_whole(&mut self, value: &Type) {
+        let may_be_a_record = |it: &Type| match it {
+            Type::Object(object) => {
+                !object.fields.is_empty()
+                    && !matches!(object.origin, Origin::Literal { copied: false, .. })
+            }
+            other => matches!(other, Type::Any | Type::Parameter(_)),
+        };
+        self.takes_whole_records |= self.alternatives(value).iter().any(may_be_a_record);
     }
 
     /// A computed key.

@@ -58,6 +58,8 @@ pub struct Findings {
     pub methods: Vec<String>,
     pub writes: Vec<WriteCall>,
     pub returns: Returns,
+    /// Whether it may use fields of the data that it does not name.
+    pub takes_whole_records: bool,
 }
 
 /// A place in a script that calls a method which writes.
@@ -107,6 +109,7 @@ pub fn check(parsed: &Parsed, spec: &Spec) -> Findings {
         methods,
         writes: checker.writes,
         returns,
+        takes_whole_records: checker.takes_whole_records,
     }
 }
 
@@ -135,6 +138,7 @@ struct Checker<'a> {
     last_function_throws: bool,
     methods: IndexSet<usize>,
     writes: Vec<WriteCall>,
+    takes_whole_records: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -158,6 +162,7 @@ impl<'a> Checker<'a> {
             last_function_throws: false,
             methods: IndexSet::new(),
             writes: Vec::new(),
+            takes_whole_records: false,
         }
     }
 

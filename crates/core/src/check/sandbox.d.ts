@@ -25,6 +25,8 @@ declare const setInterval: (callback: (...values: any[]) => any, delay?: number,
 declare const clearTimeout: (timer?: any) => void;
 declare const clearInterval: (timer?: any) => void;
 
+declare const means: (value: unknown, term: string | number | boolean) => boolean;
+
 declare const structuredClone: <T>(value: T, options?: any) => T;
 declare const atob: (base64: string) => string;
 declare const btoa: (bytes: string) => string;

@@ -107,6 +107,7 @@ impl<'a> Checker<'a> {
             Stmt::ForIn(node) => {
                 let owner = self.expression(&node.right);
                 self.expect_value(&owner, &node.right);
+                self.note_taken_whole(&owner);
                 self.loop_over(&node.left, &Type::String, &node.body);
             }
             Stmt::ForOf(node) => {

@@ -1,6 +1,6 @@
-/** Tests are exact, and all must hold. A day or month covers all its times. Null passes no range, and sorts last. */
+/** Tests but `means` are exact, and all must hold. A day or month covers all its times. Null passes no range, and sorts last. */
 interface Query<T> {
-  where?: { [K in keyof T]?: T[K] | null | { in?: (T[K] | null)[]; ne?: T[K] | null; gt?: any; gte?: any; lt?: any; lte?: any } };
+  where?: { [K in keyof T]?: T[K] | null | { means?: string; in?: (T[K] | null)[]; ne?: T[K] | null; gt?: any; gte?: any; lt?: any; lte?: any } };
   orderBy?: { [K in keyof T]?: "asc" | "desc" } | { [K in keyof T]?: "asc" | "desc" }[];
   limit?: number;
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Fault;
+use crate::meaning::Unmatched;
 use crate::source::Batch;
 
 /// The outside world, as the sandbox knows it.
@@ -24,6 +25,9 @@ pub trait Link {
 
     /// A script that the host wrote says how far it has got. No other script can.
     fn mark(&mut self, _number: u64) {}
+
+    /// The writes that follow would rest on these terms, which have matched nothing.
+    fn doubt(&mut self, _terms: Vec<Unmatched>) {}
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -246,6 +246,6 @@ impl Mock {
         let record = Arc::new(Record::default());
         let dispatcher = Dispatcher::new(spec.clone(), self.sandbox.limits, clock, record.clone());
         let link = Box::new(MockLink { spec: spec.clone(), backend, dispatcher });
-        Stage { spec, link, record, input, seed: self.seed, purpose: Purpose::Test }
+        Stage { spec, link, record, input, seed: self.seed, purpose: Purpose::Test, meaning: None }
     }
 }

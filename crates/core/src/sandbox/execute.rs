@@ -10,6 +10,7 @@ use super::remote::Pipe;
 use super::{Isolation, Prepared, Sandbox, Underway};
 use crate::host::{Link, Record, validate};
 use crate::limits::Limit;
+use crate::meaning::{Report, WatchSetup};
 use crate::sandbox::engine::{self, Ending, Halt, MethodSetup, RunSetup, ScriptError};
 use crate::script::place;
 use crate::{Effect, Error, ErrorKind, Place, Remedy, Result, Setting, Spec, check, diagnostic};
@@ -31,6 +32,8 @@ pub struct Stage<'a> {
     pub input: Option<&'a Value>,
     pub seed: u64,
     pub purpose: Purpose,
+    /// For a real run, whose text tests are watched.
+    pub meaning: Option<WatchSetup>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +56,7 @@ pub struct Executed {
     pub threw_deliberately: bool,
     /// On a mock: the methods that wrote, each with the offset of its call in the script.
     pub write_sites: Vec<(usize, Option<usize>)>,
+    pub watched: Report,
 }
 
 impl From<Error> for Executed {
@@ -64,6 +68,7 @@ impl From<Error> for Executed {
             mistakes: Vec::new(),
             threw_deliberately: false,
             write_sites: Vec::new(),
+            watched: Report::default(),
         }
     }
 }
@@ -123,6 +128,7 @@ impl Sandbox {
             timezone: self.timezone.clone(),
             watch: stage.purpose == Purpose::Test,
             marks: stage.purpose == Purpose::Undo,
+            meaning: stage.meaning,
         };
         let stop = StopOnDrop { halt: Halt::default(), record: stage.record, spec };
         let ending = self.run(setup, stage.link, &stop).await;
@@ -165,6 +171,7 @@ impl Sandbox {
             mistakes: strays.chain(misshapen).collect(),
             threw_deliberately,
             write_sites: ending.write_sites.iter().map(|it| (it.method, offset(it.at))).collect(),
+            watched: ending.watched,
         }
     }
 

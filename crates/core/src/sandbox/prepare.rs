@@ -18,6 +18,8 @@ pub struct Prepared {
     pub sought: Sought,
     /// The methods that it names.
     pub methods: Vec<String>,
+    /// All the names by which it can reach a field, unless it takes records whole.
+    pub fields: Option<Vec<String>>,
     pub writes: Vec<WriteCall>,
     /// The source as tsc can read it, if that was asked for.
     pub body: Option<String>,
@@ -63,8 +65,14 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             Ok(parsed) => parsed,
             Err(problem) => return Prepared::refused(problem, code),
         };
-        let check::Findings { problems, comparisons, methods, writes, returns } =
-            check::check(&parsed, spec);
+        let check::Findings {
+            problems,
+            comparisons,
+            methods,
+            writes,
+            returns,
+            takes_whole_records,
+        } = check::check(&parsed, spec);
         let diagnostics: Vec<_> = problems
             .into_iter()
             .filter(|_| wanted.checked)
@@ -74,6 +82,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
         let is_body = parsed.is_body;
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let sought = if runs { script::sought(&parsed, spec) } else { Sought::default() };
+        let fields = (runs && !takes_whole_records).then(|| script::names_in(&parsed)).flatten();
         let program = runs.then(|| script::strip(parsed)).flatten();
         Prepared {
             diagnostics,
@@ -81,6 +90,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             comparisons,
             sought,
             methods,
+            fields,
             writes,
             body,
             is_body,

@@ -46,7 +46,7 @@ impl Pipe {
             .saturating_mul(6)
             .saturating_add(1 << 20);
         let methods = setup.methods.clone();
-        wire::send(&mut self.input, &Order::Run(setup))?;
+        wire::send(&mut self.input, &Order::Run(setup.into()))?;
         // The method of each call that has no answer yet, and of each table that is open.
         let mut calls = HashMap::new();
         let mut rows_of = HashMap::new();
@@ -82,7 +82,11 @@ impl Pipe {
                     host.mark(number);
                     wire::send(input, &())
                 }
-                Report::Ended(ending) => return Ok(ending),
+                Report::Doubt(terms) => {
+                    host.doubt(terms);
+                    wire::send(input, &())
+                }
+                Report::Ended(ending) => return Ok(*ending),
             }?;
         }
     }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::prepare::Wanted;
 use crate::Limits;
 use crate::host::Request;
+use crate::meaning::Unmatched;
 use crate::sandbox::engine::{Ending, RunSetup};
 
 /// The argument that makes a program a worker.
@@ -21,7 +22,7 @@ pub(super) enum Order {
     /// Answered with a `Prepared`. With no spec, the last one stands.
     Prepare { spec: Option<Value>, code: String, limits: Limits, wanted: Wanted },
     /// Answered with reports, the last of which is the ending.
-    Run(RunSetup),
+    Run(Box<RunSetup>),
 }
 
 /// A use of the run's `Link`, which the host answers with that method's result.
@@ -32,7 +33,8 @@ pub(super) enum Report {
     Now,
     Log(String),
     Mark(u64),
-    Ended(Ending),
+    Doubt(Vec<Unmatched>),
+    Ended(Box<Ending>),
 }
 
 pub(super) fn send(writer: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -10,6 +10,7 @@ use super::wire::{self, Order, Report};
 use super::{PARSE_TIME, Prepared, prepare, threads};
 use crate::Spec;
 use crate::host::{Fault, Link, Outcome, Request};
+use crate::meaning::Unmatched;
 use crate::sandbox::engine::{self, Halt};
 use crate::script::{Problem, depth};
 
@@ -75,9 +76,10 @@ fn serve() -> io::Result<()> {
             Order::Run(job) => {
                 let time = job.limits.time;
                 let halt = halt.clone();
-                let finish =
-                    move |ending| _ = done.send(wire::send(&mut stdout(), &Report::Ended(ending)));
-                let work = move || engine::run(job, Box::new(Remote), halt, finish);
+                let finish = move |ending| {
+                    _ = done.send(wire::send(&mut stdout(), &Report::Ended(Box::new(ending))))
+                };
+                let work = move || engine::run(*job, Box::new(Remote), halt, finish);
                 (time, threads::spawn(engine::STACK, work).map_err(io::Error::other)?)
             }
         };
@@ -120,5 +122,9 @@ impl Link for Remote {
 
     fn mark(&mut self, number: u64) {
         ask(&Report::Mark(number))
+    }
+
+    fn doubt(&mut self, terms: Vec<Unmatched>) {
+        ask(&Report::Doubt(terms))
     }
 }

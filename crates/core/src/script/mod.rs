@@ -8,6 +8,7 @@ mod saved;
 mod shape;
 mod sought;
 mod strip;
+mod watched;
 
 pub use ending::{ends_in_log, returns_a_literal};
 pub use helpers::{compile_function, compile_helpers};
@@ -16,3 +17,4 @@ pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
 pub use saved::{Example, Script};
 pub use sought::{Sought, Term, Wish, milliseconds_from_now, sought};
 pub use strip::{Program, strip};
+pub use watched::names_in;

@@ -11,6 +11,7 @@ use swc_core::ecma::transforms::typescript;
 use swc_core::ecma::visit::{VisitMut, VisitMutWith};
 
 use super::Parsed;
+use super::watched::{WATCH, instrument};
 
 /// The function through which a script throws. It notes the place of what has no stack, and is told
 /// whether the script raises an error of its own, as against passing on one that it caught.
@@ -53,6 +54,7 @@ pub fn strip(parsed: Parsed) -> Option<Program> {
     program.mutate(typescript::typescript(config, parsed.unresolved, parsed.top_level));
     let mut marker = Marker::default();
     program.visit_mut_with(&mut marker);
+    let vocabulary = instrument(&mut program);
     program.mutate(fixer(None));
 
     let mut text = Vec::new();
@@ -67,12 +69,15 @@ pub fn strip(parsed: Parsed) -> Option<Program> {
         placed.map(|(source, at)| [at.line, at.col, source.0 - 1]).collect();
     marks.sort_by_key(|mark| (mark[0], mark[1]));
     let body = String::from_utf8(text).ok()?;
-    Some(Program {
-        javascript: format!("(async ({THROWN}) => {{\n{body}\n}})"),
-        marks,
-        last_return,
-        patterns: marker.patterns,
-    })
+    let javascript = match vocabulary {
+        None => format!("(async ({THROWN}) => {{\n{body}\n}})"),
+        Some(vocabulary) => {
+            let json = serde_json::Value::from(serde_json::to_string(&vocabulary).ok()?);
+            let watch = format!("globalThis[Symbol.for('standin.watch')]({json})");
+            format!("(({THROWN}) => (async ({WATCH}) => {{\n{body}\n}})({watch}))")
+        }
+    };
+    Some(Program { javascript, marks, last_return, patterns: marker.patterns })
 }
 
 #[derive(Default)]

@@ -112,6 +112,10 @@ fn filter(alternatives: &[&Schema]) -> Option<Schema> {
     let mut choices = Schema::array(value.clone());
     choices.rules.insert("maxItems".into(), MAX_CHOICES.into());
     let ranges = ["gt", "gte", "lt", "lte"].map(|name| (name.into(), bound.clone()));
-    let tests = [("in".into(), choices), ("ne".into(), value.clone())];
+    let tests = [
+        ("in".into(), choices),
+        ("ne".into(), value.clone()),
+        ("means".into(), Kind::String.into()),
+    ];
     Some(Schema::union([value, object(tests.into_iter().chain(ranges))]))
 }

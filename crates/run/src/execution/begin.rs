@@ -36,6 +36,7 @@ impl Begin {
             anonymous_sources: live.anonymous_sources(),
             dry_run: runner.is_dry,
             functions: None,
+            glossary: runner.current_glossary(),
         }
     }
 }
@@ -61,7 +62,12 @@ impl Execution<'_> {
         let runner = self.runner;
         if !runner.records_all && runner.queue.is_none() && self.only_reads_freely() {
             // It leaves nothing on disk, so its script and input need no copy.
-            return Log::new(Begin { seed: fastrand::u64(..), ..Begin::default() }, None, false);
+            let glossary = runner.current_glossary();
+            return Log::new(
+                Begin { seed: fastrand::u64(..), glossary, ..Begin::default() },
+                None,
+                false,
+            );
         }
         self.log_of(self.begin())
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::guard::Findings;
 use crate::journal::Log;
 use crate::journal::entry::{End, Entry, now};
-use crate::{Error, ErrorKind, Remedy, Result, Run};
+use crate::{Error, ErrorKind, Evidence, Remedy, Result, Run, Unmatched};
 
 /// Bytes of a run's value that the journal keeps.
 const MAX_VALUE: usize = 16 << 20;
@@ -15,6 +15,8 @@ pub(super) struct Stop {
     pub result: Result<Value>,
     pub logs: Vec<String>,
     pub warnings: Vec<String>,
+    pub unmatched: Vec<Unmatched>,
+    pub evidence: Evidence,
     pub findings: Findings,
     pub passes_check: bool,
     pub is_dry: bool,
@@ -27,10 +29,16 @@ pub(super) fn finish(log: &mut Log, mut stop: Stop) -> Result<Run> {
         stop.warnings.push(format!("the end of the run was not recorded: {why}"));
     }
     let mut facts = log.facts();
+    facts.unmatched = stop.unmatched;
     match stop.result {
         Ok(value) => {
             facts.waiting = stop.findings.plan;
-            Ok(Run { is_dry: stop.is_dry, facts, ..Run::new(value, stop.logs, stop.warnings) })
+            Ok(Run {
+                is_dry: stop.is_dry,
+                facts,
+                evidence: stop.evidence,
+                ..Run::new(value, stop.logs, stop.warnings)
+            })
         }
         Err(error) if !stop.passes_check => Err(error.of_run(facts)),
         Err(error) => Err(error.with_output(stop.logs, stop.warnings).of_run(facts)),
@@ -48,6 +56,7 @@ fn record(log: &mut Log, stop: &mut Stop) -> Result<()> {
             calls: Vec::new(),
             logs: stop.logs.clone(),
             time: now(),
+            unmatched: Vec::new(),
         });
     }
     // In these three cases the run stays as it was, for the right API or settings to carry on.
@@ -84,6 +93,8 @@ fn store_end(log: &mut Log, stop: &mut Stop, is_planned: bool) -> Result<()> {
         value: kept.cloned().unwrap_or_default(),
         logs: stop.logs.clone(),
         warnings: stop.warnings.clone(),
+        unmatched: stop.unmatched.clone(),
+        evidence: stop.evidence.clone(),
         // With no whole tape, it could not be replayed.
         is_final: stop.is_dry || log.check_room().is_err(),
         ..End::default()

@@ -2,6 +2,7 @@
 
 mod begin;
 mod ending;
+mod notices;
 mod submitted;
 
 use std::sync::{Arc, Mutex};
@@ -13,15 +14,16 @@ use serde_json::Value;
 use ending::Stop;
 pub use submitted::Submitted;
 
-use crate::guard::{self, ApprovedMethods, Findings, Guard, GuardSettings, HeldCall, Policy};
+use crate::guard::{ApprovedMethods, Findings, Guard, GuardSettings, Hold, Policy, Survey};
 use crate::host::{Clock, Dispatcher, Record};
 use crate::journal::entry::{Entry, Step, now};
 use crate::journal::{Log, OpenRun, RunState};
+use crate::meaning::{Report, WatchSetup};
 use crate::sandbox::{Executed, Loaded, Purpose, Stage};
 use crate::source::RunContext;
 use crate::{
-    ApiCall, Decision, Effect, Error, ErrorKind, Live, Result, Run, RunEvent, RunStatus, Runner,
-    Script, lock, queue,
+    ApiCall, Decision, Effect, Error, ErrorKind, Glossary, Live, Result, Run, RunEvent, RunStatus,
+    Runner, Script, Unmatched, lock, queue,
 };
 
 /// One run, in one process.
@@ -37,6 +39,7 @@ struct Past {
     tape: Vec<Step>,
     planned_clock: Vec<(f64, u64)>,
     seed: u64,
+    glossary: Glossary,
     is_undo: bool,
     /// None if the run has made no call yet.
     made: Option<Vec<ApiCall>>,
@@ -53,6 +56,7 @@ impl Past {
             tape: log.steps(),
             planned_clock: state.plan.as_ref().map(|plan| plan.clock.clone()).unwrap_or_default(),
             seed: state.begin.seed,
+            glossary: state.begin.glossary.clone(),
             is_undo: state.begin.undoes.is_some(),
             made: (!state.calls.is_empty()).then(|| state.made()),
             resolved: resolved.collect(),
@@ -115,15 +119,24 @@ impl Execution<'_> {
             warnings.extend(std::mem::take(&mut executed.warnings));
             if !findings.held.is_empty() {
                 let place = executed.result.as_ref().err().and_then(Error::place);
-                match self.ask(run, &findings.held, &executed.logs, &mut approved).await {
+                match self.ask(run, &findings, &executed.logs, &mut approved).await {
                     Ok(()) => continue,
                     Err(error) => executed.result = Err(error.at(place)),
                 }
             }
+            let wrote = !findings.plan.is_empty() || !self.loaded.prepared.writes.is_empty();
+            let of_readers = self.warnings_of_readers(&executed, wrote);
+            // Only the last execution has seen all of the run.
+            let Report { mut unmatched, warnings: of_spellings, evidence, .. } = executed.watched;
+            unmatched.retain(|it| findings.held_for.iter().all(|held| held.term != it.term));
+            unmatched.splice(0..0, findings.held_for.iter().cloned());
+            warnings.extend(unmatched.iter().map(Unmatched::warning).chain(of_spellings));
             let stop = Stop {
                 result: executed.result,
                 logs: executed.logs,
-                warnings: self.known_warnings().chain(warnings).collect(),
+                warnings: self.known_warnings().chain(of_readers).chain(warnings).collect(),
+                unmatched,
+                evidence,
                 findings,
                 passes_check: self.loaded.prepared.program.is_some(),
                 is_dry: runner.is_dry,
@@ -162,6 +175,11 @@ impl Execution<'_> {
         let findings = Arc::new(Mutex::new(Findings::default()));
         let guard =
             Guard::new(settings, dispatcher, run, past.tape, past.planned_clock, findings.clone());
+        let setup = WatchSetup {
+            glossary: past.glossary,
+            request: self.script.request.clone(),
+            has_input: self.input.is_some(),
+        };
         let stage = Stage {
             spec,
             link: Box::new(guard),
@@ -169,6 +187,7 @@ impl Execution<'_> {
             input: self.input,
             seed: past.seed,
             purpose: if past.is_undo { Purpose::Undo } else { Purpose::Real },
+            meaning: (!past.is_undo).then(|| setup.clone()),
         };
         let mut executed = runner.sandbox.execute(self.script.source(), prepared, stage).await;
         let findings = std::mem::take(&mut *lock(&findings));
@@ -179,9 +198,6 @@ impl Execution<'_> {
                 .iter()
                 .filter_map(|(method, result)| self.doubt_of(method, result.as_ref())),
         );
-        warnings.extend(
-            findings.approved.iter().flat_map(|it| live.warnings_after_approval(it)).cloned(),
-        );
         if let Some(read) = findings.plan.iter().find(|call| call.effect == Effect::Read) {
             warnings.push(format!(
                 "api.{} waits for approval, so it gave made-up data and the plan may lack writes; allow it, or set `trusted` for its source",
@@ -190,8 +206,10 @@ impl Execution<'_> {
         }
         if executed.result.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Exception) {
             let policy = self.policy(&runner.live);
-            warnings.extend(guard::absent_values(spec, &policy, &record.context, prepared).await);
+            let survey = Survey { spec, policy: &policy, context: &record.context, setup: &setup };
+            survey.complete(&mut executed.watched).await;
         }
+        executed.watched.unmatched.retain(|it| !it.is_declared_in(spec));
         Ok((executed, findings))
     }
 
@@ -212,7 +230,7 @@ impl Execution<'_> {
 
     /// Those that were known before the script ran.
     fn known_warnings(&self) -> impl Iterator<Item = String> {
-        let of_sources = self.runner.live.warnings().expose();
+        let of_sources = &self.runner.live.general_warnings;
         self.loaded
             .prepared
             .warnings()
@@ -223,7 +241,7 @@ impl Execution<'_> {
     async fn ask(
         &self,
         run: &OpenRun,
-        held: &[HeldCall],
+        Findings { held, held_for, .. }: &Findings,
         logs: &[String],
         approved: &mut ApprovedMethods,
     ) -> Result<()> {
@@ -231,9 +249,25 @@ impl Execution<'_> {
         let name = &held[0].call.method;
         let not_called =
             |kind, why: &str| Error::new(kind, format!("api.{name} was not called: {why}"));
-        let paused = Entry::Paused { calls: ids.clone(), logs: logs.to_vec(), time: now() };
+        let paused = Entry::Paused {
+            calls: ids.clone(),
+            logs: logs.to_vec(),
+            time: now(),
+            unmatched: held_for.clone(),
+        };
         let stored = run.with(|log| log.check_room().and_then(|()| log.store_last(paused))).await;
         stored.map_err(|error| not_called(error.kind(), error.problem().expose()))?;
+        // An approver is shown calls, and they look the same whether or not their term was right.
+        if let Some(term) = held_for.first() {
+            let why = format!("it rests on {:?}, which has matched nothing", term.term);
+            let error = match self.runner.journal {
+                Some(_) => {
+                    Error::new(ErrorKind::Paused, format!("api.{name} waits for approval: {why}"))
+                }
+                None => not_called(ErrorKind::Denied, &why),
+            };
+            return Err(error.with_remedy(Hold::Unmatched.remedy()));
+        }
         let decision = match &self.runner.approver {
             Some(approver) => (approver.ask)(held.iter().map(|it| it.call.clone()).collect()).await,
             None => Decision::Later,

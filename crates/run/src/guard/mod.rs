@@ -28,8 +28,8 @@ use policy::Verdict;
 pub(crate) use policy::{Approver, Hold, Policy};
 pub use policy::{Decision, Rule};
 use replay::{Diverged, Replay};
-pub(crate) use route::{Route, SourceId};
-pub(crate) use survey::absent_values;
+pub(crate) use route::{Notice, Route, SourceId};
+pub(crate) use survey::Survey;
 use write::Write;
 
 use crate::events::Listeners;
@@ -37,7 +37,7 @@ use crate::host::{Dispatcher, Fault, Link, Outcome, Request, attempt};
 use crate::journal::entry::{Entry, Step, now};
 use crate::journal::{OpenRun, SharedLog};
 use crate::source::{Batch, Call, Output};
-use crate::{ApiCall, Effect, Error, ErrorKind, Spec, lock};
+use crate::{ApiCall, Effect, Error, ErrorKind, Spec, Unmatched, lock};
 
 /// What the guard has to tell once the script has stopped.
 #[derive(Default)]
@@ -46,8 +46,8 @@ pub(crate) struct Findings {
     pub held: Vec<HeldCall>,
     /// Whether the script did not do what the journal says that it did.
     pub diverged: bool,
-    /// The methods that it called with an approval.
-    pub approved: HashSet<String>,
+    /// The terms that a write would have rested on.
+    pub held_for: Vec<Unmatched>,
     /// In a dry run: the calls that were not made, and the readings of the clock.
     pub plan: Vec<ApiCall>,
     pub clock: Vec<(f64, u64)>,
@@ -99,6 +99,8 @@ pub(crate) struct Guard {
     /// Those requests. They are answered before any timer, which is long overdue.
     resumed: HashSet<u64>,
     outwaited: repeats::Outwaited,
+    /// The terms of `means` that have matched nothing so far.
+    doubts: Vec<Unmatched>,
     has_written: bool,
     is_stopped: bool,
 }
@@ -137,6 +139,7 @@ impl Guard {
             ready: VecDeque::new(),
             resumed: HashSet::new(),
             outwaited: Default::default(),
+            doubts: Vec::new(),
             has_written: false,
             is_stopped: false,
         }
@@ -186,13 +189,19 @@ impl Guard {
         let denied = |why: &str| {
             Error::new(ErrorKind::Denied, format!("api.{} was not called: {why}", method.name()))
         };
+        let is_approved =
+            |hold, call: &ApiCall| !self.settings.is_dry && self.is_approved(id, call, hold);
+        let verdict = match (verdict, &shown) {
+            (Verdict::Wait(hold), Some(call)) if is_approved(hold, call) => Verdict::Go,
+            _ => verdict,
+        };
+        if verdict == Verdict::Wait(Hold::Unmatched) {
+            lock(&self.findings).held_for = self.open_doubts();
+        }
         match (verdict, shown) {
             (Verdict::Go, _) => {}
             (Verdict::Wait(_), Some(shown)) if self.settings.is_dry => {
                 return Ok(self.plan(id, index, shown));
-            }
-            (Verdict::Wait(_), Some(shown)) if self.is_approved(id, &shown) => {
-                lock(&self.findings).approved.insert(shown.method);
             }
             (Verdict::Wait(hold), Some(call)) if self.settings.can_wait => {
                 self.held.push(HeldCall { id, call, hold });
@@ -214,6 +223,10 @@ impl Guard {
         let method = spec.method(index);
         let follows_a_plan = || *is_dry || self.log.lock().state().approved_plan().is_some();
         match policy.verdict(route, method) {
+            Verdict::Deny => Verdict::Deny,
+            _ if method.effect != Effect::Read && !self.open_doubts().is_empty() => {
+                Verdict::Wait(Hold::Unmatched)
+            }
             Verdict::Go if method.effect != Effect::Read && follows_a_plan() => {
                 Verdict::Wait(Hold::NotPlanned)
             }
@@ -221,8 +234,14 @@ impl Guard {
         }
     }
 
+    /// The unmatched terms that no person has accepted.
+    fn open_doubts(&self) -> Vec<Unmatched> {
+        let is_open = |it: &&Unmatched| !self.log.lock().state().accepted_terms.contains(&it.term);
+        self.doubts.iter().filter(is_open).cloned().collect()
+    }
+
     /// Whether a person has agreed to this call. If that was to a plan or to its method, it is noted now.
-    fn is_approved(&self, id: u64, call: &ApiCall) -> bool {
+    fn is_approved(&self, id: u64, call: &ApiCall, hold: Hold) -> bool {
         let mut log = self.log.lock();
         if log.state().is_approved(id) {
             return true;
@@ -230,7 +249,7 @@ impl Guard {
         let ApprovedMethods { methods, by } = &self.settings.approved;
         let (by, planned) = match log.state().unused_in_plan(call) {
             Some((by, index)) => (by.to_owned(), Some(index)),
-            None if methods.contains(&call.method) => (by.clone(), None),
+            None if methods.contains(&call.method) && hold != Hold::Unmatched => (by.clone(), None),
             None => return false,
         };
         log.push(Entry::Approved { call: id, by, time: now(), planned });
@@ -407,6 +426,11 @@ impl Link for Guard {
 
     fn log(&mut self, line: String) -> Result<(), Fault> {
         self.dispatcher.log(line)
+    }
+
+    fn doubt(&mut self, mut terms: Vec<Unmatched>) {
+        terms.retain(|it| !it.is_declared_in(&self.settings.spec));
+        self.doubts = terms;
     }
 
     fn mark(&mut self, call: u64) {

@@ -55,6 +55,7 @@ pub(crate) enum Hold {
     MayLeak,
     Writes,
     NotPlanned,
+    Unmatched,
 }
 
 impl Hold {
@@ -64,6 +65,7 @@ impl Hold {
             Self::MayLeak => "it could send private data away, and its source is not trusted",
             Self::Writes => "it writes, and writes are not allowed",
             Self::NotPlanned => "it is not in the plan",
+            Self::Unmatched => "it rests on a term that has matched nothing",
         }
     }
 
@@ -72,6 +74,7 @@ impl Hold {
         match self {
             Self::MayLeak => Some(Remedy::Set(Setting::Trusted)),
             Self::Writes => Some(Remedy::Set(Setting::AllowWrites)),
+            Self::Unmatched => Some(Remedy::Set(Setting::Glossary)),
             Self::NeedsApproval | Self::NotPlanned => None,
         }
     }

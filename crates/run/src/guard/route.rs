@@ -38,7 +38,15 @@ pub(crate) struct Route {
     pub after: Vec<Arc<After>>,
     pub caches: Vec<Arc<Cache>>,
     /// What was noticed in its data. They may quote it, so they are subject to the rule.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Notice>,
+}
+
+/// Something that had to be guessed or left out when a method's data was read.
+#[derive(Clone)]
+pub(crate) struct Notice {
+    /// None if it is about all of the data.
+    pub column: Option<String>,
+    pub text: String,
 }
 
 /// Tells one source object from every other. Its upper half stands for the process that made it.

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::guard::SourceId;
 use crate::spec::Helpers;
-use crate::{ApiCall, ErrorKind, Remedy, Script};
+use crate::{ApiCall, ErrorKind, Evidence, Glossary, Remedy, Script, Unmatched};
 
 /// A field that an older reader may ignore needs no new version.
 pub(crate) const VERSION: u64 = 1;
@@ -28,6 +28,9 @@ pub(crate) enum Entry {
         calls: Vec<u64>,
         logs: Vec<String>,
         time: String,
+        /// The terms that its writes wait for. Approving those accepts these for the rest of the run.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unmatched: Vec<Unmatched>,
     },
     Approved {
         call: u64,
@@ -155,6 +158,8 @@ pub(crate) struct Begin {
     pub dry_run: bool,
     #[serde(default)]
     pub functions: Option<Functions>,
+    #[serde(default, skip_serializing_if = "Glossary::is_empty")]
+    pub glossary: Glossary,
 }
 
 /// The saved functions and helpers that a run began with.
@@ -196,6 +201,10 @@ pub(crate) struct End {
     pub is_final: bool,
     pub logs: Vec<String>,
     pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched: Vec<Unmatched>,
+    #[serde(default)]
+    pub evidence: Evidence,
 }
 
 fn known_remedy<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Remedy>, D::Error> {

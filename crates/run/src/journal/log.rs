@@ -115,6 +115,7 @@ impl Log {
             waiting: if waits { self.state.waiting() } else { Vec::new() },
             revision: (waits && self.stored > 0).then_some(self.stored),
             wrote: self.state.has_sent_a_write(),
+            unmatched: self.state.unmatched().to_vec(),
         }
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::RunState;
-use crate::{ApiCall, ErrorKind, Remedy, WriteOutcome};
+use crate::{ApiCall, ErrorKind, Remedy, Unmatched, WriteOutcome};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +84,8 @@ pub struct RunRecord {
     pub logs: Vec<String>,
     /// What it warned of.
     pub warnings: Vec<String>,
+    /// The terms that matched nothing. A write may wait for that reason.
+    pub unmatched: Vec<Unmatched>,
     /// The run that it reverses.
     pub undoes: Option<String>,
     /// The runs that were started to reverse it.
@@ -148,7 +150,11 @@ impl RunRecord {
             error: if state.end.is_some() { end.error } else { state.stalled.clone() },
             remedy: end.remedy,
             logs: if end.logs.is_empty() { state.logs.clone() } else { end.logs },
-            warnings: end.warnings,
+            warnings: match state.end {
+                Some(_) => end.warnings,
+                None => state.unmatched().iter().map(Unmatched::warning).collect(),
+            },
+            unmatched: state.unmatched().to_vec(),
             undoes: begin.undoes.clone(),
             undone_by: state.undone_by.clone(),
         }

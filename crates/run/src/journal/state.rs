@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::entry::{Begin, End, Entry, Functions, Order, Step};
 use super::{CallRecord, CallState, RunStatus};
 use crate::host::{Outcome, Reply};
-use crate::{ApiCall, Effect, ErrorKind, WriteOutcome};
+use crate::{ApiCall, Effect, ErrorKind, Unmatched, WriteOutcome};
 
 pub(crate) struct RunState {
     pub begin: Box<Begin>,
@@ -41,6 +41,10 @@ pub(crate) struct RunState {
     pub just_resolved: Vec<u64>,
     /// The calls that it last paused at.
     held: Vec<u64>,
+    /// The terms that those wait for.
+    held_for: Vec<Unmatched>,
+    /// The terms that a person has let writes rest on.
+    pub accepted_terms: HashSet<String>,
     is_queued: bool,
     /// In an undo: the call of the other run that it is reversing.
     reversing: Option<u64>,
@@ -100,6 +104,8 @@ impl RunState {
             revision: 1,
             just_resolved: Vec::new(),
             held: Vec::new(),
+            held_for: Vec::new(),
+            accepted_terms: HashSet::new(),
             is_queued: false,
             reversing: None,
         }
@@ -119,11 +125,15 @@ impl RunState {
         match entry {
             Entry::Begin(_) => {}
             Entry::Step(step) => self.apply_step(step),
-            Entry::Paused { calls, logs, .. } => {
+            Entry::Paused { calls, logs, unmatched, .. } => {
                 self.held.clone_from(calls);
+                self.held_for.clone_from(unmatched);
                 self.logs.clone_from(logs);
             }
             Entry::Approved { call, by, time, planned } => {
+                if self.held.contains(call) {
+                    self.accepted_terms.extend(self.held_for.drain(..).map(|it| it.term));
+                }
                 if let Some(call) = self.calls.get_mut(call) {
                     call.record.approved = Some((by.clone(), time.clone()));
                 }
@@ -267,6 +277,12 @@ impl RunState {
     pub fn held_calls(&self) -> impl Iterator<Item = &CallRecord> {
         let held = self.held.iter().filter_map(|id| Some(&self.calls.get(id)?.record));
         held.filter(|it| it.approved.is_none() && it.state == CallState::Pending)
+    }
+
+    /// The terms that had matched nothing when it last stopped.
+    pub fn unmatched(&self) -> &[Unmatched] {
+        let end = self.end.as_ref().or_else(|| self.waiting_plan()?.end.as_ref());
+        end.map_or(&self.held_for, |end| &end.unmatched)
     }
 
     /// What an approval would let through.

@@ -70,6 +70,9 @@ impl<'js> Engine<'js> {
             let at = failure::here(&self.ctx).and_then(|site| failure::position(site.as_value()));
             self.write_sites.borrow_mut().insert(WriteSite { method, at });
         }
+        if *is_write {
+            self.tell_doubts();
+        }
         let mut exported = Vec::with_capacity(arguments.len());
         let mut held = 0;
         let outcome = arguments.iter().try_for_each(|argument| {
@@ -172,7 +175,10 @@ impl<'js> Engine<'js> {
                     Reply::Batch(batch) => self.try_import_batch(batch)?,
                 };
                 match value {
-                    Ok(value) => return Ok(value),
+                    Ok(value) => {
+                        self.show_watch(method, &reply);
+                        return Ok(value);
+                    }
                     Err(harm) => Fault::of_result(name, *is_write, &harm.explain("result")),
                 }
             }

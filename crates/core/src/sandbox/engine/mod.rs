@@ -17,6 +17,7 @@ pub use runtime::run;
 pub use to_js::DECLARED_FIELDS;
 
 use crate::error::Mistake;
+use crate::meaning::{Report, WatchSetup};
 use crate::spec::Delivery;
 use crate::{Error, ErrorKind, Limits, Remedy};
 
@@ -46,6 +47,8 @@ pub struct RunSetup {
     pub watch: bool,
     /// Whether the script has the global `standinMark`, which calls [`Link::mark`](crate::host::Link::mark).
     pub marks: bool,
+    /// For a real run, whose text tests are watched.
+    pub meaning: Option<WatchSetup>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +66,7 @@ pub struct Ending {
     /// Reads of fields that the schema lacks.
     pub strays: Vec<Stray>,
     pub write_sites: Vec<WriteSite>,
+    pub watched: Report,
 }
 
 /// Where a script on the mock called a method that writes.
@@ -126,6 +130,7 @@ impl From<ScriptError> for Ending {
             warnings: Vec::new(),
             strays: Vec::new(),
             write_sites: Vec::new(),
+            watched: Report::default(),
         }
     }
 }

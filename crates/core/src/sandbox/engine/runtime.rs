@@ -62,6 +62,7 @@ pub(super) struct Engine<'js> {
     pub raised: RefCell<Option<Value<'js>>>,
     /// On the mock: each method that wrote, with the places that called it.
     pub write_sites: RefCell<IndexSet<WriteSite>>,
+    pub watching: RefCell<globals::Watching<'js>>,
     pub modules: RefCell<FxHashMap<&'static str, Value<'js>>>,
     pub functions: RefCell<FxHashMap<usize, Function<'js>>>,
     pub host: OnceCell<Object<'js>>,
@@ -86,6 +87,7 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
         let engine = Rc::new(Engine {
             object_prototype: Object::new(ctx.clone()).ok().and_then(|empty| empty.get_prototype()),
             ctx,
+            watching: globals::Watching::new(&setup),
             setup,
             budget,
             link: RefCell::new(link),
@@ -111,6 +113,7 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             warnings: engine.warnings.take(),
             strays: engine.strays.take(),
             write_sites: engine.write_sites.take().into_iter().collect(),
+            watched: engine.watch_report(),
         });
         rejections.borrow_mut().clear();
     });

@@ -109,6 +109,12 @@ impl Walker<'_> {
                 let patterns = first.constants.iter().filter_map(Value::as_str).map(str::to_owned);
                 return Flow { patterns: patterns.collect(), ..Flow::default() };
             }
+            "means" => {
+                self.pair(&first, &given.get(1).cloned().unwrap_or_default(), |term| {
+                    Wish::Equals(term.clone())
+                });
+                return Flow::default();
+            }
             "Date" | "console" => return Flow::default(),
             _ => {
                 // One of the host's helpers, which may be a test.
@@ -202,7 +208,7 @@ impl Walker<'_> {
             match &**key {
                 "gt" | "gte" => self.pair(&field, inner, |value| Wish::Above(value.clone())),
                 "lt" | "lte" => self.pair(&field, inner, |value| Wish::Below(value.clone())),
-                "in" | "ne" => self.nested(|this| this.argument(name, inner)),
+                "in" | "ne" | "means" => self.nested(|this| this.argument(name, inner)),
                 "orderBy" => {}
                 _ => self.nested(|this| this.argument(key, inner)),
             }

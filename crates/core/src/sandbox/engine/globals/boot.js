@@ -18,6 +18,7 @@ const LAZY = {
   btoa: "encoding",
   crypto: "ambient",
   performance: "ambient",
+  means: "meaning",
 };
 
 /** @param {Host} host */
@@ -49,6 +50,9 @@ export default function (host) {
   String.prototype.localeCompare = localised("compare");
   String.prototype.toLocaleUpperCase = localised("upper");
   String.prototype.toLocaleLowerCase = localised("lower");
+  defineProperty(globals, Symbol.for("standin.watch"), {
+    value: (/** @type {string} */ vocabulary) => host.load("meaning").watch(vocabulary),
+  });
   Math.random = host.random;
   delete globals.eval;
   delete globals.Atomics;

@@ -35,3 +35,38 @@ interface Host {
   nextRowsNow(method: number, cursor: number): unknown[] | null;
   closeRows(method: number, cursor: number): void;
 }
+
+interface Reader {
+  next(): Promise<unknown[] | null>;
+  nextNow(): unknown[] | null;
+  close(): null;
+}
+
+/** What is left of a `where` for the sandbox to do. */
+interface Sieve {
+  keep(rows: unknown[]): unknown[];
+  /** Whether the query's `limit` is reached. */
+  isDone(): boolean;
+}
+
+type Relation = "equals" | "contains" | "startsWith" | "endsWith" | "pattern" | "means" | "number";
+
+/** One value of a text test. */
+interface Tally {
+  /** The index of the term that it counts as, or -1. */
+  found: number;
+  count: number;
+}
+
+/** From `meaning.rs`, for `meaning.js` and `where.js`. */
+interface Host {
+  learn(vocabulary: string): void;
+  /** The test's number, and 1 if the host decides it. Nothing if it is not watched. */
+  openTest(relation: Relation, terms: string[]): [number, number] | undefined;
+  /** Sets the tally's `found`. Says that the value was kept, or which values still would be. */
+  meet(test: number, value: string, tally: Tally): "kept" | "hits" | "none";
+  warnOfKeys(term: string): void;
+  isInGlossary(term: unknown): boolean;
+  /** Notes the values, as JSON, that a `where` asks for. */
+  select(method: number, column: string, values: string): void;
+}

@@ -6,6 +6,7 @@ mod date;
 #[cfg(feature = "intl")]
 mod intl;
 mod lines;
+mod meaning;
 mod natives;
 mod web;
 
@@ -14,6 +15,8 @@ use std::sync::OnceLock;
 
 use rquickjs::module::WriteOptions;
 use rquickjs::{Context, Error, Function, Module, Result, Runtime, Value};
+
+pub(super) use meaning::Watching;
 
 use super::runtime::Engine;
 
@@ -35,6 +38,7 @@ sources![
     "ambient",
     "clone",
     "encoding",
+    "meaning",
     "rows",
     "url",
     "boot",
@@ -43,6 +47,7 @@ sources![
     "timers",
     "values",
     "watch",
+    "where",
     "date/date",
     "date/text",
     "intl/collator",
@@ -100,6 +105,7 @@ impl<'js> Engine<'js> {
         let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
         match name {
             "rows" => natives::rows(&host)?,
+            "meaning" => meaning::natives(&host)?,
             "url" => web::url(&host)?,
             "encoding" => web::encoding(&host)?,
             _ => {}

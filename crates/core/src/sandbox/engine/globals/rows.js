@@ -58,16 +58,31 @@ export default function (host) {
   }
 
   /**
+   * One reading of a table. Each call gives some more rows, or null at their end.
    * @param {number} method
    * @param {number} cursor
+   * @param {Sieve} [sieve]
+   * @returns {Reader}
    */
-  async function collect(method, cursor) {
+  function reader(method, cursor, sieve) {
+    const close = () => (host.closeRows(method, cursor), null);
+    if (!sieve) return { next: () => host.nextRows(method, cursor), nextNow: () => host.nextRowsNow(method, cursor), close };
+    const sift = (/** @type {unknown[] | null} */ rows) => rows && sieve.keep(rows);
+    return {
+      next: async () => (sieve.isDone() ? close() : sift(await host.nextRows(method, cursor))),
+      nextNow: () => (sieve.isDone() ? close() : sift(host.nextRowsNow(method, cursor))),
+      close,
+    };
+  }
+
+  /** @param {Reader} rows */
+  async function collect(rows) {
     if (reading < AT_ONCE) reading++;
     else await new Promise((resolve) => waiting.push(resolve));
     try {
       /** @type {unknown[]} */
       const all = [];
-      for (let batch; (batch = await host.nextRows(method, cursor)); ) all.push(...batch);
+      for (let batch; (batch = await rows.next()); ) all.push(...batch);
       return all;
     } finally {
       const next = waiting.shift();
@@ -76,18 +91,15 @@ export default function (host) {
     }
   }
 
-  /**
-   * @param {number} method
-   * @param {number} cursor
-   */
-  function iterate(method, cursor) {
+  /** @param {Reader} rows */
+  function iterate(rows) {
     /** @type {unknown[] | null} */
     let batch = [];
     let index = 0;
     /** @type {Promise<void> | undefined} */
     let filling;
     const fill = async () => {
-      batch = await host.nextRows(method, cursor);
+      batch = await rows.next();
       index = 0;
       filling = undefined;
     };
@@ -102,7 +114,7 @@ export default function (host) {
       async return() {
         await filling;
         batch = null;
-        host.closeRows(method, cursor);
+        rows.close();
         return { value: undefined, done: true };
       },
       [Symbol.asyncIterator]() {
@@ -119,10 +131,13 @@ export default function (host) {
    */
   return (method, large, call, given) => {
     const asked = given.map((query) => markUndefined(snapshot(query)));
-    const open = () => call(...asked);
+    const hasWhere = typeof asked[0]?.where === "object" && asked[0].where !== null;
+    /** @type {(() => Sieve) | undefined} */
+    const sieve = hasWhere ? host.load("where")(method, large, asked[0]) : undefined;
+    const open = () => reader(method, call(...asked), sieve?.());
     const unread = [open()];
     const take = () => unread.pop() ?? open();
-    if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(method, take()) });
+    if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(take()) });
     /** @type {unknown[]} */
     const all = [];
     let loaded = false;
@@ -131,18 +146,18 @@ export default function (host) {
     /** @type {Promise<unknown[]> | undefined} */
     let promise;
     const promised = () =>
-      loaded ? Promise.resolve(all) : (promise ??= collect(method, take()).then((rows) => (loaded ? all : (kept = rows))));
+      loaded ? Promise.resolve(all) : (promise ??= collect(take()).then((rows) => (loaded ? all : (kept = rows))));
     const load = () => {
       if (loaded) return all;
       if (kept !== all) for (const row of kept) all.push(row);
-      else for (let cursor = take(), batch; (batch = host.nextRowsNow(method, cursor)); ) all.push(...batch);
+      else for (let rows = take(), batch; (batch = rows.nextNow()); ) all.push(...batch);
       loaded = true;
       return all;
     };
     /** @type {ProxyHandler<unknown[]>} */
     const handler = {
       get(_, key) {
-        if (key === Symbol.asyncIterator) return loaded ? undefined : () => iterate(method, take());
+        if (key === Symbol.asyncIterator) return loaded ? undefined : () => iterate(take());
         if (key === "then" || key === "catch" || key === "finally") {
           return (/** @type {any} */ first, /** @type {any} */ second) => Reflect.apply(promised()[key], promised(), [first, second]);
         }

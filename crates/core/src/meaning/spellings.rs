@@ -1,0 +1,96 @@
+//! Warnings about a term that did match: values that it left out, and values that it took in.
+
+use super::fold::{fold, plain};
+use super::judge::Try;
+use super::report::{Why, listed, quoted};
+use super::watch::{Met, Relation};
+
+/// Letters from which a doubled one is taken for a matter of spelling. `A` and `AA` are two ratings.
+const LONG_WORD: usize = 6;
+
+/// What turns a word into its opposite, and stands before it.
+const NEGATIONS: [&str; 5] = ["not ", "non ", "non-", "not_", "no "];
+
+/// What `CANCELED`, `Cancelled.` and `cancelled` share.
+fn outline(text: &str) -> String {
+    let mut letters: Vec<char> = fold(text).chars().collect();
+    if letters.iter().any(|it| it.is_numeric()) {
+        return letters.into_iter().collect();
+    }
+    letters.retain(|it| !matches!(it, '.' | ',' | '\''));
+    if letters.len() >= LONG_WORD {
+        letters.dedup();
+    }
+    letters.into_iter().collect()
+}
+
+fn sentence<'w>(own: Try<'_, 'w>, values: Vec<&'w Met>, what_became: &str) -> Option<String> {
+    let stored = values.iter().take(10).flat_map(|met| own.trial.stored(met));
+    let place = own.trial.column().map(|column| format!(" in {column}")).unwrap_or_default();
+    let term = quoted(&own.term.text);
+    (!values.is_empty()).then(|| {
+        format!("the script's test for {term}{place} {what_became} {}", listed(stored, false))
+    })
+}
+
+/// `is_taken` says whether some other test of the script passes a value.
+pub(super) fn left_out<'w>(own: Try<'_, 'w>, is_taken: impl Fn(&Met) -> bool) -> Option<String> {
+    let relation = own.trial.test.relation;
+    let meaning = &own.term.meaning;
+    let wanted = outline(&own.term.text);
+    let is_partial =
+        matches!(relation, Relation::Contains | Relation::StartsWith | Relation::EndsWith);
+    let term = plain(&own.term.text);
+    let is_another_spelling = |met: &&Met| {
+        met.hit.is_none()
+            && !meaning.refuses(&met.text)
+            && (meaning.why(&met.text).is_some()
+                || outline(&met.text) == wanted
+                || is_partial
+                    && own.term.letters.len() > 2
+                    && own.would_pass(&met.text)
+                    && plain(&met.text).contains(&term))
+    };
+    if relation == Relation::Number || own.term.letters.is_empty() {
+        return None;
+    }
+    let values =
+        own.trial.test.met.iter().filter(is_another_spelling).take(20).filter(|met| !is_taken(met));
+    sentence(own, values.collect(), "left out what may be the same:")
+}
+
+/// A search for `active` finds `inactive`, and one for `paid` finds `not paid`.
+pub(super) fn taken_in(own: Try<'_, '_>) -> Option<String> {
+    let is_a_search = matches!(
+        own.trial.test.relation,
+        Relation::Contains | Relation::EndsWith | Relation::Pattern
+    );
+    let term = plain(&own.term.text);
+    let is_a_word = term.len() > 2 && term.starts_with(|it: char| it.is_ascii_alphabetic());
+    if !is_a_search
+        || !own.is_asked
+        || !is_a_word
+        || !own.term.stands_alone && own.trial.test.terms.len() > 1
+    {
+        return None;
+    }
+    let is_another_word = |met: &&Met| {
+        let text = plain(own.trial.stored(met)[0].0);
+        let mut befores = text.match_indices(&term).map(|(at, _)| &text[..at]).peekable();
+        let changes_it = |before: &str| {
+            let negates = |word: &&str| {
+                before.strip_suffix(word).is_some_and(|rest| !rest.ends_with(char::is_alphabetic))
+            };
+            before.ends_with(char::is_alphabetic) || NEGATIONS.iter().any(negates)
+        };
+        befores.peek().is_some()
+            && befores.all(changes_it)
+            && !own.term.meaning.is_in_glossary(&met.text)
+    };
+    let hits = own.hits().filter(|(_, why)| *why == Why::Test).map(|(met, _)| met);
+    sentence(
+        own,
+        hits.filter(is_another_word).take(20).collect(),
+        "also passes what may be something else:",
+    )
+}

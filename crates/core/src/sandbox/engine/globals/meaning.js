@@ -1,0 +1,329 @@
+// `means`, and the functions that stand in for a script's text tests (see `script/watched/`).
+//
+// Each gives what the script's own test would, unless the glossary says more. A test asks the host
+// about a value once, and after that only counts it, since these run for every row.
+
+/** The longest list of alternatives that is watched. A longer one is a table, and no guess. */
+const MAX_LIST = 32;
+/** Texts that are remembered not to be the script's own. */
+const MAX_IGNORED = 1000;
+/** Entries of a collection that a search for a term is tried on. */
+const MAX_ENTRIES = 5000;
+/** A longer text is not kept here, since a streamed table would pile up. */
+const MAX_LENGTH = 200;
+
+/**
+ * @typedef {object} Test
+ * @property {number} id
+ * @property {unknown[]} terms
+ * @property {Map<unknown, Tally>} seen
+ * @property {number} least the lowest index of a term with which a new value still goes to the host
+ * @property {boolean} decides whether the host may pass a value that the script's code does not
+ */
+
+/** @param {Host} host */
+export default function (host) {
+  /**
+   * @param {Relation} relation
+   * @param {unknown[]} terms
+   * @returns {Test | null}
+   */
+  function open(relation, terms) {
+    const opened = host.openTest(relation, terms.map(String));
+    return opened ? { id: opened[0], decides: opened[1] === 1, terms, seen: new Map(), least: -1 } : null;
+  }
+
+  /**
+   * The tests of one relation, by their term.
+   * @param {Relation} relation
+   */
+  function tests(relation) {
+    /** @type {Map<unknown, Test | null>} */
+    const known = new Map();
+    let ignored = 0;
+    /** @param {unknown} term */
+    const add = (term) => {
+      const test = open(relation, [term]);
+      if (!test && ++ignored % MAX_IGNORED === 0) known.forEach((it, key) => it || known.delete(key));
+      known.set(term, test);
+      return test;
+    };
+    return { known, add };
+  }
+
+  /**
+   * Notes a value that is new to a test, and gives the index of the term that it counts as.
+   * @param {Test} test
+   * @param {unknown} value
+   * @param {number} found the same by the script's own code, or -1
+   */
+  function meet(test, value, found) {
+    const kind = typeof value;
+    if (found < test.least || (kind !== "string" && kind !== "number" && kind !== "boolean")) return found;
+    const text = String(value);
+    const tally = { found, count: 1 };
+    const room = host.meet(test.id, text, tally);
+    if (room === "kept" && text.length <= MAX_LENGTH) test.seen.set(value, tally);
+    if (room !== "kept" && !test.decides) test.least = room === "hits" ? 0 : Infinity;
+    return tally.found;
+  }
+
+  /**
+   * @param {Test} test
+   * @param {unknown} value
+   * @param {number} found
+   */
+  function note(test, value, found) {
+    const tally = test.seen.get(value);
+    if (tally === undefined) return meet(test, value, found);
+    tally.count++;
+    return tally.found;
+  }
+
+  /**
+   * Whether a value passes a test for one term.
+   * @param {Relation} relation
+   * @returns {(value: unknown, term: unknown, passes: boolean) => boolean}
+   */
+  function watching(relation) {
+    const { known, add } = tests(relation);
+    return (value, term, passes) => {
+      let test = known.get(term);
+      if (test === undefined) test = add(term);
+      return test === null ? passes : note(test, value, passes ? 0 : -1) >= 0;
+    };
+  }
+
+  const equalities = tests("equals");
+  /** @type {(value: unknown, term: unknown) => boolean} */
+  const equals = (value, term) => {
+    if (typeof term !== "string") return value === term;
+    let test = equalities.known.get(term);
+    if (test === undefined) test = equalities.add(term);
+    if (test === null) return value === term;
+    const tally = test.seen.get(value);
+    if (tally === undefined) return meet(test, value, value === term ? 0 : -1) === 0;
+    tally.count++;
+    return tally.found === 0;
+  };
+
+  /** @param {unknown} text */
+  function isTerm(text) {
+    if (typeof text !== "string") return false;
+    const test = equalities.known.get(text);
+    return (test === undefined ? equalities.add(text) : test) !== null;
+  }
+
+  /** @type {(left: unknown, right: unknown) => boolean} */
+  const equalsEither = (left, right) => (isTerm(right) ? equals(left, right) : equals(right, left));
+
+  /** The tests of lists, by their first term. @type {Map<unknown, { terms: unknown[], test: Test | null }[]>} */
+  const lists = new Map();
+  /** @param {unknown[]} terms */
+  function testOfList(terms) {
+    const alike = lists.get(terms[0]) ?? [];
+    candidates: for (let at = 0; at < alike.length; at++) {
+      const known = alike[at].terms;
+      if (known.length !== terms.length) continue;
+      for (let index = 1; index < known.length; index++) if (known[index] !== terms[index]) continue candidates;
+      return alike[at].test;
+    }
+    if (lists.size >= MAX_IGNORED || alike.length >= MAX_LIST) return null;
+    const test = terms.every((term) => typeof term === "string") ? open("equals", [...terms]) : null;
+    lists.set(terms[0], [...alike, { terms: [...terms], test }]);
+    return test;
+  }
+
+  /** The size of each set when it was last looked at, and its test. @type {WeakMap<object, [number, Test | null]>} */
+  const sets = new WeakMap();
+  /** @param {Set<unknown> | Map<unknown, unknown>} set */
+  function testOfSet(set) {
+    let known = sets.get(set);
+    if (known?.[0] !== set.size) sets.set(set, (known = [set.size, set.size <= MAX_LIST ? testOfList([...set.keys()]) : null]));
+    return known[1];
+  }
+
+  /** The last search of each large collection, which is not repeated. @type {WeakMap<object, Map<string, unknown[]>>} */
+  const searched = new WeakMap();
+  /**
+   * The entries of a collection of data that count as a term.
+   * @param {any} collection
+   * @param {string} term
+   */
+  function entriesThatAre(collection, term) {
+    const isList = Array.isArray(collection);
+    const isLarge = (isList ? collection.length : collection.size) > MAX_LIST;
+    const earlier = isLarge ? searched.get(collection)?.get(term) : undefined;
+    if (earlier) return earlier.filter((entry) => (isList ? collection.includes(entry) : collection.has(entry)));
+    const found = [];
+    let left = MAX_ENTRIES;
+    for (const entry of isList ? collection : collection.keys()) {
+      if (equals(entry, term)) found.push(entry);
+      if (--left === 0) break;
+    }
+    if (left === 0 && (isList ? collection.includes(term) : collection.has(term))) equals(term, term);
+    if (isLarge) searched.set(collection, (searched.get(collection) ?? new Map()).set(term, found));
+    return found;
+  }
+
+  /**
+   * What to look up in a collection in place of `sought`. It differs only where the glossary says so.
+   * @param {any} collection
+   * @param {unknown} sought
+   * @param {boolean} holdsTerms
+   * @param {boolean} isOwn whether `sought` can be a term
+   * @param {boolean} isThere whether the collection has `sought` itself
+   */
+  function entryFor(collection, sought, holdsTerms, isOwn, isThere) {
+    const isList = Array.isArray(collection);
+    if (holdsTerms) {
+      const test = isList ? (collection.length <= MAX_LIST ? testOfList(collection) : null) : testOfSet(collection);
+      if (test !== null) {
+        const tally = test.seen.get(sought);
+        if (tally !== undefined) tally.count++;
+        const found = tally === undefined ? meet(test, sought, test.terms.indexOf(sought)) : tally.found;
+        return isThere || found < 0 ? sought : test.terms[found];
+      }
+    }
+    if (!isOwn || !isTerm(sought)) return sought;
+    const found = entriesThatAre(collection, /** @type {string} */ (sought));
+    return isThere || found.length === 0 ? sought : found[0];
+  }
+
+  const contains = watching("contains");
+  const number = watching("number");
+  const patterns = tests("pattern");
+  /**
+   * Whether the glossary passes a value that a regular expression did not.
+   * @param {RegExp} pattern
+   * @param {unknown} value
+   * @param {boolean} passes
+   */
+  function isMeant(pattern, value, passes) {
+    const { source } = pattern;
+    let test = patterns.known.get(source);
+    if (test === undefined) test = patterns.add(source);
+    if (test === null) return false;
+    return note(test, value, passes ? 0 : -1) >= 0 && test.decides && !passes;
+  }
+
+  /** @type {(value: unknown) => boolean} */
+  const isPlainSet = (value) => value instanceof Set || value instanceof Map;
+  /** @type {(text: unknown) => RegExpExecArray} */
+  const wholeMatch = (text) => /** @type {RegExpExecArray} */ (/^.*$/s.exec(String(text)));
+
+  /**
+   * `holdsTerms` and `isOwn` say whether the receiver and the argument can be the script's own texts.
+   * @typedef {(receiver: any, argument: any, holdsTerms: boolean, isOwn: boolean, isOptional: boolean) => any} Method
+   */
+
+  /** @type {(name: "startsWith" | "endsWith") => Method} */
+  const edge = (name) => {
+    const watched = watching(name);
+    return (text, term, _, isOwn, isOptional) => {
+      if (isOptional && text == null) return undefined;
+      const passes = text[name](term);
+      return isOwn && typeof text === "string" && typeof term === "string" ? watched(text, term, passes) : passes;
+    };
+  };
+
+  /** @type {Record<string, Method>} */
+  const methods = {
+    startsWith: edge("startsWith"),
+    endsWith: edge("endsWith"),
+    includes(whole, part, holdsTerms, isOwn, isOptional) {
+      if (isOptional && whole == null) return undefined;
+      const passes = whole.includes(part);
+      if (typeof whole === "string") return isOwn && typeof part === "string" ? contains(whole, part, passes) : passes;
+      if (!Array.isArray(whole)) return passes;
+      const entry = entryFor(whole, part, holdsTerms, isOwn, passes);
+      return passes || (entry !== part && whole.includes(entry));
+    },
+    indexOf(whole, part, holdsTerms, isOwn, isOptional) {
+      if (isOptional && whole == null) return undefined;
+      const at = whole.indexOf(part);
+      if (typeof whole === "string") return isOwn && typeof part === "string" && contains(whole, part, at >= 0) ? Math.max(at, 0) : at;
+      if (!Array.isArray(whole)) return at;
+      const entry = entryFor(whole, part, holdsTerms, isOwn, at >= 0);
+      return entry === part ? at : whole.indexOf(entry);
+    },
+    has(set, sought, holdsTerms, isOwn, isOptional) {
+      if (isOptional && set == null) return undefined;
+      const passes = set.has(sought);
+      if (!isPlainSet(set)) return passes;
+      const entry = entryFor(set, sought, holdsTerms && set instanceof Set, isOwn, passes);
+      return passes || (entry !== sought && set.has(entry));
+    },
+    get(map, key, _, isOwn, isOptional) {
+      if (isOptional && map == null) return undefined;
+      if (!isOwn || !(map instanceof Map) || !isTerm(key)) return map.get(key);
+      const found = entriesThatAre(map, key);
+      if (found.length > 1) host.warnOfKeys(key);
+      return map.get(map.has(key) || found.length === 0 ? key : found[0]);
+    },
+    test(pattern, value, holdsTerms, _, isOptional) {
+      if (isOptional && pattern == null) return undefined;
+      const passes = pattern.test(value);
+      return (holdsTerms && pattern instanceof RegExp && isMeant(pattern, value, passes)) || passes;
+    },
+    exec(pattern, value, holdsTerms, _, isOptional) {
+      if (isOptional && pattern == null) return undefined;
+      const found = pattern.exec(value);
+      const isWatched = holdsTerms && pattern instanceof RegExp && !pattern.global;
+      return isWatched && isMeant(pattern, value, found !== null) ? wholeMatch(value) : found;
+    },
+    match(text, pattern, _, isOwn, isOptional) {
+      if (isOptional && text == null) return undefined;
+      const found = text.match(pattern);
+      const isWatched = isOwn && typeof text === "string" && pattern instanceof RegExp;
+      return isWatched && isMeant(pattern, text, found !== null) ? wholeMatch(text) : found;
+    },
+    search(text, pattern, _, isOwn, isOptional) {
+      if (isOptional && text == null) return undefined;
+      const at = text.search(pattern);
+      return isOwn && typeof text === "string" && pattern instanceof RegExp && isMeant(pattern, text, at >= 0) ? 0 : at;
+    },
+  };
+
+  const watch = {
+    ...methods,
+    equals,
+    equalsEither,
+    /** @type {(left: unknown, right: unknown) => boolean} */
+    equalsLoosely: (left, right) => (typeof left === "string" && typeof right === "string" ? equalsEither(left, right) : left == right),
+    /** @type {(value: unknown, term: number) => boolean} */
+    equalsNumber: (value, term) => number(value, term, value === term),
+    /** For a `switch`. @type {(value: unknown, cases: string[]) => unknown} */
+    choose: (value, cases) => entryFor(cases, value, true, false, cases.includes(/** @type {string} */ (value))),
+  };
+
+  const meanings = tests("means");
+  /** @type {(value: unknown, term: unknown) => boolean} */
+  function means(value, term) {
+    let test = meanings.known.get(term);
+    if (test === undefined) {
+      if (typeof term !== "string" && typeof term !== "number" && typeof term !== "boolean") {
+        throw new TypeError(`means(value, term) needs a text as its term, and got ${Array.isArray(term) ? "a list" : term === null ? "null" : typeof term}`);
+      }
+      test = meanings.add(term);
+    }
+    if (test === null) throw new RangeError("`means` has been given over 10,000 terms; to join two tables, use a Map");
+    const tally = test.seen.get(value);
+    if (tally === undefined) return Array.isArray(value) ? value.filter((item) => means(item, term)).length > 0 : meet(test, value, -1) === 0;
+    tally.count++;
+    return tally.found === 0;
+  }
+
+  /** @type {Set<string>} */
+  const learnt = new Set();
+  return {
+    means,
+    equals,
+    /** @param {string} vocabulary as JSON */
+    watch(vocabulary) {
+      if (!learnt.has(vocabulary)) host.learn(vocabulary);
+      learnt.add(vocabulary);
+      return watch;
+    },
+  };
+}

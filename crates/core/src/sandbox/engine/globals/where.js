@@ -1,0 +1,69 @@
+// The part of a table's `where` that no source can answer: `means`, and terms that the glossary gives values for.
+
+/** The most rows that a large table sorts. */
+const MAX_SORTED = 1_000_000;
+
+/** @param {Host} host */
+export default function (host) {
+  const { means, equals } = host.load("meaning");
+
+  /** A long list is made of data, and is no guess. @type {(values: unknown[]) => string} */
+  const listed = (values) => JSON.stringify(values.length > 32 ? [] : values.filter((it) => typeof it === "string" || typeof it === "number"));
+
+  /**
+   * Takes those tests out of a query, which then asks its source for more rows than are wanted.
+   * Gives what makes a filter for one reading of those rows, or nothing if the source does all.
+   * @param {number} method
+   * @param {boolean} large
+   * @param {any} query
+   * @returns {(() => Sieve) | undefined}
+   */
+  return (method, large, query) => {
+    /** @type {((row: any) => boolean)[]} */
+    const tests = [];
+    for (const [column, given] of Object.entries(query.where)) {
+      const wanted = typeof given === "object" && given !== null ? given : { in: [given] };
+      const before = tests.length;
+      const { means: term, in: choices, ne: unwanted } = wanted;
+      if (typeof term === "string") {
+        tests.push((row) => means(row[column], term));
+        delete wanted.means;
+      }
+      if (Array.isArray(choices) && choices.length <= 32 && choices.some((choice) => host.isInGlossary(choice))) {
+        tests.push((row) => choices.filter((choice) => equals(row[column], choice)).length > 0);
+        delete wanted.in;
+      } else if (Array.isArray(choices)) host.select(method, column, listed(choices));
+      if (host.isInGlossary(unwanted)) {
+        tests.push((row) => !equals(row[column], unwanted));
+        delete wanted.ne;
+      } else if (unwanted !== undefined) host.select(method, column, listed([unwanted]));
+      if (tests.length === before) continue;
+      // A test stays, so that the source still refuses a column that it does not have.
+      if (Object.keys(wanted).length > 0) query.where[column] = wanted;
+      else if (typeof term === "string") query.where[column] = { ne: null };
+      else delete query.where[column];
+    }
+    if (tests.length === 0) return undefined;
+    const hasLimit = Number.isInteger(query.limit) && query.limit >= 0;
+    const limit = hasLimit ? query.limit : Infinity;
+    const isSorted = large && hasLimit && query.orderBy !== undefined;
+    if (isSorted) query.limit = MAX_SORTED;
+    else if (hasLimit) delete query.limit;
+    return () => {
+      let left = limit;
+      let read = 0;
+      return {
+        isDone: () => left === 0,
+        keep(rows) {
+          const kept = rows.filter((row) => tests.every((test) => test(row))).slice(0, left);
+          left -= kept.length;
+          read += rows.length;
+          if (isSorted && left > 0 && read >= MAX_SORTED) {
+            throw new RangeError("`means` with `orderBy` looks at the first 1,000,000 rows, and too few of them match; read the rows with `for await`, and keep the best");
+          }
+          return kept;
+        },
+      };
+    };
+  };
+}
