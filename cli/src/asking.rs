@@ -6,21 +6,23 @@ use standin::{Assistant, Error, ErrorKind, Result};
 
 use crate::args::{Ask, Assisting, Authoring, Running};
 use crate::authoring;
+use crate::hiding::Hider;
 use crate::output::{Output, confirm, is_interactive};
 use crate::progress::Progress;
 use crate::sources::Api;
 
 pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
-    let api = ask.sources.open(&ask.sandbox).await?;
+    let mut api = ask.sources.open(&ask.sandbox).await?;
     if ask.signature.is_empty() {
         api.expect_something()?;
     }
-    let brief = ask.signature.brief(ask.request.into(), None)?;
+    let brief = ask.signature.brief(ask.request.as_str().into(), None)?;
     if let Some(file) = &ask.output {
         crate::overwrite::expect_place_for_script(file, &api)?;
     }
-    let (assistant, progress) =
-        assistant(&api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
+    let (assistant, hider, progress) =
+        assistant(&mut api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
+    hider.offer(&ask.request, &progress).await;
     let assistant = assistant
         .on_script(move |script| ask.output.as_ref().map_or(Ok(()), |file| script.save(file)));
     let answer = match &ask.signature.input {
@@ -32,12 +34,12 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
 }
 
 pub async fn assistant(
-    api: &Api,
+    api: &mut Api,
     flags: &Authoring,
     assisting: &Assisting,
     running: &Running,
     output: &Output,
-) -> Result<(Assistant, Progress)> {
+) -> Result<(Assistant, Hider, Progress)> {
     let review = assisting.review;
     if review && !is_interactive() {
         return Err(Error::new(
@@ -48,7 +50,12 @@ pub async fn assistant(
     if !crate::running::has_workers() {
         api.live()?;
     }
-    let (author, progress) = authoring::start(api, flags, output)?;
+    if assisting.share_results {
+        api.shared.push("the real results".into());
+    } else if assisting.repair.is_some() {
+        api.shared.push("the kind and place of a real run's error".into());
+    }
+    let (author, hider, progress) = authoring::start(api, flags, output)?;
     let output = output.clone();
     let line = progress.share();
     let assistant = Assistant::new(author, crate::running::runner(api, running, &progress).await?)
@@ -64,7 +71,7 @@ pub async fn assistant(
                 Err(Error::new(ErrorKind::Denied, "the script was not run"))
             }
         });
-    Ok((assisting.apply(assistant), progress))
+    Ok((assisting.apply(assistant), hider, progress))
 }
 
 impl Assisting {

@@ -9,6 +9,7 @@ use standin::{Author, Brief, Prompts, Result, Script, Toolbox};
 
 use crate::args::{Authoring, Write};
 use crate::disclosure::{Disclosed, Record, unwritable};
+use crate::hiding::Hider;
 use crate::output::{Output, is_interactive, note, printable, read_line};
 use crate::overwrite;
 use crate::progress::Progress;
@@ -30,7 +31,8 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
     if let Some(file) = &file {
         overwrite::expect_place_for_script(file, &api)?;
     }
-    let (author, progress) = start(&api, &write.authoring, output)?;
+    let (author, hider, progress) = start(&api, &write.authoring, output)?;
+    hider.offer(&request, &progress).await;
     let script = author.write(brief).await?;
     drop(progress);
     output.wrote(&script);
@@ -43,17 +45,18 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
     })
 }
 
-pub fn start(api: &Api, flags: &Authoring, output: &Output) -> Result<(Author, Progress)> {
+pub fn start(api: &Api, flags: &Authoring, output: &Output) -> Result<(Author, Hider, Progress)> {
     let name = model_name(flags);
     let progress = Progress::start("starting");
     let author =
         author(open_model(name, flags, &progress)?, api, flags, record(flags)?, &progress)?;
-    let mut author = author.on_event(output.of_author());
+    let hider = Hider::new(api, &author, &flags.hide);
+    let mut author = hider.apply(author).on_event(output.of_author());
     if is_interactive() {
         let line = progress.share();
         author = author.on_question(move |question| line.aside(|| put_to_user(question)));
     }
-    Ok((author, progress))
+    Ok((author, hider, progress))
 }
 
 fn put_to_user(question: &str) -> Option<String> {
@@ -82,6 +85,10 @@ pub fn author(
     let mut author =
         Author::new(Disclosed::new(model, api, record, progress), toolbox(api, flags)?)
             .max_turns(flags.max_turns.into());
+    author = flags.hide.iter().chain(&api.hidden).fold(author, |author, text| author.hide(text));
+    if flags.send_identifiers {
+        author = author.send_identifiers();
+    }
     if let Some(drafts) = flags.agreement {
         author = author.agreement(drafts);
     }

@@ -47,7 +47,8 @@ pub async fn worker(flags: Worker) -> Result<ExitCode> {
             .clone()
             .isolation(Isolation::Process(Workers::this_program()?.at_most(flags.runs))),
     };
-    let runner = configured(Runner::new(api.live()?).sandbox(sandbox), &flags.running);
+    let runner =
+        configured(Runner::new(api.live()?).sandbox(sandbox), &flags.running, &api.folder)?;
     let stop = crate::serve::stop_signal();
     note("waiting for runs");
     cluster.work(runner, flags.runs, stop).await.map(|()| ExitCode::SUCCESS)
@@ -64,7 +65,7 @@ fn function(name: &str) -> Result<Script> {
 
 /// The workers check the script, so no shape is needed here.
 fn sender(cluster: &Cluster, running: &Running, sandbox: &SandboxFlags) -> Result<Runner> {
-    Ok(configured(cluster.runner(Spec::default()).sandbox(sandbox.sandbox()?), running))
+    configured(cluster.runner(Spec::default()).sandbox(sandbox.sandbox()?), running, Path::new(""))
 }
 
 /// All are read before any is queued.

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use crate::args::Arguments;
 
 /// They say how this command runs, and not what it runs against.
-const NOT_REPEATED: [&str; 4] = ["dry_run", "yes", "revision", "json"];
+const NOT_REPEATED: [&str; 6] = ["dry_run", "yes", "revision", "json", "means", "glossary"];
 
 /// Stands for a secret in a printed command.
 pub const HIDDEN: &str = "***";

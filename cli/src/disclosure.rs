@@ -10,9 +10,9 @@ use console::style;
 use standin::model::{AnyModel, Message, Model, Protocol, Reply, Request};
 use standin::{Error, ErrorKind, Result};
 
-use crate::output::{confirm, is_interactive, note, printable};
+use crate::output::{ask, is_interactive, note, printable};
 use crate::progress::Progress;
-use crate::sources::Api;
+use crate::sources::{Api, Table};
 
 /// The file that requests are written to.
 pub type Record = Option<Arc<(PathBuf, File)>>;
@@ -22,6 +22,8 @@ pub struct Disclosed {
     model: AnyModel,
     /// The file whose presence says that the user has agreed to this shape, while they have not.
     consent: Mutex<Option<PathBuf>>,
+    /// What is sent, in a sentence.
+    summary: String,
     record: Record,
     progress: Progress,
 }
@@ -30,11 +32,51 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Error {
     Error::new(ErrorKind::Config, format!("cannot write {}: {error}", path.display()))
 }
 
+/// `a, b and c`
+fn listed(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn summary(api: &Api, model: &AnyModel) -> String {
+    let spec = api.seen();
+    let tables: Vec<Table> = spec.methods().filter_map(|method| Table::of(method, &spec)).collect();
+    let columns: usize = tables.iter().map(|table| table.columns.len()).sum();
+    let plural = |count: usize| if count == 1 { "" } else { "s" };
+    let mut sent = vec!["Your question".to_owned()];
+    sent.extend((columns > 0).then(|| format!("{columns} column name{}", plural(columns))));
+    let others = spec.methods().len() - tables.len();
+    sent.extend((others > 0).then(|| format!("the types of {others} method{}", plural(others))));
+    sent.extend(api.extras.iter().map(|extra| format!("your {extra}")));
+    let verb = if sent.len() == 1 { "goes" } else { "go" };
+    let host = model.host().unwrap_or_else(|| model.name());
+    let values = match api.shared.as_slice() {
+        [] => "no values".into(),
+        shared => format!("so do {}", listed(shared)),
+    };
+    format!("{} {verb} to {host}; {values}.", listed(&sent))
+}
+
+fn show_whole(request: &Request) {
+    for message in &request.messages {
+        let text = match message {
+            Message::System(text) | Message::User(text) => text,
+            Message::Assistant(reply) => &reply.text,
+            _ => continue,
+        };
+        note(&format!("{}\n", style(printable(text)).for_stderr().dim()));
+    }
+    note("After that, the model is sent what its own scripts give on made-up data.");
+}
+
 impl Disclosed {
     pub fn new(model: AnyModel, api: &Api, record: Record, progress: &Progress) -> Self {
         // Should the hash change between releases, the user is only asked once more.
         let mut shape = DefaultHasher::new();
-        (api.seen().typescript(), &api.guides, &api.skills).hash(&mut shape);
+        let summary = summary(api, &model);
+        (api.seen().typescript(), &api.guides, &api.skills, &summary).hash(&mut shape);
         let consent =
             crate::environment::home().join("shapes").join(format!("{:016x}", shape.finish()));
         let consent = (model.is_remote()
@@ -42,21 +84,21 @@ impl Disclosed {
             && !progress.is_unattended()
             && !consent.exists())
         .then_some(consent);
-        Self { model, consent: Mutex::new(consent), record, progress: progress.share() }
+        Self { model, consent: Mutex::new(consent), summary, record, progress: progress.share() }
     }
 
     fn ask_once(&self, request: &Request) -> Result<()> {
         let mut consent = self.consent.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(mark) = consent.as_ref() else { return Ok(()) };
         let agreed = self.progress.aside(|| {
-            let name = printable(&self.name());
-note(&format!("This shape is new. The model {name} will be sent this, and then its own scripts' results on made-up data:\n"));
-            for message in &request.messages {
-                if let Message::System(text) | Message::User(text) = message {
-                    note(&format!("{}\n", style(printable(text)).for_stderr().dim()));
+            note(&printable(&self.summary));
+            loop {
+                match ask("Send it? s shows the full text. [Y/n]").as_deref() {
+                    Some("" | "y" | "yes") => break true,
+                    Some("s" | "show") => show_whole(request),
+                    _ => break false,
                 }
             }
-            confirm("Send it?", true)
         });
         if !agreed {
             return Err(Error::new(
@@ -104,5 +146,9 @@ impl Model for Disclosed {
 
     fn is_remote(&self) -> bool {
         self.model.is_remote()
+    }
+
+    fn host(&self) -> Option<String> {
+        self.model.host()
     }
 }

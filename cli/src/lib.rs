@@ -7,9 +7,12 @@ mod chat;
 #[cfg_attr(not(feature = "temporal"), path = "no_cluster.rs")]
 mod cluster;
 mod command_line;
+mod describe;
 mod disclosure;
 mod environment;
 mod eval;
+mod glossary;
+mod hiding;
 mod interrupt;
 mod output;
 mod overwrite;
@@ -75,7 +78,7 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let output = Output::new(arguments.json, arguments.format);
+    let output = Output::new(arguments.json, arguments.format).explaining(arguments.explain);
     environment::load_dot_env();
     let mut builder = match arguments.command {
         Command::Serve(_) | Command::Mcp(_) | Command::Worker(_) | Command::Batch(_) => {
@@ -130,6 +133,7 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
             Ok(output
                 .document("types", &shape(search.sources).await?.excerpt(&search.query).into()))
         }
+        Command::Describe(flags) => describe::describe(flags, output).await,
         Command::Learn(learn) => sources::learn(learn, output).await,
         Command::Runs(flags) => runs::runs(&flags, output),
         Command::Approve(flags) => runs::approve(flags, output).await,

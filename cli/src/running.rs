@@ -1,5 +1,7 @@
 //! The runner that the flags describe, and the person who approves its writes.
 
+use std::path::Path;
+
 use standin::{ApiCall, Decision, Journal, Result, Runner};
 
 use crate::args::Running;
@@ -40,10 +42,12 @@ pub async fn unattended(api: &Api, running: &Running) -> Result<Runner> {
     } else {
         Runner::new(api.live()?).journal(journal()?)
     };
-    Ok(configured(runner.sandbox(api.sandbox.clone()), running))
+    configured(runner.sandbox(api.sandbox.clone()), running, &api.folder)
 }
 
-pub fn configured(mut runner: Runner, running: &Running) -> Runner {
+/// `folder` is that of the settings.
+pub fn configured(runner: Runner, running: &Running, folder: &Path) -> Result<Runner> {
+    let mut runner = runner.glossary(crate::glossary::load(running, folder)?);
     if running.cache_reads {
         runner = runner.cache_reads();
     }
@@ -52,10 +56,9 @@ pub fn configured(mut runner: Runner, running: &Running) -> Runner {
     }
     let by = format!("{} (--yes)", user());
     if running.yes {
-        runner.allow_writes().on_approval(&by, async |_| Decision::ApproveMethods)
-    } else {
-        runner
+        runner = runner.allow_writes().on_approval(&by, async |_| Decision::ApproveMethods);
     }
+    Ok(runner)
 }
 
 pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result<Runner> {
@@ -63,10 +66,17 @@ pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result
         .await?
         .on_event(progress.of_runner())
         .on_event(crate::interrupt::watch);
-    let progress = progress.share();
-    if running.yes || !is_interactive() {
+    if !is_interactive() {
         return Ok(runner);
     }
+    let (line, file) = (progress.share(), crate::glossary::path(running, &api.folder));
+    let runner = runner.on_unmatched(move |term| {
+        std::future::ready(line.aside(|| crate::glossary::ask(&term, &file)))
+    });
+    if running.yes {
+        return Ok(runner);
+    }
+    let progress = progress.share();
     Ok(runner
         .on_approval(&user(), move |calls| std::future::ready(progress.aside(|| decide(&calls)))))
 }

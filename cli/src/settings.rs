@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use standin::source::{DateOrder, Decimal, Reading};
 use standin::{Error, ErrorKind, Result, Rule};
+use toml_edit::DocumentMut;
 
-const USUAL: &str = "standin.toml";
+pub const USUAL: &str = "standin.toml";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +27,55 @@ pub struct Settings {
     pub mock: Vec<PathBuf>,
     #[serde(alias = "api-name")]
     pub api_name: Option<String>,
+    /// Texts that are kept from the model.
+    #[serde(deserialize_with = "one_or_more")]
+    pub hide: Vec<String>,
+    descriptions: BTreeMap<String, Description>,
+}
+
+/// `crm.Status = "…"` is a table to TOML, and `"crm.Status" = "…"` is not.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a description in quotes")]
+enum Description {
+    Words(String),
+    OfParts(BTreeMap<String, Description>),
+}
+
+fn flattened(descriptions: &BTreeMap<String, Description>) -> Vec<(String, String)> {
+    let mut all = Vec::new();
+    for (name, description) in descriptions {
+        match description {
+            Description::Words(words) => all.push((name.clone(), words.clone())),
+            Description::OfParts(parts) => all.extend(
+                flattened(parts).into_iter().map(|(part, words)| (format!("{name}.{part}"), words)),
+            ),
+        }
+    }
+    all
+}
+
+/// The parser's own display would quote the line, which may hold a password.
+fn wrong_toml(path: &Path, text: &str, span: Option<std::ops::Range<usize>>, why: &str) -> Error {
+    let before = text.get(..span.map_or(0, |span| span.start)).unwrap_or_default();
+    let line = before.matches('\n').count() + 1;
+    Error::new(ErrorKind::Config, format!("{}: line {line}: {why}", path.display()))
+}
+
+pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = standin::text::read(path)?;
+    toml::from_str(&text).map_err(|error| wrong_toml(path, &text, error.span(), error.message()))
+}
+
+/// Changes a file, or makes it, and keeps its comments and layout. `change` gives None if a key is of another type.
+pub fn edit_toml(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<()> {
+    let text = if path.exists() { standin::text::read(path)? } else { String::new() };
+    let mut file: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+        wrong_toml(path, &text, error.span(), error.message())
+    })?;
+    let misfit =
+        || crate::config(format!("cannot add to {}: a section of it is no table", path.display()));
+    change(&mut file).ok_or_else(misfit)?;
+    standin::text::write(path, &file.to_string())
 }
 
 /// A `[[source]]`, or all the source flags together.
@@ -144,6 +194,11 @@ impl Source {
 }
 
 impl Settings {
+    /// Each `METHOD` or `METHOD.COLUMN`, with the words on it.
+    pub fn descriptions(&self) -> Vec<(String, String)> {
+        flattened(&self.descriptions)
+    }
+
     /// The given file, or else `standin.toml` if the current folder has one.
     pub fn load(given: Option<&Path>) -> Result<Self> {
         let Some(path) = given.or(Some(Path::new(USUAL)).filter(|usual| usual.exists())) else {
@@ -151,12 +206,7 @@ impl Settings {
         };
         let wrong =
             |why: String| Error::new(ErrorKind::Config, format!("{}: {why}", path.display()));
-        let text = standin::text::read(path)?;
-        // The parser's own display would quote the line, which may hold a password.
-        let mut settings: Self = toml::from_str(&text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            wrong(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
-        })?;
+        let mut settings: Self = read_toml(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let Self { sources, functions, context, helpers, skills, mock, .. } = &mut settings;
         let placed = |text: &str| -> Result<PathBuf> {

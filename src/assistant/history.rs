@@ -18,7 +18,7 @@ pub struct History {
     pub(super) turns: Vec<Turn>,
 }
 
-/// One request, and what the model made of it. All of it is sent to the model in later turns.
+/// One request, and what the model made of it. Later turns send it to the model, but for [hidden](crate::Author::hide) text.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Turn {
@@ -36,6 +36,9 @@ pub struct Turn {
     /// Whether its script was written after the model had seen a real error's message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) informed: bool,
+    /// Texts of the request that stay hidden from the model in later turns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) hidden: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,6 +62,7 @@ impl Turn {
             words: None,
             result: None,
             informed: false,
+            hidden: Vec::new(),
         }
     }
 
@@ -70,6 +74,7 @@ impl Turn {
             words: Some(words.into()).filter(|_| !words.is_empty()),
             result: None,
             informed: false,
+            hidden: Vec::new(),
         }
     }
 }
@@ -106,7 +111,7 @@ impl History {
     pub(super) fn shown(&self, shares: bool) -> Vec<Earlier> {
         let mut has_seen = false;
         let shown = |turn: &Turn| {
-            let Turn { request, script, words, result, informed } = turn.clone();
+            let Turn { request, script, words, result, informed, hidden } = turn.clone();
             has_seen |= informed;
             let is_clean = shares || !has_seen;
             has_seen |= result.is_some();
@@ -115,6 +120,7 @@ impl History {
                 script: script.filter(|_| is_clean),
                 words: words.filter(|_| is_clean),
                 result: result.filter(|_| shares),
+                hidden,
             }
         };
         self.turns.iter().map(shown).collect()

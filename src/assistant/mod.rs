@@ -133,21 +133,23 @@ impl Assistant {
         loop {
             let (written, spent) = self.author.work(brief.clone()).await;
             usage += spent;
-            let script =
-                match written.map_err(|error| if self.shares { error.private() } else { error })? {
-                    Written::Script(script) => *script,
-                    Written::Words { words, warnings } => {
-                        *warnings_on_words = warnings;
-                        let informed = brief.failure.is_some_and(|it| it.message.is_some());
-                        history.push(Turn { informed, ..Turn::words(&brief.request, &words) });
-                        return Ok(Response::Words(words));
-                    }
-                };
+            let script = match written
+                .map_err(|error| if self.shares { error.private() } else { error })?
+            {
+                Written::Script(script) => *script,
+                Written::Words { words, warnings, hidden } => {
+                    *warnings_on_words = warnings;
+                    let informed = brief.failure.is_some_and(|it| it.message.is_some());
+                    history.push(Turn { informed, hidden, ..Turn::words(&brief.request, &words) });
+                    return Ok(Response::Words(words));
+                }
+            };
             self.reviews.iter().try_for_each(|review| review(&script))?;
             // Before the run, which may be cancelled after it has written.
             history.turns.truncate(before);
             let informed = brief.failure.as_ref().is_some_and(|it| it.message.is_some());
-            history.push(Turn { informed, ..Turn::script(&brief.request, script.code()) });
+            let hidden = script.hidden.clone();
+            history.push(Turn { informed, hidden, ..Turn::script(&brief.request, script.code()) });
             let run = match input {
                 Some(input) => self.runner.run_with(&script, input).await,
                 None => self.runner.run(&script).await,

@@ -76,6 +76,11 @@ impl Session {
         &self.warnings
     }
 
+    /// Has another author take the later turns.
+    pub fn set_author(&mut self, author: crate::Author) {
+        self.assistant.author = author;
+    }
+
     /// The turns so far.
     pub fn history(&self) -> &History {
         &self.history

@@ -206,6 +206,8 @@ impl RequestContext {
 
 fn success(run: &Run) -> Value {
     let mut fields = json!({ "status": "ok", "value": run.value().expose(), "logs": run.logs().expose(), "warnings": run.warnings().expose() });
+    fields["unmatched"] = json!(run.unmatched().expose());
+    fields["evidence"] = json!(run.evidence().expose());
     if let Some(calls) = run.planned() {
         fields["status"] = "planned".into();
         fields["writes"] = json!(calls.expose());
@@ -215,6 +217,7 @@ fn success(run: &Run) -> Value {
 
 pub(super) fn failure(error: &Error) -> Value {
     let mut fields = json!({ "status": "failed", "value": null, "logs": error.logs().expose(), "warnings": error.warnings().expose() });
+    fields["unmatched"] = json!(error.unmatched().expose());
     if error.kind() == ErrorKind::Paused {
         fields["status"] = "paused".into();
         fields["writes"] = json!(error.waiting().expose());

@@ -140,6 +140,8 @@ pub(super) fn document() -> Value {
         "script": text, "text": text, "run": text, "revision": { "type": "integer" }, "bytes_read": { "type": "integer" },
         "writes": calls, "made": calls, "calls": calls,
         "unreached": { "type": "array", "items": { "properties": { "method": text, "line": { "type": "integer" } } } },
+        "unmatched": { "type": "array", "items": { "properties": { "term": text, "values": texts } } },
+        "evidence": { "properties": { "reads": { "type": "array" }, "terms": { "type": "array" } } },
         "draft": { "properties": { "code": text, "problem": text } },
         "error": { "properties": { "kind": text, "message": text, "reason": text, "problem": text, "remedy": { "type": "object" }, "line": { "type": "integer" }, "column": { "type": "integer" } } },
     } });

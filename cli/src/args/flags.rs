@@ -238,6 +238,19 @@ pub struct Resolve {
 }
 
 #[derive(Args)]
+pub struct Describe {
+    /// Only this table or column
+    #[arg(value_name = "METHOD[.COLUMN]")]
+    pub subject: Option<String>,
+    /// What it holds, in your words. They are kept in standin.toml, and the model sees them; '' removes them
+    pub words: Option<String>,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
 pub struct Search {
     /// Some words, or a name
     pub query: String,
@@ -296,4 +309,10 @@ pub struct Running {
     /// Answer identical reads once in each run
     #[arg(long, hide_short_help = true)]
     pub cache_reads: bool,
+    /// A stored value that a word stands for; TERM= says that it may match nothing. No model sees it (repeats)
+    #[arg(long, value_name = "TERM=VALUE", value_parser = values::meaning)]
+    pub means: Vec<(String, String)>,
+    /// Where the meanings of words are kept [default: standin.glossary.toml]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    pub glossary: Option<PathBuf>,
 }

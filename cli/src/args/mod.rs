@@ -34,6 +34,9 @@ pub struct Arguments {
     /// How a script's value is printed
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
+    /// Also show what an answer rests on: the rows that were read, and how each word was matched
+    #[arg(long, global = true)]
+    pub explain: bool,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +58,11 @@ pub enum Command {
     /// Run a script on the real data
     #[command(after_help = "Examples:\n  standin run totals.ts --data orders.csv --format csv")]
     Run(Run),
+    /// Show what is in each table, with no model; or say what a column holds
+    #[command(
+        after_help = "Examples:\n  standin describe --data orders.csv\n  standin describe orders.total \"In euros, after tax\" --data orders.csv"
+    )]
+    Describe(Describe),
     /// List the recorded runs, or show one with its calls
     #[command(after_help = "Examples:\n  standin runs\n  standin runs ID")]
     Runs(Runs),
@@ -136,6 +144,7 @@ impl Command {
             | Self::Undo(_)
             | Self::Serve(_)
             | Self::Mcp(_) => !crate::running::has_workers(),
+            Self::Describe(describe) => describe.words.is_none(),
             other => matches!(other, Self::Learn(_) | Self::Eval(_) | Self::Worker(_)),
         }
     }

@@ -38,3 +38,9 @@ pub fn openai_api(text: &str) -> Result<OpenAiApi, String> {
         _ => Err("write `chat` or `responses`".into()),
     }
 }
+
+pub fn meaning(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(term, _)| !term.trim().is_empty());
+    let (term, value) = parts.ok_or("write TERM=VALUE, such as active=A")?;
+    Ok((term.trim().into(), value.trim().into()))
+}

@@ -1,5 +1,6 @@
 //! All that the command prints: the result on standard output, and the rest on standard error.
 
+mod meaning;
 mod outcome;
 pub mod remedy;
 mod terminal;
@@ -25,6 +26,7 @@ use crate::value::{self, Format};
 pub struct Output {
     json: bool,
     format: Format,
+    explains: bool,
     known: Arc<Mutex<Known>>,
 }
 
@@ -51,7 +53,15 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 
 impl Output {
     pub fn new(json: bool, format: Format) -> Self {
-        Self { json, format, known: Arc::default() }
+        Self { json, format, explains: false, known: Arc::default() }
+    }
+
+    pub fn explaining(self, explains: bool) -> Self {
+        Self { explains, ..self }
+    }
+
+    pub fn is_for_people(&self) -> bool {
+        !self.json && self.format == Format::Text
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

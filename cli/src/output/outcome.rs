@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use console::style;
 use serde_json::{Value, json};
-use standin::{Answer, ApiCall, Draft, Effect, Error, ErrorKind, Run};
+use standin::{Answer, ApiCall, Draft, Effect, Error, ErrorKind, Evidence, Run, Unmatched};
 
-use super::{Output, diagnostic_json, excerpt, note, print, printable, remedy, show_call};
+use super::{Output, diagnostic_json, excerpt, meaning, note, print, printable, remedy, show_call};
 
 /// Of a run's writes, a person is shown the last so many.
 const MADE_SHOWN: usize = 20;
@@ -21,6 +21,8 @@ struct Waiting<'a> {
     value: &'a Value,
     logs: &'a [String],
     warnings: &'a [String],
+    unmatched: &'a [Unmatched],
+    evidence: Option<&'a Evidence>,
 }
 
 impl Output {
@@ -37,6 +39,8 @@ impl Output {
         let logs = run.logs().expose();
         let warnings = run.warnings().expose();
         let made = run.made().expose();
+        let unmatched = run.unmatched().expose();
+        let evidence = run.evidence().expose();
         if let Some(calls) = run.planned() {
             let calls = calls.expose();
             return self.waiting(&Waiting {
@@ -48,9 +52,11 @@ impl Output {
                 value,
                 logs,
                 warnings,
+                unmatched,
+                evidence: Some(evidence),
             });
         }
-        let mut more = json!({ "made": made });
+        let mut more = json!({ "made": made, "unmatched": unmatched, "evidence": evidence });
         if let Some(id) = run.id() {
             more["run"] = id.into();
         }
@@ -60,9 +66,15 @@ impl Output {
         let shown = words.as_ref().filter(|_| !self.json).unwrap_or(value);
         let code = self.value(shown, logs, warnings, more);
         if !self.json {
+            self.meanings(unmatched, Some(evidence));
             name_run(run.id());
         }
         code
+    }
+
+    fn meanings(&self, unmatched: &[Unmatched], evidence: Option<&Evidence>) {
+        evidence.filter(|_| self.explains).into_iter().for_each(meaning::explain);
+        meaning::advise(unmatched);
     }
 
     fn waiting(&self, run: &Waiting) -> ExitCode {
@@ -72,10 +84,12 @@ impl Output {
             let fields = json!({
                 "status": status, "value": run.value, "logs": run.logs, "warnings": run.warnings,
                 "run": run.id, "revision": run.revision, "writes": run.calls, "made": run.made,
+                "unmatched": run.unmatched, "evidence": run.evidence,
             });
             return self.object(fields, code);
         }
         self.asides(run.logs, run.warnings);
+        self.meanings(run.unmatched, run.evidence);
         let lines: Vec<String> = run.calls.iter().map(show_call).collect();
         let code =
             print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
@@ -115,6 +129,8 @@ impl Output {
             value: &Value::Null,
             logs: error.logs().expose(),
             warnings: error.warnings().expose(),
+            unmatched: error.unmatched().expose(),
+            evidence: None,
         })
     }
 
@@ -141,6 +157,7 @@ impl Output {
         if let Some(draft) = error.draft().expose() {
             show_draft(draft, &message);
         }
+        self.meanings(error.unmatched().expose(), None);
         show_made(made);
         name_run(id);
         code
@@ -158,7 +175,7 @@ fn failure_json(error: &Error, file: &str, id: Option<&str>, made: &[ApiCall]) -
     }
     let mut fields = json!({
         "status": "failed", "value": null, "logs": error.logs().expose(), "warnings": error.warnings().expose(),
-        "error": details, "made": made,
+        "error": details, "made": made, "unmatched": error.unmatched().expose(),
     });
     if let Some(id) = id {
         fields["run"] = id.into();

@@ -73,6 +73,7 @@ fn flag(setting: Setting) -> String {
         Setting::Encoding => "--encoding",
         Setting::Delimiter => "--delimiter",
         Setting::HeaderRow => "--header-row",
+        Setting::Glossary => "--means TERM=VALUE",
         other => return other.to_string(),
     };
     flag.into()
@@ -114,6 +115,7 @@ fn every_setting_is_worded_as_a_flag_that_the_command_has() {
         Encoding,
         Delimiter,
         HeaderRow,
+        Glossary,
     ];
     for setting in limits.into_iter().chain(others) {
         let words = flag(setting);

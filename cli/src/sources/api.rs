@@ -1,6 +1,24 @@
 //! An API that is open.
 
-use standin::{Error, ErrorKind, Live, Mock, Result, Sandbox, Spec};
+use standin::schema::{Kind, Schema};
+use standin::{Error, ErrorKind, Live, Method, Mock, Result, Runner, Sandbox, Spec};
+
+pub struct Table<'a> {
+    pub method: &'a Method,
+    pub columns: Vec<(&'a str, &'a Schema)>,
+}
+
+impl<'a> Table<'a> {
+    pub fn of(method: &'a Method, spec: &'a Spec) -> Option<Self> {
+        let columns = match &spec.types().resolve(method.row()?).kind {
+            Kind::Object(row) => {
+                row.fields.iter().map(|(name, it)| (&**name, &it.schema)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Some(Self { method, columns })
+    }
+}
 
 pub struct Api {
     pub spec: Spec,
@@ -14,6 +32,14 @@ pub struct Api {
     pub helpers: Vec<std::path::PathBuf>,
     pub guides: Vec<String>,
     pub skills: Vec<std::path::PathBuf>,
+    /// That of the settings.
+    pub folder: std::path::PathBuf,
+    /// Texts that the settings keep from the model.
+    pub hidden: Vec<String>,
+    /// What the user wrote for the model besides requests, in words for the consent screen.
+    pub extras: Vec<&'static str>,
+    /// The same for real values that the model is sent.
+    pub shared: Vec<String>,
 }
 
 impl Api {
@@ -31,6 +57,17 @@ impl Api {
             )),
             false => Ok(()),
         }
+    }
+
+    /// The tables of files and databases that can be read here, each with its columns.
+    pub fn tables(&self) -> Vec<Table<'_>> {
+        let Some(spec) = self.live.as_ref().map(Live::spec) else { return Vec::new() };
+        spec.methods().filter_map(|method| Table::of(method, spec)).collect()
+    }
+
+    /// For the command's own scripts, which read under the same rules as any other.
+    pub fn reader(&self, sandbox: Sandbox) -> Runner {
+        Runner::new(self.live.clone().unwrap_or_default()).sandbox(sandbox)
     }
 
     pub fn mock(&self) -> Mock {

@@ -12,7 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use standin::source::{DateOrder, Decimal};
 use standin::{Error, ErrorKind, Result};
 
-pub use api::Api;
+pub use api::{Api, Table};
 pub use learn::learn;
 
 use crate::settings::Source;
@@ -27,9 +27,9 @@ pub struct Sources {
     /// A CSV, TSV, JSON, JSON Lines, xlsx or SQLite file, a folder of them, or a postgres:// URL (repeats)
     #[arg(long, value_name = "PATH")]
     pub data: Vec<PathBuf>,
-    /// Share a column's distinct values with the model (repeats)
+    /// Share a column's distinct values with the model. It takes lists and patterns: orders.status,country or '*.status' (repeats)
     #[arg(long, value_name = "METHOD.COLUMN")]
-    reveal: Vec<String>,
+    pub reveal: Vec<String>,
     /// An OpenAPI or Swagger document: a JSON or YAML file, or a URL
     #[arg(long, value_name = "FILE")]
     openapi: Option<String>,
@@ -123,6 +123,11 @@ fn delimiter(text: &str) -> Result<char, &'static str> {
 }
 
 impl Sources {
+    /// The settings file, whether or not it is there.
+    pub fn settings_file(&self) -> PathBuf {
+        self.config.clone().unwrap_or_else(|| crate::settings::USUAL.into())
+    }
+
     /// Those of the settings, and then those of the flags.
     fn all(&self, mut all: Vec<Source>) -> Result<Vec<Source>> {
         for source in &mut all {

@@ -63,6 +63,7 @@ impl Sources {
         let settings = Settings::load(self.config.as_deref())?;
         let helpers = settings.helpers.iter().chain(&self.helpers).cloned().collect();
         let sandbox = self.sandbox(flags, &settings)?;
+        let descriptions = settings.descriptions();
         let all = self.all(settings.sources)?;
         let mut shapes = Vec::new();
         let mut live = None::<Live>;
@@ -113,7 +114,7 @@ impl Sources {
                 .transpose()?;
         }
         let mut mock = mock_of(
-            spec.unwrap_or_default(),
+            described(spec.unwrap_or_default(), &descriptions),
             own_mocks.into_iter().map(|mock| mock.only(|it| filter.keeps(it))).collect(),
         )?;
         for path in settings.mock.iter().chain(&self.mock) {
@@ -148,12 +149,57 @@ impl Sources {
                 crate::output::warn(&format!("the `undo` of {method} will fail: {}", it.message))
             });
         }
-        let guides =
+        let guides: Vec<String> =
             all.iter().flat_map(|it| &it.guide).map(|it| text::read(it)).collect::<Result<_>>()?;
         let skills = [settings.skills, self.skills.clone()].concat();
         let is_cut = self.read_only || !self.include.is_empty() || !self.exclude.is_empty();
-        Ok(Api { spec, mock, is_cut, sandbox, live, helpers, guides, skills })
+        let extras = [
+            ("descriptions", !descriptions.is_empty()),
+            ("guides", !guides.is_empty() || !skills.is_empty()),
+            ("context files", !settings.context.is_empty() || !self.context.is_empty()),
+            ("mock data", !settings.mock.is_empty() || !self.mock.is_empty()),
+        ];
+        let revealed = all.iter().flat_map(|it| &it.reveal);
+        Ok(Api {
+            spec,
+            mock,
+            is_cut,
+            sandbox,
+            live,
+            helpers,
+            guides,
+            skills,
+            folder: self.settings_file().parent().map(Path::to_owned).unwrap_or_default(),
+            hidden: settings.hide,
+            extras: extras
+                .into_iter()
+                .filter(|(_, is_there)| *is_there)
+                .map(|(name, _)| name)
+                .collect(),
+            shared: revealed.map(|columns| format!("the values of {columns}")).collect(),
+        })
     }
+}
+
+/// The settings also describe tables that this command was not given.
+fn described(mut spec: Spec, descriptions: &[(String, String)]) -> Spec {
+    for (subject, words) in descriptions {
+        let is_about = |method: &Method| {
+            subject
+                .strip_prefix(method.name())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        if spec.methods().any(is_about) {
+            match spec.with_description(subject, words) {
+                Ok(described) => spec = described,
+                Err(error) => crate::output::warn(&format!(
+                    "in the settings: {}",
+                    crate::output::remedy::message(&error)
+                )),
+            }
+        }
+    }
+    spec
 }
 
 /// What has no mock of its own gets a generated one.
@@ -191,6 +237,7 @@ impl Source {
 
             data =
                 pins.iter().cloned().fold(self.reveal.iter().fold(data, Data::reveal), Data::pin);
+            data = self.deny.iter().fold(data, Data::never_reveal);
             let progress = Progress::quiet();
             opened.push(
                 data.reading(self.reading())
@@ -223,15 +270,6 @@ impl Source {
                 ErrorKind::Config,
                 format!("the settings name {pattern:?}, which no method of that source fits"),
             ));
-        }
-        let methods = opened.iter().flat_map(|it| it.spec().methods());
-        for denied in methods.filter(|it| self.deny.iter().any(|pattern| it.matches(pattern))) {
-            let start = format!("{}.", denied.name());
-            if let Some(column) = self.reveal.iter().find(|it| it.starts_with(&start)) {
-                return Err(crate::config(format!(
-                    "cannot reveal {column}, since `deny` names its table; remove one of the two"
-                )));
-            }
         }
         Ok(opened.into_iter().map(|live| self.ruled(self.cut(live))).collect())
     }

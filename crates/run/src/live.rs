@@ -201,8 +201,8 @@ impl Live {
 
     fn with_warnings_gathered(mut self) -> Self {
         let open = self.routes.iter().filter(|it| matches!(it.rule, None | Some(Rule::Allow)));
-        let of_methods = open.flat_map(|it| &it.warnings).map(|it| &it.text);
-        self.warnings = self.general_warnings.iter().chain(of_methods).cloned().collect();
+        let of_methods = open.flat_map(|route| Notice::texts(route.warnings.iter()));
+        self.warnings = self.general_warnings.iter().cloned().chain(of_methods).collect();
         self
     }
 

@@ -30,12 +30,25 @@ function errorText({ message, problem = message, remedy, line: number }) {
   return number ? `Line ${number}: ${text}` : text;
 }
 
+/** Why a value counted as a term. @type {Record<string, string>} */
+const REASONS = { spelling: " by spelling", code_list: " by a code list", glossary: " by the glossary" };
+
+/** @type {(evidence: import("./server.js").Evidence) => HTMLElement} */
+function showEvidence({ reads, terms }) {
+  const lines = reads.map(({ method, rows }) => `api.${method} gave ${rows} row(s).`);
+  for (const { term, column, values, has_more: hasMore } of terms) {
+    const listed = values.map(([value, count, why]) => `${JSON.stringify(value)} (${count})${REASONS[why] ?? ""}`);
+    lines.push(`${JSON.stringify(term)} matched ${listed.join(", ")}${hasMore ? " and others" : ""}${column ? ` in ${column.name}` : ""}.`);
+  }
+  return make("details", {}, make("summary", {}, "What it rests on"), ...lines.map((text) => line("quiet", text)));
+}
+
 /**
  * @param {HTMLElement} place
  * @param {Outcome} outcome
  * @param {(route: string, body?: object) => unknown} act sends a request whose outcome replaces this one
  */
-export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], made = [], run, revision }, act) {
+export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], made = [], evidence, run, revision }, act) {
   const unfinished = made.length > 0 && (error !== undefined && error !== null || writes.length > 0);
   const waiting = make(
     "div",
@@ -57,5 +70,6 @@ export function showOutcome(place, { status, value, text, error, logs = [], warn
     !error && writes.length === 0 && (text === undefined ? showValue(value) : line("answer", text)),
     logs.length > 0 && scroller("Logs", make("pre", {}, logs.join("\n"))),
     ...warnings.map((warning) => line("warning", warning)),
+    evidence && evidence.reads.length > 0 && showEvidence(evidence),
   );
 }

@@ -2,6 +2,8 @@
 
 /** @typedef {{ method: string, args: unknown[] }} Call */
 /** @typedef {{ name: string, ms: number, [field: string]: any }} Step */
+/** @typedef {{ term: string, column: { method: string, name: string } | null, values: [string, number, string][], has_more: boolean }} MatchedTerm */
+/** @typedef {{ reads: { method: string, rows: number }[], terms: MatchedTerm[] }} Evidence */
 /**
  * @typedef {object} Outcome
  * @property {"ok" | "failed" | "paused" | "planned"} status
@@ -11,6 +13,7 @@
  * @property {{ code: string, problem: string }} [draft]
  * @property {string[]} [logs]
  * @property {string[]} [warnings]
+ * @property {Evidence} [evidence]
  * @property {string} [run]
  * @property {number} [revision]
  * @property {Call[]} [writes]

@@ -26,15 +26,20 @@ pub(super) async fn live(
     for (table, name) in tables.iter_mut().zip(&method_names) {
         docs.push(pin::apply(data, name, table).await?);
     }
-    for column in &data.reveal {
-        reveal::apply(column, &method_names, &mut tables).await?;
+    let mut revealed = Vec::new();
+    for pattern in &data.reveal {
+        revealed.extend(reveal::columns(pattern, &method_names, &mut tables)?);
+    }
+    for (index, column) in revealed {
+        let method = &method_names[index];
+        reveal::apply(data, method, &column, &mut tables[index]).await?;
     }
     let mut types = Types::default();
     let mut methods = Vec::new();
     let mut contents = Vec::new();
     let mut warnings_by_table = Vec::new();
     for ((table, name), doc) in tables.into_iter().zip(method_names).zip(docs) {
-        let Table { mut schema, large, content, warnings, .. } = table;
+        let Table { mut schema, large, content, warnings, column_warnings, .. } = table;
         let noun = names::singular(name.rsplit('.').next().unwrap_or_default());
         let method = match (&content, &mut schema.kind) {
             (Content::Rows(_), _) => {
@@ -50,7 +55,7 @@ pub(super) async fn live(
             _ => document(&name, schema),
         };
         methods.push(method.with_doc(doc));
-        warnings_by_table.push(warnings);
+        warnings_by_table.push((warnings, column_warnings));
         contents.push(content);
     }
     let named = |pin: &&Spec| methods.iter().any(|method| pin.get(method.name()).is_some());
@@ -62,9 +67,12 @@ pub(super) async fn live(
     for warning in warnings {
         live = live.warning(warning);
     }
-    for (name, warnings) in names.iter().zip(warnings_by_table) {
+    for (name, (warnings, column_warnings)) in names.iter().zip(warnings_by_table) {
         for warning in warnings {
             live = live.warning_about(name, warning);
+        }
+        for (column, warning) in column_warnings {
+            live = live.warning_about_column(name, &column, warning);
         }
     }
     Ok(live)

@@ -42,6 +42,7 @@ pub struct Data {
     name: Option<String>,
     reading: Reading,
     reveal: Vec<String>,
+    never_reveal: Vec<String>,
     pins: Vec<Spec>,
     memory: usize,
     progress: Option<Arc<Progress>>,
@@ -110,6 +111,7 @@ impl Data {
             name: Default::default(),
             reading: Default::default(),
             reveal: Default::default(),
+            never_reveal: Default::default(),
             pins: Default::default(),
             memory,
             progress: Default::default(),
@@ -133,8 +135,16 @@ impl Data {
     }
 
     /// Puts the distinct values of `METHOD.COLUMN` into the spec, **where a model sees them**.
+    ///
+    /// It takes lists and patterns too: `orders.status,country`, `*.status`.
     pub fn reveal(mut self, column: impl Into<String>) -> Self {
         self.reveal.push(column.into());
+        self
+    }
+
+    /// Makes it an error to [reveal](Self::reveal) a column of the tables whose methods fit this pattern.
+    pub fn never_reveal(mut self, methods: impl Into<String>) -> Self {
+        self.never_reveal.push(methods.into());
         self
     }
 

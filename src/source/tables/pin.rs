@@ -67,7 +67,9 @@ pub(super) async fn apply(data: &Data, name: &str, table: &mut Table) -> Result<
             return Err(refuse(format!("it has no column {column:?}")));
         }
         for (column, field) in &own.fields {
-            pin.fields.entry(column.clone()).or_insert_with(|| field.clone());
+            let pinned =
+                &mut pin.fields.entry(column.clone()).or_insert_with(|| field.clone()).schema;
+            pinned.doc = pinned.doc.take().or_else(|| field.schema.doc.clone());
         }
     }
     if let Some(check) = spec.schema_check(&pinned) {

@@ -20,6 +20,8 @@ pub(super) struct Table {
     pub content: Content,
     /// What was guessed in reading it. They may quote its cells.
     pub warnings: Vec<String>,
+    /// The same, each with the one column that it is about.
+    pub column_warnings: Vec<(String, String)>,
 }
 
 #[derive(Clone)]

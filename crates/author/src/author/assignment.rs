@@ -17,6 +17,8 @@ pub enum Written {
     Words {
         words: String,
         warnings: Vec<String>,
+        /// The texts of the request that later turns must hide too.
+        hidden: Vec<String>,
     },
 }
 
@@ -51,6 +53,7 @@ impl Assignment<'_> {
         })?;
         if let Written::Script(script) = &mut written {
             script.doubts.append(&mut self.notes);
+            **script = self.restored(std::mem::take(script)).await;
         }
         Ok(written)
     }
@@ -122,7 +125,7 @@ impl Assignment<'_> {
     /// Remembers a script that was not committed, for the user to mend if no other is.
     pub async fn keep_draft(&mut self, code: &str, problem: &str) {
         let code = self.tools.gate.unescaped(code.into()).await;
-        let code = crate::script::unfenced(&code);
+        let code = self.tools.gate.restored(&crate::script::unfenced(&code)).await;
         self.draft = Some(Draft::new(code, problem.into()));
     }
 }

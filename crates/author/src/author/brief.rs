@@ -47,6 +47,9 @@ pub struct Earlier {
     pub words: Option<String>,
     /// Only where results are shared.
     pub result: Option<String>,
+    /// Texts of its request that the model was not sent.
+    #[serde(skip)]
+    pub hidden: Vec<String>,
 }
 
 impl Brief {

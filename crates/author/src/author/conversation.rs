@@ -37,8 +37,10 @@ impl Assignment<'_> {
 
     /// Has the model say what the last turn's shared result means.
     pub(super) async fn put_into_words(&mut self) -> Result<String> {
+        self.hide_in_brief().await?;
         let request = Request::new(self.opening(self.tools.values(false), "wording")?);
-        Ok(without_thinking(&self.ask(&request).await?.text).trim().into())
+        let reply = self.ask(&request).await?;
+        Ok(self.tools.gate.placeholders.restore_in_words(without_thinking(&reply.text).trim()))
     }
 
     pub(super) async fn converse(&mut self, tools: bool) -> Result<Written> {
@@ -62,8 +64,10 @@ impl Assignment<'_> {
             let is_for_the_user = self.draft.is_none() && (is_chat || reading::is_question(words));
             if is_words && (is_for_the_user || last_was_words) {
                 if is_chat {
+                    let restored = |text| self.tools.gate.placeholders.restore_in_words(text);
                     return Ok(Written::Words {
-                        words: words.into(),
+                        words: restored(words),
+                        hidden: self.hidden_in(&restored(&self.tools.brief.request)),
                         warnings: self.warnings_on_words(),
                     });
                 }
@@ -120,10 +124,12 @@ impl Assignment<'_> {
     /// Adds the model's question and the user's answer to the request. With no answer, the work ends.
     fn ask_user(&mut self, question: &str, turns_left: usize) -> Result<()> {
         let listener = self.author.on_question.as_ref().filter(|_| turns_left > 0);
-        let answer = listener.and_then(|listener| listener(question));
+        let restored = self.tools.gate.placeholders.restore_in_words(question);
+        let answer = listener.and_then(|listener| listener(&restored));
         let Some(answer) = answer.filter(|answer| !answer.trim().is_empty()) else {
-            return Err(Written::no_script(question));
+            return Err(Written::no_script(&restored));
         };
+        let answer = self.hide_in_answer(&answer)?;
         let values =
             json!({ "request": self.tools.brief.request, "question": question, "answer": answer });
         self.tools.brief.request = self.tools.prompts.render("clarified", &values)?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::hiding::Placeholders;
 use super::report::{Finding, Report};
 use super::{Brief, Prompts};
 use crate::check::Returns;
@@ -21,6 +22,7 @@ const SHOWN: usize = 2000;
 const NO_ANSWER: &str = "the script returns nothing and writes nothing; `return` the answer, since what it logs is not its result";
 const FIXED_ANSWER: &str =
     "the script returns a fixed value, whatever the data holds; what it logs is not its result";
+const MISUSED_PLACEHOLDER: &str = "a placeholder works only whole, inside a string, and as the request spells it; cut or tidy that string when the script runs";
 
 /// One of the model's tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -74,7 +76,11 @@ pub struct Gate {
     pub rehearses: bool,
     pub(super) shows_output: bool,
     request: String,
-    examples: Vec<Example>,
+    /// As the user gave them.
+    pub(super) examples: Vec<Example>,
+    /// The same with placeholders.
+    shown_examples: Vec<Example>,
+    pub(super) placeholders: Placeholders,
     /// The doubts that the model has been told of.
     pub reported: HashSet<String>,
 }
@@ -88,6 +94,8 @@ impl Gate {
             shows_output: true,
             request: String::new(),
             examples: Default::default(),
+            shown_examples: Default::default(),
+            placeholders: Default::default(),
             reported: Default::default(),
         }
     }
@@ -98,9 +106,25 @@ impl Gate {
             .sandbox
             .spec(self.mock.spec())
             .with_signature(brief.input.as_ref(), brief.output.as_ref());
-        self.request = brief.request.clone();
         self.examples = brief.examples.clone();
+        self.placeholders = Placeholders::default();
         self.reported = HashSet::new();
+        self.show(brief);
+    }
+
+    /// Takes the brief as the model is shown it.
+    pub(super) fn show(&mut self, brief: &Brief) {
+        self.request = brief.request.clone();
+        self.shown_examples = brief.examples.clone();
+    }
+
+    /// The code with real text in place of its placeholders. Code that does not parse keeps them.
+    pub(super) async fn restored(&self, code: &str) -> String {
+        if !self.placeholders.are_used() {
+            return code.into();
+        }
+        let prepared = self.mock.sandbox.prepare(&self.spec, code).await;
+        self.placeholders.restore_in_code(code, prepared.literals.as_deref().unwrap_or_default())
     }
 
     /// The code with one level of escapes taken off, if it was escaped twice.
@@ -132,7 +156,13 @@ impl Gate {
         if let Some(broken) = prepared.diagnostics.iter().find(|it| it.kind == ErrorKind::Config) {
             return Err(Error::new(broken.kind, &broken.message));
         }
-        Ok(Report::of_check(tool, code, Arc::new(prepared)))
+        let misused = prepared.literals.as_ref().and_then(|it| self.placeholders.misused(code, it));
+        let mut report = Report::of_check(tool, code, Arc::new(prepared));
+        if let Some(at) = misused {
+            let line = crate::script::place(code, at).line;
+            report.errors.insert(0, Finding::new(code, Some(line), MISUSED_PLACEHOLDER, "check"));
+        }
+        Ok(report)
     }
 
     pub(super) async fn examine(&self, tool: Step, code: &str) -> Result<Report> {
@@ -164,13 +194,24 @@ impl Gate {
     }
 
     async fn try_examples(&self, trial: Trial<'_>, report: &mut Report) {
+        if self.examples.is_empty() || !report.errors.is_empty() {
+            return;
+        }
+        // Examples have the real text, so the script needs it too, and what it gives may spell it out.
+        let hides = self.placeholders.are_used();
+        let code = self.restored(trial.code).await;
+        let prepared = match hides {
+            true => Some(self.mock.sandbox.prepare(&self.spec, &code).await),
+            false => None,
+        };
+        let real = prepared.as_ref().map_or(trial, |prepared| self.trial(&code, prepared));
         let mut failed = Vec::new();
-        for example in self.examples.iter().filter(|_| report.errors.is_empty()) {
-            match self.mock.failure(trial, example).await {
+        for (example, shown) in self.examples.iter().zip(&self.shown_examples) {
+            match self.mock.failure(real, example).await {
                 Some(_) if example.held_out => report.held_out += 1,
-                Some(_) if !self.shows_output => failed.push(format!(
+                Some(_) if !self.shows_output || hides => failed.push(format!(
                     "it fails the example for {}",
-                    clip(&example.input.to_string(), 300)
+                    clip(&shown.input.to_string(), 300)
                 )),
                 failure => failed.extend(failure),
             }
@@ -190,7 +231,8 @@ impl Gate {
         let mut write_sites = Vec::new();
         for &world in worlds {
             // A made-up input may break a rule that the schema does not state; an example's does not.
-            let example = self.examples.iter().find(|it| !it.held_out && world == World::Typical);
+            let example =
+                self.shown_examples.iter().find(|it| !it.held_out && world == World::Typical);
             let trial = Trial { input: example.map(|it| &it.input), ..trial };
             let rehearsed = mock.rehearse(trial, world).await;
             if world == World::Typical {

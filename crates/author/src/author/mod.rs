@@ -5,6 +5,7 @@ mod brief;
 mod conversation;
 mod fences;
 mod gate;
+mod hiding;
 mod prompts;
 mod reading;
 mod report;
@@ -102,6 +103,7 @@ pub struct Author {
     #[doc(hidden)]
     pub prices: Option<Prices>,
     on_question: Option<Arc<QuestionListener>>,
+    hiding: hiding::Hiding,
 }
 
 impl Author {
@@ -115,6 +117,7 @@ impl Author {
             agreement: None,
             prices: None,
             on_question: None,
+            hiding: Default::default(),
         }
     }
 
@@ -143,6 +146,13 @@ impl Author {
     /// The same settings with another model.
     pub fn with_model(&self, model: impl Model) -> Self {
         Self { model: AnyModel::new(model), ..self.clone() }
+    }
+
+    /// The same settings with another mock, as when the API's shape has changed.
+    pub fn with_mock(&self, mock: crate::Mock) -> Self {
+        let mut author = self.clone();
+        author.tools.gate.mock = mock;
+        author
     }
 
     /// Limits the model's replies to one request.
@@ -176,6 +186,9 @@ impl Author {
     #[doc(hidden)]
     pub async fn work(&self, brief: Brief) -> (Result<Written>, Usage) {
         let mut assignment = self.assignment(brief);
+        if let Err(error) = assignment.hide_in_brief().await {
+            return (Err(error), Usage::default());
+        }
         if let Some(history) = &assignment.tools.brief.history {
             let scripts: Vec<Script> =
                 history.iter().filter_map(|turn| turn.script.clone()).map(Script::new).collect();

@@ -168,6 +168,8 @@ impl Toolbox {
             "previous": brief.previous.as_ref().map(|it| it.code().trim_end()),
             "problems": [],
             "failure": brief.failure,
+            "tables": spec.methods().any(|method| method.row().is_some()),
+            "hidden": self.gate.placeholders.are_used(),
             "chat": brief.history.is_some(),
             "shared": null,
             "guide": self.guide.trim(),

@@ -75,6 +75,11 @@ pub trait Model: Send + Sync + 'static {
     fn is_remote(&self) -> bool {
         true
     }
+
+    /// The server that requests go to, for its user to be told.
+    fn host(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Any model, chosen at run time. Clones share it.
@@ -108,6 +113,10 @@ impl Model for AnyModel {
     fn is_remote(&self) -> bool {
         self.0.leaves_the_machine()
     }
+
+    fn host(&self) -> Option<String> {
+        self.0.own_host()
+    }
 }
 
 impl std::fmt::Debug for AnyModel {
@@ -122,6 +131,7 @@ trait Erased: Send + Sync {
     fn own_protocol(&self) -> Protocol;
     fn own_name(&self) -> String;
     fn leaves_the_machine(&self) -> bool;
+    fn own_host(&self) -> Option<String>;
 }
 
 impl<M: Model> Erased for M {
@@ -143,5 +153,9 @@ impl<M: Model> Erased for M {
 
     fn leaves_the_machine(&self) -> bool {
         self.is_remote()
+    }
+
+    fn own_host(&self) -> Option<String> {
+        self.host()
     }
 }

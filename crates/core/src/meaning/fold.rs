@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 /// Lower case with no accents.
-pub(super) fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }

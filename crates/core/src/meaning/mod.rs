@@ -15,7 +15,7 @@ mod request;
 mod spellings;
 mod watch;
 
-pub use fold::fold;
+pub use fold::{fold, plain};
 pub use glossary::Glossary;
 pub use report::{Column, Evidence, MatchedTerm, MethodRead, Report, Selection, Unmatched, Why};
 pub use watch::{Relation, Room, Vocabulary, Watch, WatchSetup};

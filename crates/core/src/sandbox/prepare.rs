@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::{self, Comparison, Returns, WriteCall};
 use crate::limits::Limit;
-use crate::script::{self, Problem, Program, Sought, depth};
+use crate::script::{self, Literal, Problem, Program, Sought, depth};
 use crate::{Diagnostic, Limits, Spec};
 
 /// All that is learnt from a script's text.
@@ -21,6 +21,8 @@ pub struct Prepared {
     /// All the names by which it can reach a field, unless it takes records whole.
     pub fields: Option<Vec<String>>,
     pub writes: Vec<WriteCall>,
+    /// None if it does not parse.
+    pub literals: Option<Vec<Literal>>,
     /// The source as tsc can read it, if that was asked for.
     pub body: Option<String>,
     /// Whether it means the same inside a function.
@@ -80,6 +82,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             .collect();
         let body = wanted.body.then(|| parsed.as_function_body(code));
         let is_body = parsed.is_body;
+        let literals = Some(script::literals(&parsed, code));
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let sought = if runs { script::sought(&parsed, spec) } else { Sought::default() };
         let fields = (runs && !takes_whole_records).then(|| script::names_in(&parsed)).flatten();
@@ -92,6 +95,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             methods,
             fields,
             writes,
+            literals,
             body,
             is_body,
             returns,

@@ -3,6 +3,7 @@
 pub mod depth;
 mod ending;
 mod helpers;
+mod literals;
 mod parse;
 mod saved;
 mod shape;
@@ -12,6 +13,7 @@ mod watched;
 
 pub use ending::{ends_in_log, returns_a_literal};
 pub use helpers::{compile_function, compile_helpers};
+pub use literals::{Literal, literals};
 pub use parse::unfenced;
 pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
 pub use saved::{Example, Script};

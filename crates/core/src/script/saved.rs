@@ -32,6 +32,9 @@ pub struct Script {
     pub uses: Vec<String>,
     #[doc(hidden)]
     pub doubts: Vec<String>,
+    /// The texts of its request that the model was not sent, and must not be when it revises the script.
+    #[doc(hidden)]
+    pub hidden: Vec<String>,
     /// JSON Schemas.
     #[doc(hidden)]
     pub input: Option<Value>,
@@ -106,6 +109,7 @@ impl Script {
                 Some(("example", value)) => script.examples.push(json(&text(value), number)?),
                 Some(("uses", value)) => script.uses.push(text(value)),
                 Some(("doubt", value)) => script.doubts.push(text(value)),
+                Some(("hidden", value)) => script.hidden.push(text(value)),
                 _ => {
                     script.code_start += if line.trim().is_empty() { line.len() } else { 0 };
                     break;
@@ -153,6 +157,12 @@ impl Script {
     /// The same script with an `input` of this JSON Schema.
     pub fn with_input(self, schema: Value) -> Self {
         Self { input: Some(schema), ..self }
+    }
+
+    /// The same script with other code.
+    #[doc(hidden)]
+    pub fn with_code(self, code: String) -> Self {
+        Self { source: code, code_start: 0, ..self }
     }
 
     /// With an `input` of any type, unless it declares one.
@@ -216,6 +226,7 @@ impl std::fmt::Display for Script {
             .chain(examples)
             .chain(uses)
             .chain(self.doubts.iter().map(|text| ("doubt", text.clone())))
+            .chain(self.hidden.iter().map(|text| ("hidden", text.clone())))
         {
             writeln!(f, "// {key}: {}", one_line(&text))?;
         }

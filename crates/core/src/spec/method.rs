@@ -155,8 +155,8 @@ impl Method {
         let fits = |name: &str| {
             let snake_case: Vec<String> = name.split('.').map(str::to_snake_case).collect();
             // Digits and single letters hide where a word began, so a whole name is compared without its gaps.
-            fits_pattern(&pattern, &name.to_lowercase())
-                || fits_pattern(&pattern, &snake_case.join("."))
+            names::fits_pattern(&pattern, &name.to_lowercase())
+                || names::fits_pattern(&pattern, &snake_case.join("."))
                 || pattern.replace('_', "") == name.to_lowercase().replace('_', "")
         };
         fits(&self.name) || self.name.split_once('.').is_some_and(|(_, own)| fits(own))
@@ -172,13 +172,4 @@ impl Method {
     pub fn required_arguments(&self) -> usize {
         self.params.fields.values().rposition(|param| !param.optional).map_or(0, |last| last + 1)
     }
-}
-
-fn fits_pattern(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = name.strip_prefix(parts.next().unwrap_or_default()) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    parts
-        .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
-        .is_some_and(|rest| rest.ends_with(last))
 }

@@ -119,3 +119,13 @@ pub fn singular(name: &str) -> String {
         name.strip_suffix('s').unwrap_or(name).into()
     }
 }
+
+/// Whether `name` fits a pattern in which `*` stands for any text.
+pub fn fits_pattern(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = name.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    parts
+        .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+        .is_some_and(|rest| rest.ends_with(last))
+}

@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Execution;
+use crate::guard::Notice;
 use crate::meaning::Report;
 use crate::sandbox::Executed;
 
-/// Warnings about one table that a run shows.
-const MAX_WARNINGS: usize = 10;
 /// Values of a result that are looked through for the columns in it.
 const MAX_LOOKED_AT: usize = 100_000;
 
@@ -53,11 +52,8 @@ impl Execution<'_> {
         let mut warnings = Vec::new();
         for read in &evidence.reads {
             let all = self.runner.live.warnings_of(&read.method).iter();
-            let mut used = all.filter(|it| it.column.as_deref().is_none_or(is_used));
-            warnings.extend(used.by_ref().take(MAX_WARNINGS).map(|it| it.text.clone()));
-            if let more @ 1.. = used.count() {
-                warnings.push(format!("api.{} has {more} more warnings like these", read.method));
-            }
+            warnings
+                .extend(Notice::texts(all.filter(|it| it.column.as_deref().is_none_or(is_used))));
         }
         warnings
     }

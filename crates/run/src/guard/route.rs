@@ -168,3 +168,16 @@ fn run_hook(hook: impl FnOnce() -> Result<(), ApiError>) -> Result<(), ApiError>
     catch_unwind(AssertUnwindSafe(hook))
         .unwrap_or_else(|_| Err(ApiError::new("panic", "a hook panicked")))
 }
+
+impl Notice {
+    /// The first few of one method's, and how many more there are.
+    pub fn texts<'n>(mut notices: impl Iterator<Item = &'n Self>) -> Vec<String> {
+        const SHOWN: usize = 8;
+        let mut texts: Vec<String> =
+            notices.by_ref().take(SHOWN).map(|it| it.text.clone()).collect();
+        if let more @ 1.. = notices.count() {
+            texts.push(format!("{more} more warnings are left out"));
+        }
+        texts
+    }
+}

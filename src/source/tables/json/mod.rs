@@ -86,6 +86,7 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
                 large: false,
                 content: Content::Document(Arc::new(value)),
                 warnings: Vec::new(),
+                column_warnings: Vec::new(),
             }
         }
         _ => {
@@ -98,6 +99,7 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
                 large: data.is_large(size),
                 content,
                 warnings: Vec::new(),
+                column_warnings: Vec::new(),
             }
         }
     };

@@ -130,6 +130,7 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
                     large,
                     content: Content::Rows(Arc::new(relation)),
                     warnings: Vec::new(),
+                    column_warnings: Vec::new(),
                 });
             }
             Err(error) => found.warnings.push(format!("{name:?} is left out: {error}")),

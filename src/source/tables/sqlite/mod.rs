@@ -192,6 +192,7 @@ fn describe(
         large,
         content,
         warnings,
+        column_warnings: Vec::new(),
     })
 }
 

@@ -280,6 +280,20 @@ impl Column {
         (reader, doubt.into_iter().chain(century).reduce(|a, b| format!("{a}; it also {b}")))
     }
 
+    /// What a model must know of how its cells became values. It names no cell, and not even the currency.
+    pub fn conversion(&self, reader: Reader, shows_percent: bool) -> Option<&'static str> {
+        match reader {
+            Reader::Number(_) if self.percent || shows_percent => {
+                Some("Percentages, read as fractions: 100% is 1.")
+            }
+            Reader::Number(_) if !self.currency.is_empty() => {
+                Some("Money, read without its currency sign.")
+            }
+            Reader::Digits => Some("Read without leading zeros."),
+            _ => None,
+        }
+    }
+
     pub fn schema(&self, reader: Reader, rows: u64) -> Schema {
         let (kind, format) = match reader {
             Reader::Text => (Kind::String, None),

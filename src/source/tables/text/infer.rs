@@ -12,8 +12,6 @@ use crate::source::tables::{Data, Size};
 use crate::source::{DateOrder, Decimal};
 use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
-const MAX_WARNINGS: usize = 8;
-
 /// None if the grid has no cell.
 pub(in crate::source::tables) fn table<G: Grid>(
     data: &Data,
@@ -46,7 +44,7 @@ pub(in crate::source::tables) fn table<G: Grid>(
     if let Some(why) = pass.failure {
         return Err(refuse(why).with_remedy(Remedy::Set(Setting::Delimiter)));
     }
-    let Pass { header, mut columns, rows, mut notes, .. } = pass;
+    let Pass { header, mut columns, rows, notes, .. } = pass;
     columns.resize(columns.len().max(header.len()), Column::default());
     let used = |&index: &usize| columns[index].bytes > 0 || !cell(&header, index).is_empty();
     let positions: Vec<usize> = (0..columns.len()).filter(used).collect();
@@ -56,6 +54,7 @@ pub(in crate::source::tables) fn table<G: Grid>(
     let names = header::column_names(&header, &positions);
     let mut fields = indexmap::IndexMap::new();
     let mut readers = Vec::new();
+    let mut column_warnings = Vec::new();
     let mut size = Size { rows, cells: rows * names.len() as u64, ..Size::default() };
     let (decimal, dates) = habits(data, &columns, grid.delimiter());
     let commas = columns.iter().any(|column| column.numbers.settled() == Some(1));
@@ -74,20 +73,16 @@ pub(in crate::source::tables) fn table<G: Grid>(
                 column.reader(column_name, pinned, decimal, dates, data.reading.dates.is_some())
             }
         };
-        notes.extend(note.map(|note| format!("column {column_name:?} {note}")));
+        let warning = note.map(|note| format!("{label}: column {column_name:?} {note}"));
+        column_warnings.extend(warning.map(|text| (column_name.clone(), text)));
         if matches!(reader, Reader::Text | Reader::Date { .. }) {
             size.texts += column.values;
             size.text_bytes += column.bytes;
         }
-        fields.insert(
-            column_name.clone(),
-            Field { schema: column.schema(reader, rows), optional: false },
-        );
+        let doc = column.conversion(reader, grid.shows_percent(index)).map(str::to_owned);
+        let schema = Schema { doc, ..column.schema(reader, rows) };
+        fields.insert(column_name.clone(), Field { schema, optional: false });
         readers.push((index, reader));
-    }
-    if notes.len() > MAX_WARNINGS {
-        let more = format!("{} more warnings are left out", notes.len() - MAX_WARNINGS);
-        notes.splice(MAX_WARNINGS.., [more]);
     }
     warnings.extend(notes.into_iter().map(|note| format!("{label}: {note}")));
     let typed = Typed { grid, header, lines: first..end, columns: readers };
@@ -100,6 +95,7 @@ pub(in crate::source::tables) fn table<G: Grid>(
         large: data.is_large(size),
         content,
         warnings: Vec::new(),
+        column_warnings,
     }))
 }
 

@@ -46,6 +46,10 @@ pub(super) trait Grid: Send + Sync + 'static {
     fn has_codes(&self, _column: usize) -> bool {
         false
     }
+    /// Whether a column stores fractions that its user sees as percentages.
+    fn shows_percent(&self, _column: usize) -> bool {
+        false
+    }
 }
 
 pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {

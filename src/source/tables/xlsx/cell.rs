@@ -17,6 +17,13 @@ pub(super) fn text(cell: &DataRef, format: &str) -> String {
     }
 }
 
+/// A `%` in quotes or after a backslash is only shown, and does not scale the number.
+pub(super) fn is_percentage(cell: &DataRef, format: &str) -> bool {
+    matches!(cell, DataRef::Int(_) | DataRef::Float(_))
+        && format.contains('%')
+        && format.replace("\\%", "").split('"').step_by(2).any(|part| part.contains('%'))
+}
+
 /// Postcodes and their like are numbers with a format such as `00000` or `00000-0000`.
 fn padded(digits: &str, format: &str) -> Option<String> {
     if !format.starts_with("00")

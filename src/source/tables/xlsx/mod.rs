@@ -2,7 +2,7 @@
 
 mod cell;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Read, Seek};
 use std::path::Path;
 
@@ -21,6 +21,7 @@ const MAX_COLUMNS: usize = 16_384;
 struct Sheet {
     label: String,
     rows: Vec<(u64, StringRecord)>,
+    percent_columns: HashSet<usize>,
 }
 
 impl Grid for Sheet {
@@ -40,6 +41,10 @@ impl Grid for Sheet {
 
     fn delimiter(&self) -> Option<u8> {
         None
+    }
+
+    fn shows_percent(&self, column: usize) -> bool {
+        self.percent_columns.contains(&column)
     }
 
     fn has_codes(&self, column: usize) -> bool {
@@ -70,16 +75,21 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
             let mut cells = workbook.worksheet_cells_reader(&about.name).map_err(broken)?;
             let mut rows: Vec<(u64, StringRecord)> = Vec::new();
             let mut has_voids = false;
+            let mut percent_columns = HashSet::new();
             let mut warnings = Vec::new();
             while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(broken)? {
                 has_voids |= is_void(cell.get_value());
                 let format = cells.styles().get(style).and_then(|it| it.number_format.as_ref());
-                let text = cell::text(cell.get_value(), format.map_or("", |it| &it.format_code));
+                let format = format.map_or("", |it| &it.format_code);
+                let text = cell::text(cell.get_value(), format);
                 let (line, column) = cell.get_position();
                 let line = u64::from(line) + 1;
                 let column = column as usize;
                 if text.trim().is_empty() {
                     continue;
+                }
+                if cell::is_percentage(cell.get_value(), format) {
+                    percent_columns.insert(column);
                 }
                 if rows.last().is_none_or(|(last, _)| *last < line) {
                     rows.push((line, StringRecord::new()));
@@ -109,7 +119,7 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
             if rows.is_empty() {
                 found.warnings.append(&mut warnings);
             } else {
-                sheets.push((about.name, Sheet { label, rows }, warnings));
+                sheets.push((about.name, Sheet { label, rows, percent_columns }, warnings));
             }
         }
     }

@@ -218,6 +218,10 @@ impl Model for Remote {
     fn name(&self) -> String {
         self.model.clone()
     }
+
+    fn host(&self) -> Option<String> {
+        self.endpoint.origin().split_once("://").map(|(_, host)| host.to_owned())
+    }
 }
 
 impl std::fmt::Debug for Remote {
