@@ -108,6 +108,8 @@ mod manual {
     struct Library;
     #[doc = include_str!("../docs/functions.md")]
     struct Functions;
+    #[doc = include_str!("../docs/meaning.md")]
+    struct Meaning;
     #[doc = include_str!("../docs/mocks.md")]
     struct Mocks;
     #[doc = include_str!("../docs/sandbox.md")]

@@ -23,8 +23,14 @@ async fn no_warning_quotes_a_table_that_the_script_may_not_read() {
     std::fs::write(&file, "name,paid\nOkoro,03/04/2024\nSousa,05/06/2024\n").unwrap();
     let live = Data::new(&file).open().await.unwrap();
     let mention = "if (Date.now() < 0) return (await api.salaries()).filter((it) => it.name === 'Zed');\nreturn 1;";
+    let read = "return await api.salaries({ where: { name: 'Zed', paid: { ne: null } } });";
     let warnings = async |live: Live| {
-        run(&Runner::new(live), mention).await.unwrap().warnings().expose().join("\n")
+        let runner = Runner::new(live);
+        assert_eq!(run(&runner, mention).await.unwrap().warnings().expose().len(), 0);
+        match run(&runner, read).await {
+            Ok(done) => done.warnings().expose().join("\n"),
+            Err(error) => error.warnings().expose().join("\n"),
+        }
     };
 
     let open = warnings(live.clone()).await;

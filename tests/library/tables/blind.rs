@@ -148,8 +148,9 @@ async fn the_user_is_told_of_a_value_that_its_column_never_holds() {
     {
         for (test, nearest) in [
             ("row.land === 'norway'", "are \"Norway\""),
-            ("['Norway', 'Norge'].includes(row.land)", "are \"Norway\""),
-            ("row.land.startsWith('Swe')", "--reveal rows.land"),
+            ("['Norway', 'Norge'].includes(row.land)", ""),
+            ("['Sweden', 'Sverige'].includes(row.land)", "is never \"Sweden\""),
+            ("row.land.startsWith('Swe')", "never starts with \"Swe\""),
             ("row.zip === 10116", "are 10115"),
             ("row.land.includes('nor')", "never contains"),
             ("row.land.startsWith('nor')", "never starts with"),

@@ -149,7 +149,8 @@ fn numbers(text: &str, run: Range<usize>) -> Vec<(&str, Kind)> {
     while first < starts.len() {
         let longest = (first..ends.len().min(first + MAX_GROUPS)).rev().find_map(|last| {
             let mut span = starts[first]..ends[last];
-            if text[span.clone()].starts_with('(') && !text[span.clone()].contains(')') {
+            let count = |bracket| text[span.clone()].matches(bracket).count();
+            if text[span.clone()].starts_with('(') && count('(') > count(')') {
                 span.start += 1;
             }
             Some((last, kind_of(text, span.clone())?, span))
