@@ -10,6 +10,7 @@ mod function;
 mod model;
 mod sandbox;
 mod tables;
+mod watch;
 
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,9 @@ async fn main() {
     }
     if wanted("tables") {
         tables::run().await;
+    }
+    if named("watch") {
+        watch::run().await;
     }
     if named("commit") {
         commit::run().await;

@@ -7,7 +7,7 @@ use std::time::Instant;
 use standin::source::Data;
 use standin::{Runner, Script};
 
-fn write(path: &Path, rows: u32) -> std::io::Result<()> {
+pub fn write(path: &Path, rows: u32) -> std::io::Result<()> {
     let (mut file, mut rng) =
         (BufWriter::new(std::fs::File::create(path)?), fastrand::Rng::with_seed(1));
     writeln!(file, "id,day,region,product,customer,quantity,price,paid")?;

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 pub const SALES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data/sales.csv");
+pub const ACCOUNTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data/accounts.csv");
 
 pub struct Folder(pub tempfile::TempDir);
 

@@ -9,6 +9,7 @@ mod functions;
 mod harness;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod meaning;
 mod models;
 mod peers;
 mod scripts;

@@ -9,9 +9,12 @@ use std::ptr::{null, null_mut};
 
 use serde_json::json;
 
-use crate::harness::{Folder, SALES};
+use crate::harness::{ACCOUNTS, Folder, SALES};
 use crate::server::{Server, completion, tool_call};
 use crate::writes::with_bank;
+
+/// In place of an answer, for a text that must only be shown.
+const WAIT: &str = "\0";
 
 /// Runs the command, and types each answer once its prompt has appeared.
 fn converse(folder: &Folder, arguments: &[&str], dialogue: &[(&str, &str)]) -> Output {
@@ -45,7 +48,9 @@ fn converse(folder: &Folder, arguments: &[&str], dialogue: &[(&str, &str)]) -> O
                 .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&shown)));
             shown.push(byte[0]);
         }
-        write!(ours, "{answer}\r").unwrap();
+        if *answer != WAIT {
+            write!(ours, "{answer}\r").unwrap();
+        }
     }
     std::thread::spawn(move || ours.read_to_end(&mut Vec::new()));
     child.wait_with_output().unwrap()
@@ -75,4 +80,43 @@ fn a_bare_approve_shows_the_calls_and_asks() {
     assert_eq!((refused.status.code(), bank.requests().len()), (Some(3), 0));
     converse(&folder, &approve, &[("[y/N]", "y"), ("[l]ater:", "l")]);
     assert_eq!(bank.requests().len(), 1);
+}
+
+#[test]
+fn a_person_says_what_a_term_means_once() {
+    let folder = Folder::new();
+    folder.file("active.ts", crate::meaning::ACTIVE);
+    let run = ["run", "active.ts", "--data", ACCOUNTS];
+    let dialogue =
+        [("mean 'active'? A (3), I (2), P (1), none", WAIT), ("skips:", "B"), ("skips:", "a, P")];
+    assert_eq!(converse(&folder, &run, &dialogue).stdout, b"4\n");
+    assert!(
+        folder
+            .read("standin.glossary.toml")
+            .ends_with("standin_glossary = 1\n\n[means]\nactive = [\"A\", \"P\"]\n")
+    );
+    let again = folder.standin(&run);
+    assert_eq!((&*again.out, &*again.err), ("4\n", ""));
+}
+
+#[test]
+fn a_person_is_offered_to_hide_a_name_and_told_in_a_line_what_is_sent() {
+    let code =
+        "return (await api.accounts()).filter((it) => means(it.owner, 'Hidden_1_Text')).length;";
+    let server = Server::start(vec![tool_call("commit", code)]);
+    let folder = Folder::new();
+    folder.model(&server.url);
+    let host = server.url.trim_start_matches("http://");
+    let summary = format!("Your question and 6 column names go to {host}; no values.");
+    let dialogue = [
+        ("\"ines garcia\" is a name in api.accounts. Keep it from the model? [Y/n]", "y"),
+        ("\"Quill\" is a name in api.accounts. Keep it from the model? [Y/n]", "n"),
+        (&*summary, WAIT),
+        ("[Y/n]", "s"),
+        ("Has Hidden_1_Text more than Quill?", WAIT),
+        ("[Y/n]", "y"),
+    ];
+    let ask = ["ask", "Has ines garcia more than Quill?", "--data", ACCOUNTS];
+    assert_eq!(converse(&folder, &ask, &dialogue).stdout, b"2\n");
+    assert!(!server.requests()[0].1.contains("garcia"));
 }

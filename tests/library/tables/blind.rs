@@ -2,7 +2,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use standin::model::{Request, Scripted};
 use standin::source::Data;
-use standin::{Assistant, Author, Mock, Runner, Spec};
+use standin::{Assistant, Author, Glossary, Meant, Mock, Runner, Spec};
 
 use super::{Folder, refusal, rows, run, types};
 use crate::fixture::call;
@@ -57,20 +57,35 @@ fn save(folder: &Folder, format: usize, columns: &[(u8, bool)], rng: &mut Rng) -
     }
 }
 
-async fn sent(data: Data) -> Vec<Request> {
+/// Two turns, in which the hidden texts, the glossary and the user's answers are all made up afresh.
+async fn sent(data: Data, rng: &mut Rng) -> Vec<Request> {
     let live = data.open().await.unwrap();
-    let dump =
-        "const rows = await api.rows(); console.log(rows, Date.now(), Math.random()); return rows;";
+    let dump = "const rows = Object.values(await api.rows()); console.log(rows, Date.now(), Math.random());
+        const terms = ['heavy', 'Hidden_1_Text', 'Hidden_2_Email@hidden.example'];
+        return terms.map((term) => [[...term], rows.filter((row: any) => means(row.weight, term))]);";
+    let mut word = || (0..rng.usize(6..12)).map(|_| rng.lowercase()).collect::<String>();
+    let (name, address) = (format!("{} {}", word(), word()), format!("{}@{}.org", word(), word()));
+    let glossary = Glossary::new().means("heavy", [word()]).means(&word(), [word()]);
+    let answers = rng.bool();
     let model = Scripted::new([
         call("test", dump),
         call("commit", "return api.nope();"),
+        call("commit", dump),
         call("commit", dump),
     ]);
     let author = Author::new(
         model.clone(),
         Mock::generated(live.spec().clone()).today("2025-06-01").unwrap(),
     );
-    Assistant::new(author, Runner::new(live)).ask("Everything").await.unwrap();
+    let (asked, questions) = std::sync::mpsc::channel();
+    let runner = Runner::new(live).glossary(glossary).on_unmatched(move |term| {
+        asked.send(()).unwrap();
+        std::future::ready(if answers { Meant::Values(term.values) } else { Meant::Unsure })
+    });
+    let mut session = Assistant::new(author.hide(&name), runner).session();
+    session.say(&format!("Is {name} or {address} heavy?")).await.unwrap();
+    session.say("Once more").await.unwrap();
+    assert!(questions.try_iter().count() > 0);
     model.requests()
 }
 
@@ -81,9 +96,13 @@ async fn two_data_sets_of_one_shape_send_the_same_bytes() {
         let mut columns = vec![(rng.u8(0..3), false), (rng.u8(0..5), false)];
         columns.extend((0..rng.usize(0..4)).map(|_| (rng.u8(0..5), rng.bool())));
         let (here, there) = (Folder::new(), Folder::new());
-        let first = sent(save(&here, round % 4, &columns, &mut rng)).await;
-        assert_eq!(first.len(), 3);
-        assert_eq!(first, sent(save(&there, round % 4, &columns, &mut rng)).await, "round {round}");
+        let first = sent(save(&here, round % 4, &columns, &mut rng), &mut rng).await;
+        assert_eq!(first.len(), 4);
+        assert_eq!(
+            first,
+            sent(save(&there, round % 4, &columns, &mut rng), &mut rng).await,
+            "round {round}"
+        );
     }
 }
 
@@ -112,6 +131,70 @@ async fn only_a_revealed_column_shows_its_values() {
     assert!(refusal(data.reveal("crm.rows.lands")).await.contains("\"land\""));
     let nested = folder.data("rows.json", r#"{"a@b.c":{"items":[{"state":"new","id":"q7"}]}}"#);
     assert!(types(nested.reveal("rows.state")).await.contains(r#"state: "new";"#));
+}
+
+#[tokio::test]
+async fn reveal_takes_lists_and_patterns() {
+    let data = |folder: &Folder| {
+        folder.data("rows.csv", "id,land,\"a,b\",plan\n1,Chile,odd,gold\n2,Peru,even,free\n")
+    };
+    let folder = Folder::new();
+    for (given, shown) in [
+        ("rows.land, plan", [true, false, true]),
+        ("rows.land,rows.plan", [true, false, true]),
+        ("rows.a,b", [false, true, false]),
+        ("*.LAND", [true, false, false]),
+        ("rows.*lan*", [true, false, true]),
+    ] {
+        let types = types(data(&folder).reveal(given)).await;
+        assert_eq!(["Chile", "odd", "gold"].map(|it| types.contains(it)), shown, "{given}");
+    }
+    assert!(refusal(data(&folder).reveal("*.size")).await.contains("no column fits"));
+    assert!(
+        refusal(data(&folder).reveal("*.land").never_reveal("ro*"))
+            .await
+            .contains("cannot reveal rows.land")
+    );
+}
+
+#[tokio::test]
+async fn the_types_say_what_was_converted_and_what_the_user_wrote() {
+    let folder = Folder::new();
+    let live =
+        folder.data("rows.csv", "share,paid,units\n5%,€3,1\n7%,€4,2\n").open().await.unwrap();
+    let spec = live.spec().with_description("rows.share", "Of sales. */").unwrap();
+    let types = spec.with_description("rows", "One a month.").unwrap().typescript();
+    for part in [
+        "Of sales.",
+        "fractions: 100% is 1.",
+        "without its currency sign. */\n  paid: number;\n  units",
+        "One a month.",
+    ] {
+        assert!(types.contains(part), "{part}: {types}");
+    }
+    assert!(!types.contains('€') && !types.contains("sales. */"));
+    assert!(
+        spec.with_description("rows.shares", "")
+            .unwrap_err()
+            .to_string()
+            .contains("did you mean \"share\"")
+    );
+
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["share", "points"]).unwrap();
+    for (column, format) in [(0, "0.0%"), (1, "0\"%\"")] {
+        sheet
+            .write_number_with_format(
+                1,
+                column,
+                0.05,
+                &rust_xlsxwriter::Format::new().set_num_format(format),
+            )
+            .unwrap();
+    }
+    let types = self::types(folder.data("rows.xlsx", workbook.save_to_buffer().unwrap())).await;
+    assert!(types.contains("100% is 1. */\n  share: number;\n  points"), "{types}");
 }
 
 #[tokio::test]
@@ -151,7 +234,7 @@ async fn the_user_is_told_of_a_value_that_its_column_never_holds() {
             ("['Norway', 'Norge'].includes(row.land)", ""),
             ("['Sweden', 'Sverige'].includes(row.land)", "is never \"Sweden\""),
             ("row.land.startsWith('Swe')", "never starts with \"Swe\""),
-            ("row.zip === 10116", "are 10115"),
+            ("row.zip === 10116", "is never 10116"),
             ("row.land.includes('nor')", "never contains"),
             ("row.land.startsWith('nor')", "never starts with"),
             ("row.land.trim() === 'norway'", "is never"),

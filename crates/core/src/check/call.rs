@@ -310,8 +310,8 @@ impl<'a> Checker<'a> {
             _ => format!("the argument of {}", describe(site.callee)),
         };
         self.expect(value, &wanted, strictness, argument.span(), Some(argument), &what);
-        if let Author::Api(method) = signature.author {
-            self.note_arguments(method, index, value, argument.span());
+        if let Author::Api(_) = signature.author {
+            self.note_arguments(index, value);
         }
     }
 
@@ -401,7 +401,7 @@ impl<'a> Checker<'a> {
             "includes" | "has" | "startsWith" | "endsWith" | "indexOf" => {
                 subject
                     .iter()
-                    .for_each(|subject| self.search(name, (&member.obj, owner), (subject, &first)));
+                    .for_each(|subject| self.search((&member.obj, owner), (subject, &first)));
             }
             _ => {}
         }

@@ -1,7 +1,5 @@
-//! The values that a script compares fields with. An enum must have them, and a real run warns if its data does not.
+//! The values that a script compares fields with. An enum must have them.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use swc_core::common::{Span, Spanned};
 use swc_core::ecma::ast::*;
 use swc_core::ecma::atoms::Atom;
@@ -12,81 +10,12 @@ use super::messages::describe;
 use super::types::{Firmness, Literal, Origin, Type};
 use super::writes::{as_call, as_member, bare, last_name};
 
-const MAX_COMPARISONS: usize = 200;
-
-/// A field, and a value from the script that it is compared with.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
-    /// The spec's type that has the field, if that is known.
-    pub owner: Option<String>,
-    pub field: String,
-    pub relation: Relation,
-    pub tidying: Tidying,
-    pub value: Value,
-    /// Where the value stands in the script.
-    pub offset: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Relation {
-    Equals,
-    /// Equal as a table's `where` has it.
-    Selects,
-    /// Equal once the field is converted or tidied.
-    Resembles,
-    StartsWith,
-    Contains,
-    /// Less or greater.
-    Orders,
-}
-
-/// What a script does to a field's text before it compares it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Tidying {
-    /// Whether it goes to upper case or to lower, if to either.
-    upper: Option<bool>,
-    trimmed: bool,
-}
-
-impl Tidying {
-    fn then(self, method: &str) -> Self {
-        match method {
-            "toLowerCase" => Self { upper: Some(false), ..self },
-            "toUpperCase" => Self { upper: Some(true), ..self },
-            "trim" => Self { trimmed: true, ..self },
-            _ => self,
-        }
-    }
-
-    pub fn apply(self, text: &str) -> String {
-        let text = if self.trimmed { text.trim() } else { text };
-        match self.upper {
-            Some(true) => text.to_uppercase(),
-            Some(false) => text.to_lowercase(),
-            None => text.into(),
-        }
-    }
-}
+const MAX_COMPARED_TEXTS: usize = 200;
 
 /// The field that a value was read from.
 #[derive(Clone)]
 pub(super) struct Source {
-    owner: Option<Atom>,
     pub field: Atom,
-    /// What equality with the value says of the field.
-    relation: Relation,
-    tidying: Tidying,
-}
-
-impl Source {
-    fn new(owner: Option<Atom>, field: &Atom) -> Self {
-        Self {
-            owner,
-            field: field.clone(),
-            relation: Relation::Equals,
-            tidying: Tidying::default(),
-        }
-    }
 }
 
 type Side<'s> = (&'s Expr, &'s Type);
@@ -109,52 +38,34 @@ impl Checker<'_> {
         let from_start = arguments
             .first()
             .is_some_and(|it| matches!(&*it.expr, Expr::Lit(Lit::Num(n)) if n.value == 0.0));
-        let name = last_name(callee)?;
-        let (inner, relation) = match name.as_str() {
-            "String" | "Number" | "parseInt" | "parseFloat" | "Date" => {
-                (&arguments.first()?.expr, Relation::Resembles)
-            }
-            "toLowerCase" | "toUpperCase" | "trim" | "toString" => {
-                (&as_member(callee)?.obj, Relation::Resembles)
-            }
-            "slice" | "substring" | "substr" if from_start => {
-                (&as_member(callee)?.obj, Relation::StartsWith)
-            }
-            "getFullYear" | "getUTCFullYear" => (&as_member(callee)?.obj, Relation::StartsWith),
+        let inner = match last_name(callee)?.as_str() {
+            "String" | "Number" | "parseInt" | "parseFloat" | "Date" => &arguments.first()?.expr,
+            "toLowerCase" | "toUpperCase" | "trim" | "toString" => &as_member(callee)?.obj,
+            "slice" | "substring" | "substr" if from_start => &as_member(callee)?.obj,
+            "getFullYear" | "getUTCFullYear" => &as_member(callee)?.obj,
             _ => return None,
         };
-        let source = self.source(inner)?;
-        let relation =
-            if source.relation == Relation::StartsWith { source.relation } else { relation };
-        Some(Source { relation, tidying: source.tidying.then(name.as_str()), ..source })
+        self.source(inner)
     }
 
     pub fn source_in(&mut self, owner: &Type, field: &Atom) -> Option<Source> {
-        let owner = match self.alternatives(&owner.clone().present()).first()? {
-            Type::Any => None,
-            Type::Object(object) => match object.origin {
-                Origin::Spec { .. } => object.name.clone(),
-                Origin::Declared | Origin::Literal { copied: true, .. } => None,
-                _ => return None,
-            },
-            _ => return None,
+        let is_data = match self.alternatives(&owner.clone().present()).first()? {
+            Type::Any => true,
+            Type::Object(object) => matches!(
+                object.origin,
+                Origin::Spec { .. } | Origin::Declared | Origin::Literal { copied: true, .. }
+            ),
+            _ => false,
         };
-        Some(Source::new(owner, field))
+        is_data.then(|| Source { field: field.clone() })
     }
 
-    fn note_values(&mut self, source: &Source, relation: Relation, values: &Type, span: Span) {
+    fn note_values(&mut self, values: &Type) {
         for part in values.parts() {
-            if let Type::Literal(literal, _) = part
-                && self.comparisons.len() < MAX_COMPARISONS
+            if let Type::Literal(Literal::Text(text), _) = part
+                && self.compared_texts.len() < MAX_COMPARED_TEXTS
             {
-                self.comparisons.push(Comparison {
-                    owner: source.owner.as_ref().map(Atom::to_string),
-                    field: source.field.to_string(),
-                    relation,
-                    tidying: source.tidying,
-                    value: literal.json(),
-                    offset: (span.lo.0 as usize).saturating_sub(1),
-                });
+                self.compared_texts.push(text.to_string());
             }
         }
     }
@@ -168,8 +79,8 @@ impl Checker<'_> {
                 self.note_compared(subject);
                 self.expect_value(kind, subject);
             }
-            if let Some(source) = self.source(subject).filter(|_| self.source(other).is_none()) {
-                self.note_values(&source, source.relation, value, other.span());
+            if self.source(subject).is_some() && self.source(other).is_none() {
+                self.note_values(value);
             }
             let Type::Literal(literal, Firmness::Seen) = value else { continue };
             if matches!(operator, op!("===") | op!("!=="))
@@ -223,29 +134,25 @@ impl Checker<'_> {
     }
 
     pub fn ordering(&mut self, left: Side, right: Side) {
-        for ((subject, _), (other, value)) in [(left, right), (right, left)] {
-            if let Some(source) =
-                self.source(subject).filter(|_| matches!(value, Type::Literal(..)))
-            {
-                self.note_values(&source, Relation::Orders, value, other.span());
+        for ((subject, _), (_, value)) in [(left, right), (right, left)] {
+            if self.source(subject).is_some() && matches!(value, Type::Literal(..)) {
+                self.note_values(value);
             }
             self.note_compared(subject);
         }
     }
 
     /// `haystack.includes(needle)` and its like.
-    pub fn search(&mut self, method: &str, (haystack, kind): Side, (needle, value): Side) {
-        if let Some(source) = self.source(haystack) {
-            let relation =
-                if method == "startsWith" { Relation::StartsWith } else { Relation::Contains };
-            self.note_values(&source, relation, value, needle.span());
+    pub fn search(&mut self, (haystack, kind): Side, (needle, value): Side) {
+        if self.source(haystack).is_some() {
+            self.note_values(value);
         }
         if matches!(kind.widened(), Type::String | Type::Any) {
             return;
         }
         let each = self.element(kind).unwrap_or_default();
-        if let Some(source) = self.source(needle).filter(|_| self.source(haystack).is_none()) {
-            self.note_values(&source, source.relation, &each, haystack.span());
+        if self.source(needle).is_some() && self.source(haystack).is_none() {
+            self.note_values(&each);
         }
         if let (Type::Array(_), Type::Literal(literal, Firmness::Seen)) = (kind, value) {
             self.expect_possible(&each, haystack, literal, needle.span(), false);
@@ -259,21 +166,15 @@ impl Checker<'_> {
     }
 
     /// Notes the values in a table's `where`.
-    pub fn note_arguments(&mut self, method: usize, position: usize, value: &Type, span: Span) {
+    pub fn note_arguments(&mut self, position: usize, value: &Type) {
         let (0, Type::Object(query)) = (position, value) else { return };
         let Some(Type::Object(filter)) = query.fields.get(&Atom::from("where")).map(|it| &it.value)
         else {
             return;
         };
-        let mut owner = None;
-        self.spec
-            .method(method)
-            .result
-            .each_ref(&mut |name| owner = owner.take().or(Some(Atom::from(name))));
-        for (field, test) in &filter.fields {
-            let source = Source::new(owner.clone(), field);
+        for test in filter.fields.values() {
             let Type::Object(tests) = &test.value else {
-                self.note_values(&source, Relation::Selects, &test.value, span);
+                self.note_values(&test.value);
                 continue;
             };
             for (name, operand) in &tests.fields {
@@ -282,12 +183,7 @@ impl Checker<'_> {
                 } else {
                     operand.value.clone()
                 };
-                let relation = if matches!(&**name, "in" | "ne") {
-                    Relation::Selects
-                } else {
-                    Relation::Orders
-                };
-                self.note_values(&source, relation, &values, span);
+                self.note_values(&values);
             }
         }
     }

@@ -33,7 +33,6 @@ use swc_core::common::{Span, SyntaxContext};
 use swc_core::ecma::ast::{Id, ModuleItem};
 use swc_core::ecma::atoms::Atom;
 
-pub use comparison::{Comparison, Relation};
 pub use messages::unknown_field;
 
 use crate::script::{Parsed, Problem};
@@ -53,7 +52,7 @@ const MAX_PROBLEMS: usize = 50;
 
 pub struct Findings {
     pub problems: Vec<Problem>,
-    pub comparisons: Vec<Comparison>,
+    pub compared_texts: Vec<String>,
     /// The methods that the script names.
     pub methods: Vec<String>,
     pub writes: Vec<WriteCall>,
@@ -105,7 +104,7 @@ pub fn check(parsed: &Parsed, spec: &Spec) -> Findings {
         checker.methods.into_iter().map(|index| spec.method(index).name.clone()).collect();
     Findings {
         problems,
-        comparisons: checker.comparisons,
+        compared_texts: checker.compared_texts,
         methods,
         writes: checker.writes,
         returns,
@@ -131,7 +130,7 @@ struct Checker<'a> {
     /// How many names and operators deep the type in hand is being followed.
     nesting: usize,
     problems: Vec<Problem>,
-    comparisons: Vec<Comparison>,
+    compared_texts: Vec<String>,
     /// The type before the dot, for each `a.b` so far.
     receivers: FxHashMap<Span, Type>,
     /// Whether the function that was read last has a `throw` in it.
@@ -157,7 +156,7 @@ impl<'a> Checker<'a> {
             fuel: FUEL,
             nesting: 0,
             problems: Vec::new(),
-            comparisons: Vec::new(),
+            compared_texts: Vec::new(),
             receivers: FxHashMap::default(),
             last_function_throws: false,
             methods: IndexSet::new(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Comparison, Returns, WriteCall};
+use crate::check::{self, Returns, WriteCall};
 use crate::limits::Limit;
 use crate::script::{self, Literal, Problem, Program, Sought, depth};
 use crate::{Diagnostic, Limits, Spec};
@@ -13,7 +13,7 @@ pub struct Prepared {
     pub diagnostics: Vec<Diagnostic>,
     /// There if it was asked for and nothing is an error.
     pub program: Option<Program>,
-    pub comparisons: Vec<Comparison>,
+    pub compared_texts: Vec<String>,
     /// What it looks for in the data, for a mock to hold.
     pub sought: Sought,
     /// The methods that it names.
@@ -69,7 +69,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
         };
         let check::Findings {
             problems,
-            comparisons,
+            compared_texts,
             methods,
             writes,
             returns,
@@ -90,7 +90,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
         Prepared {
             diagnostics,
             program,
-            comparisons,
+            compared_texts,
             sought,
             methods,
             fields,

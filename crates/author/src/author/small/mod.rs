@@ -221,7 +221,7 @@ impl Assignment<'_> {
             false => Vec::new(),
         };
         let problem = || {
-            plausibility::in_code(request, draft, &report.prepared.comparisons)
+            plausibility::in_code(request, draft, &report.prepared.compared_texts)
                 .or_else(|| plausibility::in_answers(request, &answers))
         };
         (is_question.then(problem).flatten(), answers)

@@ -4,7 +4,6 @@
 use serde_json::Value;
 
 use super::words::{numbers, quoted, words};
-use crate::check::Comparison;
 
 /// Why a draft is turned down. Some reasons change how the next one is begun.
 pub(super) enum Flaw {
@@ -40,7 +39,7 @@ const OPERATIONS: [(&str, &str); 3] = [
 const EXTREMES: &str = "most least worst top bottom first last max min maximum minimum peak record";
 
 /// What is amiss in the code itself.
-pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> Option<Flaw> {
+pub(super) fn in_code(request: &str, code: &str, compared_texts: &[String]) -> Option<Flaw> {
     if let Some(text) = quoted(request).into_iter().find(|text| !code.contains(text)) {
         return Some(Flaw::Unused(format!("{text:?}")));
     }
@@ -71,7 +70,7 @@ pub(super) fn in_code(request: &str, code: &str, comparisons: &[Comparison]) -> 
     {
         return Some(Flaw::NoCount);
     }
-    let texts = comparisons.iter().filter_map(|it| it.value.as_str());
+    let texts = compared_texts.iter().map(String::as_str);
     let mut invented = texts.filter(|text| !text.starts_with(|c: char| c.is_ascii_digit()));
     let invented = invented.find(|text| !asked.contains(&text.to_lowercase()));
     invented.map(|text| {

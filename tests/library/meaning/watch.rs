@@ -1,0 +1,120 @@
+use serde_json::json;
+use standin::{Glossary, Runner};
+
+use super::{accounts, asked, unmatched};
+
+const HELPERS: &str = "const norm = (text: unknown) => String(text ?? '').trim().toLowerCase();
+const is = (text: unknown, ...terms: string[]) => terms.some((term) => norm(text) === norm(term));
+const has = (text: unknown, term: string) => norm(text).includes(term);\n";
+
+#[tokio::test]
+async fn a_guess_is_reported_however_it_is_written_and_the_glossary_settles_it() {
+    let (live, _folder) = accounts().await;
+    let settled = Runner::new(live.clone()).glossary(Glossary::new().means("active", ["A"]));
+    let count = |test: &str| format!("rows.filter((it) => {test}).length");
+    let tests = [
+        "it.status === 'Active'",
+        "'active' == norm(it.status)",
+        "!(norm(it.status) !== 'active')",
+        "is(it.status, 'Active', 'Live')",
+        "has(it.status, 'active')",
+        "it.status?.toUpperCase().startsWith('ACTIVE')",
+        "/^active$/i.test(it.status ?? '')",
+        "norm(it.status).match(/\\bactive\\b/)",
+        "['active', 'enabled'].includes(norm(it.status))",
+        "new Set(['active']).has(norm(it.status))",
+        "{ switch (norm(it.status)) { case 'active': return true; default: return false; } }",
+    ];
+    let queries = ["'active'", "{ in: ['active', 'live'] }"];
+    let queries = queries
+        .map(|test| format!("(await api.accounts({{ where: {{ status: {test} }} }})).length"));
+    for expression in tests.map(count).into_iter().chain(queries) {
+        let code = format!("{HELPERS}return {expression};");
+        let run = asked(&Runner::new(live.clone()), "How many are active?", &code).await;
+        assert_eq!(
+            (run.value().expose(), unmatched(&run)),
+            (&json!(0), vec!["active".into()]),
+            "{expression}"
+        );
+        assert_eq!(run.unmatched().expose()[0].values, ["A", "I", "P"], "{expression}");
+        let run = asked(&settled, "How many are active?", &code).await;
+        assert_eq!(
+            (run.value().expose(), run.warnings().expose()),
+            (&json!(3), &[][..]),
+            "{expression}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_right_script_raises_no_alarm() {
+    let (live, _folder) = accounts().await;
+    for (request, test) in [
+        ("in France", "['France', 'FR', 'FRA'].includes(it.country)"),
+        ("in France", "is(it.country, 'france') || is(it.country, 'fr')"),
+        ("in France", "/^(france|fr)$/i.test(it.country)"),
+        ("of Quill", "it.owner !== '' && norm(it.owner) !== 'n/a' && has(it.owner, 'quill')"),
+        ("of Quill in FR", "it.owner === 'Quill' && it.country === 'FR'"),
+        ("with seats", "typeof it.seats === 'number'"),
+    ] {
+        let code = format!("{HELPERS}return rows.filter((it) => {test}).length;");
+        let run = asked(&Runner::new(live.clone()), request, &code).await;
+        assert_eq!(run.warnings().expose(), [""; 0], "{test}");
+    }
+}
+
+#[tokio::test]
+async fn what_a_match_left_out_or_took_in_is_pointed_out() {
+    let (live, _folder) = accounts().await;
+    let run = asked(
+        &Runner::new(live),
+        "in DE",
+        "return rows.filter((it) => it.country === 'DE').length;",
+    )
+    .await;
+    assert!(run.warnings().expose()[0].contains("left out what may be the same: \"de\" (1)"));
+
+    let folder = crate::tables::Folder::new();
+    let live =
+        folder.data("accounts.csv", "id,status\n1,active\n2,inactive\n").open().await.unwrap();
+    let run = asked(
+        &Runner::new(live),
+        "active",
+        "return rows.filter((it) => it.status.includes('active')).length;",
+    )
+    .await;
+    assert!(run.warnings().expose()[0].contains("something else: \"inactive\" (1)"));
+}
+
+#[tokio::test]
+async fn a_watched_test_gives_what_javascript_does() {
+    let (live, _folder) = accounts().await;
+    let code = "const none: any = JSON.parse('null');
+        const order: string[] = [];
+        const note = (text: string) => (order.push(text), text);
+        const sticky = /a/g;
+        const own = { has(key: string) { return this.key + key; }, key: 'k' };
+        return [
+            none?.includes('a') ?? 'skipped', none?.trim().startsWith('a') ?? 'skipped', none?.has('a').b ?? 'skipped',
+            note('left') === note('right'), order, (1 as any) == '1', [NaN].includes(NaN), 'banana'.indexOf('a', 2),
+            sticky.test('a'), sticky.test('a'), own.has('x'), 'ab'.match(/(a)(b)/)?.[2], new Map([['a', 1]]).get('a'),
+        ];";
+    assert_eq!(
+        *asked(&Runner::new(live), "", code).await.value().expose(),
+        json!([
+            "skipped",
+            "skipped",
+            "skipped",
+            false,
+            ["left", "right"],
+            true,
+            true,
+            3,
+            true,
+            false,
+            "kx",
+            "b",
+            1
+        ])
+    );
+}
