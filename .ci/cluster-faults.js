@@ -50,6 +50,14 @@ for (const queue of ["", "bank"]) {
 }
 equal((await standin("batch", pay, file("deep.jsonl", "[".repeat(126) + "]".repeat(126)))).error.kind, "limit");
 
+// A worker holds a write that rests on an unmatched term, and uses the caller's glossary.
+const outsider = file("outsider.ts", 'const { owner } = await api.account();\nif (!means(owner, "staff")) await api.pay({ body: { to: "outsider" } });');
+const held = await standin("run", outsider, "--spec", spec, "--yes");
+deepEqual([held.status, held.unmatched.map((it) => it.term), payments], ["paused", ["staff"], []]);
+equal((await api(`POST runs/${held.run}/deny`)).error.kind, "denied");
+const meant = await standin("run", outsider, "--spec", spec, "--yes", "--means", `staff=${SECRET}-result`);
+deepEqual([meant.status, meant.evidence.terms.length, payments], ["ok", 1, []]);
+
 // A schedule.
 deepEqual((await standin("schedule", "often", "payTwice", "--cron", "@every 1s", "--input", `{"to":"${SECRET}-timed"}`, "--yes")).schedules, ["often"]);
 await until("two firings", () => payments.length >= 4);

@@ -22,7 +22,7 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
     }
     let (assistant, hider, progress) =
         assistant(&mut api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
-    hider.offer(&ask.request, &progress).await;
+    hider.offer(&ask.request, &progress).await?;
     let assistant = assistant
         .on_script(move |script| ask.output.as_ref().map_or(Ok(()), |file| script.save(file)));
     let answer = match &ask.signature.input {

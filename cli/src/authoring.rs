@@ -32,7 +32,7 @@ pub async fn write(write: Write, output: &Output) -> Result<ExitCode> {
         overwrite::expect_place_for_script(file, &api)?;
     }
     let (author, hider, progress) = start(&api, &write.authoring, output)?;
-    hider.offer(&request, &progress).await;
+    hider.offer(&request, &progress).await?;
     let script = author.write(brief).await?;
     drop(progress);
     output.wrote(&script);

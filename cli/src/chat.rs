@@ -11,6 +11,8 @@ use crate::args::Chat;
 use crate::output::{Output, is_interactive, note, warn};
 use crate::{asking, overwrite};
 
+const COMMANDS: &str = "/reveal METHOD.COLUMN shares a column's values with the model. /hide TEXT keeps a text from it.";
+
 pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
     let mut api = chat.sources.open(&chat.sandbox).await?;
     api.expect_something()?;
@@ -38,9 +40,7 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
             .iter()
             .for_each(|turn| _ = editor.add_history_entry(&turn.request));
         note("Ctrl-C stops a turn, and Ctrl-D ends the conversation.");
-        note(
-            "/reveal METHOD.COLUMN shares a column's values with the model. /hide TEXT keeps a text from it.",
-        );
+        note(COMMANDS);
     }
     let mut code = ExitCode::SUCCESS;
     while let Some(request) = next_request(&mut editor)? {
@@ -71,7 +71,17 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
             }
             continue;
         }
-        hider.offer(&request, &progress).await;
+        // A mistyped `/hide` must not send its text.
+        let command = request.trim().strip_prefix('/').and_then(|it| it.split(' ').next());
+        if editor.is_some() && command.is_some_and(|it| it.chars().all(char::is_alphabetic)) {
+            note(COMMANDS);
+            continue;
+        }
+        if let Err(error) = hider.offer(&request, &progress).await {
+            progress.rest();
+            note(&error.to_string());
+            continue;
+        }
         progress.say("starting");
         let response = tokio::select! {
             response = session.say(request.trim()) => Some(response),

@@ -109,7 +109,10 @@ fn put_to_user(term: &Unmatched) -> Meant {
     let mut lines = vec![format!("Nothing{place} matched '{}'.", term.term)];
     let values = term.values.iter().zip(&term.counts);
     let mut values: Vec<String> = values
-        .map(|(value, count)| format!("{} ({count})", standin::text::clip(value, 60)))
+        .map(|(value, count)| match standin::text::clip(value, 60) {
+            shown if shown.contains(',') => format!("\"{shown}\" ({count})"),
+            shown => format!("{shown} ({count})"),
+        })
         .collect();
     values.extend(term.has_more.then(|| "another value".into()));
     values.push("none".into());

@@ -8,9 +8,9 @@ use heck::ToSnakeCase;
 use serde_json::json;
 use standin::model::Model;
 use standin::schema::{Kind, Schema};
-use standin::{Author, Limits, Runner, Sandbox, Script};
+use standin::{Author, Limits, Result, Runner, Sandbox, Script};
 
-use crate::output::{confirm, is_interactive, printable};
+use crate::output::{ask, is_interactive, printable};
 use crate::progress::Progress;
 use crate::sources::Api;
 
@@ -91,7 +91,7 @@ impl Hider {
     }
 
     /// Asks about each name of the data that the request has. Only the user's answer changes what is sent.
-    pub async fn offer(&self, request: &str, progress: &Progress) {
+    pub async fn offer(&self, request: &str, progress: &Progress) -> Result<()> {
         let script = Script::new(include_str!("../scripts/names.ts")).with_input(json!({}));
         for (method, columns) in &self.tables {
             progress.say("looking for names in the request");
@@ -102,11 +102,27 @@ impl Hider {
             for name in found.filter_map(|it| it.as_str()) {
                 let question =
                     format!("{name:?} is a name in api.{method}. Keep it from the model?");
-                let is_new = self.choices().offered.insert(name.to_lowercase());
-                if is_new && progress.aside(|| confirm(&printable(&question), true)) {
-                    self.hide(name);
+                if self.choices().offered.contains(&name.to_lowercase()) {
+                    continue;
+                }
+                match progress.aside(|| agrees(&printable(&question)))? {
+                    true => self.hide(name),
+                    false => _ = self.choices().offered.insert(name.to_lowercase()),
                 }
             }
+        }
+        Ok(())
+    }
+}
+
+/// Only a plain no lets a name go.
+fn agrees(question: &str) -> Result<bool> {
+    loop {
+        match ask(&format!("{question} [Y/n]")).as_deref() {
+            Some("" | "y" | "yes") => return Ok(true),
+            Some("n" | "no") => return Ok(false),
+            Some(_) => {}
+            None => return Err(crate::config("stopped, and nothing was sent")),
         }
     }
 }

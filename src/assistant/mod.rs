@@ -130,6 +130,12 @@ impl Assistant {
         let mut usage = Usage::default();
         let mut repairs = 0..self.repairs;
         let before = history.turns.len();
+        // A text may have been named for hiding only after its turn.
+        for turn in &mut history.turns {
+            let mut found = self.author.hidden_in(&turn.request);
+            found.retain(|text| !turn.hidden.contains(text));
+            turn.hidden.extend(found);
+        }
         loop {
             let (written, spent) = self.author.work(brief.clone()).await;
             usage += spent;

@@ -74,7 +74,7 @@ impl Tools {
             };
             tools.push(tool(
                 &format!("{PREFIX}{name}"),
-                script.request().unwrap_or(name),
+                script.request_without_hidden_text().as_deref().unwrap_or(name),
                 schema,
                 false,
             ));

@@ -73,6 +73,7 @@ async fn a_placeholder_that_was_cut_or_is_no_text_goes_back_to_the_model() {
         "return 'hidden.example';",
         "return { Hidden_2_Text: 1 };",
         "return 'hidden2text';",
+        r"return 'a\Hidden_2_Text';",
         "return 'Hidden_7_Text';",
     ] {
         let model =
@@ -91,8 +92,13 @@ async fn a_placeholder_that_was_cut_or_is_no_text_goes_back_to_the_model() {
 async fn a_text_is_found_in_any_spelling_and_a_short_one_only_as_a_word() {
     let model = Scripted::commits("return 1;");
     let author = Author::new(model.clone(), generated()).hide("ines garcia").hide("Ann").hide("  ");
-    author.write("Annual sales of ANN and Ine\u{301}s  García's").await.unwrap();
-    assert!(sent(&model).contains("annual sales of hidden_1_text and hidden_2_text's"));
+    author
+        .write("Annual sales of ANN, corp\\ann, ines.garcia and Ine\u{301}s  García's")
+        .await
+        .unwrap();
+    assert!(sent(&model).contains(
+        "annual sales of hidden_1_text, corp\\\\hidden_2_text, hidden_3_text and hidden_4_text's"
+    ));
 }
 
 #[tokio::test]
@@ -146,4 +152,55 @@ async fn examples_are_tried_with_the_real_text_and_never_spell_it_out() {
     let script = Author::new(model.clone(), generated()).write(brief).await.unwrap();
     assert_eq!(script.examples(), [example]);
     assert!(!sent(&model).replace(' ', "").contains("ilse"));
+}
+
+#[tokio::test]
+async fn a_text_that_is_hidden_later_stays_hidden_in_the_history() {
+    let model = Scripted::new(vec![call("commit", "return 1;"); 3]);
+    let author = Author::new(model.clone(), generated());
+    let mut session = assistant(author.clone()).session();
+    session.say("Logins of corp\\nina").await.unwrap();
+    for author in [author.clone().hide("Nina"), author] {
+        session.set_author(author);
+        session.say("Again").await.unwrap();
+    }
+    assert!(!json!(model.requests()[1..]).to_string().contains("nina"));
+}
+
+#[tokio::test]
+async fn a_saved_function_does_not_show_what_was_hidden_when_it_was_written() {
+    let first = Scripted::commits("return ['Hidden_1_Text', 'Hidden_2_Email@hidden.example'];");
+    let saved = Author::new(first, generated())
+        .hide("Quill")
+        .write("Name Quill and ilse@example.org")
+        .await
+        .unwrap();
+    let sandbox = standin::Sandbox::new()
+        .function("names", Script::parse(&saved.to_string()).unwrap())
+        .unwrap();
+    let model =
+        Scripted::new([call("test", "return await api.names();"), call("commit", "return 1;")]);
+    Author::new(model.clone(), generated().sandbox(sandbox)).write("Who?").await.unwrap();
+    let sent = sent(&model);
+    assert!(
+        sent.contains("name … and …") && !sent.contains("quill") && !sent.contains("ilse"),
+        "{sent}"
+    );
+}
+
+#[tokio::test]
+async fn a_pattern_that_is_built_from_hidden_text_is_escaped_or_doubted() {
+    let request = "Find a+b@example.org";
+    for (code, doubts) in [
+        ("return 'x'.search('Hidden_1_Email@hidden.example');", 0),
+        ("const who = 'Hidden_1_Email@hidden.example'; return new RegExp(who, 'i').test('x');", 1),
+    ] {
+        let script =
+            Author::new(Scripted::commits(code), generated()).write(request).await.unwrap();
+        assert_eq!(
+            (script.doubts().len(), script.code().contains(r"a\\+b")),
+            (doubts, doubts == 0),
+            "{code}"
+        );
+    }
 }

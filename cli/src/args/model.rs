@@ -48,7 +48,7 @@ pub struct Authoring {
     /// The prices of a million tokens, to report what a request cost
     #[arg(long, value_name = "IN,OUT[,CACHED]", value_parser = prices, hide_short_help = true)]
     pub prices: Option<Prices>,
-    /// Keep this text of a request from the model, as addresses and phone, card and account numbers are (repeats)
+    /// Keep this text of a request from the model, as e-mail addresses and phone, card, IBAN and social security numbers are (repeats)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub hide: Vec<String>,
     /// Send a request's e-mail addresses and phone, card, IBAN and social security numbers as they are

@@ -6,17 +6,21 @@ use standin::{Evidence, MatchedTerm, Unmatched, Why};
 
 use super::{note, printable};
 
-pub(super) fn advise(unmatched: &[Unmatched]) {
+pub(super) fn advise(unmatched: &[Unmatched], waits: bool) {
     let Some(first) = unmatched.first() else { return };
     let flag = |value: &str| {
         let both = format!("{}={value}", first.term);
         format!("--means {}", shlex::try_quote(&both).unwrap_or_default())
     };
-    note(&printable(&format!(
-        "To say what a word stands for, add {}. If nothing should match it, add {}.",
-        flag("VALUE"),
-        flag("")
-    )));
+    let (valued, empty) = (flag("VALUE"), flag(""));
+    note(&printable(&match waits {
+        true => format!(
+            "To say what a word stands for, deny this run and start again with {valued}. Approve only if nothing should match it."
+        ),
+        false => format!(
+            "To say what a word stands for, add {valued} for each value. If nothing should match it, add {empty}."
+        ),
+    }));
 }
 
 pub(super) fn explain(evidence: &Evidence) {

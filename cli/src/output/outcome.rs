@@ -66,15 +66,15 @@ impl Output {
         let shown = words.as_ref().filter(|_| !self.json).unwrap_or(value);
         let code = self.value(shown, logs, warnings, more);
         if !self.json {
-            self.meanings(unmatched, Some(evidence));
+            self.meanings(unmatched, Some(evidence), false);
             name_run(run.id());
         }
         code
     }
 
-    fn meanings(&self, unmatched: &[Unmatched], evidence: Option<&Evidence>) {
+    fn meanings(&self, unmatched: &[Unmatched], evidence: Option<&Evidence>, waits: bool) {
         evidence.filter(|_| self.explains).into_iter().for_each(meaning::explain);
-        meaning::advise(unmatched);
+        meaning::advise(unmatched, waits);
     }
 
     fn waiting(&self, run: &Waiting) -> ExitCode {
@@ -89,7 +89,7 @@ impl Output {
             return self.object(fields, code);
         }
         self.asides(run.logs, run.warnings);
-        self.meanings(run.unmatched, run.evidence);
+        self.meanings(run.unmatched, run.evidence, true);
         let lines: Vec<String> = run.calls.iter().map(show_call).collect();
         let code =
             print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
@@ -157,7 +157,7 @@ impl Output {
         if let Some(draft) = error.draft().expose() {
             show_draft(draft, &message);
         }
-        self.meanings(error.unmatched().expose(), None);
+        self.meanings(error.unmatched().expose(), None, false);
         show_made(made);
         name_run(id);
         code

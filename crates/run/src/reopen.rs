@@ -63,12 +63,21 @@ pub(crate) async fn approved(
     by: &str,
 ) -> Result<Arc<OpenRun>> {
     let by = by.to_owned();
+    let glossary = runner.current_glossary();
     claim(runner, id, move |log| {
         log.expect(&[RunStatus::Paused, RunStatus::Planned])?;
         if log.state().revision != revision {
             let message = format!("run {} has moved on, so nothing was approved", log.id);
             let remedy = Remedy::ShowRun(log.id.clone());
             return Err(Error::because(Reason::Conflict, message).with_remedy(remedy));
+        }
+        let first = &log.state().begin.glossary;
+        if log.state().unmatched().iter().any(|it| glossary.has_learnt(&it.term, first)) {
+            let message = format!(
+                "run {} chose its writes before one of its terms was given a meaning, so nothing was approved; deny it, and run the script again",
+                log.id
+            );
+            return Err(Error::because(Reason::Conflict, message));
         }
         if log.state().status() == RunStatus::Planned {
             log.push(Entry::PlanApproved { by, time: now() });

@@ -121,8 +121,7 @@ impl Chat {
         });
         let known_turns = history.turns().len();
         context.session.clone_from(&thread.session);
-        let mut author = context.author(self.model.as_deref())?;
-        author.tools = author.tools.guide(&self.system);
+        let author = context.author(self.model.as_deref())?.instructed(&self.system);
         let mut session = context.assistant(author, false).resume_session(history);
         let mut usage = Usage::default();
         let response = session.say(&self.request).await;

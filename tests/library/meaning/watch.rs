@@ -22,13 +22,19 @@ async fn a_guess_is_reported_however_it_is_written_and_the_glossary_settles_it()
         "/^active$/i.test(it.status ?? '')",
         "norm(it.status).match(/\\bactive\\b/)",
         "['active', 'enabled'].includes(norm(it.status))",
+        "it.status?.includes(norm('Active'))",
+        "{ const rank: any = { active: 2, dormant: 1 }; return rank[norm(it.status)] === 2; }",
+        "/^(active)(\\d*)/.exec(norm(it.status))?.[2].length !== undefined",
         "new Set(['active']).has(norm(it.status))",
         "{ switch (norm(it.status)) { case 'active': return true; default: return false; } }",
     ];
     let queries = ["'active'", "{ in: ['active', 'live'] }"];
     let queries = queries
         .map(|test| format!("(await api.accounts({{ where: {{ status: {test} }} }})).length"));
-    for expression in tests.map(count).into_iter().chain(queries) {
+    let grouped = ["counts.active", "counts['Active']"].map(|lookup| {
+        format!("(() => {{ const counts: any = {{}}; for (const it of rows) counts[it.status ?? ''] = (counts[it.status ?? ''] ?? 0) + 1; return {lookup} ?? 0; }})()")
+    });
+    for expression in tests.map(count).into_iter().chain(queries).chain(grouped) {
         let code = format!("{HELPERS}return {expression};");
         let run = asked(&Runner::new(live.clone()), "How many are active?", &code).await;
         assert_eq!(
@@ -55,6 +61,11 @@ async fn a_right_script_raises_no_alarm() {
         ("in France", "/^(france|fr)$/i.test(it.country)"),
         ("of Quill", "it.owner !== '' && norm(it.owner) !== 'n/a' && has(it.owner, 'quill')"),
         ("of Quill in FR", "it.owner === 'Quill' && it.country === 'FR'"),
+        (
+            "that are paid",
+            "{ const paid: any = { Y: 1, Yes: 1, N: 0 }; return paid[it.paid] === 1; }",
+        ),
+        ("of Tomasz Quill", "has(it.owner, 'tomasz') || has(it.owner, 'quill')"),
         ("with seats", "typeof it.seats === 'number'"),
     ] {
         let code = format!("{HELPERS}return rows.filter((it) => {test}).length;");
@@ -95,7 +106,7 @@ async fn a_watched_test_gives_what_javascript_does() {
         const sticky = /a/g;
         const own = { has(key: string) { return this.key + key; }, key: 'k' };
         return [
-            none?.includes('a') ?? 'skipped', none?.trim().startsWith('a') ?? 'skipped', none?.has('a').b ?? 'skipped',
+            none?.includes('a' + none.length) ?? 'skipped', none?.trim().startsWith('a') ?? 'skipped', none?.has('a').b ?? 'skipped',
             note('left') === note('right'), order, (1 as any) == '1', [NaN].includes(NaN), 'banana'.indexOf('a', 2),
             sticky.test('a'), sticky.test('a'), own.has('x'), 'ab'.match(/(a)(b)/)?.[2], new Map([['a', 1]]).get('a'),
         ];";
@@ -116,5 +127,61 @@ async fn a_watched_test_gives_what_javascript_does() {
             "b",
             1
         ])
+    );
+}
+
+#[tokio::test]
+async fn a_spelling_that_was_left_out_can_be_taken_in_and_a_cell_of_tags_is_pointed_out() {
+    let (live, _folder) = accounts().await;
+    let runner = Runner::new(live).glossary(Glossary::new().means("DE", ["de"]));
+    let code = "return [rows.filter((it) => it.country === 'DE').length, (await api.accounts({ where: { country: 'DE' } })).length];";
+    let run = asked(&runner, "in DE", code).await;
+    assert_eq!((run.value().expose(), run.warnings().expose().len()), (&json!([3, 3]), 0));
+
+    let folder = crate::tables::Folder::new();
+    let live = folder
+        .data("accounts.csv", "id,tags\n1,vip\n2,beta;vip\n3,non-vip\n")
+        .open()
+        .await
+        .unwrap();
+    let run = asked(
+        &Runner::new(live),
+        "VIP",
+        "return rows.filter((it) => means(it.tags, 'VIP')).length;",
+    )
+    .await;
+    assert!(run.warnings().expose()[0].contains("the same: \"beta;vip\" (1);"));
+}
+
+#[tokio::test]
+async fn a_match_in_one_table_says_nothing_of_another_that_spells_it_differently() {
+    let (_, folder) = accounts().await;
+    let data =
+        folder.data("leads.csv", "id,status\n1,active\n2,lost\n").and(folder.path("accounts.csv"));
+    let runner = Runner::new(data.open().await.unwrap());
+    for test in ["means(it.status, 'active')", "it.status === 'active'"] {
+        let code = format!(
+            "return [await api.leads(), rows].map((all: any[]) => all.filter((it) => {test}).length);"
+        );
+        let run = asked(&runner, "active", &code).await;
+        assert_eq!(
+            run.unmatched().expose()[0].column.as_ref().unwrap().method,
+            "accounts",
+            "{test}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_glossary_leaves_a_count_by_value_alone() {
+    let folder = crate::tables::Folder::new();
+    let live = folder.data("accounts.csv", "id,status\n1,A\n2,active\n3,\n").open().await.unwrap();
+    let runner = Runner::new(live).glossary(Glossary::new().means("active", ["A"]));
+    let code = "const counts = new Map();
+        for (const it of rows) { const key = it.status ?? 'unknown'; counts.set(key, (counts.get(key) ?? 0) + 1); }
+        return counts;";
+    assert_eq!(
+        *asked(&runner, "by status", code).await.value().expose(),
+        json!({ "A": 1, "active": 1, "unknown": 1 })
     );
 }

@@ -154,3 +154,11 @@ impl Model for Named {
         "all".into()
     }
 }
+
+#[tokio::test]
+async fn identifiers_are_hidden_in_a_system_message_and_in_earlier_messages() {
+    let site = Site::start(|server| server).await;
+    site.chat_under("The user is ada@example.org.", &["Call 415-555-0132", "Done.", "Again"]).await;
+    assert!(site.model_has_seen("The user is Hidden_") && site.model_has_seen("Call Hidden_"));
+    assert!(!site.model_has_seen("ada@") && !site.model_has_seen("555-0132"));
+}

@@ -67,7 +67,11 @@ impl Assignment<'_> {
                     let restored = |text| self.tools.gate.placeholders.restore_in_words(text);
                     return Ok(Written::Words {
                         words: restored(words),
-                        hidden: self.hidden_in(&restored(&self.tools.brief.request)),
+                        hidden: self
+                            .tools
+                            .gate
+                            .placeholders
+                            .texts_in(&restored(&self.tools.brief.request)),
                         warnings: self.warnings_on_words(),
                     });
                 }

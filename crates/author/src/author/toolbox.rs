@@ -36,7 +36,7 @@ pub struct Toolbox {
     #[doc(hidden)]
     pub prompts: Prompts,
     pub(crate) brief: Brief,
-    guide: String,
+    pub(super) guide: String,
     #[cfg(feature = "skills")]
     pub(super) skills: Arc<super::skills::Skills>,
     types_budget: usize,
@@ -70,7 +70,7 @@ impl Toolbox {
         }
     }
 
-    /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is.
+    /// Adds Markdown for the model: instructions, rules and worked examples. It is sent as it is, but for [hidden](crate::Author::hide) text.
     pub fn guide(mut self, guide: &str) -> Self {
         self.guide = format!("{}\n\n{guide}", self.guide);
         self
@@ -242,6 +242,7 @@ impl Toolbox {
                 &json!({ "lapse": "none", "tools": tools, "turns_left": turns_left }),
             )?;
         }
+        let text = super::hiding::without_texts_of_functions(&self.gate.mock.sandbox, &text)?;
         Ok(ToolAnswer { text, script, problem })
     }
 

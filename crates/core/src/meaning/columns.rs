@@ -122,7 +122,9 @@ impl Columns {
                 for (name, field) in fields {
                     let is_plain = !field.is_object() && !field.is_null();
                     let column = is_plain.then(|| self.find(method, name)).flatten();
-                    self.walk(method, field, column, is_in_list || is_keyed && fields.len() > 1);
+                    // A lone key that the script names is a wrapper, as in `{ data: record }`.
+                    let is_entry = is_keyed && (fields.len() > 1 || !self.names.contains(name));
+                    self.walk(method, field, column, is_in_list || is_entry);
                 }
             }
             (_, Some(index)) => {

@@ -80,6 +80,13 @@ impl Glossary {
         *self == Self::default()
     }
 
+    /// Whether it gives `term` a value that `earlier` does not.
+    #[doc(hidden)]
+    pub fn has_learnt(&self, term: &str, earlier: &Self) -> bool {
+        let known = earlier.meaning(term).meant;
+        self.meaning(term).meant.iter().any(|value| !known.contains(value))
+    }
+
     pub(super) fn meaning(&self, term: &str) -> Meaning {
         let folded = fold(term);
         Meaning {
@@ -127,7 +134,7 @@ impl Meaning {
     }
 
     pub fn is_in_glossary(&self, value: &str) -> bool {
-        self.has_glossary_values() && self.why(value) == Some(Why::Glossary)
+        self.has_glossary_values() && self.meant.contains(&fold(value)) && !self.refuses(value)
     }
 
     /// Whether the user has said that the value is not the term.

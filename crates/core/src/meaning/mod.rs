@@ -13,6 +13,7 @@ mod pattern;
 mod report;
 mod request;
 mod spellings;
+mod trial;
 mod watch;
 
 pub use fold::{fold, plain};

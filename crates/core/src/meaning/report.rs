@@ -95,8 +95,10 @@ impl Unmatched {
         let term =
             if self.test == Relation::Number { self.term.clone() } else { quoted(&self.term) };
         let values = self.values.iter().map(String::as_str).zip(self.counts.iter().copied());
-        let values =
-            if self.values.is_empty() { "all empty".into() } else { listed(values, self.has_more) };
+        if self.values.is_empty() {
+            return format!("the script looks for {term}, and had no value to try it on");
+        }
+        let values = listed(values, self.has_more);
         format!("{subject} {verb} {term}, which the script looks for; its values are {values}")
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a script's term is one of the request's.
 
 use super::codes;
-use super::fold::{letters, words};
+use super::fold::{letters, plain, words};
 
 /// The words of a request that are looked up in the code lists.
 const MAX_WORDS: usize = 2000;
@@ -11,6 +11,7 @@ pub(super) struct Request<'t> {
     written: Vec<&'t str>,
     words: Vec<String>,
     letters: String,
+    plain: String,
 }
 
 /// Whether two words are forms of one, as `cancelled` and `cancellations` are.
@@ -31,6 +32,7 @@ impl<'t> Request<'t> {
             written: written.take(MAX_WORDS).collect(),
             words: words(text),
             letters: letters(text),
+            plain: plain(text),
         }
     }
 
@@ -45,6 +47,13 @@ impl<'t> Request<'t> {
         // Some scripts leave no space between words.
         let is_spelt = (bare.len() >= 6 || !bare.is_ascii()) && self.letters.contains(&bare);
         is_spelt || words(term).iter().all(has_word) || self.names_the_same(term)
+    }
+
+    /// Whether it says `credit card` where the script tries `credit` and `card`.
+    pub fn has_side_by_side(&self, one: &str, other: &str) -> bool {
+        let (one, other) = (plain(one), plain(other));
+        self.plain.contains(&format!("{one} {other}"))
+            || self.plain.contains(&format!("{other} {one}"))
     }
 
     /// Whether it says `Germany` where the script says `DE`.

@@ -1,8 +1,8 @@
 //! Warnings about a term that did match: values that it left out, and values that it took in.
 
 use super::fold::{fold, plain};
-use super::judge::Try;
 use super::report::{Why, listed, quoted};
+use super::trial::Try;
 use super::watch::{Met, Relation};
 
 /// Letters from which a doubled one is taken for a matter of spelling. `A` and `AA` are two ratings.
@@ -10,6 +10,8 @@ const LONG_WORD: usize = 6;
 
 /// What turns a word into its opposite, and stands before it.
 const NEGATIONS: [&str; 5] = ["not ", "non ", "non-", "not_", "no "];
+
+const SEPARATORS: [char; 3] = [';', '|', ','];
 
 /// What `CANCELED`, `Cancelled.` and `cancelled` share.
 fn outline(text: &str) -> String {
@@ -41,11 +43,16 @@ pub(super) fn left_out<'w>(own: Try<'_, 'w>, is_taken: impl Fn(&Met) -> bool) ->
     let is_partial =
         matches!(relation, Relation::Contains | Relation::StartsWith | Relation::EndsWith);
     let term = plain(&own.term.text);
+    // A cell such as `vip;beta` holds several values.
+    let lists_it = |text: &str| {
+        text.contains(SEPARATORS) && text.split(SEPARATORS).any(|item| fold(item) == meaning.folded)
+    };
     let is_another_spelling = |met: &&Met| {
         met.hit.is_none()
             && !meaning.refuses(&met.text)
             && (meaning.why(&met.text).is_some()
                 || outline(&met.text) == wanted
+                || !is_partial && lists_it(&met.text)
                 || is_partial
                     && own.term.letters.len() > 2
                     && own.would_pass(&met.text)
@@ -54,9 +61,9 @@ pub(super) fn left_out<'w>(own: Try<'_, 'w>, is_taken: impl Fn(&Met) -> bool) ->
     if relation == Relation::Number || own.term.letters.is_empty() {
         return None;
     }
-    let values =
-        own.trial.test.met.iter().filter(is_another_spelling).take(20).filter(|met| !is_taken(met));
-    sentence(own, values.collect(), "left out what may be the same:")
+    let values = own.trial.met().filter(is_another_spelling).take(20).filter(|met| !is_taken(met));
+    let warning = sentence(own, values.collect(), "left out what may be the same:")?;
+    Some(warning + "; if it is, give the term that meaning in the glossary")
 }
 
 /// A search for `active` finds `inactive`, and one for `paid` finds `not paid`.
@@ -88,9 +95,7 @@ pub(super) fn taken_in(own: Try<'_, '_>) -> Option<String> {
             && !own.term.meaning.is_in_glossary(&met.text)
     };
     let hits = own.hits().filter(|(_, why)| *why == Why::Test).map(|(met, _)| met);
-    sentence(
-        own,
-        hits.filter(is_another_word).take(20).collect(),
-        "also passes what may be something else:",
-    )
+    let values = hits.filter(is_another_word).take(20).collect();
+    let warning = sentence(own, values, "also passes what may be something else:")?;
+    Some(warning + "; if it is, have the script test the whole value with `means`")
 }

@@ -107,6 +107,7 @@ pub struct Watch {
     /// The letters of the script's texts, and of each word in them.
     texts: FxHashSet<String>,
     kept: usize,
+    means_tests: usize,
 }
 
 impl Watch {
@@ -145,13 +146,15 @@ impl Watch {
             stands_alone,
         };
         let first = terms.first()?;
-        let (is_wanted, most) = match relation {
-            Relation::Means => (true, MAX_MEANS),
-            Relation::Pattern => (!pattern::words(first).is_empty(), MAX_TESTS),
-            Relation::Number => (true, MAX_TESTS),
-            _ => (terms.iter().any(|it| self.is_own(it)), MAX_TESTS),
+        let has_room = self.tests.len() - self.means_tests < MAX_TESTS;
+        let is_wanted = match relation {
+            Relation::Means => self.means_tests < MAX_MEANS,
+            Relation::Pattern => has_room && !pattern::words(first).is_empty(),
+            Relation::Number => has_room,
+            // The glossary changes what a test gives, so no limit may put it aside.
+            _ => terms.iter().any(|it| has_room && self.is_own(it) || self.is_in_glossary(it)),
         };
-        if !is_wanted || self.tests.len() >= most {
+        if !is_wanted {
             return None;
         }
         let terms = match relation {
@@ -161,6 +164,7 @@ impl Watch {
             _ => terms.iter().map(|text| term(text, true)).collect(),
         };
         let position = self.position(first);
+        self.means_tests += usize::from(relation == Relation::Means);
         let met = Vec::new();
         self.tests.push(Test { relation, terms, position, met, has_more: false, has_a_hit: false });
         Some(self.tests.len() - 1)
@@ -217,9 +221,8 @@ impl Watch {
         }
     }
 
-    /// Whether `means` has been tried on a term, and has not matched it.
-    pub fn has_a_doubt(&self) -> bool {
-        self.tests.iter().any(|test| test.relation == Relation::Means && !test.has_a_hit)
+    pub fn has_used_means(&self) -> bool {
+        self.means_tests > 0
     }
 
     /// Whether the glossary gives values for a term.

@@ -162,7 +162,7 @@ impl Sandbox {
                 let effect = if writes { Effect::Write } else { Effect::Read };
                 spec.with_function(
                     name,
-                    script.request(),
+                    script.request_without_hidden_text().as_deref(),
                     effect,
                     [script.input(), script.output()],
                     javascript,
@@ -172,5 +172,15 @@ impl Sandbox {
         let whole = self.extras.list.iter().fold(api.clone(), add);
         *last = Some((api.clone(), whole.clone()));
         whole
+    }
+
+    /// What was kept from the model when its saved functions were written.
+    #[doc(hidden)]
+    pub fn hidden_texts(&self) -> impl Iterator<Item = &str> {
+        let texts = self.extras.list.iter().flat_map(|extra| match extra {
+            Extra::Function { script, .. } => script.hidden.as_slice(),
+            _ => &[],
+        });
+        texts.map(String::as_str)
     }
 }

@@ -82,7 +82,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             .collect();
         let body = wanted.body.then(|| parsed.as_function_body(code));
         let is_body = parsed.is_body;
-        let literals = Some(script::literals(&parsed, code));
+        let literals = Some(script::literals(&parsed, code, spec.scope().api_name()));
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let sought = if runs { script::sought(&parsed, spec) } else { Sought::default() };
         let fields = (runs && !takes_whole_records).then(|| script::names_in(&parsed)).flatten();

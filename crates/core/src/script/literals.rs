@@ -22,14 +22,15 @@ pub struct Literal {
 
 struct Finder<'c> {
     code: &'c str,
+    api: &'c str,
     found: Vec<Literal>,
     is_pattern: bool,
     is_raw: bool,
 }
 
 /// In the order of the source.
-pub fn literals(parsed: &Parsed, code: &str) -> Vec<Literal> {
-    let mut finder = Finder { code, found: Vec::new(), is_pattern: false, is_raw: false };
+pub fn literals(parsed: &Parsed, code: &str, api: &str) -> Vec<Literal> {
+    let mut finder = Finder { code, api, found: Vec::new(), is_pattern: false, is_raw: false };
     parsed.module.visit_with(&mut finder);
     finder.found.sort_by_key(|it| it.span.start);
     finder.found.dedup_by_key(|it| it.span.start);
@@ -44,11 +45,17 @@ impl Finder<'_> {
         }
     }
 
+    /// `api`, or a group of its methods.
+    fn is_api(&self, owner: &Expr) -> bool {
+        owner.as_member().map_or(owner, |group| &group.obj).is_ident_ref_to(self.api)
+    }
+
     fn arguments(&mut self, callee: &Expr, arguments: &[ExprOrSpread]) {
         callee.visit_with(self);
         let takes_pattern = match callee {
             Expr::Member(member) => {
-                ["match", "matchAll"].iter().any(|it| member.prop.is_ident_with(it))
+                ["match", "matchAll", "search"].iter().any(|it| member.prop.is_ident_with(it))
+                    && !self.is_api(&member.obj)
             }
             other => other.is_ident_ref_to("RegExp"),
         };

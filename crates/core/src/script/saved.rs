@@ -202,6 +202,18 @@ impl Script {
         self.request.as_deref()
     }
 
+    /// Its request as any model may see it.
+    #[doc(hidden)]
+    pub fn request_without_hidden_text(&self) -> Option<String> {
+        let mut hidden: Vec<&String> = self.hidden.iter().filter(|it| !it.is_empty()).collect();
+        hidden.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        Some(
+            hidden
+                .into_iter()
+                .fold(self.request.clone()?, |request, text| request.replace(text, "…")),
+        )
+    }
+
     /// What went wrong on the mock, and may have been the mock's fault. Each run repeats these
     /// as warnings.
     pub fn doubts(&self) -> &[String] {

@@ -106,11 +106,15 @@ fn store_end(log: &mut Log, stop: &mut Stop, is_planned: bool) -> Result<()> {
         end.is_final = true;
     } else if is_planned {
         log.drop_unstored_steps();
+        // Its approval needs the unmatched terms, and only whoever queued it needs the rest.
+        if !is_queued {
+            end = End { unmatched: end.unmatched, ..End::default() };
+        }
         return log.store_last(Entry::Plan {
             calls: stop.findings.plan.clone(),
             clock: std::mem::take(&mut stop.findings.clock),
             logs: stop.logs.clone(),
-            end: is_queued.then(|| end.into()),
+            end: (is_queued || !end.unmatched.is_empty()).then(|| end.into()),
         });
     }
     if let Err(error) = &mut stop.result {

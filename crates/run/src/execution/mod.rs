@@ -114,12 +114,19 @@ impl Execution<'_> {
         let by = runner.approver.as_ref().map(|it| it.name.clone()).unwrap_or_default();
         let mut approved = ApprovedMethods { by, ..ApprovedMethods::default() };
         let mut warnings = IndexSet::new();
+        // Only a run that has yet to write can start again with what its user says of a term.
+        let mut can_ask_of_terms = runner.asker.is_some()
+            && runner.journal.is_some()
+            && run.with(|log| Ok(!log.state().has_steps)).await?;
         loop {
             let (mut executed, findings) = self.run_until_pause(live, run, &approved, span).await?;
             warnings.extend(std::mem::take(&mut executed.warnings));
             if !findings.held.is_empty() {
                 let place = executed.result.as_ref().err().and_then(Error::place);
-                match self.ask(run, &findings, &executed.logs, &mut approved).await {
+                let terms_go_first =
+                    std::mem::take(&mut can_ask_of_terms) && !executed.watched.unmatched.is_empty();
+                match self.ask(run, &findings, &executed.logs, terms_go_first, &mut approved).await
+                {
                     Ok(()) => continue,
                     Err(error) => executed.result = Err(error.at(place)),
                 }
@@ -243,6 +250,7 @@ impl Execution<'_> {
         run: &OpenRun,
         Findings { held, held_for, .. }: &Findings,
         logs: &[String],
+        terms_go_first: bool,
         approved: &mut ApprovedMethods,
     ) -> Result<()> {
         let ids: Vec<u64> = held.iter().map(|it| it.id).collect();
@@ -258,15 +266,16 @@ impl Execution<'_> {
         let stored = run.with(|log| log.check_room().and_then(|()| log.store_last(paused))).await;
         stored.map_err(|error| not_called(error.kind(), error.problem().expose()))?;
         // An approver is shown calls, and they look the same whether or not their term was right.
-        if let Some(term) = held_for.first() {
-            let why = format!("it rests on {:?}, which has matched nothing", term.term);
+        if terms_go_first || !held_for.is_empty() {
+            // The term may be a cell, and this message is public. A warning names it.
+            let why = Hold::Unmatched.why();
             let error = match self.runner.journal {
                 Some(_) => {
                     Error::new(ErrorKind::Paused, format!("api.{name} waits for approval: {why}"))
                 }
-                None => not_called(ErrorKind::Denied, &why),
+                None => not_called(ErrorKind::Denied, why).with_remedy(Hold::Unmatched.remedy()),
             };
-            return Err(error.with_remedy(Hold::Unmatched.remedy()));
+            return Err(error);
         }
         let decision = match &self.runner.approver {
             Some(approver) => (approver.ask)(held.iter().map(|it| it.call.clone()).collect()).await,

@@ -63,7 +63,7 @@ pub(crate) enum Entry {
         calls: Vec<ApiCall>,
         clock: Vec<(f64, u64)>,
         logs: Vec<String>,
-        /// What the dry run gave, if a worker made it.
+        /// What the dry run gave, if a worker made it. Otherwise only its unmatched terms.
         #[serde(default)]
         end: Option<Box<End>>,
     },

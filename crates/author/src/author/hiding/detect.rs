@@ -17,11 +17,13 @@ fn pattern(source: &str) -> Regex {
 /// Scripts that are written without spaces are left out, since an address would swallow the words around it.
 static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
     let letters = r"0-9\p{Latin}\p{Cyrillic}\p{Greek}\x{300}-\x{36f}";
-    pattern(&format!(r"[{letters}_][{letters}._%+'’-]*@[{letters}-]+(?:\.[{letters}-]+)+"))
+    pattern(&format!(
+        r"[{letters}_][{letters}._%+'’-]*(?:@|＠|%40)[{letters}-]+(?:\.[{letters}-]+)+"
+    ))
 });
 static IBAN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?-u:\b)[A-Za-z]{2}[0-9]{2}(?:[ \x{a0}-]?[A-Za-z0-9]{4}){2,7}(?:[ \x{a0}-]?[A-Za-z0-9]{1,3})?(?-u:\b)",
+        r"[A-Za-z]{2}[0-9]{2}(?:[ \x{a0}-]{0,2}[A-Za-z0-9]{4}){2,7}(?:[ \x{a0}-]{0,2}[A-Za-z0-9]{1,3})?(?-u:\b)",
     )
 });
 /// Digits, with what may stand between those of one number.
@@ -54,18 +56,19 @@ static THOUSANDS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\+?[0-9]{1,3}(?:[ .][0-9]{3})*(?:\.[0-9]{1,2})?$"));
 /// Words that say what the number after them is.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    let ssn = "ssn|social security|social";
+    let ssn = "ssn|ss|social security|social";
     let card = "card|visa|mastercard|amex";
-    let phone = "phone|telephone|tel|mobile|cell|cellphone|fax|whatsapp|telefon|telefonnummer|handy|téléphone|teléfono|telefono";
+    let phone = "phone|call|telephone|tel|mobile|cell|cellphone|fax|whatsapp|telefon|telefonnummer|handy|téléphone|teléfono|telefono";
+    let filler = "numbers?|num|no|nr|is|are|was|of|equals|changed|to|or|and|[0-9][0-9-]{6,}";
     pattern(&format!(
-        r#"(?:^|[^a-z])(?:({ssn})|({card})|{phone})(?:[ _]*(?:number|num|no|nr|is|of|equals)\.?)*[ :=#."'(]*$"#
+        r#"(?:^|[^a-z])(?:({ssn})|({card})|{phone})s?(?:[ _,:=#."'(]*(?:{filler}))*[ ,:=#."'(]*$"#
     ))
 });
 
 /// The identifiers in `text`, each as it is written there.
 pub(super) fn identifiers(text: &str) -> Vec<(&str, Kind)> {
     let mut found = Vec::new();
-    if text.contains('@') {
+    if text.contains(['@', '＠', '%']) {
         // `lodash@4.17` and `3@2.50` are none.
         let has_domain = |it: &&str| {
             it.rsplit('.').next().is_some_and(|end| end.starts_with(char::is_alphabetic))
@@ -132,11 +135,14 @@ fn are_years(text: &str) -> bool {
 /// Groups of digits that one number may have.
 const MAX_GROUPS: usize = 8;
 
-/// A run of digits may hold several numbers, with only a space between them.
+/// A run of digits may hold several numbers, with only a space or a slash between them.
 fn numbers(text: &str, run: Range<usize>) -> Vec<(&str, Kind)> {
     let mut starts = vec![run.start];
     let mut ends = Vec::new();
-    for (at, space) in text[run.clone()].match_indices(char::is_whitespace) {
+    // A slash is inside a number in `030/9018200`, and between two where both are long.
+    let are_long = text[run.clone()].split('/').all(|part| digits(part).len() >= 9);
+    let is_gap = |letter: char| letter.is_whitespace() || letter == '/' && are_long;
+    for (at, space) in text[run.clone()].match_indices(is_gap) {
         ends.push(run.start + at);
         starts.push(run.start + at + space.len());
     }
@@ -165,6 +171,7 @@ fn numbers(text: &str, run: Range<usize>) -> Vec<(&str, Kind)> {
 fn plain(number: &str) -> String {
     number
         .replace(['\u{a0}', '\u{202f}'], " ")
+        .replace("  ", " ")
         .replace(|it| ('\u{2010}'..='\u{2013}').contains(&it), "-")
 }
 
@@ -179,7 +186,8 @@ fn kind_of(text: &str, span: Range<usize>) -> Option<Kind> {
             .strip_suffix(',')
             .is_some_and(|it| it.ends_with(|last: char| last.is_ascii_digit()))
             && THOUSANDS.is_match(&number);
-    let ends_in_digit = number.ends_with(|it: char| it.is_ascii_digit());
+    let ends_in_digit =
+        number.ends_with(|it: char| it.is_ascii_digit()) && !number.starts_with(' ');
     if !(7..=19).contains(&digits.len())
         || !ends_in_digit
         || is_amount
@@ -193,24 +201,30 @@ fn kind_of(text: &str, span: Range<usize>) -> Option<Kind> {
     // Times since 1970 start with 1, and `20240115103000` with 20.
     let is_issued = matches!(digits[..], [3..=6, ..] | [2, 2..=7, ..]);
     let is_card = is_bare && digits.len() >= 13 && is_issued && has_card_checksum(&digits);
-    let is_round = number.split(' ').all(|group| group.ends_with("00"));
+    // `100 500 1000` is a list of amounts.
+    let is_round =
+        number.split(' ').count() >= 3 && number.split(' ').all(|group| group.ends_with("00"));
     let bare_start = number.trim_start_matches('(');
     let is_international = bare_start.starts_with('+')
-        && (8..=15).contains(&digits.len())
+        && (if number.len() == digits.len() + 1 { 10 } else { 8 }..=15).contains(&digits.len())
         && !(THOUSANDS.is_match(&number) && (digits.len() < 10 || number.ends_with("000")))
         && !(number.matches('.').count() == 1 && !number.contains([' ', '-']) && digits.len() < 11);
+    let is_in_pairs = number.split(' ').all(|group| group.len() == 2);
     let is_national = bare_start.starts_with('0')
-        && !bare_start.starts_with("0.")
-        && (9..=15).contains(&digits.len());
-    let near = before[before.floor_char_boundary(before.len().saturating_sub(60))..].to_lowercase();
+        && bare_start[1..].starts_with(|it: char| it.is_ascii_digit())
+        && (9..=if is_in_pairs { 10 } else { 15 }).contains(&digits.len())
+        && !is_round;
+    let near =
+        before[before.floor_char_boundary(before.len().saturating_sub(200))..].to_lowercase();
     match LABEL.captures(&near) {
         _ if has_dated_part => None,
         _ if SSN.is_match(&number) => Some(Kind::Ssn),
+        Some(label) if label.get(1).is_some() && digits.len() == 9 => Some(Kind::Ssn),
         _ if is_card || CARD.is_match(&number) && !is_round && !is_national => Some(Kind::Card),
-        _ if is_international || is_national || AMERICAN_PHONE.is_match(&number) => {
+        _ if is_international || is_national || AMERICAN_PHONE.is_match(&number) && !is_round => {
             Some(Kind::Phone)
         }
-        Some(label) if label.get(1).is_some() => (digits.len() == 9).then_some(Kind::Ssn),
+        Some(label) if label.get(1).is_some() => None,
         Some(label) if label.get(2).is_some() => (digits.len() >= 12).then_some(Kind::Card),
         Some(_) => (digits.len() <= 15).then_some(Kind::Phone),
         None => None,
@@ -224,7 +238,12 @@ mod tests {
     const IDENTIFIERS: [(Kind, &[&str]); 5] = [
         (
             Kind::Email,
-            &["ilse.v@example.org", "o'neil+tag@mail.example.co.uk", "jörg@bücher.example"],
+            &[
+                "ilse.v@example.org",
+                "o'neil+tag@mail.example.co.uk",
+                "jörg@bücher.example",
+                "ilse%40example.org",
+            ],
         ),
         (Kind::Ssn, &["078-05-1120", "078 05 1120", "078–05–1120"]),
         (
@@ -232,9 +251,11 @@ mod tests {
             &[
                 "4111 1111 1111 1111",
                 "4111111111111111",
+                "4111  1111  1111  1111",
                 "5500-0000-0000-0004",
                 "3782 822463 10005",
                 "4111 1111 1111 1112",
+                "4111-1111-1111-1100",
             ],
         ),
         (
@@ -291,7 +312,14 @@ mod tests {
         assert_eq!(identifiers("SSN: 178051120"), [("178051120", Kind::Ssn)]);
         assert_eq!(identifiers("whose phone number is 4155550132?"), [("4155550132", Kind::Phone)]);
         assert_eq!(identifiers("Tel. 555-0132"), [("555-0132", Kind::Phone)]);
-        assert_eq!(identifiers("415-555-0132 415-555-0133").len(), 2);
+        for two in [
+            "415-555-0132 415-555-0133",
+            "415-555-0132/415-555-0133",
+            "SSNs 123456789 and 234567891",
+            "phone numbers 4155550132, 4155550133",
+        ] {
+            assert_eq!(identifiers(two).len(), 2, "{two}");
+        }
     }
 
     #[test]
@@ -326,6 +354,9 @@ mod tests {
             "lodash@4.17.21 for 1000000",
             "192.168.100.200",
             "phone sales in 2023-2024",
+            "phone sales over 1000000",
+            "buckets 0 100 500 1000 5000",
+            "a change of +12500000",
         ] {
             assert_eq!(identifiers(text), [], "{text}");
         }

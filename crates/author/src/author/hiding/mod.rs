@@ -6,13 +6,15 @@ mod detect;
 mod placeholders;
 mod search;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 pub use placeholders::Placeholders;
 
 use super::{Assignment, Author};
 use crate::model::{Model, Protocol};
-use crate::{Result, Script};
+use crate::{Result, Sandbox, Script};
 
 /// What a placeholder stands for. The model is told this much.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,12 +27,20 @@ enum Kind {
     Ssn,
 }
 
+/// A `RegExp` that is made from a variable. One made from a literal gets its text escaped.
+static BUILT_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"RegExp\((?:\s*[A-Za-z_]|[^\n]*(?:\$\{|["'`]\s*\+\s*[A-Za-z_]))"#)
+        .expect("it is tested")
+});
+
 type Detector = dyn Fn(&str) -> Vec<String> + Send + Sync;
 
 #[derive(Clone, Default)]
 pub(super) struct Hiding {
     sends_identifiers: bool,
     detectors: Vec<Arc<Detector>>,
+    /// A user's words that reach the model as a guide.
+    instructions: String,
 }
 
 impl Author {
@@ -59,6 +69,21 @@ impl Author {
     ) -> Self {
         self.hiding.detectors.push(Arc::new(detector));
         self
+    }
+
+    /// Adds a chat client's instructions to the guide. They are a user's words, as a request is.
+    #[doc(hidden)]
+    pub fn instructed(mut self, instructions: &str) -> Self {
+        self.hiding.instructions = instructions.into();
+        Self { tools: self.tools.guide(instructions), ..self }
+    }
+
+    /// The texts of a request that it would hide.
+    #[doc(hidden)]
+    pub fn hidden_in(&self, request: &str) -> Vec<String> {
+        let mut placeholders = Placeholders::default();
+        _ = placeholders.add(self.hiding.found_in(request));
+        placeholders.texts_in(request)
     }
 
     /// **Sends the addresses and numbers in a request as they are.** What you name for [hiding](Self::hide) stays hidden.
@@ -94,7 +119,9 @@ impl Assignment<'_> {
         let mut brief = self.tools.brief.clone();
         let turns = || brief.history.iter().flatten();
         let requests = turns().map(|turn| &*turn.request).chain([&*brief.request]);
-        let words = requests.chain(brief.previous.as_ref().map(Script::code));
+        let code = brief.previous.as_ref().map(|it| it.code().replace("\\n", " "));
+        let words = requests.chain(code.as_deref()).chain([&*self.author.hiding.instructions]);
+        let words = words.filter(|words| !words.is_empty());
         let mut found: Vec<_> =
             words.flat_map(|words| self.author.hiding.found_in(words)).collect();
         let remembered = turns()
@@ -108,6 +135,7 @@ impl Assignment<'_> {
         if !self.hides() {
             return Ok(());
         }
+        self.tools.guide = self.tools.gate.placeholders.hide_in_words(&self.tools.guide);
         for turn in brief.history.iter_mut().flatten() {
             turn.request = self.placeholders().hide_in_words(&turn.request);
             if let Some(code) = &mut turn.script {
@@ -156,16 +184,18 @@ impl Assignment<'_> {
             *text = gate.placeholders.restore_in_words(text);
         }
         script.examples = gate.examples.clone();
-        script.hidden = self.hidden_in(script.request().unwrap_or_default());
+        script.hidden = gate.placeholders.texts_in(script.request().unwrap_or_default());
+        if gate.placeholders.has_pattern_signs() && BUILT_PATTERN.is_match(script.code()) {
+            script.doubts.push("the script builds a regular expression, and the model did not know that the hidden text has signs such as + or ( in it; read that line".into());
+        }
         script
     }
+}
 
-    /// What a later request must hide again, even if its author was not told to.
-    pub(super) fn hidden_in(&self, request: &str) -> Vec<String> {
-        let mut texts = self.tools.gate.placeholders.texts_in(request);
-        texts.retain(|text| {
-            detect::identifiers(text).first().is_none_or(|(found, _)| found != text)
-        });
-        texts
-    }
+/// Saved functions run on the mock with their real text, which what they give may quote.
+pub(super) fn without_texts_of_functions(sandbox: &Sandbox, answer: &str) -> Result<String> {
+    let mut placeholders = Placeholders::default();
+    placeholders.add(sandbox.hidden_texts().map(|text| (text.to_owned(), Kind::Text)).collect())?;
+    let found = placeholders.texts_in(answer);
+    Ok(found.iter().fold(answer.into(), |answer, text| answer.replace(text, "…")))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
@@ -85,12 +85,14 @@ impl Placeholders {
         !self.replaced.is_empty()
     }
 
+    fn find(&self, text: &str) -> Vec<search::Found> {
+        self.finder.iter().flat_map(|finder| search::find(finder, text)).collect()
+    }
+
     /// The hidden texts that `text` has.
     pub fn texts_in(&self, text: &str) -> Vec<String> {
-        let spans = self.finder.iter().flat_map(|finder| search::spans(finder, text));
-        let texts: indexmap::IndexSet<String> =
-            spans.map(|(span, _)| text[span].to_owned()).collect();
-        texts.into_iter().collect()
+        let texts: IndexSet<&str> = self.find(text).into_iter().map(|it| &text[it.span]).collect();
+        texts.into_iter().map(str::to_owned).collect()
     }
 
     fn name(index: usize, kind: Kind) -> String {
@@ -99,14 +101,10 @@ impl Placeholders {
     }
 
     /// `is_escaped` in code and JSON, where the text may also have been put into one case.
-    fn placeholder(&mut self, written: &str, key: usize, is_escaped: bool) -> String {
-        let spelling = if is_escaped { search::unescaped(written) } else { written.to_owned() };
+    fn placeholder(&mut self, spelling: String, key: usize, is_escaped: bool) -> String {
         if is_escaped && !self.replaced.contains_key(&spelling) {
             for (index, (known, kind)) in self.replaced.iter().enumerate() {
-                let known = search::unescaped(known);
-                if known == spelling {
-                    return Self::name(index, *kind);
-                } else if known.to_lowercase() == spelling {
+                if known.to_lowercase() == spelling {
                     return Self::name(index, *kind).to_lowercase();
                 } else if known.to_uppercase() == spelling {
                     return Self::name(index, *kind).to_uppercase();
@@ -119,13 +117,18 @@ impl Placeholders {
     }
 
     fn hide(&mut self, text: &str, is_escaped: bool) -> String {
-        let Some(finder) = &self.finder else { return text.into() };
+        self.replace(text, self.find(text), is_escaped)
+    }
+
+    fn replace(&mut self, text: &str, all: Vec<search::Found>, is_escaped: bool) -> String {
         let mut hidden = String::new();
         let mut done = 0;
-        for (span, key) in search::spans(finder, text) {
-            hidden += &text[done..span.start];
-            done = span.end;
-            hidden += &self.placeholder(&text[span], key, is_escaped);
+        for found in all {
+            hidden += &text[done..found.span.start];
+            done = found.span.end;
+            let spelling =
+                if is_escaped { found.unescaped(text) } else { text[found.span].to_owned() };
+            hidden += &self.placeholder(spelling, found.key, is_escaped);
         }
         hidden + &text[done..]
     }
@@ -140,11 +143,17 @@ impl Placeholders {
         serde_json::from_str(&text).unwrap_or(text.into())
     }
 
-    /// Names and numbers stay, or `Math.max` would give away a hidden Max. Code that does not parse has no `literals`.
+    /// Names stay, or `Math.max` would give away a hidden Max. Code that does not parse has no `literals`.
     pub fn hide_in_code(&mut self, code: &str, literals: Option<&[Literal]>) -> String {
         let Some(literals) = literals else { return self.hide(code, true) };
         let hide = |(span, part): (Range<usize>, Part)| match part {
-            Part::Code => code[span].to_owned(),
+            Part::Code => {
+                let text = &code[span];
+                let mut numbers = self.find(text);
+                numbers
+                    .retain(|it| text[it.span.clone()].bytes().all(|byte| byte.is_ascii_digit()));
+                self.replace(text, numbers, true)
+            }
             _ => self.hide(&code[span], true),
         };
         parts(code, literals).into_iter().map(hide).collect()
@@ -161,23 +170,40 @@ impl Placeholders {
         })
     }
 
-    fn restore(&self, text: &str, escaped: impl Fn(&str) -> String) -> String {
+    /// The same in a literal. After a backslash, the text's first letter would become an escape.
+    fn real_in_literal(&self, text: &str, found: &Captures) -> Option<String> {
+        let before = &text[..found.get(0)?.start()];
+        let backslashes = before.len() - before.trim_end_matches('\\').len();
+        self.real(found).filter(|_| backslashes.is_multiple_of(2))
+    }
+
+    fn restore(&self, text: &str, real: impl Fn(&Captures) -> Option<String>) -> String {
         if !self.are_used() {
             return text.into();
         }
-        let restored =
-            |found: &Captures| self.real(found).map_or(found[0].to_owned(), |real| escaped(&real));
-        WHOLE.replace_all(text, restored).into_owned()
+        WHOLE
+            .replace_all(text, |found: &Captures| real(found).unwrap_or(found[0].to_owned()))
+            .into_owned()
     }
 
     pub fn restore_in_words(&self, text: &str) -> String {
-        self.restore(text, str::to_owned)
+        self.restore(text, |found| self.real(found))
+    }
+
+    /// Whether any of the texts would mean something else in a regular expression. A dot only matches more.
+    pub fn has_pattern_signs(&self) -> bool {
+        self.replaced.keys().any(|text| text.contains(|it| r"\^$*+?()[]{}|".contains(it)))
     }
 
     /// Comments keep their placeholders, since no escape would keep a text from ending one.
     pub fn restore_in_code(&self, code: &str, literals: &[Literal]) -> String {
         let restore = |(span, part): (Range<usize>, Part)| match part {
-            Part::Literal(literal) => self.restore(&code[span], |real| literal.escaped(real)),
+            Part::Literal(literal) => {
+                let text = &code[span];
+                self.restore(text, |found| {
+                    Some(literal.escaped(&self.real_in_literal(text, found)?))
+                })
+            }
             _ => code[span].to_owned(),
         };
         parts(code, literals).into_iter().map(restore).collect()
@@ -188,13 +214,15 @@ impl Placeholders {
         if !self.are_used() {
             return None;
         }
-        let blanked = |found: &Captures| {
-            self.real(found).map_or(found[0].to_owned(), |_| "#".repeat(found[0].len()))
-        };
         parts(code, literals).into_iter().find_map(|(span, part)| {
             let text = &code[span.clone()];
             let at = match part {
-                Part::Literal(_) => BROKEN.find(&WHOLE.replace_all(text, blanked))?.start(),
+                Part::Literal(_) => {
+                    let blank = |found: &Captures| {
+                        self.real_in_literal(text, found).map(|_| "#".repeat(found[0].len()))
+                    };
+                    BROKEN.find(&self.restore(text, blank))?.start()
+                }
                 Part::Code => WHOLE.find(text)?.start(),
                 Part::Comment => return None,
             };

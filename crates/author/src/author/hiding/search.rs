@@ -15,38 +15,53 @@ struct Searchable {
     origins: Vec<Range<usize>>,
 }
 
-/// The letter that `text` starts with, and its length there. None for a backslash that escapes another.
-fn first_letter(text: &str) -> (Option<char>, usize) {
-    let Some(escaped) = text.strip_prefix('\\') else {
-        let letter = text.chars().next();
-        return (letter, letter.map_or(1, char::len_utf8));
-    };
-    let code = escaped.strip_prefix('u').and_then(|it| u32::from_str_radix(it.get(..4)?, 16).ok());
-    match code.and_then(char::from_u32) {
-        Some(letter) => (Some(letter), 6),
-        None if escaped.starts_with(['n', 'r', 't', 's', 'b']) => (Some(' '), 2),
-        None => (None, 1),
+type Letters = Vec<(char, Range<usize>)>;
+
+/// The times that a text may have been escaped: once for a string, and once more for a pattern in it.
+const MAX_ESCAPES: usize = 2;
+
+/// Each letter with its place, after `escapes` rounds of taking backslashes off.
+fn letters_of(source: &str, escapes: usize) -> Letters {
+    let letters = source.char_indices().map(|(at, letter)| (letter, at..at + letter.len_utf8()));
+    (0..escapes).fold(letters.collect(), |letters, _| unescape(&letters))
+}
+
+fn unescape(mut rest: &[(char, Range<usize>)]) -> Letters {
+    let mut letters = Vec::new();
+    while let [(first, span), later @ ..] = rest {
+        let coded = || {
+            let code: String = later.get(1..5)?.iter().map(|(digit, _)| digit).collect();
+            char::from_u32(u32::from_str_radix(&code, 16).ok()?)
+        };
+        let (letter, length) = match later.first().filter(|_| *first == '\\') {
+            None => (*first, 1),
+            Some(('u', _)) => coded().map_or(('u', 2), |letter| (letter, 6)),
+            Some(('n', _)) => ('\n', 2),
+            Some(('r' | 't' | 's' | 'b', _)) => (' ', 2),
+            Some((other, _)) => (*other, 2),
+        };
+        letters.push((letter, span.start..rest[length - 1].1.end));
+        rest = &rest[length..];
     }
+    letters
 }
 
 impl Searchable {
-    fn new(source: &str) -> Self {
+    fn new(source: &str, escapes: usize) -> Self {
         let mut own = Self { text: String::new(), origins: Vec::new() };
-        let (mut start, mut at) = (0, 0);
-        while at < source.len() {
-            let (letter, length) = first_letter(&source[at..]);
-            at += length;
-            let Some(letter) = letter else { continue };
-            let letters =
-                if letter.is_whitespace() { " ".into() } else { plain(&letter.to_string()) };
+        for (letter, span) in letters_of(source, escapes) {
+            let letters = if letter.is_whitespace() || matches!(letter, '_' | '.' | '-') {
+                " ".into()
+            } else {
+                plain(&letter.to_string())
+            };
             if letters.is_empty() || letters == " " && own.text.ends_with(' ') {
                 // An accent belongs to the letter before it.
-                own.origins.last_mut().into_iter().for_each(|last| last.end = at);
+                own.origins.last_mut().into_iter().for_each(|last| last.end = span.end);
             } else {
                 own.text += &letters;
-                own.origins.resize(own.text.len(), start..at);
+                own.origins.resize(own.text.len(), span);
             }
-            start = at;
         }
         own
     }
@@ -67,40 +82,45 @@ impl Searchable {
     }
 }
 
-/// Without its backslashes.
-pub(super) fn unescaped(mut text: &str) -> String {
-    let mut letters = String::new();
-    while !text.is_empty() {
-        let (letter, length) = first_letter(text);
-        letters.extend(letter.map(|it| if it.is_whitespace() { ' ' } else { it }));
-        text = &text[length..];
+/// A hidden text where it stands.
+pub(super) struct Found {
+    pub span: Range<usize>,
+    /// The index of the key that starts there.
+    pub key: usize,
+    escapes: usize,
+}
+
+impl Found {
+    /// The text that it stands for, if `source` is code.
+    pub fn unescaped(&self, source: &str) -> String {
+        letters_of(&source[self.span.clone()], self.escapes).into_iter().map(|(it, _)| it).collect()
     }
-    letters
 }
 
 /// What all spellings of a text share.
 pub(super) fn key(text: &str) -> String {
-    Searchable::new(text).text.trim().to_owned()
+    Searchable::new(text, 0).text.trim().to_owned()
 }
 
-/// Where `keys` are in `source`, in order, each with the key that starts there. Those that overlap are one.
-pub(super) fn spans(keys: &AhoCorasick, source: &str) -> Vec<(Range<usize>, usize)> {
-    let searchable = Searchable::new(source);
-    let mut found: Vec<_> = keys
-        .find_overlapping_iter(&searchable.text)
-        .filter(|it| searchable.stands_apart(it.range()))
-        .map(|it| {
-            let span = searchable.origins[it.start()].start..searchable.origins[it.end() - 1].end;
-            (span, it.pattern().as_usize())
-        })
-        .collect();
-    found.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-    found.dedup_by(|(later, _), (earlier, _)| {
-        let overlaps = later.start < earlier.end;
+/// Where `keys` are in `source`, in order. Those that overlap are one.
+pub(super) fn find(keys: &AhoCorasick, source: &str) -> Vec<Found> {
+    let mut all = Vec::new();
+    for escapes in 0..=if source.contains('\\') { MAX_ESCAPES } else { 0 } {
+        let searchable = Searchable::new(source, escapes);
+        let matches = keys.find_overlapping_iter(&searchable.text);
+        all.extend(matches.filter(|it| searchable.stands_apart(it.range())).map(|it| Found {
+            span: searchable.origins[it.start()].start..searchable.origins[it.end() - 1].end,
+            key: it.pattern().as_usize(),
+            escapes,
+        }));
+    }
+    all.sort_by_key(|it| (it.span.start, std::cmp::Reverse(it.span.end)));
+    all.dedup_by(|later, earlier| {
+        let overlaps = later.span.start < earlier.span.end;
         if overlaps {
-            earlier.end = earlier.end.max(later.end);
+            earlier.span.end = earlier.span.end.max(later.span.end);
         }
         overlaps
     });
-    found
+    all
 }

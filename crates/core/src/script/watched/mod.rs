@@ -2,6 +2,7 @@
 //!
 //! Only a test of which one side can be a text of the script is changed, so a join runs as fast as ever.
 
+mod lookups;
 mod own_texts;
 mod vocabulary;
 
@@ -11,11 +12,12 @@ use swc_core::ecma::atoms::Atom;
 use swc_core::ecma::visit::{VisitMut, VisitMutWith};
 
 use crate::meaning::Vocabulary;
+use lookups::Lookups;
 use own_texts::OwnTexts;
 pub use vocabulary::names_in;
 
 /// The name under which a script's JavaScript has those functions.
-pub(super) const WATCH: &str = "__watch";
+pub(super) const WATCH: &str = "__standinWatch";
 
 /// The methods that test a text. Each has a function of its name, which takes the receiver first.
 const TESTS: [&str; 10] = [
@@ -51,6 +53,7 @@ pub(super) fn instrument(program: &mut Program) -> Option<Vocabulary> {
     let vocabulary = vocabulary::of(program);
     let mut rewriter = Rewriter {
         own: OwnTexts::of(program),
+        lookups: Lookups::of(program),
         vocabulary,
         has_a_test: false,
         is_inside_a_chain: false,
@@ -63,6 +66,7 @@ pub(super) fn instrument(program: &mut Program) -> Option<Vocabulary> {
 
 struct Rewriter {
     own: OwnTexts,
+    lookups: Lookups,
     vocabulary: Vocabulary,
     has_a_test: bool,
     /// Whether the expression in hand is a link of `a?.b.c` that later links depend on.
@@ -142,13 +146,50 @@ impl Rewriter {
         let (member, is_optional) = as_member(callee)?;
         let name = &member.prop.as_ident()?.sym;
         let [ExprOrSpread { spread: None, expr: argument }] = arguments else { return None };
-        let own = [self.own.can_be(&member.obj), self.own.can_be(argument)];
+        let is_a_guess = self.own.can_be(argument)
+            && !(matches!(&**name, "get" | "has") && self.lookups.is_stored(argument));
+        let own = [self.own.can_be(&member.obj), is_a_guess];
         let follows_an_option = callee.is_opt_chain() && !is_optional;
         let is_the_same = !follows_an_option || is_tidied(&member.obj);
         let is_api = member.obj.as_ident().is_some_and(|it| it.sym == "api");
         (TESTS.contains(&&**name) && own != [false; 2] && is_the_same && !is_api)
             .then(|| (name.clone(), callee.is_opt_chain(), own))
     }
+
+    /// The function for the key of `object[key]`, and what it needs of the object.
+    fn lookup(&mut self, member: &MemberExpr) -> Option<(&'static str, Expr)> {
+        let object = member.obj.as_ident()?;
+        let is_a_grouping = self.lookups.groupings.contains(&object.to_id());
+        let term = match &member.prop {
+            MemberProp::Ident(name) if is_a_grouping && !self.lookups.is_stored_name(&name.sym) => {
+                Some(&name.sym)
+            }
+            MemberProp::Computed(ComputedPropName { expr: key, .. }) if is_a_grouping => {
+                (self.own.can_be(key) && !self.lookups.is_stored(key)).then_some(None)?
+            }
+            MemberProp::Computed(key) if !key.expr.is_lit() => {
+                let keys = self.lookups.tables.get(&object.to_id())?;
+                keys.iter().for_each(|key| vocabulary::add_text(&mut self.vocabulary, key));
+                let elems = keys.iter().map(|key| Some(Expr::from(key.clone()).into())).collect();
+                return Some(("choose", ArrayLit { span: DUMMY_SP, elems }.into()));
+            }
+            _ => return None,
+        };
+        term.inspect(|term| vocabulary::add_text(&mut self.vocabulary, term));
+        Some(("keyIn", object.clone().into()))
+    }
+}
+
+/// `receiver?.call(arguments)`
+fn optional_call(receiver: Expr, arguments: impl Iterator<Item = Expr>, span: Span) -> Expr {
+    let link = |optional, base: OptChainBase| {
+        Expr::from(OptChainExpr { span, optional, base: base.into() })
+    };
+    let member =
+        MemberExpr { span, obj: receiver.into(), prop: IdentName::new("call".into(), span).into() };
+    let callee = link(true, member.into()).into();
+    let args = arguments.map(Into::into).collect();
+    link(false, OptCall { span, callee, args, ..OptCall::default() }.into())
 }
 
 fn callee_and_arguments(node: &mut Expr) -> Option<(&mut Expr, &mut Vec<ExprOrSpread>, Span)> {
@@ -192,10 +233,32 @@ impl VisitMut for Rewriter {
                 other => other.as_mut_member(),
             };
             let (Some(member), Some(argument)) = (receiver, arguments.pop()) else { return };
-            let mut given = vec![std::mem::take(&mut *member.obj), *argument.expr];
-            given.extend([own[0], own[1], is_optional].map(Expr::from));
-            *node = self.call(&name, span, given);
+            let receiver = std::mem::take(&mut *member.obj);
+            let is_inert = argument.expr.is_lit() || argument.expr.is_ident();
+            let given = [*argument.expr, own[0].into(), own[1].into()];
+            *node = if is_optional && !is_inert {
+                let around = self.call("around", span, vec![receiver]);
+                optional_call(around, [name.into()].into_iter().chain(given), span)
+            } else {
+                let given = [receiver].into_iter().chain(given).chain([is_optional.into()]);
+                self.call(&name, span, given.collect())
+            };
         }
+    }
+
+    fn visit_mut_member_expr(&mut self, node: &mut MemberExpr) {
+        // Decided first, as above.
+        let lookup = self.lookup(node);
+        node.visit_mut_children_with(self);
+        let Some((name, other)) = lookup else { return };
+        let key = match &mut node.prop {
+            MemberProp::Computed(key) => std::mem::take(&mut *key.expr),
+            MemberProp::Ident(key) => key.sym.clone().into(),
+            MemberProp::PrivateName(_) => return,
+        };
+        let given = if name == "choose" { vec![key, other] } else { vec![other, key] };
+        let expr = self.call(name, node.span, given).into();
+        node.prop = MemberProp::Computed(ComputedPropName { span: node.span, expr });
     }
 
     fn visit_mut_switch_stmt(&mut self, node: &mut SwitchStmt) {

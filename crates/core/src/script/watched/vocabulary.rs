@@ -25,35 +25,34 @@ pub fn names_in(parsed: &Parsed) -> Option<Vec<String>> {
     (names.len() < MAX_WORDS).then(|| names.into_iter().collect())
 }
 
-impl Collector {
-    fn add(&mut self, word: &str) -> Option<usize> {
-        let has_room = word.len() <= MAX_LENGTH && self.0.words.len() < MAX_WORDS;
-        has_room.then(|| self.0.words.insert_full(word.into()).0)
-    }
+fn add(vocabulary: &mut Vocabulary, word: &str) -> Option<usize> {
+    let has_room = word.len() <= MAX_LENGTH && vocabulary.words.len() < MAX_WORDS;
+    has_room.then(|| vocabulary.words.insert_full(word.into()).0)
+}
 
-    fn add_text(&mut self, text: &str) {
-        if let Some(index) = self.add(text).filter(|index| !self.0.texts.contains(index)) {
-            self.0.texts.push(index);
-        }
+/// A word that can be a term.
+pub(super) fn add_text(vocabulary: &mut Vocabulary, text: &str) {
+    if let Some(index) = add(vocabulary, text).filter(|index| !vocabulary.texts.contains(index)) {
+        vocabulary.texts.push(index);
     }
 }
 
 impl Visit for Collector {
     fn visit_str(&mut self, node: &Str) {
-        self.add_text(&node.value.to_string_lossy());
+        add_text(&mut self.0, &node.value.to_string_lossy());
     }
 
     fn visit_tpl_element(&mut self, node: &TplElement) {
-        self.add_text(&node.raw);
+        add_text(&mut self.0, &node.raw);
     }
 
     fn visit_regex(&mut self, node: &Regex) {
-        self.add(&node.exp);
+        add(&mut self.0, &node.exp);
     }
 
     fn visit_ident_name(&mut self, node: &IdentName) {
         self.0.uses_means |= node.sym == "means";
-        self.add(&node.sym);
+        add(&mut self.0, &node.sym);
     }
 
     fn visit_ident(&mut self, node: &Ident) {
@@ -61,7 +60,7 @@ impl Visit for Collector {
     }
 
     fn visit_assign_pat_prop(&mut self, node: &AssignPatProp) {
-        self.add(&node.key.sym);
+        add(&mut self.0, &node.key.sym);
         node.visit_children_with(self);
     }
 
@@ -70,7 +69,7 @@ impl Visit for Collector {
         node.visit_children_with(self);
         if let Some(number) = node.value.as_lit().and_then(Lit::as_num).filter(|it| it.value != 0.0)
         {
-            self.add_text(&number.value.to_string());
+            add_text(&mut self.0, &number.value.to_string());
         }
     }
 }

@@ -152,18 +152,35 @@ export default function (host) {
    */
   function entriesThatAre(collection, term) {
     const isList = Array.isArray(collection);
-    const isLarge = (isList ? collection.length : collection.size) > MAX_LIST;
-    const earlier = isLarge ? searched.get(collection)?.get(term) : undefined;
-    if (earlier) return earlier.filter((entry) => (isList ? collection.includes(entry) : collection.has(entry)));
-    const found = [];
-    let left = MAX_ENTRIES;
-    for (const entry of isList ? collection : collection.keys()) {
-      if (equals(entry, term)) found.push(entry);
-      if (--left === 0) break;
+    const isKeyed = isPlainSet(collection);
+    /** @type {(entry: any) => boolean} */
+    const has = (entry) => (isList ? collection.includes(entry) : isKeyed ? collection.has(entry) : Object.hasOwn(collection, entry));
+    const earlier = searched.get(collection)?.get(term);
+    if (earlier) {
+      if (!earlier.includes(term) && has(term) && equals(term, term)) earlier.push(term);
+      return earlier.filter(has);
     }
-    if (left === 0 && (isList ? collection.includes(term) : collection.has(term))) equals(term, term);
-    if (isLarge) searched.set(collection, (searched.get(collection) ?? new Map()).set(term, found));
-    return found;
+    const found = new Set();
+    let tried = 0;
+    for (const entry of isList ? collection : isKeyed ? collection.keys() : Object.keys(collection)) {
+      if (equals(entry, term)) found.add(entry);
+      if (++tried === MAX_ENTRIES) break;
+    }
+    if (tried === MAX_ENTRIES && has(term) && equals(term, term)) found.add(term);
+    if (tried > MAX_LIST) searched.set(collection, (searched.get(collection) ?? new Map()).set(term, [...found]));
+    return [...found];
+  }
+
+  /**
+   * The key under which a Map or an object of data has a term.
+   * @param {any} collection
+   * @param {unknown} key
+   */
+  function keyIn(collection, key) {
+    if (typeof collection !== "object" || collection === null || !isTerm(key)) return key;
+    const found = entriesThatAre(collection, /** @type {string} */ (key));
+    if (found.length > 1) host.warnOfKeys(key);
+    return found.length === 0 || found.includes(key) ? key : found[0];
   }
 
   /**
@@ -209,8 +226,12 @@ export default function (host) {
 
   /** @type {(value: unknown) => boolean} */
   const isPlainSet = (value) => value instanceof Set || value instanceof Map;
-  /** @type {(text: unknown) => RegExpExecArray} */
-  const wholeMatch = (text) => /** @type {RegExpExecArray} */ (/^.*$/s.exec(String(text)));
+  /** A match in which each group has the whole text. @type {(pattern: RegExp, text: unknown) => unknown} */
+  const wholeMatch = (pattern, text) => {
+    const empty = /** @type {RegExpExecArray} */ (new RegExp(`${pattern.source}|`, pattern.flags).exec(""));
+    for (const name in empty.groups) empty.groups[name] = String(text);
+    return Object.assign(empty.fill(String(text)), { input: String(text) });
+  };
 
   /**
    * `holdsTerms` and `isOwn` say whether the receiver and the argument can be the script's own texts.
@@ -256,10 +277,7 @@ export default function (host) {
     },
     get(map, key, _, isOwn, isOptional) {
       if (isOptional && map == null) return undefined;
-      if (!isOwn || !(map instanceof Map) || !isTerm(key)) return map.get(key);
-      const found = entriesThatAre(map, key);
-      if (found.length > 1) host.warnOfKeys(key);
-      return map.get(map.has(key) || found.length === 0 ? key : found[0]);
+      return map.get(isOwn && map instanceof Map ? keyIn(map, key) : key);
     },
     test(pattern, value, holdsTerms, _, isOptional) {
       if (isOptional && pattern == null) return undefined;
@@ -270,13 +288,13 @@ export default function (host) {
       if (isOptional && pattern == null) return undefined;
       const found = pattern.exec(value);
       const isWatched = holdsTerms && pattern instanceof RegExp && !pattern.global;
-      return isWatched && isMeant(pattern, value, found !== null) ? wholeMatch(value) : found;
+      return isWatched && isMeant(pattern, value, found !== null) ? wholeMatch(pattern, value) : found;
     },
     match(text, pattern, _, isOwn, isOptional) {
       if (isOptional && text == null) return undefined;
       const found = text.match(pattern);
       const isWatched = isOwn && typeof text === "string" && pattern instanceof RegExp;
-      return isWatched && isMeant(pattern, text, found !== null) ? wholeMatch(text) : found;
+      return isWatched && isMeant(pattern, text, found !== null) ? wholeMatch(pattern, text) : found;
     },
     search(text, pattern, _, isOwn, isOptional) {
       if (isOptional && text == null) return undefined;
@@ -289,11 +307,15 @@ export default function (host) {
     ...methods,
     equals,
     equalsEither,
+    keyIn,
+    /** For `receiver?.method(argument)`, whose argument must not be worked out for null. @type {(receiver: unknown) => object | undefined} */
+    around: (receiver) =>
+      receiver == null ? undefined : { call: (/** @type {string} */ name, /** @type {[any, boolean, boolean]} */ ...given) => methods[name](receiver, ...given, false) },
     /** @type {(left: unknown, right: unknown) => boolean} */
     equalsLoosely: (left, right) => (typeof left === "string" && typeof right === "string" ? equalsEither(left, right) : left == right),
     /** @type {(value: unknown, term: number) => boolean} */
     equalsNumber: (value, term) => number(value, term, value === term),
-    /** For a `switch`. @type {(value: unknown, cases: string[]) => unknown} */
+    /** For a `switch`, and the keys of an object that the script spells out. @type {(value: unknown, cases: string[]) => unknown} */
     choose: (value, cases) => entryFor(cases, value, true, false, cases.includes(/** @type {string} */ (value))),
   };
 

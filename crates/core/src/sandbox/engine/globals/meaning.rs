@@ -54,8 +54,9 @@ pub(super) fn natives(host: &Natives) -> Result<()> {
         let terms: Vec<rquickjs::String> = given.get(1)?;
         let terms: Vec<String> =
             terms.iter().map(|it| it.to_string_lossy()).collect::<Result<_>>()?;
-        let Watching { watch, tallies, .. } = &mut *engine.watching.borrow_mut();
+        let Watching { watch, tallies, has_changed, .. } = &mut *engine.watching.borrow_mut();
         let test = watch.open(relation, &terms).inspect(|_| tallies.push(Vec::new()));
+        *has_changed |= test.is_some();
         Ok(test.map(|test| vec![test, watch.decides(test).into()]))
     })?;
     host.add("meet", |engine, given| {
@@ -103,8 +104,10 @@ impl Engine<'_> {
         if self.setup.meaning.is_none() || own.is_write || is_function {
             return;
         }
-        let Watching { watch, has_changed, .. } = &mut *self.watching.borrow_mut();
-        *has_changed = true;
+        let Watching { watch, has_changed, has_told_a_doubt, .. } =
+            &mut *self.watching.borrow_mut();
+        // New rows can end a doubt, but only a test begins one.
+        *has_changed |= *has_told_a_doubt;
         match (reply, own.delivery) {
             (Reply::Batch(batch), _) => watch.see_batch(&own.name, batch),
             (Reply::Value(value), Delivery::Value | Delivery::Promise) => {
@@ -119,7 +122,7 @@ impl Engine<'_> {
     /// Before a write: tells the host which terms of `means` have matched nothing so far.
     pub fn tell_doubts(&self) {
         let watching = &mut *self.watching.borrow_mut();
-        let may_differ = watching.has_told_a_doubt || watching.watch.has_a_doubt();
+        let may_differ = watching.watch.has_used_means();
         if self.setup.meaning.is_some() && may_differ && std::mem::take(&mut watching.has_changed) {
             watching.count();
             let doubts = watching.watch.doubts();

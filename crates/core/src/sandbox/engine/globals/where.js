@@ -26,6 +26,8 @@ export default function (host) {
       const before = tests.length;
       const { means: term, in: choices, ne: unwanted } = wanted;
       if (typeof term === "string") {
+        // A term counts as tried even if no row comes.
+        means(null, term);
         tests.push((row) => means(row[column], term));
         delete wanted.means;
       }
@@ -33,14 +35,12 @@ export default function (host) {
         tests.push((row) => choices.filter((choice) => equals(row[column], choice)).length > 0);
         delete wanted.in;
       } else if (Array.isArray(choices)) host.select(method, column, listed(choices));
-      if (host.isInGlossary(unwanted)) {
-        tests.push((row) => !equals(row[column], unwanted));
-        delete wanted.ne;
-      } else if (unwanted !== undefined) host.select(method, column, listed([unwanted]));
+      if (host.isInGlossary(unwanted)) tests.push((row) => !equals(row[column], unwanted));
+      else if (unwanted !== undefined) host.select(method, column, listed([unwanted]));
       if (tests.length === before) continue;
       // A test stays, so that the source still refuses a column that it does not have.
       if (Object.keys(wanted).length > 0) query.where[column] = wanted;
-      else if (typeof term === "string") query.where[column] = { ne: null };
+      else if (typeof term === "string" || !choices.includes(null)) query.where[column] = { ne: null };
       else delete query.where[column];
     }
     if (tests.length === 0) return undefined;
@@ -55,7 +55,9 @@ export default function (host) {
       return {
         isDone: () => left === 0,
         keep(rows) {
-          const kept = rows.filter((row) => tests.every((test) => test(row))).slice(0, left);
+          // Each test sees every row, so that all unmatched terms are found in one run.
+          const passes = tests.length === 1 ? tests[0] : (/** @type {unknown} */ row) => !tests.map((test) => test(row)).includes(false);
+          const kept = rows.filter((row) => passes(row)).slice(0, left);
           left -= kept.length;
           read += rows.length;
           if (isSorted && left > 0 && read >= MAX_SORTED) {
