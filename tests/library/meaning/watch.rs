@@ -66,6 +66,8 @@ async fn a_right_script_raises_no_alarm() {
             "{ const paid: any = { Y: 1, Yes: 1, N: 0 }; return paid[it.paid] === 1; }",
         ),
         ("of Tomasz Quill", "has(it.owner, 'tomasz') || has(it.owner, 'quill')"),
+        ("in all", "!/^(grand |career )?totals?$/.test(norm(it.owner))"),
+        ("in the United Kingdom", "is(it.country, 'united kingdom', 'kingdom united', 'gb')"),
         ("with seats", "typeof it.seats === 'number'"),
     ] {
         let code = format!("{HELPERS}return rows.filter((it) => {test}).length;");
@@ -184,4 +186,26 @@ async fn the_glossary_leaves_a_count_by_value_alone() {
         *asked(&runner, "by status", code).await.value().expose(),
         json!({ "A": 1, "active": 1, "unknown": 1 })
     );
+}
+
+#[tokio::test]
+async fn a_category_that_is_the_term_with_more_words_is_pointed_out() {
+    let folder = crate::tables::Folder::new();
+    let rows = "Closed,Guinea\nClosed - dup,Guinea-Bissau\nNot yet closed,Guinea\nClosedown,Mali\n";
+    let file = format!("stage,country\n{}", rows.repeat(2));
+    let live = folder.data("accounts.csv", file).open().await.unwrap();
+    for expression in [
+        "rows.filter((it) => means(it.stage, 'closed') && means(it.country, 'Guinea'))",
+        "rows.filter((it) => it.country === 'Guinea').concat(rows.filter((it) => it.stage.toLowerCase() === 'closed'))",
+        "await api.accounts({ where: { stage: 'Closed' } })",
+    ] {
+        let code = format!("return ({expression}).length;");
+        let run = asked(&Runner::new(live.clone()), "closed in Guinea", &code).await;
+        let [warning] = run.warnings().expose() else { panic!("{expression}") };
+        assert!(warning.contains("the same: \"Closed - dup\" (2);"), "{warning}");
+
+        let settled = Glossary::new().never_means("closed", ["Closed - dup"]);
+        let run = asked(&Runner::new(live.clone()).glossary(settled), "closed", &code).await;
+        assert_eq!(run.warnings().expose(), [""; 0], "{expression}");
+    }
 }

@@ -7,7 +7,7 @@ use super::report::{Evidence, Report, Unmatched};
 use super::request::Request;
 use super::spellings;
 use super::trial::{Trial, Try};
-use super::watch::{Met, Relation, Test, Watch};
+use super::watch::{Met, Relation, Term, Test, Watch};
 
 /// Terms that are reported of one run, as matched and as unmatched.
 const MAX_TERMS: usize = 20;
@@ -90,7 +90,7 @@ impl<'a, 'w> Judge<'a, 'w> {
             (!it.resembles(&other), !is_same_test(it), place(it) > place(&other), gap)
         };
         let meant = self.beside(other).filter(|it| it.is_asked).min_by_key(rank);
-        meant.is_some_and(|meant| meant.resembles(&own))
+        meant.is_some_and(|meant| meant.resembles(&own) || own.has_the_words_of(&meant))
     }
 
     fn is_reported(&self, own: Try<'a, 'w>) -> bool {
@@ -105,7 +105,9 @@ impl<'a, 'w> Judge<'a, 'w> {
                     && own.would_pass(&met.text);
             is_it && !self.is_taken(own, met)
         };
-        let is_guard = GUARDS.contains(&&*term.letters);
+        // In `/^(grand )?total/`, a word that nobody asked for is part of the guard.
+        let guards = |term: &Term| GUARDS.contains(&&*term.letters);
+        let is_guard = guards(term) || !own.is_asked && trial.test.terms.iter().any(guards);
         if !term.letters.is_empty() && !is_guard && trial.met().any(is_missed) {
             return true;
         }

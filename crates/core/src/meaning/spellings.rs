@@ -1,9 +1,10 @@
 //! Warnings about a term that did match: values that it left out, and values that it took in.
 
-use super::fold::{fold, plain};
+use super::codes;
+use super::fold::{fold, plain, words};
 use super::report::{Why, listed, quoted};
 use super::trial::Try;
-use super::watch::{Met, Relation};
+use super::watch::{Met, Relation, Term};
 
 /// Letters from which a doubled one is taken for a matter of spelling. `A` and `AA` are two ratings.
 const LONG_WORD: usize = 6;
@@ -35,6 +36,25 @@ fn sentence<'w>(own: Try<'_, 'w>, values: Vec<&'w Met>, what_became: &str) -> Op
     })
 }
 
+/// Whether a category is the term with more words after it, as `Closed - duplicate` is.
+///
+/// A word before it mostly makes another thing, such as `Creole English`.
+fn qualifies_the_term<'w>(own: Try<'_, 'w>, met: &'w Met) -> bool {
+    let Term { text, letters, .. } = own.term;
+    if !own.is_asked || letters.len() <= 2 || !met.letters.starts_with(letters) {
+        return false;
+    }
+    let stored = own.trial.stored(met);
+    let (term, value) = (words(text), words(stored[0].0));
+    // A title or a person's name stands once, and Guinea-Bissau is no kind of Guinea.
+    let is_a_category = stored.iter().any(|(_, count)| *count > 1)
+        || own.trial.sources.iter().any(|it| it.counts.len() as u64 * 2 <= it.rows());
+    value.len() > term.len()
+        && value.starts_with(&term)
+        && is_a_category
+        && codes::named_by(stored[0].0).is_empty()
+}
+
 /// `is_taken` says whether some other test of the script passes a value.
 pub(super) fn left_out<'w>(own: Try<'_, 'w>, is_taken: impl Fn(&Met) -> bool) -> Option<String> {
     let relation = own.trial.test.relation;
@@ -43,16 +63,18 @@ pub(super) fn left_out<'w>(own: Try<'_, 'w>, is_taken: impl Fn(&Met) -> bool) ->
     let is_partial =
         matches!(relation, Relation::Contains | Relation::StartsWith | Relation::EndsWith);
     let term = plain(&own.term.text);
+    let is_exact = matches!(relation, Relation::Equals | Relation::Means);
     // A cell such as `vip;beta` holds several values.
     let lists_it = |text: &str| {
         text.contains(SEPARATORS) && text.split(SEPARATORS).any(|item| fold(item) == meaning.folded)
     };
-    let is_another_spelling = |met: &&Met| {
+    let is_another_spelling = |met: &&'w Met| {
         met.hit.is_none()
             && !meaning.refuses(&met.text)
             && (meaning.why(&met.text).is_some()
                 || outline(&met.text) == wanted
                 || !is_partial && lists_it(&met.text)
+                || is_exact && qualifies_the_term(own, met)
                 || is_partial
                     && own.term.letters.len() > 2
                     && own.would_pass(&met.text)

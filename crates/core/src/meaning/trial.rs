@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::columns::Values;
-use super::fold::{fold, letters};
+use super::fold::{fold, letters, words};
 use super::report::{MatchedTerm, Unmatched, Why};
 use super::request::share_a_stem;
 use super::watch::{Met, Relation, Term, Test, Watch};
@@ -196,6 +196,12 @@ impl<'a, 'w> Try<'a, 'w> {
             || own.starts_with(theirs)
             || theirs.starts_with(own)
             || share_a_stem(own, theirs)
+            || self.has_the_words_of(other) && other.has_the_words_of(self)
+    }
+
+    pub fn has_the_words_of(&self, other: &Self) -> bool {
+        let own = words(&self.term.text);
+        words(&other.term.text).iter().all(|word| own.contains(word))
     }
 
     pub fn unmatched(&self) -> Unmatched {
