@@ -1,47 +1,59 @@
-//! What the watch adds to a filter over 1,000,000 rows.
+//! What the watch adds to a filter over 1,000,000 rows, from reading them to the count.
 //!
-//! Each script runs twice. A term that comes from the data is no guess, so that run is not watched.
+//! Each script runs in two ways. A term that comes from the data is no guess, so that run is not watched.
 
 use std::time::Instant;
 
 use standin::source::Data;
 use standin::{Runner, Script};
 
-/// A name, the test, its term, and the same term taken from a row.
-const FILTERS: [(&str, &str, &str, &str); 4] = [
-    ("equal", "sale.region === term", r#""region 7""#, "first.region"),
-    ("a helper", "has(sale.product, term)", r#""product 77""#, "first.product"),
-    ("a pattern", "term.test(sale.region)", "/region 7/", "new RegExp(first.region)"),
-    ("100,000 values", "sale.customer === term", r#""customer 7777""#, "first.customer"),
+/// A name, the watched test, and the same with terms from the data.
+const FILTERS: [(&str, &str, &str); 6] = [
+    ("equality", "sale.region === 'region 7'", "sale.region === region"),
+    ("means", "means(sale.region, 'region 7')", "sale.region === region"),
+    ("a helper", "has(sale.product, 'product 77')", "has(sale.product, product)"),
+    ("a pattern", "own.test(sale.region)", "pattern.test(sale.region)"),
+    (
+        "a list",
+        "['region 7', 'region 8'].includes(sale.region)",
+        "[region, product].includes(sale.region)",
+    ),
+    ("100,000 values", "sale.customer === 'customer 7777'", "sale.customer === customer"),
 ];
+
+/// Pairs of runs. The machine's speed drifts, so only neighbours are compared.
+const PAIRS: usize = 11;
 
 pub async fn run() {
     let folder = tempfile::tempdir().expect("a scratch folder");
     let path = folder.path().join("sales.csv");
     crate::tables::write(&path, 1_000_000).expect("room for the file");
     let runner = Runner::new(Data::new(&path).open().await.expect("a table"));
-    let seconds = async |test: &str, term: &str| {
-        let helper =
-            "const has = (text: string, part: string) => text.toLowerCase().includes(part);";
-        let helper = if test.starts_with("has") { helper } else { "" };
+    let seconds = async |test: &str, is_watched: bool| {
         let script = Script::new(format!(
-            "{helper}\nconst sales = await api.sales();\nconst first = sales[0];\nconst term = {term};\nreturn sales.filter((sale) => {test}).length;"
+            "const has = (text: string, part: string) => text.toLowerCase().includes(part);
+            const sales = await api.sales();
+            const {{ region, product, customer }} = sales[0];
+            const pattern = new RegExp(region);
+            const own = /region 7/;
+            return sales.filter((sale) => {test}).length;"
         ));
         let start = Instant::now();
         let run = runner.run(&script).await.expect("a run within the limits");
-        (start.elapsed().as_secs_f64(), !run.evidence().expose().terms.is_empty())
+        assert_eq!(!run.evidence().expose().terms.is_empty(), is_watched, "{test}");
+        start.elapsed().as_secs_f64()
     };
-    let means = ("means", "means(sale.region, term)", FILTERS[0].2, FILTERS[0].3);
-    for (name, test, own, of_data) in FILTERS.into_iter().chain([means]) {
-        let plain_test = if name == "means" { FILTERS[0].1 } else { test };
-        let (mut plain, mut watched) = (f64::MAX, f64::MAX);
-        for _ in 0..5 {
-            let (without, with) = (seconds(plain_test, of_data).await, seconds(test, own).await);
-            assert!(with.1 && !without.1, "only one of the two is watched");
-            plain = plain.min(without.0);
-            watched = watched.min(with.0);
+    for (name, watched, plain) in FILTERS {
+        let mut pairs = Vec::new();
+        for _ in 0..PAIRS {
+            pairs.push((seconds(plain, false).await, seconds(watched, true).await));
         }
-        crate::report(&format!("filter by {name}, not watched"), plain);
-        crate::report(&format!("filter by {name}, watched"), watched);
+        let median = |figure: fn(&(f64, f64)) -> f64| {
+            let mut figures: Vec<f64> = pairs.iter().map(figure).collect();
+            figures.sort_by(f64::total_cmp);
+            figures[PAIRS / 2]
+        };
+        crate::report(&format!("filter by {name}, not watched"), median(|pair| pair.0));
+        crate::report(&format!("filter by {name}, times as long"), median(|pair| pair.1 / pair.0));
     }
 }

@@ -133,6 +133,38 @@ async fn a_watched_test_gives_what_javascript_does() {
 }
 
 #[tokio::test]
+async fn long_runs_of_watched_tests_count_what_plain_ones_do() {
+    let mut rng = fastrand::Rng::with_seed(19);
+    // The first column has few values, and the second more than a test remembers.
+    let rows: String = (0..7000).map(|row| format!("t{},t{row}\n", rng.u8(..12))).collect();
+    let folder = crate::tables::Folder::new();
+    let live = folder.data("accounts.csv", format!("few,many\n{rows}")).open().await.unwrap();
+    let runner = Runner::new(live);
+    for test in [
+        "cell === T1",
+        "cell.includes(T1) !== cell.endsWith(T2)",
+        "cell.indexOf(T1) === 0",
+        "[T1, T2].includes(cell)",
+        "(at === 3000 && list.push(T2), at === 6000 && list.shift(), list.includes(cell))",
+        "(at === 3000 && set.add(T2), at === 6000 && set.delete(T1), set.has(cell))",
+        "patterns[at % 2].test(cell)",
+    ] {
+        let code = format!(
+            "return [rows.map((it) => it.few), rows.map((it) => it.many)].map((cells) => {{
+                const [list, set, patterns] = [[T1], new Set([T1]), [new RegExp(T1), new RegExp(T2)]];
+                return cells.filter((cell, at) => {test}).length;
+            }});"
+        );
+        let with = |one, other| code.replace("T1", one).replace("T2", other);
+        let watched = asked(&runner, "t1 t2", &with("'t1'", "'t2'")).await;
+        let plain = asked(&runner, "t1 t2", &with("rows[1].many", "rows[2].many")).await;
+        assert_eq!(watched.value().expose(), plain.value().expose(), "{test}");
+        assert!(plain.evidence().expose().terms.is_empty(), "{test}");
+        assert!(!watched.evidence().expose().terms.is_empty(), "{test}");
+    }
+}
+
+#[tokio::test]
 async fn a_spelling_that_was_left_out_can_be_taken_in_and_a_cell_of_tags_is_pointed_out() {
     let (live, _folder) = accounts().await;
     let runner = Runner::new(live).glossary(Glossary::new().means("DE", ["de"]));

@@ -86,7 +86,7 @@ fn field_name(expression: &Expr) -> Option<String> {
         MemberProp::Ident(name) if !matches!(&*name.sym, "length" | "size") => {
             Some(name.sym.to_string())
         }
-        MemberProp::Computed(key) => key.expr.as_lit()?.as_str()?.value.as_str().map(str::to_owned),
+        MemberProp::Computed(key) => as_text(&key.expr).map(str::to_owned),
         _ => None,
     }
 }
@@ -95,6 +95,16 @@ fn is_tidied(receiver: &Expr) -> bool {
     let call = receiver.as_opt_chain().and_then(|chain| chain.base.as_call());
     let method = call.and_then(|call| as_member(&call.callee)?.0.prop.as_ident());
     method.is_some_and(|name| TIDYINGS.contains(&&*name.sym))
+}
+
+fn as_text(expression: &Expr) -> Option<&str> {
+    expression.as_lit()?.as_str()?.value.as_str()
+}
+
+/// The texts of `["a", "b"]`.
+fn as_texts(expression: &Expr) -> Option<Vec<&str>> {
+    let items = expression.unwrap_parens().as_array()?.elems.iter();
+    items.map(|item| as_text(&item.as_ref().filter(|it| it.spread.is_none())?.expr)).collect()
 }
 
 /// Whether it is plainly no text of the data.
@@ -117,6 +127,12 @@ impl Rewriter {
         });
         let args = arguments.into_iter().map(Into::into).collect();
         CallExpr { span, callee: Callee::Expr(callee.into()), args, ..CallExpr::default() }.into()
+    }
+
+    /// A list of texts, which is made once however often the script comes to it.
+    fn list<'t>(&mut self, texts: impl IntoIterator<Item = &'t str>) -> Expr {
+        let json = serde_json::Value::from_iter(texts).to_string();
+        self.call("list", DUMMY_SP, vec![json.into()])
     }
 
     /// The function for `left === right`, by which side can be the term.
@@ -168,10 +184,9 @@ impl Rewriter {
                 (self.own.can_be(key) && !self.lookups.is_stored(key)).then_some(None)?
             }
             MemberProp::Computed(key) if !key.expr.is_lit() => {
-                let keys = self.lookups.tables.get(&object.to_id())?;
+                let keys = self.lookups.tables.get(&object.to_id())?.clone();
                 keys.iter().for_each(|key| vocabulary::add_text(&mut self.vocabulary, key));
-                let elems = keys.iter().map(|key| Some(Expr::from(key.clone()).into())).collect();
-                return Some(("choose", ArrayLit { span: DUMMY_SP, elems }.into()));
+                return Some(("choose", self.list(keys.iter().map(|key| &**key))));
             }
             _ => return None,
         };
@@ -233,7 +248,10 @@ impl VisitMut for Rewriter {
                 other => other.as_mut_member(),
             };
             let (Some(member), Some(argument)) = (receiver, arguments.pop()) else { return };
-            let receiver = std::mem::take(&mut *member.obj);
+            let receiver = match as_texts(&member.obj) {
+                Some(texts) => self.list(texts),
+                None => std::mem::take(&mut *member.obj),
+            };
             let is_inert = argument.expr.is_lit() || argument.expr.is_ident();
             let given = [*argument.expr, own[0].into(), own[1].into()];
             *node = if is_optional && !is_inert {
@@ -241,6 +259,8 @@ impl VisitMut for Rewriter {
                 optional_call(around, [name.into()].into_iter().chain(given), span)
             } else {
                 let given = [receiver].into_iter().chain(given).chain([is_optional.into()]);
+                let is_of_a_value = matches!(&*name, "includes" | "has") && !own[1];
+                let name = if is_of_a_value { format!("{name}Value") } else { name.to_string() };
                 self.call(&name, span, given.collect())
             };
         }
@@ -264,10 +284,9 @@ impl VisitMut for Rewriter {
     fn visit_mut_switch_stmt(&mut self, node: &mut SwitchStmt) {
         node.visit_mut_children_with(self);
         let cases = node.cases.iter().filter_map(|case| case.test.as_deref());
-        let texts = cases.filter(|it| it.as_lit().is_some_and(Lit::is_str));
-        let elems: Vec<_> = texts.map(|text| Some(text.clone().into())).collect();
-        if !elems.is_empty() && !is_never_data(&node.discriminant) {
-            let terms = ArrayLit { span: DUMMY_SP, elems }.into();
+        let texts: Vec<&str> = cases.filter_map(as_text).collect();
+        if !texts.is_empty() && !is_never_data(&node.discriminant) {
+            let terms = self.list(texts);
             let value = std::mem::take(&mut *node.discriminant);
             *node.discriminant = self.call("choose", node.span, vec![value, terms]);
         }

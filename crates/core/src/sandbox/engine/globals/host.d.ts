@@ -55,6 +55,7 @@ type Relation = "equals" | "contains" | "startsWith" | "endsWith" | "pattern" | 
 interface Tally {
   /** The index of the term that it counts as, or -1. */
   found: number;
+  passes: boolean;
   count: number;
 }
 

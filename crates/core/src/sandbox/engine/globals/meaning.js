@@ -1,7 +1,8 @@
 // `means`, and the functions that stand in for a script's text tests (see `script/watched/`).
 //
 // Each gives what the script's own test would, unless the glossary says more. A test asks the host
-// about a value once, and after that only counts it, since these run for every row.
+// about a value once, and after that only counts it. These run for every row, where one more call
+// costs as much as the test itself, so the commonest repeat those few lines. `benches/speed/watch.rs` times them.
 
 /** The longest list of alternatives that is watched. A longer one is a table, and no guess. */
 const MAX_LIST = 32;
@@ -17,20 +18,25 @@ const MAX_LENGTH = 200;
  * @property {number} id
  * @property {unknown[]} terms
  * @property {Map<unknown, Tally>} seen
- * @property {number} least the lowest index of a term with which a new value still goes to the host
+ * @property {boolean} isFull whether the host wants no more values that fail
+ * @property {boolean} isClosed whether it wants none that pass either
+ * @property {unknown} [collection] the list or set that its terms last came from
  * @property {boolean} decides whether the host may pass a value that the script's code does not
  */
 
 /** @param {Host} host */
 export default function (host) {
+  /** For what is no term, or one too many. @type {Test} */
+  const UNWATCHED = { id: -1, terms: [], seen: new Map(), isFull: true, isClosed: true, decides: false };
+
   /**
    * @param {Relation} relation
    * @param {unknown[]} terms
-   * @returns {Test | null}
+   * @returns {Test}
    */
   function open(relation, terms) {
     const opened = host.openTest(relation, terms.map(String));
-    return opened ? { id: opened[0], decides: opened[1] === 1, terms, seen: new Map(), least: -1 } : null;
+    return opened ? { id: opened[0], terms, seen: new Map(), isFull: false, isClosed: false, decides: opened[1] === 1 } : UNWATCHED;
   }
 
   /**
@@ -38,13 +44,13 @@ export default function (host) {
    * @param {Relation} relation
    */
   function tests(relation) {
-    /** @type {Map<unknown, Test | null>} */
+    /** @type {Map<unknown, Test>} */
     const known = new Map();
     let ignored = 0;
     /** @param {unknown} term */
     const add = (term) => {
       const test = open(relation, [term]);
-      if (!test && ++ignored % MAX_IGNORED === 0) known.forEach((it, key) => it || known.delete(key));
+      if (test === UNWATCHED && ++ignored % MAX_IGNORED === 0) known.forEach((it, key) => it === UNWATCHED && known.delete(key));
       known.set(term, test);
       return test;
     };
@@ -59,12 +65,13 @@ export default function (host) {
    */
   function meet(test, value, found) {
     const kind = typeof value;
-    if (found < test.least || (kind !== "string" && kind !== "number" && kind !== "boolean")) return found;
+    if ((found < 0 ? test.isFull : test.isClosed) || (kind !== "string" && kind !== "number" && kind !== "boolean")) return found;
     const text = String(value);
-    const tally = { found, count: 1 };
+    const tally = { found, passes: false, count: 1 };
     const room = host.meet(test.id, text, tally);
+    tally.passes = tally.found >= 0;
     if (room === "kept" && text.length <= MAX_LENGTH) test.seen.set(value, tally);
-    if (room !== "kept" && !test.decides) test.least = room === "hits" ? 0 : Infinity;
+    if (room !== "kept" && !test.decides) Object.assign(test, { isFull: true, isClosed: room === "none" });
     return tally.found;
   }
 
@@ -76,48 +83,30 @@ export default function (host) {
   function note(test, value, found) {
     const tally = test.seen.get(value);
     if (tally === undefined) return meet(test, value, found);
-    tally.count++;
+    ++tally.count;
     return tally.found;
   }
 
-  /**
-   * Whether a value passes a test for one term.
-   * @param {Relation} relation
-   * @returns {(value: unknown, term: unknown, passes: boolean) => boolean}
-   */
-  function watching(relation) {
-    const { known, add } = tests(relation);
-    return (value, term, passes) => {
-      let test = known.get(term);
-      if (test === undefined) test = add(term);
-      return test === null ? passes : note(test, value, passes ? 0 : -1) >= 0;
-    };
-  }
-
-  const equalities = tests("equals");
+  const { known: equalities, add: addEquality } = tests("equals");
+  /** @param {unknown} term */
+  const newEquality = (term) => (typeof term === "string" ? addEquality(term) : UNWATCHED);
   /** @type {(value: unknown, term: unknown) => boolean} */
   const equals = (value, term) => {
-    if (typeof term !== "string") return value === term;
-    let test = equalities.known.get(term);
-    if (test === undefined) test = equalities.add(term);
-    if (test === null) return value === term;
+    const test = equalities.get(term) || newEquality(term);
+    if (test.isFull && value !== term) return false;
     const tally = test.seen.get(value);
-    if (tally === undefined) return meet(test, value, value === term ? 0 : -1) === 0;
-    tally.count++;
-    return tally.found === 0;
+    if (!tally) return meet(test, value, value === term ? 0 : -1) === 0;
+    ++tally.count;
+    return tally.passes;
   };
 
   /** @param {unknown} text */
-  function isTerm(text) {
-    if (typeof text !== "string") return false;
-    const test = equalities.known.get(text);
-    return (test === undefined ? equalities.add(text) : test) !== null;
-  }
+  const isTerm = (text) => (equalities.get(text) || newEquality(text)) !== UNWATCHED;
 
   /** @type {(left: unknown, right: unknown) => boolean} */
   const equalsEither = (left, right) => (isTerm(right) ? equals(left, right) : equals(right, left));
 
-  /** The tests of lists, by their first term. @type {Map<unknown, { terms: unknown[], test: Test | null }[]>} */
+  /** The tests of lists, by their first term. @type {Map<unknown, { terms: unknown[], test: Test }[]>} */
   const lists = new Map();
   /** @param {unknown[]} terms */
   function testOfList(terms) {
@@ -128,20 +117,25 @@ export default function (host) {
       for (let index = 1; index < known.length; index++) if (known[index] !== terms[index]) continue candidates;
       return alike[at].test;
     }
-    if (lists.size >= MAX_IGNORED || alike.length >= MAX_LIST) return null;
-    const test = terms.every((term) => typeof term === "string") ? open("equals", [...terms]) : null;
+    if (lists.size >= MAX_IGNORED || alike.length >= MAX_LIST) return UNWATCHED;
+    const test = terms.every((term) => typeof term === "string") ? open("equals", [...terms]) : UNWATCHED;
     lists.set(terms[0], [...alike, { terms: [...terms], test }]);
     return test;
   }
 
-  /** The size of each set when it was last looked at, and its test. @type {WeakMap<object, [number, Test | null]>} */
+  /** The size of each set when it was last looked at, and its test. @type {WeakMap<object, [number, Test]>} */
   const sets = new WeakMap();
   /** @param {Set<unknown> | Map<unknown, unknown>} set */
   function testOfSet(set) {
     let known = sets.get(set);
-    if (known?.[0] !== set.size) sets.set(set, (known = [set.size, set.size <= MAX_LIST ? testOfList([...set.keys()]) : null]));
+    if (known?.[0] !== set.size) sets.set(set, (known = [set.size, set.size <= MAX_LIST ? testOfList([...set.keys()]) : UNWATCHED]));
     return known[1];
   }
+
+  /** The tests of lists and sets that are used again and again, as against those made for one row. @type {WeakMap<object, Test>} */
+  const lasting = new WeakMap();
+  /** The lists that the script spells out, by their JSON. @type {Map<string, string[]>} */
+  const spelt = new Map();
 
   /** The last search of each large collection, which is not repeated. @type {WeakMap<object, Map<string, unknown[]>>} */
   const searched = new WeakMap();
@@ -179,7 +173,7 @@ export default function (host) {
   function keyIn(collection, key) {
     if (typeof collection !== "object" || collection === null || !isTerm(key)) return key;
     const found = entriesThatAre(collection, /** @type {string} */ (key));
-    if (found.length > 1) host.warnOfKeys(key);
+    if (found.length > 1) host.warnOfKeys(String(key));
     return found.length === 0 || found.includes(key) ? key : found[0];
   }
 
@@ -194,10 +188,12 @@ export default function (host) {
   function entryFor(collection, sought, holdsTerms, isOwn, isThere) {
     const isList = Array.isArray(collection);
     if (holdsTerms) {
-      const test = isList ? (collection.length <= MAX_LIST ? testOfList(collection) : null) : testOfSet(collection);
-      if (test !== null) {
+      const test = isList ? (collection.length <= MAX_LIST ? testOfList(collection) : UNWATCHED) : testOfSet(collection);
+      if (test.collection === collection && (isList ? collection.length : collection.size) > 0) lasting.set(collection, test);
+      test.collection = collection;
+      if (test !== UNWATCHED) {
         const tally = test.seen.get(sought);
-        if (tally !== undefined) tally.count++;
+        if (tally !== undefined) ++tally.count;
         const found = tally === undefined ? meet(test, sought, test.terms.indexOf(sought)) : tally.found;
         return isThere || found < 0 ? sought : test.terms[found];
       }
@@ -207,21 +203,30 @@ export default function (host) {
     return isThere || found.length === 0 ? sought : found[0];
   }
 
-  const contains = watching("contains");
-  const number = watching("number");
+  const numbers = tests("number");
   const patterns = tests("pattern");
+  /** The pattern that was tried last, since `source` is slow to read. @type {unknown} */
+  let lastPattern;
+  let testOfLastPattern = UNWATCHED;
   /**
    * Whether the glossary passes a value that a regular expression did not.
-   * @param {RegExp} pattern
+   * @param {unknown} pattern
    * @param {unknown} value
    * @param {boolean} passes
    */
   function isMeant(pattern, value, passes) {
-    const { source } = pattern;
-    let test = patterns.known.get(source);
-    if (test === undefined) test = patterns.add(source);
-    if (test === null) return false;
-    return note(test, value, passes ? 0 : -1) >= 0 && test.decides && !passes;
+    if (pattern !== lastPattern) {
+      if (!(pattern instanceof RegExp)) return false;
+      const { source } = pattern;
+      testOfLastPattern = patterns.known.get(source) || patterns.add(source);
+      lastPattern = pattern;
+    }
+    const test = testOfLastPattern;
+    if (test.isFull && !passes) return false;
+    const tally = test.seen.get(value);
+    if (!tally) return meet(test, value, passes ? 0 : -1) >= 0 && test.decides && !passes;
+    ++tally.count;
+    return test.decides && !passes && tally.passes;
   }
 
   /** @type {(value: unknown) => boolean} */
@@ -238,32 +243,44 @@ export default function (host) {
    * @typedef {(receiver: any, argument: any, holdsTerms: boolean, isOwn: boolean, isOptional: boolean) => any} Method
    */
 
-  /** @type {(name: "startsWith" | "endsWith") => Method} */
-  const edge = (name) => {
-    const watched = watching(name);
-    return (text, term, _, isOwn, isOptional) => {
-      if (isOptional && text == null) return undefined;
-      const passes = text[name](term);
-      return isOwn && typeof text === "string" && typeof term === "string" ? watched(text, term, passes) : passes;
+  /**
+   * A method of texts. `ofOther` takes any other receiver or argument.
+   * @param {"includes" | "startsWith" | "endsWith"} name
+   * @param {Method} ofOther
+   * @returns {Method}
+   */
+  function search(name, ofOther = (text, part, _, __, isOptional) => (isOptional && text == null ? undefined : text[name](part))) {
+    const { known, add } = tests(name === "includes" ? "contains" : name);
+    return (text, part, holdsTerms, isOwn, isOptional) => {
+      const test = isOwn && known.get(part);
+      const tally = test && test.seen.get(text);
+      if (tally) {
+        ++tally.count;
+        return tally.passes;
+      }
+      if (!isOwn || typeof text !== "string" || (!test && typeof part !== "string")) return ofOther(text, part, holdsTerms, isOwn, isOptional);
+      const passes = text[name](/** @type {string} */ (part));
+      return test && test.isFull && !passes ? false : meet(test || add(part), text, passes ? 0 : -1) === 0;
     };
-  };
+  }
+
+  const includes = search("includes", (whole, part, holdsTerms, isOwn, isOptional) => {
+    if (isOptional && whole == null) return undefined;
+    const passes = whole.includes(part);
+    if (!Array.isArray(whole)) return passes;
+    const entry = entryFor(whole, part, holdsTerms, isOwn, passes);
+    return passes || (entry !== part && whole.includes(entry));
+  });
 
   /** @type {Record<string, Method>} */
   const methods = {
-    startsWith: edge("startsWith"),
-    endsWith: edge("endsWith"),
-    includes(whole, part, holdsTerms, isOwn, isOptional) {
-      if (isOptional && whole == null) return undefined;
-      const passes = whole.includes(part);
-      if (typeof whole === "string") return isOwn && typeof part === "string" ? contains(whole, part, passes) : passes;
-      if (!Array.isArray(whole)) return passes;
-      const entry = entryFor(whole, part, holdsTerms, isOwn, passes);
-      return passes || (entry !== part && whole.includes(entry));
-    },
+    startsWith: search("startsWith"),
+    endsWith: search("endsWith"),
+    includes,
     indexOf(whole, part, holdsTerms, isOwn, isOptional) {
       if (isOptional && whole == null) return undefined;
       const at = whole.indexOf(part);
-      if (typeof whole === "string") return isOwn && typeof part === "string" && contains(whole, part, at >= 0) ? Math.max(at, 0) : at;
+      if (typeof whole === "string") return typeof part === "string" && includes(whole, part, holdsTerms, isOwn, false) ? Math.max(at, 0) : at;
       if (!Array.isArray(whole)) return at;
       const entry = entryFor(whole, part, holdsTerms, isOwn, at >= 0);
       return entry === part ? at : whole.indexOf(entry);
@@ -282,29 +299,47 @@ export default function (host) {
     test(pattern, value, holdsTerms, _, isOptional) {
       if (isOptional && pattern == null) return undefined;
       const passes = pattern.test(value);
-      return (holdsTerms && pattern instanceof RegExp && isMeant(pattern, value, passes)) || passes;
+      return (holdsTerms && isMeant(pattern, value, passes)) || passes;
     },
     exec(pattern, value, holdsTerms, _, isOptional) {
       if (isOptional && pattern == null) return undefined;
       const found = pattern.exec(value);
-      const isWatched = holdsTerms && pattern instanceof RegExp && !pattern.global;
+      const isWatched = holdsTerms && !pattern.global;
       return isWatched && isMeant(pattern, value, found !== null) ? wholeMatch(pattern, value) : found;
     },
     match(text, pattern, _, isOwn, isOptional) {
       if (isOptional && text == null) return undefined;
       const found = text.match(pattern);
-      const isWatched = isOwn && typeof text === "string" && pattern instanceof RegExp;
-      return isWatched && isMeant(pattern, text, found !== null) ? wholeMatch(pattern, text) : found;
+      return isOwn && typeof text === "string" && isMeant(pattern, text, found !== null) ? wholeMatch(pattern, text) : found;
     },
     search(text, pattern, _, isOwn, isOptional) {
       if (isOptional && text == null) return undefined;
       const at = text.search(pattern);
-      return isOwn && typeof text === "string" && pattern instanceof RegExp && isMeant(pattern, text, at >= 0) ? 0 : at;
+      return isOwn && typeof text === "string" && isMeant(pattern, text, at >= 0) ? 0 : at;
     },
+  };
+
+  /** The same for a value that is no term. @type {(name: "includes" | "has") => Method} */
+  const among = (name) => (collection, value, holdsTerms, isOwn, isOptional) => {
+    const test = lasting.get(collection);
+    if (test) {
+      const passes = collection[name](value);
+      if (test.isFull && !passes) return false;
+      const tally = test.seen.get(value);
+      if (tally && tally.passes === passes) {
+        ++tally.count;
+        return passes;
+      }
+    }
+    return methods[name](collection, value, holdsTerms, isOwn, isOptional);
   };
 
   const watch = {
     ...methods,
+    includesValue: among("includes"),
+    hasValue: among("has"),
+    /** @param {string} json */
+    list: (json) => spelt.get(json) || spelt.set(json, JSON.parse(json)).get(json),
     equals,
     equalsEither,
     keyIn,
@@ -314,9 +349,19 @@ export default function (host) {
     /** @type {(left: unknown, right: unknown) => boolean} */
     equalsLoosely: (left, right) => (typeof left === "string" && typeof right === "string" ? equalsEither(left, right) : left == right),
     /** @type {(value: unknown, term: number) => boolean} */
-    equalsNumber: (value, term) => number(value, term, value === term),
-    /** For a `switch`, and the keys of an object that the script spells out. @type {(value: unknown, cases: string[]) => unknown} */
-    choose: (value, cases) => entryFor(cases, value, true, false, cases.includes(/** @type {string} */ (value))),
+    equalsNumber: (value, term) => note(numbers.known.get(term) || numbers.add(term), value, value === term ? 0 : -1) === 0,
+    /**
+     * For a `switch`, and the keys of an object that the script spells out.
+     * @param {unknown} value
+     * @param {string[]} cases
+     */
+    choose(value, cases) {
+      const test = lasting.get(cases);
+      const tally = test && !test.decides && test.seen.get(value);
+      if (!tally) return entryFor(cases, value, true, false, cases.includes(/** @type {string} */ (value)));
+      ++tally.count;
+      return value;
+    },
   };
 
   const meanings = tests("means");
@@ -329,11 +374,11 @@ export default function (host) {
       }
       test = meanings.add(term);
     }
-    if (test === null) throw new RangeError("`means` has been given over 10,000 terms; to join two tables, use a Map");
+    if (test === UNWATCHED) throw new RangeError("`means` has been given over 10,000 terms; to join two tables, use a Map");
     const tally = test.seen.get(value);
-    if (tally === undefined) return Array.isArray(value) ? value.filter((item) => means(item, term)).length > 0 : meet(test, value, -1) === 0;
-    tally.count++;
-    return tally.found === 0;
+    if (!tally) return Array.isArray(value) ? value.filter((item) => means(item, term)).length > 0 : meet(test, value, -1) === 0;
+    ++tally.count;
+    return tally.passes;
   }
 
   /** @type {Set<string>} */
