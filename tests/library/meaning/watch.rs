@@ -20,6 +20,8 @@ async fn a_guess_is_reported_however_it_is_written_and_the_glossary_settles_it()
         "has(it.status, 'active')",
         "it.status?.toUpperCase().startsWith('ACTIVE')",
         "/^active$/i.test(it.status ?? '')",
+        "/^active$/gi.test(norm(it.status))",
+        "['active'].includes(it.status!)",
         "norm(it.status).match(/\\bactive\\b/)",
         "['active', 'enabled'].includes(norm(it.status))",
         "it.status?.includes(norm('Active'))",
@@ -110,7 +112,7 @@ async fn a_watched_test_gives_what_javascript_does() {
         return [
             none?.includes('a' + none.length) ?? 'skipped', none?.trim().startsWith('a') ?? 'skipped', none?.has('a').b ?? 'skipped',
             note('left') === note('right'), order, (1 as any) == '1', [NaN].includes(NaN), 'banana'.indexOf('a', 2),
-            sticky.test('a'), sticky.test('a'), own.has('x'), 'ab'.match(/(a)(b)/)?.[2], new Map([['a', 1]]).get('a'),
+            sticky.test('a'), sticky.test('a'), ['A', 'a'].map((it) => [/a/.test(it), /a/i.test(it), /a/g.test(it)]), own.has('x'), 'ab'.match(/(a)(b)/)?.[2], new Map([['a', 1]]).get('a'),
         ];";
     assert_eq!(
         *asked(&Runner::new(live), "", code).await.value().expose(),
@@ -125,6 +127,7 @@ async fn a_watched_test_gives_what_javascript_does() {
             3,
             true,
             false,
+            [[false, true, false], [true, true, true]],
             "kx",
             "b",
             1

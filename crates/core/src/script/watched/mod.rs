@@ -103,8 +103,17 @@ fn as_text(expression: &Expr) -> Option<&str> {
 
 /// The texts of `["a", "b"]`.
 fn as_texts(expression: &Expr) -> Option<Vec<&str>> {
-    let items = expression.unwrap_parens().as_array()?.elems.iter();
+    let items = expression.as_array()?.elems.iter();
     items.map(|item| as_text(&item.as_ref().filter(|it| it.spread.is_none())?.expr)).collect()
+}
+
+/// What equal literals share, if this is `["a", "b"].includes` or `/a/.test`.
+fn key_of_literal(receiver: &Expr, method: &str) -> Option<String> {
+    match (receiver.unwrap_parens(), method) {
+        (Expr::Lit(Lit::Regex(it)), "test") => Some(format!("/{}/{}", it.exp, it.flags)),
+        (list, "includes") => Some(serde_json::Value::from(as_texts(list)?).to_string()),
+        _ => None,
+    }
 }
 
 /// Whether it is plainly no text of the data.
@@ -248,10 +257,12 @@ impl VisitMut for Rewriter {
                 other => other.as_mut_member(),
             };
             let (Some(member), Some(argument)) = (receiver, arguments.pop()) else { return };
-            let receiver = match as_texts(&member.obj) {
-                Some(texts) => self.list(texts),
-                None => std::mem::take(&mut *member.obj),
-            };
+            let receiver = std::mem::take(&mut *member.obj);
+            if let Some(key) = key_of_literal(&receiver, &name).filter(|_| !own[1]) {
+                *node =
+                    self.call("passesLiteral", span, vec![key.into(), receiver, *argument.expr]);
+                return;
+            }
             let is_inert = argument.expr.is_lit() || argument.expr.is_ident();
             let given = [*argument.expr, own[0].into(), own[1].into()];
             *node = if is_optional && !is_inert {

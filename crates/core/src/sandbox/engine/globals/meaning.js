@@ -134,7 +134,7 @@ export default function (host) {
 
   /** The tests of lists and sets that are used again and again, as against those made for one row. @type {WeakMap<object, Test>} */
   const lasting = new WeakMap();
-  /** The lists that the script spells out, by their JSON. @type {Map<string, string[]>} */
+  /** The cases of each `switch`, and the keys of each object that is looked up, by their JSON. @type {Map<string, string[]>} */
   const spelt = new Map();
 
   /** The last search of each large collection, which is not repeated. @type {WeakMap<object, Map<string, unknown[]>>} */
@@ -299,6 +299,11 @@ export default function (host) {
     test(pattern, value, holdsTerms, _, isOptional) {
       if (isOptional && pattern == null) return undefined;
       const passes = pattern.test(value);
+      const tally = pattern === lastPattern && testOfLastPattern.seen.get(value);
+      if (tally && tally.passes === passes) {
+        ++tally.count;
+        return passes;
+      }
       return (holdsTerms && isMeant(pattern, value, passes)) || passes;
     },
     exec(pattern, value, holdsTerms, _, isOptional) {
@@ -334,8 +339,29 @@ export default function (host) {
     return methods[name](collection, value, holdsTerms, isOwn, isOptional);
   };
 
+  /** @type {Map<string, Test>} */
+  const literals = new Map();
+  /**
+   * For `["a", "b"].includes(value)` and `/a/.test(value)`, which always give one value the same answer.
+   * @param {string} key the same for equal literals
+   * @param {string[] | RegExp} literal
+   * @param {any} value
+   */
+  function passesLiteral(key, literal, value) {
+    let test = literals.get(key);
+    if (!test) literals.set(key, (test = Array.isArray(literal) ? (literal.length <= MAX_LIST ? testOfList(literal) : UNWATCHED) : open("pattern", [literal.source])));
+    const tally = test.seen.get(value);
+    if (tally) {
+      ++tally.count;
+      return tally.passes;
+    }
+    const found = Array.isArray(literal) ? literal.indexOf(value) : literal.test(value) ? 0 : -1;
+    return found < 0 && test.isFull ? false : meet(test, value, found) >= 0;
+  }
+
   const watch = {
     ...methods,
+    passesLiteral,
     includesValue: among("includes"),
     hasValue: among("has"),
     /** @param {string} json */
