@@ -40,8 +40,9 @@ pub(super) fn words(source: &str) -> Vec<Word> {
                 _ => {}
             },
             Some('(') if rest.next_if_eq(&'?').is_some() => {
-                if rest.next() == Some('<') && rest.next_if(|it| matches!(it, '=' | '!')).is_none()
-                {
+                let has_a_name = rest.next() == Some('<')
+                    && rest.next_if(|it| matches!(it, '=' | '!')).is_none();
+                if has_a_name {
                     rest.find(|it| *it == '>');
                 }
             }
