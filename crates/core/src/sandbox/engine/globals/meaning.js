@@ -110,6 +110,7 @@ export default function (host) {
   const lists = new Map();
   /** @param {unknown[]} terms */
   function testOfList(terms) {
+    if (terms.length > MAX_LIST) return UNWATCHED;
     const alike = lists.get(terms[0]) ?? [];
     candidates: for (let at = 0; at < alike.length; at++) {
       const known = alike[at].terms;
@@ -188,13 +189,11 @@ export default function (host) {
   function entryFor(collection, sought, holdsTerms, isOwn, isThere) {
     const isList = Array.isArray(collection);
     if (holdsTerms) {
-      const test = isList ? (collection.length <= MAX_LIST ? testOfList(collection) : UNWATCHED) : testOfSet(collection);
+      const test = isList ? testOfList(collection) : testOfSet(collection);
       if (test.collection === collection && (isList ? collection.length : collection.size) > 0) lasting.set(collection, test);
       test.collection = collection;
       if (test !== UNWATCHED) {
-        const tally = test.seen.get(sought);
-        if (tally !== undefined) ++tally.count;
-        const found = tally === undefined ? meet(test, sought, test.terms.indexOf(sought)) : tally.found;
+        const found = note(test, sought, test.terms.indexOf(sought));
         return isThere || found < 0 ? sought : test.terms[found];
       }
     }
@@ -349,7 +348,7 @@ export default function (host) {
    */
   function passesLiteral(key, literal, value) {
     let test = literals.get(key);
-    if (!test) literals.set(key, (test = Array.isArray(literal) ? (literal.length <= MAX_LIST ? testOfList(literal) : UNWATCHED) : open("pattern", [literal.source])));
+    if (!test) literals.set(key, (test = Array.isArray(literal) ? testOfList(literal) : open("pattern", [literal.source])));
     const tally = test.seen.get(value);
     if (tally) {
       ++tally.count;
