@@ -75,7 +75,9 @@ pub use standin_run::{
 pub mod text {
     #[cfg(feature = "toolkits")]
     pub(crate) use standin_core::text::stable_hash;
-    pub use standin_core::text::{clip, decode, expand, private_file, read, write, write_private};
+    pub use standin_core::text::{
+        clip, decode, expand, private_file, read, write, write_private, write_private_bytes,
+    };
 }
 
 /// The types of a [`Spec`], for a [`Source`] whose methods are known only at run time.

@@ -20,6 +20,7 @@ pub async fn ask(ask: Ask, output: &Output) -> Result<ExitCode> {
     if let Some(file) = &ask.output {
         crate::overwrite::expect_place_for_script(file, &api)?;
     }
+    let output = &output.saving_to(ask.saving.destination(&api)?);
     let (assistant, hider, progress) =
         assistant(&mut api, &ask.authoring, &ask.assisting, &ask.running, output).await?;
     hider.offer(&ask.request, &progress).await?;

@@ -1,21 +1,57 @@
 //! `chat`.
 
+use std::borrow::Cow;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
-use standin::{Error, ErrorKind, History, Mock, Response, Result, RunEvent};
+use standin::{Answer, Error, ErrorKind, History, Mock, Response, Result, RunEvent};
 
 use crate::args::Chat;
 use crate::output::{Output, is_interactive, note, warn};
+use crate::sources::Api;
 use crate::{asking, overwrite};
 
-const COMMANDS: &str = "/reveal METHOD.COLUMN shares a column's values with the model. /hide TEXT keeps a text from it.";
+const COMMANDS: &str = "\
+/save FILE             saves the last answer as .csv, .json or .xlsx
+/script [FILE]         shows the last script, or saves it for `standin run`
+/reveal METHOD.COLUMN  shares a column's values with the model
+/hide TEXT             keeps a text from the model
+/help                  shows this list
+exit                   ends the conversation";
+
+/// A line that is not for the model.
+enum Command<'l> {
+    Exit,
+    Help,
+    Hide(&'l str),
+    Reveal(&'l str),
+    Save(&'l str),
+    Script(&'l str),
+}
+
+impl<'l> Command<'l> {
+    fn of(line: &'l str, is_typed: bool) -> Option<Self> {
+        let word = line.trim().trim_start_matches('/').to_lowercase();
+        let name = line.trim().strip_prefix('/').and_then(|it| it.split(' ').next());
+        // A mistyped `/hide` must not send its text.
+        let is_unknown = is_typed && name.is_some_and(|it| it.chars().all(char::is_alphabetic));
+        None.or(argument_of("hide", line).map(Self::Hide))
+            .or(argument_of("reveal", line).map(Self::Reveal))
+            .or(argument_of("save", line).map(Self::Save))
+            .or(argument_of("script", line).map(Self::Script))
+            .or(matches!(&*word, "exit" | "quit").then_some(Self::Exit))
+            .or((word == "help" || is_unknown).then_some(Self::Help))
+    }
+}
 
 pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
+    chat.sources.expect_free_input("the requests")?;
     let mut api = chat.sources.open(&chat.sandbox).await?;
     api.expect_something()?;
+    let output = &output.saving_to(chat.saving.destination(&api)?);
     if let Some(file) = &chat.history {
         overwrite::expect_writable(file)?;
     }
@@ -39,43 +75,42 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
             .turns()
             .iter()
             .for_each(|turn| _ = editor.add_history_entry(&turn.request));
-        note("Ctrl-C stops a turn, and Ctrl-D ends the conversation.");
-        note(COMMANDS);
+        note("/help lists the commands. Ctrl-C stops a turn, and `exit` ends the conversation.");
     }
     let mut code = ExitCode::SUCCESS;
+    let mut last = None::<Box<Answer>>;
     while let Some(request) = next_request(&mut editor)? {
         if request.trim().is_empty() {
             continue;
         }
-        if let Some(text) = argument_of("hide", &request) {
-            code = match text {
-                "" => output.failure(&crate::config("write /hide TEXT")),
-                _ => {
+        if let Some(command) = Command::of(&request, editor.is_some()) {
+            let said = match command {
+                Command::Exit => break,
+                Command::Help => Ok(COMMANDS.into()),
+                Command::Hide("") => Err(crate::config("write /hide TEXT")),
+                Command::Hide(text) => {
                     hider.hide(text);
-                    output.words("That text is kept from the model from now on.", &[]);
-                    code
+                    Ok("That text is kept from the model from now on.".into())
                 }
-            };
-            continue;
-        }
-        if let Some(columns) = argument_of("reveal", &request) {
-            match reveal(&mut chat, columns).await {
-                Ok(mock) => {
+                Command::Reveal(columns) => reveal(&mut chat, columns).await.map(|mock| {
                     session.set_author(assistant.author().with_mock(mock));
-                    output.words(
-                        &format!("The model sees the values of {columns} from now on."),
-                        &[],
-                    );
-                }
+                    format!("The model sees the values of {columns} from now on.")
+                }),
+                Command::Save(file) => save(file, last.as_deref(), &chat, &api),
+                Command::Script(file) => script(file, last.as_deref(), &api),
+            };
+            match said {
+                Ok(words) => _ = output.words(&words, &[]),
                 Err(error) => code = output.failure(&error),
             }
             continue;
         }
-        // A mistyped `/hide` must not send its text.
-        let command = request.trim().strip_prefix('/').and_then(|it| it.split(' ').next());
-        if editor.is_some() && command.is_some_and(|it| it.chars().all(char::is_alphabetic)) {
-            note(COMMANDS);
-            continue;
+        if let Cow::Owned(now) = assistant.runner().up_to_date().await
+            && now.live().spec().typescript() != assistant.runner().live().spec().typescript()
+        {
+            warn(
+                "the columns or their types have changed since this conversation began, and the model knows the old ones; if its scripts fail, start again",
+            );
         }
         if let Err(error) = hider.offer(&request, &progress).await {
             progress.rest();
@@ -90,7 +125,10 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
         progress.rest();
         let run_that_wrote = recorded.try_iter().last();
         match response {
-            Some(Ok(Response::Answer(answer))) => _ = output.answer(&answer),
+            Some(Ok(Response::Answer(answer))) => {
+                output.answer(&answer);
+                last = Some(answer);
+            }
             Some(Ok(Response::Words(words))) => _ = output.words(&words, session.warnings()),
             Some(Err(error)) => code = output.failure(&error),
             _ => match run_that_wrote {
@@ -115,6 +153,41 @@ fn argument_of<'l>(command: &str, line: &'l str) -> Option<&'l str> {
     let argument = rest.strip_prefix([' ', '=']).or(rest.is_empty().then_some(""))?.trim();
     let unquoted = ['"', '\''].iter().find_map(|&it| argument.strip_prefix(it)?.strip_suffix(it));
     Some(unquoted.unwrap_or(argument))
+}
+
+fn expect_answer(last: Option<&Answer>) -> Result<&Answer> {
+    last.ok_or_else(|| crate::config("there is no answer yet; ask something first"))
+}
+
+fn save(file: &str, last: Option<&Answer>, chat: &Chat, api: &Api) -> Result<String> {
+    if file.is_empty() {
+        return Err(crate::config("write /save FILE, such as /save answer.xlsx"));
+    }
+    let file = Path::new(file);
+    if file.exists()
+        && chat
+            .history
+            .as_ref()
+            .is_some_and(|it| it.canonicalize().ok() == file.canonicalize().ok())
+    {
+        return Err(crate::config(format!(
+            "{} has the conversation; name another file",
+            file.display()
+        )));
+    }
+    let destination = chat.saving.destination_at(file, api)?;
+    let warnings = destination.write(expect_answer(last)?.run.value().expose())?;
+    warnings.iter().for_each(|it| warn(it));
+    Ok(destination.saved())
+}
+
+fn script(file: &str, last: Option<&Answer>, api: &Api) -> Result<String> {
+    let script = &expect_answer(last)?.script;
+    if file.is_empty() {
+        return Ok(script.code().into());
+    }
+    overwrite::expect_place_for_script(Path::new(file), api)?;
+    script.save(file).map(|()| format!("saved {file}"))
 }
 
 /// The mock of the same sources with more columns revealed. The real API stays as it is.

@@ -32,6 +32,18 @@ pub fn expect_writable(file: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn expect_no_source(file: &Path, api: &Api) -> Result<()> {
+    if api.is_made_from(file) {
+        let what = if file.exists() {
+            "is one of the sources"
+        } else {
+            "would be read as a source by the next run"
+        };
+        return Err(config(format!("{} {what}; name a file somewhere else", file.display())));
+    }
+    Ok(())
+}
+
 /// A script is named like one, or has the header of a saved one.
 pub fn expect_place_for_script(file: &Path, api: &Api) -> Result<()> {
     expect_writable(file)?;

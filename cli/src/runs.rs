@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use standin::{
-    ApiCall, CallRecord, Error, ErrorKind, Journal, Remedy, Resolution, Result, RunRecord,
+    ApiCall, CallRecord, Error, ErrorKind, Journal, Remedy, Resolution, Result, Run, RunRecord,
     RunStatus, RunSummary, Runner, Script,
 };
 
@@ -17,11 +17,13 @@ use crate::output::{
 use crate::progress::Progress;
 use crate::running::{journal, runner, user};
 
+const NO_RUNS: &str = "no runs are recorded";
+
 pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
     let journal = journal()?;
     if let Some(id) = &runs.id {
-        let record = journal.run(id)?;
-        return Ok(output.either(json!({ "run": record }), &describe(&record)));
+        let record = journal.run(&if id == "last" { last(&journal)? } else { id.clone() })?;
+        return Ok(output.record(json!({ "run": record }), &describe(&record), &record.value));
     }
     if let Some(days) = runs.prune {
         return prune(&journal, days, output);
@@ -31,10 +33,17 @@ pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
     }
     let all = journal.runs()?;
     Ok(if all.is_empty() {
-        output.either(json!({ "runs": [] }), "no runs are recorded")
+        output.record(json!({ "runs": [] }), NO_RUNS, &json!([]))
     } else {
         output.report("runs", &json!(all), json!({}))
     })
+}
+
+fn last(journal: &Journal) -> Result<String> {
+    let newest = journal.runs()?.into_iter().next();
+    newest
+        .map(|run| run.id)
+        .ok_or_else(|| crate::config(format!("{NO_RUNS}; a run that only reads leaves no record")))
 }
 
 fn prune(journal: &Journal, days: u32, output: &Output) -> Result<ExitCode> {
@@ -163,18 +172,22 @@ pub async fn approve(flags: Approve, output: &Output) -> Result<ExitCode> {
         }
         None => {}
     }
-    let run = with_runner(flags.run, async |runner| runner.approve(&record, &user()).await).await?;
+    let (run, output) =
+        with_runner(flags.run, output, async |runner| runner.approve(&record, &user()).await)
+            .await?;
     Ok(output.run(&run))
 }
 
 pub async fn resume(flags: CarryOn, output: &Output) -> Result<ExitCode> {
     let id = begun(&flags, output)?.summary.id;
-    Ok(output.run(&with_runner(flags, async |runner| runner.resume(&id).await).await?))
+    let (run, output) = with_runner(flags, output, async |runner| runner.resume(&id).await).await?;
+    Ok(output.run(&run))
 }
 
 pub async fn undo(flags: CarryOn, output: &Output) -> Result<ExitCode> {
     let id = journal()?.run(&flags.id)?.summary.id;
-    let run = with_runner(flags, async |runner| runner.undo(&id, &user()).await).await?;
+    let (run, output) =
+        with_runner(flags, output, async |runner| runner.undo(&id, &user()).await).await?;
     if run.planned().is_none() {
         note(&format!("reversed {} write(s)", run.value().expose()));
     }
@@ -194,9 +207,15 @@ fn begun(flags: &CarryOn, output: &Output) -> Result<RunRecord> {
     Ok(record)
 }
 
-async fn with_runner<T>(flags: CarryOn, work: impl AsyncFnOnce(Runner) -> Result<T>) -> Result<T> {
+/// Also gives the output that saves the run's value.
+async fn with_runner(
+    flags: CarryOn,
+    output: &Output,
+    work: impl AsyncFnOnce(Runner) -> Result<Run>,
+) -> Result<(Run, Output)> {
     crate::command_line::expect_nothing_hidden()?;
     let api = flags.sources.open(&flags.sandbox).await?;
+    let output = output.saving_to(flags.saving.destination(&api)?);
     let progress = Progress::start("starting");
-    work(runner(&api, &flags.running, &progress).await?).await
+    Ok((work(runner(&api, &flags.running, &progress).await?).await?, output))
 }

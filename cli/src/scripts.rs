@@ -10,15 +10,17 @@ use standin::{Error, ErrorKind, Result, Script};
 use crate::args::{Check, Run, Test};
 use crate::output::Output;
 use crate::progress::Progress;
+use crate::sources::Sources;
 
-fn load(path: &Path, input: Option<&Value>, output: &Output) -> Result<Script> {
+fn load(path: &Path, input: Option<&Value>, sources: &Sources, output: &Output) -> Result<Script> {
     let script = if path == Path::new("-") {
-        let mut text = String::new();
-        let read = std::io::stdin().take(256 << 20).read_to_string(&mut text);
+        sources.expect_free_input("the script")?;
+        let mut bytes = Vec::new();
+        let read = std::io::stdin().take(256 << 20).read_to_end(&mut bytes);
         read.map_err(|error| {
             Error::new(ErrorKind::Source, format!("cannot read standard input: {error}"))
         })?;
-        Script::parse(&text)?
+        Script::parse(&standin::text::decode(&bytes))?
     } else {
         Script::load(path)?
     };
@@ -38,7 +40,7 @@ pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
             ));
         }
         for path in files {
-            let script = load(&path, check.input.as_ref(), output)?;
+            let script = load(&path, check.input.as_ref(), &check.sources, output)?;
             let diagnostics = mock.verify(&script).await;
             if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
                 return Err(
@@ -52,7 +54,7 @@ pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
 }
 
 pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
-    let script = load(&test.file, test.input.as_ref(), output)?;
+    let script = load(&test.file, test.input.as_ref(), &test.sources, output)?;
     let mock = test.sources.shape(&test.sandbox).await?.mock().seed(test.seed);
     let rehearsal = match &test.input {
         Some(input) => mock.test_with(&script, input).await?,
@@ -62,8 +64,9 @@ pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
 }
 
 pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
-    let script = load(&run.file, run.input.as_ref(), output)?;
+    let script = load(&run.file, run.input.as_ref(), &run.sources, output)?;
     let api = run.sources.open(&run.sandbox).await?;
+    let output = output.saving_to(run.saving.destination(&api)?);
     if crate::running::has_workers() && run.sandbox.sets_limits() {
         crate::output::warn("the run has the limits of its worker; set them on `standin worker`");
     }

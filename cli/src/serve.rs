@@ -13,9 +13,12 @@ use crate::progress::Progress;
 use crate::{authoring, environment, running};
 
 pub async fn serve(flags: Serve, is_mcp: bool) -> Result<ExitCode> {
+    let on_stdio = is_mcp && flags.listen.is_none();
+    if on_stdio {
+        flags.sources.expect_free_input("MCP")?;
+    }
     let api = flags.sources.shape(&flags.sandbox).await?;
     api.expect_something()?;
-    let on_stdio = is_mcp && flags.listen.is_none();
     let mut server = Server::new(
         authoring::toolbox(&api, &flags.authoring)?,
         running::unattended(&api, &flags.running).await?,

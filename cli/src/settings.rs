@@ -97,6 +97,8 @@ pub struct Source {
     pub dates: Option<DateOrder>,
     #[serde(alias = "header-row")]
     pub header_row: Option<u64>,
+    /// The same five settings for single files and sheets, by name.
+    pub reading: BTreeMap<String, Reading>,
     pub openapi: Option<String>,
     #[serde(alias = "base-url")]
     pub base_url: Option<String>,
@@ -215,6 +217,15 @@ impl Settings {
         };
         for source in sources.iter_mut() {
             source.folder = folder.into();
+            for given in &mut source.data {
+                *given = match crate::sources::name_and_path(given, folder) {
+                    Some((_, "-")) => {
+                        return Err(wrong("standard input is given with --data".into()));
+                    }
+                    Some((name, path)) => format!("{name}={}", placed(path)?.display()).into(),
+                    None => placed(&given.to_string_lossy())?,
+                };
+            }
             let checkpoint = if let Some(Notes::Checkpoint(file)) = &mut source.notes {
                 Some(file)
             } else {
@@ -234,7 +245,7 @@ impl Settings {
                 .transpose()?
                 .map(|it| it.to_string_lossy().into());
         }
-        let lists = sources.iter_mut().flat_map(|it| [&mut it.data, &mut it.spec, &mut it.guide]);
+        let lists = sources.iter_mut().flat_map(|it| [&mut it.spec, &mut it.guide]);
         for place in lists.chain([functions, context, helpers, skills, mock]).flatten() {
             *place = placed(&place.to_string_lossy())?;
         }

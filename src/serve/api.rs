@@ -146,7 +146,7 @@ impl RequestContext {
 
     fn sources(&self) -> Value {
         let server = &self.state.server;
-        let live = &self.state.server.runner.live();
+        let live = self.current.live();
         let source = |identity: &String| {
             let methods =
                 live.spec().methods().filter(|it| live.identity_of(it.name()) == identity);

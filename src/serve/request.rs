@@ -11,7 +11,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::{State, blocking, config, remedy};
 use crate::model::Model;
 use crate::{
-    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Reason, Result, Run, RunEvent,
+    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Mock, Reason, Result, Run, RunEvent,
     Runner, Sandbox, Toolbox,
 };
 
@@ -30,6 +30,8 @@ pub(super) struct RequestContext {
     pub depth: u8,
     /// With the saved functions as they were when it came.
     pub sandbox: Sandbox,
+    /// The server's runner, with the files as they were when it came.
+    pub current: Arc<Runner>,
     start: Instant,
     bytes: Arc<AtomicU64>,
     _place: Arc<OwnedSemaphorePermit>,
@@ -46,6 +48,7 @@ impl RequestContext {
             session: String::new(),
             depth: 0,
             sandbox: state.sandbox().await,
+            current: Arc::new(state.server.runner.up_to_date().await.into_owned()),
             start: Instant::now(),
             bytes: Arc::default(),
             _place: place,
@@ -80,8 +83,14 @@ impl RequestContext {
 
     pub fn toolbox(&self) -> Toolbox {
         let mut tools = self.state.server.tools.clone();
-        tools.gate.mock.sandbox = self.sandbox.clone();
+        tools.gate.mock = self.up_to_date(tools.gate.mock);
         tools.brief("")
+    }
+
+    /// With this request's functions, and the shape that the files have for it.
+    fn up_to_date(&self, mock: Mock) -> Mock {
+        let first = self.state.server.runner.live().spec();
+        mock.following(first, self.current.live().spec()).sandbox(self.sandbox.clone())
     }
 
     pub fn journal(&self) -> Result<Journal> {
@@ -158,7 +167,7 @@ impl RequestContext {
                 return Err(config("this server has no model; whoever runs it can give it one"));
             }
         };
-        author.tools.gate.mock.sandbox = self.sandbox.clone();
+        author.tools.gate.mock = self.up_to_date(author.tools.gate.mock);
         let context = self.clone();
         Ok(author.on_event(move |event| match event {
             AuthorEvent::Asking { turn, request, .. } => {

@@ -4,9 +4,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use encoding_rs::Encoding;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, LOCATION};
+use standin_core::text::decode_reply;
 use url::Url;
 
 use super::{Toolkit, blocking, config, fetch, html};
@@ -173,15 +173,7 @@ impl Client {
 /// By the `charset` of the header, or else of a page's `<meta>`.
 fn decode(bytes: &[u8], content_type: &str) -> String {
     let start = if content_type.contains("html") { &bytes[..bytes.len().min(1024)] } else { &[] };
-    let hints = format!("{content_type} {}", String::from_utf8_lossy(start)).to_lowercase();
-    let label = hints
-        .split("charset=")
-        .nth(1)
-        .and_then(|rest| rest.split(['"', '\'', ';', ' ', '>', '/']).find(|it| !it.is_empty()));
-    match label.and_then(|it| Encoding::for_label(it.as_bytes())) {
-        Some(encoding) => encoding.decode(bytes).0.into_owned(),
-        None => crate::text::decode(bytes),
-    }
+    decode_reply(bytes, &format!("{content_type} {}", String::from_utf8_lossy(start)))
 }
 
 impl Http {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::values::{self, json};
 use super::{Authoring, SandboxFlags};
 use crate::sources::Sources;
+use crate::value::Saving;
 
 #[derive(Args)]
 pub struct Serve {
@@ -53,6 +54,8 @@ pub struct Ask {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     #[command(flatten)]
+    pub saving: Saving,
+    #[command(flatten)]
     pub signature: Signature,
     #[command(flatten)]
     pub assisting: Assisting,
@@ -71,6 +74,8 @@ pub struct Chat {
     /// Carry on the conversation in this file, and keep it there
     #[arg(long, value_name = "FILE")]
     pub history: Option<PathBuf>,
+    #[command(flatten)]
+    pub saving: Saving,
     #[command(flatten)]
     pub assisting: Assisting,
     #[command(flatten)]
@@ -145,6 +150,8 @@ pub struct Run {
     #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
     pub input: Option<Value>,
     #[command(flatten)]
+    pub saving: Saving,
+    #[command(flatten)]
     pub running: Running,
     #[command(flatten)]
     pub sources: Sources,
@@ -184,7 +191,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Runs {
-    /// The run to show
+    /// The run to show, or `last`. With --format json or csv, only its value is printed
     pub id: Option<String>,
     /// Print every run whole, as JSON Lines
     #[arg(long, conflicts_with = "id")]
@@ -207,6 +214,8 @@ pub struct Approve {
 pub struct CarryOn {
     /// The run
     pub id: String,
+    #[command(flatten)]
+    pub saving: Saving,
     #[command(flatten)]
     pub running: Running,
     #[command(flatten)]

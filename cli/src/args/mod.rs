@@ -56,7 +56,9 @@ pub enum Command {
     )]
     Write(Write),
     /// Run a script on the real data
-    #[command(after_help = "Examples:\n  standin run totals.ts --data orders.csv --format csv")]
+    #[command(
+        after_help = "Examples:\n  standin run totals.ts --data orders.csv --format csv\n  standin run report.ts --data 'orders=exports/orders-*.csv' --save report.xlsx"
+    )]
     Run(Run),
     /// Show what is in each table, with no model; or say what a column holds
     #[command(
@@ -64,7 +66,7 @@ pub enum Command {
     )]
     Describe(Describe),
     /// List the recorded runs, or show one with its calls
-    #[command(after_help = "Examples:\n  standin runs\n  standin runs ID")]
+    #[command(after_help = "Examples:\n  standin runs\n  standin runs last")]
     Runs(Runs),
     /// Make the calls that a paused or planned run waits for, and carry it on
     #[command(after_help = "Examples:\n  standin approve ID --revision 3 --openapi tracker.json")]

@@ -19,7 +19,7 @@ pub use terminal::{
     ask, confirm, is_interactive, note, print, printable, read_line, show_call, warn,
 };
 
-use crate::value::{self, Format};
+use crate::value::{self, Destination, Format};
 
 /// Clones share what they know.
 #[derive(Clone)]
@@ -27,6 +27,7 @@ pub struct Output {
     json: bool,
     format: Format,
     explains: bool,
+    destination: Option<Destination>,
     known: Arc<Mutex<Known>>,
 }
 
@@ -53,15 +54,20 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 
 impl Output {
     pub fn new(json: bool, format: Format) -> Self {
-        Self { json, format, explains: false, known: Arc::default() }
+        Self { json, format, explains: false, destination: None, known: Arc::default() }
     }
 
     pub fn explaining(self, explains: bool) -> Self {
         Self { explains, ..self }
     }
 
+    /// The same, which also writes the value of each finished run to a file.
+    pub fn saving_to(&self, destination: Option<Destination>) -> Self {
+        Self { destination, ..self.clone() }
+    }
+
     pub fn is_for_people(&self) -> bool {
-        !self.json && self.format == Format::Text
+        !self.json && matches!(self.format, Format::Text | Format::Table)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -110,7 +116,7 @@ impl Output {
     pub fn document(&self, name: &str, content: &Value) -> ExitCode {
         match self.json {
             true => self.object(json!({ "status": "ok", name: content }), ExitCode::SUCCESS),
-            false => print(&value::show(content, Format::Text), ExitCode::SUCCESS),
+            false => print(&value::show_document(content), ExitCode::SUCCESS),
         }
     }
 
@@ -185,6 +191,14 @@ impl Output {
             ExitCode::SUCCESS
         } else {
             print(&value::show(value, self.format), ExitCode::SUCCESS)
+        }
+    }
+
+    /// These fields as JSON, this text for people, or else this value in the format that was asked for.
+    pub fn record(&self, fields: Value, text: &str, value: &Value) -> ExitCode {
+        match self.json || self.is_for_people() {
+            true => self.either(fields, text),
+            false => print(&value::show(value, self.format), ExitCode::SUCCESS),
         }
     }
 

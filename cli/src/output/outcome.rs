@@ -64,12 +64,33 @@ impl Output {
             more["text"] = words.clone();
         }
         let shown = words.as_ref().filter(|_| !self.json).unwrap_or(value);
-        let code = self.value(shown, logs, warnings, more);
+        let mut warnings = warnings.to_vec();
+        if let Some(destination) = &self.destination {
+            match destination.write(value) {
+                Ok(of_file) => warnings.extend(of_file),
+                Err(error) => return self.unsaved(&error, run, more),
+            }
+            more["saved"] = destination.file.to_string_lossy().into();
+        }
+        let code = self.value(shown, logs, &warnings, more);
         if !self.json {
+            self.destination.iter().for_each(|it| note(&printable(&it.saved())));
             self.meanings(unmatched, Some(evidence), false);
             name_run(run.id());
         }
         code
+    }
+
+    /// The run has happened, so its value is still given.
+    fn unsaved(&self, error: &Error, run: &Run, mut more: Value) -> ExitCode {
+        more["status"] = "failed".into();
+        more["error"] = json!({ "kind": error.kind(), "message": remedy::message(error) });
+        self.value(run.value().expose(), run.logs().expose(), run.warnings().expose(), more);
+        if self.json {
+            ExitCode::from(2)
+        } else {
+            self.failure_of_run(error, run.id(), run.made().expose())
+        }
     }
 
     fn meanings(&self, unmatched: &[Unmatched], evidence: Option<&Evidence>, waits: bool) {

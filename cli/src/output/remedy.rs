@@ -46,6 +46,9 @@ fn words(remedy: &Remedy) -> String {
         Remedy::ReviseScript => "`standin write --update FILE` has a model revise it".into(),
         Remedy::ShowTypes => "`standin types` lists them".into(),
         Remedy::ListSchedules => "`standin schedule` lists them".into(),
+        Remedy::NameTable { name, table } => {
+            format!("api.{table} fits the script, so give its file that name: --data {name}=FILE")
+        }
         other => other.to_string(),
     }
 }

@@ -30,6 +30,9 @@ pub struct Api {
     pub sandbox: Sandbox,
     /// The files of its helpers, which look like scripts and must not be replaced by one.
     pub helpers: Vec<std::path::PathBuf>,
+    pub(super) data: Option<standin::source::Data>,
+    /// The other files that it was made from.
+    pub(super) files: Vec<std::path::PathBuf>,
     pub guides: Vec<String>,
     pub skills: Vec<std::path::PathBuf>,
     /// That of the settings.
@@ -46,6 +49,13 @@ impl Api {
     /// As a model sees it.
     pub fn seen(&self) -> Spec {
         self.sandbox.spec(&self.spec)
+    }
+
+    /// Whether a file is one of its sources, or would be once it is there.
+    pub fn is_made_from(&self, file: &std::path::Path) -> bool {
+        let target = file.canonicalize().ok();
+        self.data.as_ref().is_some_and(|data| data.includes(file))
+            || target.is_some() && self.files.iter().any(|it| it.canonicalize().ok() == target)
     }
 
     /// A function of its input alone needs no API, but anything else has forgotten a flag.

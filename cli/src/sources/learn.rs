@@ -23,7 +23,7 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    fn path(sources: &Sources) -> PathBuf {
+    pub fn path(sources: &Sources) -> PathBuf {
         let beside = sources
             .config
             .as_ref()

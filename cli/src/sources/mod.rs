@@ -1,6 +1,7 @@
 //! The flags that describe an API.
 
 mod api;
+mod data;
 mod learn;
 mod open;
 mod toolkits;
@@ -8,11 +9,11 @@ mod toolkits;
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use standin::source::{DateOrder, Decimal};
+use standin::source::Reading;
 use standin::{Error, ErrorKind, Result};
 
 pub use api::{Api, Table};
+pub use data::name_and_path;
 pub use learn::learn;
 
 use crate::settings::Source;
@@ -24,8 +25,8 @@ pub static OWN: std::sync::OnceLock<(standin::Mock, Option<standin::Live>)> =
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sources")]
 pub struct Sources {
-    /// A CSV, TSV, JSON, JSON Lines, xlsx or SQLite file, a folder of them, or a postgres:// URL (repeats)
-    #[arg(long, value_name = "PATH")]
+    /// A CSV, TSV, JSON, JSON Lines, xlsx, xls, ods, Parquet or SQLite file, a folder of them, or a postgres:// URL. NAME=PATH makes one table of that name from a file, from the files that fit a pattern, or from - for standard input (repeats)
+    #[arg(long, value_name = "[NAME=]PATH")]
     pub data: Vec<PathBuf>,
     /// Share a column's distinct values with the model. It takes lists and patterns: orders.status,country or '*.status' (repeats)
     #[arg(long, value_name = "METHOD.COLUMN")]
@@ -90,42 +91,24 @@ pub struct Sources {
     /// A settings file [default: standin.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// The encoding of text files, such as utf-8, windows-1252 or shift_jis [default: detected]
-    #[arg(long, value_name = "NAME", hide_short_help = true)]
-    encoding: Option<String>,
-    /// The character between cells, or `tab` [default: detected]
-    #[arg(long, value_name = "CHARACTER", value_parser = delimiter, hide_short_help = true)]
-    delimiter: Option<char>,
-    /// The decimal mark, where a column could have either
-    #[arg(long, hide_short_help = true, value_parser = either(["point", "comma"], [Decimal::Point, Decimal::Comma]))]
-    decimal: Option<Decimal>,
-    /// The order of day and month, where a column could have either
-    #[arg(long, hide_short_help = true, value_parser = either(["dmy", "mdy"], [DateOrder::Dmy, DateOrder::Mdy]))]
-    dates: Option<DateOrder>,
-    /// The line of a table's header, or 0 if it has none [default: detected]
-    #[arg(long, value_name = "N", hide_short_help = true)]
-    header_row: Option<u64>,
-}
-
-fn either<T: Copy + Send + Sync + 'static>(
-    names: [&'static str; 2],
-    values: [T; 2],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(names).map(move |name| values[usize::from(name == names[1])])
-}
-
-fn delimiter(text: &str) -> Result<char, &'static str> {
-    if matches!(text, "tab" | "\\t") {
-        Ok('\t')
-    } else {
-        text.parse().or(Err("give one character, or `tab`"))
-    }
+    #[command(flatten)]
+    reading: data::ReadingFlags,
 }
 
 impl Sources {
     /// The settings file, whether or not it is there.
     pub fn settings_file(&self) -> PathBuf {
         self.config.clone().unwrap_or_else(|| crate::settings::USUAL.into())
+    }
+
+    /// For a command that reads `what` from standard input.
+    pub fn expect_free_input(&self, what: &str) -> Result<()> {
+        if self.data.iter().any(|it| data::takes_standard_input(it)) {
+            return Err(crate::config(format!(
+                "standard input cannot have both {what} and a table; save one as a file"
+            )));
+        }
+        Ok(())
     }
 
     /// Those of the settings, and then those of the flags.
@@ -136,21 +119,15 @@ impl Sources {
                 bare.for_each(|column| column.insert_str(0, &group));
             }
         }
-        let Self {
-            data,
-            spec,
-            guide,
-            encoding,
-            delimiter,
-            decimal,
-            dates,
-            header_row,
-            openapi,
-            base_url,
-            mcp,
-            reads,
-            ..
-        } = self.clone();
+        let Self { data, spec, guide, openapi, base_url, mcp, reads, .. } = self.clone();
+        let (general, reading) = self.reading.readings();
+        let Reading { encoding, delimiter, decimal, dates, header_row, .. } = general;
+        // A setting for one file finds it in the settings too, if no flag gives any data.
+        if let Some(source) =
+            all.iter_mut().rfind(|it| !it.data.is_empty()).filter(|_| data.is_empty())
+        {
+            source.reading.extend(reading.clone());
+        }
         let mut own = Source {
             data,
             spec,
@@ -160,12 +137,23 @@ impl Sources {
             decimal,
             dates,
             header_row,
+            reading,
             openapi,
             base_url,
             mcp,
             reads,
             ..Source::default()
         };
+        if all
+            .iter()
+            .chain([&own])
+            .flat_map(|it| &it.data)
+            .filter(|it| data::takes_standard_input(it))
+            .count()
+            > 1
+        {
+            return Err(crate::config("standard input can be only one table"));
+        }
         let servers = own.openapi.iter().count()
             + own
                 .mcp

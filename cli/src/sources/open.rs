@@ -65,6 +65,13 @@ impl Sources {
         let sandbox = self.sandbox(flags, &settings)?;
         let descriptions = settings.descriptions();
         let all = self.all(settings.sources)?;
+        let mut files = [&settings.context[..], &self.context, &settings.mock, &self.mock].concat();
+        files.extend([self.settings_file(), super::learn::Shapes::path(self)]);
+        for source in &all {
+            files.extend(source.spec.iter().chain(&source.guide).cloned());
+            files.extend(source.openapi.iter().chain(&source.mcp).map(|it| source.folder.join(it)));
+        }
+        let places: Vec<_> = all.iter().flat_map(|it| it.data.clone()).collect();
         let mut shapes = Vec::new();
         let mut live = None::<Live>;
         for source in &all {
@@ -167,6 +174,8 @@ impl Sources {
             sandbox,
             live,
             helpers,
+            data: super::data::all_of(&places)?,
+            files,
             guides,
             skills,
             folder: self.settings_file().parent().map(Path::to_owned).unwrap_or_default(),
@@ -229,8 +238,10 @@ impl Source {
 
     async fn open(&self, pins: &[Spec], kits: &[Toolkit], limits: &Limits) -> Result<Vec<Live>> {
         let mut opened: Vec<Live> = kits.iter().map(Toolkit::live).collect();
-        if let Some((first, more)) = self.data.split_first() {
-            let mut data = more.iter().fold(Data::new(first), Data::and);
+        if let Some(mut data) = super::data::all_of(&self.data)? {
+            for (table, reading) in &self.reading {
+                data = data.reading_for(table, reading.clone());
+            }
             if let Some(name) = &self.name {
                 data = data.name(name);
             }

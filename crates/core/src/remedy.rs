@@ -40,6 +40,13 @@ pub enum Remedy {
     ShowTypes,
     /// Look at the list of schedules.
     ListSchedules,
+    /// Give a table the name that a script knows it by.
+    NameTable {
+        /// The method that the script calls.
+        name: String,
+        /// The method of a table that fits the script.
+        table: String,
+    },
 }
 
 /// Something that a [`Remedy`] asks its user to change. `Display` gives its name in the library.
@@ -143,6 +150,9 @@ impl fmt::Display for Remedy {
             Self::ReviseScript => f.write_str("Brief::revise has a model revise it"),
             Self::ShowTypes => f.write_str("Spec::typescript lists them"),
             Self::ListSchedules => f.write_str("Cluster::schedules lists them"),
+            Self::NameTable { name, table } => {
+                write!(f, "api.{table} fits the script, and Data::table can name its file {name:?}")
+            }
         }
     }
 }

@@ -3,14 +3,17 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::{Error, ErrorKind, Result};
 
 const MAX_BYTES: u64 = 256 << 20;
+/// Bytes that are looked at together to find their encoding.
+const CHUNK: u64 = 1 << 20;
 
-/// Reads a text file as editors save it: UTF-8 or UTF-16 with a byte order mark, else UTF-8,
-/// else Windows-1252. The limit is 256 MB.
+/// Reads a text file in the encoding that its byte order mark states, else as UTF-8, else in the
+/// legacy encoding that a browser would take it for. The limit is 256 MB.
 pub fn read(path: &Path) -> Result<String> {
     let failed = |why: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
@@ -26,9 +29,49 @@ pub fn read(path: &Path) -> Result<String> {
 
 /// Bytes as text, by the same rules as [`read`].
 pub fn decode(bytes: &[u8]) -> String {
-    let fallback = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    let encoding = Encoding::for_bom(bytes).map_or(fallback, |(encoding, _)| encoding);
+    decode_stated(bytes, None)
+}
+
+/// The same for a reply whose media type may have a `charset`.
+#[doc(hidden)]
+pub fn decode_reply(bytes: &[u8], media_type: &str) -> String {
+    let media_type = media_type.to_lowercase();
+    let rest = media_type.split("charset=").nth(1).unwrap_or_default();
+    let label = rest.split(['"', '\'', ';', ' ', '>', '/']).find(|it| !it.is_empty());
+    decode_stated(bytes, label.and_then(|it| Encoding::for_label_no_replacement(it.as_bytes())))
+}
+
+fn decode_stated(bytes: &[u8], stated: Option<&'static Encoding>) -> String {
+    let encoding = encoding_of(bytes, stated).unwrap_or(UTF_8);
     encoding.decode_with_bom_removal(bytes).0.into_owned()
+}
+
+/// The one place that decides how bytes become text. It needs constant memory.
+#[doc(hidden)]
+pub fn encoding_of(
+    mut bytes: impl Read,
+    stated: Option<&'static Encoding>,
+) -> std::io::Result<&'static Encoding> {
+    let mut chunk = Vec::new();
+    bytes.by_ref().take(CHUNK).read_to_end(&mut chunk)?;
+    if let Some(encoding) = Encoding::for_bom(&chunk).map(|(encoding, _)| encoding).or(stated) {
+        return Ok(encoding);
+    }
+    loop {
+        let valid = Encoding::utf8_valid_up_to(&chunk);
+        let unchecked = chunk.len() - valid;
+        let has_ended = bytes.by_ref().take(CHUNK).read_to_end(&mut chunk)? == 0;
+        if has_ended && unchecked == 0 {
+            return Ok(UTF_8);
+        }
+        // Up to three bytes may be a character that the next chunk completes.
+        if has_ended || unchecked > 3 {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(&chunk, has_ended);
+            return Ok(detector.guess(None, Utf8Detection::Deny));
+        }
+        chunk.drain(..valid);
+    }
 }
 
 /// Text cut to about `most` bytes.
@@ -42,12 +85,17 @@ pub fn clip(text: &str, most: usize) -> String {
 
 /// Replaces a file whole, or not at all.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    write_whole(path, text, false).map_err(|error| unwritable(path, &error))
+    write_whole(path, text.as_bytes(), false).map_err(|error| unwritable(path, &error))
 }
 
 /// The same for real data: a new file can be read only by its owner.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    write_whole(path, text, true).map_err(|error| unwritable(path, &error))
+    write_private_bytes(path, text.as_bytes())
+}
+
+/// The same for a file that is no text.
+pub fn write_private_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_whole(path, bytes, true).map_err(|error| unwritable(path, &error))
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> Error {
@@ -68,18 +116,18 @@ pub fn private_file(path: &Path) -> std::io::Result<std::fs::File> {
     options.create(true).read(true).append(true).open(path)
 }
 
-fn write_whole(path: &Path, text: &str, private: bool) -> std::io::Result<()> {
+fn write_whole(path: &Path, bytes: &[u8], private: bool) -> std::io::Result<()> {
     // Through a link, the file that it points at is the one to replace.
     let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = std::fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, text);
+        return std::fs::write(path, bytes);
     }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let create =
         |draft: &Path| if private { private_file(draft) } else { std::fs::File::create_new(draft) };
     let mut draft = tempfile::Builder::new().make_in(folder, create)?;
-    draft.write_all(text.as_bytes())?;
+    draft.write_all(bytes)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }

@@ -15,6 +15,7 @@ mod live;
 #[doc(hidden)]
 pub mod postgres;
 mod queue;
+mod renewal;
 mod reopen;
 mod run;
 mod runner;

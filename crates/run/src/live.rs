@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use crate::guard::{Cache, Notice, Route, Rule, SourceId};
@@ -17,7 +17,7 @@ use crate::{Api, ApiCall, ApiError, Handler, Method, Private, Result, Source, Sp
 /// Clones share the implementation.
 #[derive(Clone)]
 pub struct Live {
-    spec: Spec,
+    pub(crate) spec: Spec,
     /// One for each method.
     pub(crate) routes: Arc<[Route]>,
     /// Only workers have it, so its identity is not known here.
@@ -199,10 +199,12 @@ impl Live {
         Private::new(&self.warnings)
     }
 
-    fn with_warnings_gathered(mut self) -> Self {
+    pub(crate) fn with_warnings_gathered(mut self) -> Self {
         let open = self.routes.iter().filter(|it| matches!(it.rule, None | Some(Rule::Allow)));
         let of_methods = open.flat_map(|route| Notice::texts(route.warnings.iter()));
-        self.warnings = self.general_warnings.iter().cloned().chain(of_methods).collect();
+        let all: IndexSet<String> =
+            self.general_warnings.iter().cloned().chain(of_methods).collect();
+        self.warnings = all.into_iter().collect();
         self
     }
 
@@ -274,7 +276,7 @@ impl Live {
         self.with_warnings_gathered()
     }
 
-    fn with_routes(mut self, change: impl FnMut(&mut Route)) -> Self {
+    pub(crate) fn with_routes(mut self, change: impl FnMut(&mut Route)) -> Self {
         Arc::make_mut(&mut self.routes).iter_mut().for_each(change);
         self
     }

@@ -122,7 +122,7 @@ pub(crate) async fn carry_on(mut runner: Runner, run: &Arc<OpenRun>) -> Result<R
         .await?;
     runner.is_dry = is_dry;
     runner.records_all |= is_dry;
-    runner.live = runner.live.held_to(&begin.methods);
+    runner.live = runner.live.renewed().await.unwrap_or(runner.live).held_to(&begin.methods);
     runner.sandbox.timezone.clone_from(&begin.timezone);
     if let Some(functions) = &functions {
         runner.sandbox = functions.restore(&runner.sandbox)?;

@@ -1,5 +1,6 @@
 //! The settings of real runs. The work is done in `execution`, `reopen`, `undo` and `queue`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -199,14 +200,25 @@ impl Runner {
 
     /// Checks a script and runs it. Dropping the future cancels the run, but for a write that is under way.
     pub async fn run(&self, script: &Script) -> Result<Run> {
-        self.execute(script, &self.sandbox.load(self.live.spec(), script).await, None).await
+        self.load_and_execute(script, None).await
     }
 
     /// The same with an `input`, which is validated if the script declares its type.
     pub async fn run_with(&self, script: &Script, input: &Value) -> Result<Run> {
-        let script = script.clone().taking_input();
-        let loaded = self.sandbox.load(self.live.spec(), &script).await;
-        self.execute(&script, &loaded, Some(input)).await
+        self.load_and_execute(&script.clone().taking_input(), Some(input)).await
+    }
+
+    async fn load_and_execute(&self, script: &Script, input: Option<&Value>) -> Result<Run> {
+        let runner = self.up_to_date().await;
+        let mut loaded = runner.sandbox.load(runner.live.spec(), script).await;
+        runner.sandbox.suggest_a_table(&mut loaded, script).await;
+        runner.execute(script, &loaded, input).await
+    }
+
+    /// The same with its files as they are now.
+    #[doc(hidden)]
+    pub async fn up_to_date(&self) -> Cow<'_, Self> {
+        self.live.renewed().await.map_or(Cow::Borrowed(self), |it| Cow::Owned(self.with_live(it)))
     }
 
     /// Calls a function in a fresh sandbox. Its input and its value are validated.
@@ -216,9 +228,10 @@ impl Runner {
         input: &In,
     ) -> Result<Private<Out>> {
         let input = json_of(input, "the input").map_err(Error::private)?;
-        let loaded = function.loaded(&self.sandbox, self.live.spec()).await;
+        let runner = self.up_to_date().await;
+        let loaded = function.loaded(&runner.sandbox, runner.live.spec()).await;
         let Run { value, facts, .. } =
-            self.execute(function.script(), &loaded, Some(&input)).await?;
+            runner.execute(function.script(), &loaded, Some(&input)).await?;
         serde_path_to_error::deserialize(value).map(Private::new).map_err(|error| {
             let message = format!("the result does not fit its Rust type: {error}");
             Error::new(ErrorKind::Value, message).of_run(facts).private()
@@ -261,7 +274,7 @@ impl Runner {
     ///
     /// Its warnings list the writes that have no compensation. What an earlier undo reversed is left out.
     pub async fn undo(&self, id: &str, by: &str) -> Result<Run> {
-        undo::undo(self, id, by).await
+        undo::undo(&*self.up_to_date().await, id, by).await
     }
 
     /// Waits until a worker's run ends or must wait, and gives what [`run`](Self::run) would have.
@@ -280,7 +293,7 @@ impl Runner {
     /// Puts a run in the journal now, to be run later. If this process ends first, it can be resumed.
     #[doc(hidden)]
     pub async fn submit(&self, script: Script, input: Option<Value>) -> Result<Submitted> {
-        Submitted::new(self.clone().record_all(), script, input).await
+        Submitted::new(self.up_to_date().await.into_owned().record_all(), script, input).await
     }
 
     /// Has runs add to `bytes` about how many the API has answered.

@@ -206,7 +206,9 @@ impl Client {
         {
             Some(json) => json,
             None if bytes.is_empty() => Value::Null,
-            None if is_text(&media) => crate::text::decode(bytes).into(),
+            None if is_text(&media) => {
+                standin_core::text::decode_reply(&response.bytes, &media).into()
+            }
             None => BASE64_STANDARD.encode(&response.bytes).into(),
         };
         self.secrets.hide_in(&mut value, context);

@@ -1,19 +1,28 @@
 //! From the tables that were found to a spec and its source.
 
 use super::table::{Content, Table, Tables};
-use super::{Data, pin, reveal};
+use super::{Data, Found, pin, reveal};
 use crate::schema::{Kind, Object, Rest, Schema, Types, names};
 use crate::{Effect, Live, Method, Result, Spec};
 
-pub(super) async fn live(
-    data: &Data,
-    mut tables: Vec<Table>,
-    mut warnings: Vec<String>,
-) -> Result<Live> {
+/// Each table's origin and method. A table keeps its method when the files around it come and go,
+/// since rules go by that name.
+pub(super) type Named = Vec<(String, String)>;
+
+pub(super) async fn live(data: &Data, found: Found, named: &mut Named) -> Result<Live> {
+    let Found { mut tables, mut warnings } = found;
     let mut method_names: Vec<String> = Vec::new();
     for table in &tables {
         let wanted = data.method_name(&table.name);
-        let name = names::unique(&wanted, |name| method_names.iter().any(|taken| taken == name));
+        let earlier = named.iter().find(|it| it.0 == table.origin && !method_names.contains(&it.1));
+        let name = match earlier {
+            Some((_, name)) => name.clone(),
+            None => {
+                let name = names::unique(&wanted, |name| named.iter().any(|it| it.1 == name));
+                named.push((table.origin.clone(), name.clone()));
+                name
+            }
+        };
         if let Some((_, first)) = method_names.iter().zip(&tables).find(|it| *it.0 == wanted) {
             let first = &first.origin;
             let later = &table.origin;

@@ -1,20 +1,41 @@
-//! Finds the tables in a place: walks a folder, and tells each file's format.
+//! Finds the tables in a place, and tells each file's format.
 
-use std::io::Read;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Data, Found, json, text, unreadable};
+use indexmap::IndexMap;
+
+use super::input::Input;
+use super::job::{Agreed, Job, is_called, shell_word};
+use super::place::{Listing, Place};
+use super::table::Table;
+use super::{Data, Found, json, stack, text, unreadable};
+use crate::schema::names;
 use crate::{Error, ErrorKind, Result};
 
-const MAX_FILES: usize = 1000;
-const MAX_DEPTH: usize = 8;
-/// What a folder's files must end in to be read.
-const EXTENSIONS: &str =
-    "csv tsv tab psv json geojson jsonl ndjson xlsx xlsm sqlite sqlite3 db db3";
+pub(super) async fn all(data: &Data) -> Result<Found> {
+    let mut found = Found::default();
+    for place in &data.places {
+        found.add(tables(data, place).await?);
+    }
+    let is_known = |target: &str| found.tables.iter().any(|it| is_called(&it.aliases, target));
+    if let Some((target, _)) = data.own_readings.iter().find(|(target, _)| !is_known(target)) {
+        let aliases = found.tables.iter().flat_map(|it| &it.aliases).map(String::as_str);
+        let advice = names::nearest(target, aliases).map(|it| format!("; did you mean {it:?}?"));
+        let message = format!(
+            "a reading setting is for {target:?}, and no file, sheet or method has that name{}",
+            advice.unwrap_or_default()
+        );
+        return Err(Error::new(ErrorKind::Config, message));
+    }
+    Ok(found)
+}
 
-pub(super) async fn tables(data: &Data, place: &Path) -> Result<Found> {
-    let url = place.to_str().and_then(|url| Some((url.split_once("://")?.0, url)));
-    let why = match url {
+async fn tables(data: &Data, place: &Place) -> Result<Found> {
+    let why = match place.url().and_then(|url| Some((url.split_once("://")?.0, url))) {
+        Some(_) if place.name.is_some() => {
+            "a database on a server names its own tables; give its URL without NAME="
+        }
         #[cfg(feature = "postgres")]
         Some(("postgres" | "postgresql", url)) => return super::postgres::open(data, url).await,
         #[cfg(not(feature = "postgres"))]
@@ -22,99 +43,163 @@ pub(super) async fn tables(data: &Data, place: &Path) -> Result<Found> {
         // The URL is not repeated: it may hold a password.
         Some(_) => "only postgres:// URLs are read; save other data to a file first",
         None => {
-            let data = data.clone();
-            let path = place.to_owned();
-            let work =
-                move || if path.is_dir() { folder(&data, &path) } else { file(&data, &path) };
-            let done = tokio::task::spawn_blocking(work).await;
-            return done.map_err(|_| unreadable(place, "its reader crashed; save it anew"))?;
+            let (data, own) = (data.clone(), place.clone());
+            let done = tokio::task::spawn_blocking(move || local(&data, &own)).await;
+            return done
+                .map_err(|_| unreadable(&place.location, "its reader crashed; save it anew"))?;
         }
     };
     Err(Error::new(ErrorKind::Source, why))
 }
 
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+fn local(data: &Data, place: &Place) -> Result<Found> {
+    let name = place.name.as_deref();
+    if let Some(bytes) = &place.content {
+        let input = Input::of_bytes(data, &place.location, bytes.clone())?;
+        return file(&Job { data, input, name, part: None, agreed: &Agreed::default() });
+    }
+    let listing = place.list()?;
+    let read = |path: &Path, agreed: &Agreed| {
+        let input = Input::of_file(data, path)?;
+        file(&Job { data, input, name, part: listing.part.as_deref(), agreed })
+    };
+    if listing.files.is_empty() {
+        let why = "it has no CSV, TSV, JSON, Parquet or SQLite file, and no workbook";
+        return Err(unreadable(&place.location, why));
+    }
+    let mut found = match name {
+        Some(_) if listing.root.is_some() => stack::open(data, place, &listing, read)?,
+        _ => each(&listing, |path| read(path, &Agreed::default()))?,
+    };
+    found.warnings.extend(left_out(&listing.left_out));
+    Ok(found)
 }
 
-pub(super) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn folder(data: &Data, path: &Path) -> Result<Found> {
-    let mut files = Vec::new();
+fn each(listing: &Listing, read: impl Fn(&Path) -> Result<Found>) -> Result<Found> {
     let mut all = Found::default();
     let mut failure = None;
-    walk(path, 0, &mut files)?;
-    for path in files {
-        match file(data, &path) {
-            Ok(mut found) => {
-                all.tables.append(&mut found.tables);
-                all.warnings.append(&mut found.warnings);
+    let mut alike = IndexMap::<BTreeSet<String>, Vec<(usize, &Path)>>::new();
+    for path in &listing.files {
+        match read(path) {
+            Ok(found) => {
+                if let [table] = found.tables.as_slice() {
+                    let columns = table.columns().map(|(name, _)| name.clone()).collect();
+                    alike.entry(columns).or_default().push((all.tables.len(), path));
+                }
+                all.add(found);
             }
-            Err(error) => {
+            Err(error) if listing.is_folder => {
                 all.warnings.push(format!("{error}; it is left out"));
                 failure = failure.or(Some(error));
             }
+            Err(error) => return Err(error),
         }
     }
-    let empty = || unreadable(path, "it has no CSV, TSV, JSON, xlsx or SQLite file");
-    if all.tables.is_empty() { Err(failure.unwrap_or_else(empty)) } else { Ok(all) }
+    for (_, files) in alike.iter().filter(|(columns, files)| !columns.is_empty() && files.len() > 1)
+    {
+        let advice = stacking_advice(&files.iter().map(|it| it.1).collect::<Vec<_>>());
+        files.iter().for_each(|(index, _)| all.tables[*index].warnings.push(advice.clone()));
+    }
+    failure.filter(|_| all.tables.is_empty()).map_or(Ok(all), Err)
 }
 
-fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
-    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries.map_err(|error| unreadable(folder, error))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let path = entry.path();
-        if name.starts_with(['.', '~']) || matches!(&*name, "node_modules" | "__MACOSX") {
-        } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            if depth == MAX_DEPTH {
-                return Err(unreadable(&path, format!("it is over {MAX_DEPTH} folders deep")));
-            }
-            walk(&path, depth + 1, files)?;
-        } else if EXTENSIONS.split(' ').any(|known| known == extension(&path)) {
-            files.push(path);
-        }
-        if files.len() > MAX_FILES {
-            let why = format!("it has over {MAX_FILES} data files; name the ones that you need");
-            return Err(unreadable(folder, why));
-        }
+/// A script names its tables one by one, and so leaves out the file that comes next month.
+fn stacking_advice(files: &[&Path]) -> String {
+    let paths: Vec<String> = files.iter().map(|it| it.display().to_string()).collect();
+    let mut start = paths[0].as_str();
+    while !paths.iter().all(|it| it.starts_with(start)) {
+        start = &start[..start.floor_char_boundary(start.len() - 1)];
     }
-    Ok(())
+    // Next year's files share no digit with these.
+    let folder = start.rfind(std::path::is_separator).map_or(0, |at| at + 1);
+    let start =
+        &start[..start[folder..].find(char::is_numeric).map_or(start.len(), |at| folder + at)];
+    let depth = paths[0][start.len()..].matches(std::path::is_separator).count();
+    let ending = |file: &Path| file.extension().map(|it| format!(".{}", it.to_string_lossy()));
+    let ending = ending(files[0]).filter(|it| paths.iter().all(|path| path.ends_with(it)));
+    let word = start.split(|c: char| !c.is_alphabetic()).rfind(|it| !it.is_empty());
+    let name = names::method_name(word.unwrap_or("rows"));
+    let flag = format!("{name}={start}*{}{}", "/*".repeat(depth), ending.unwrap_or_default());
+    format!(
+        "{} files such as {} have the same columns, and each is a table of its own; to read them as one, and new ones with them, use --data {}",
+        files.len(),
+        paths[0],
+        shell_word(&flag)
+    )
+}
+
+fn left_out(files: &[PathBuf]) -> Option<String> {
+    const NAMED: usize = 10;
+    let mut names: Vec<String> =
+        files.iter().take(NAMED).map(|it| it.display().to_string()).collect();
+    names.extend((files.len() > NAMED).then(|| format!("{} more", files.len() - NAMED)));
+    (!names.is_empty()).then(|| {
+        format!(
+            "left out, since the ending is that of no known format: {}; give a text table by its own path",
+            names.join(", ")
+        )
+    })
+}
+
+fn file(job: &Job) -> Result<Found> {
+    let found = by_format(job)?;
+    let path = &job.input.path;
+    let parts = || found.tables.iter().filter_map(|it: &Table| it.part.as_deref());
+    if let (Some(part), None) = (job.part, parts().next()) {
+        return Err(unreadable(path, format!("it has no sheets, so none is called {part:?}")));
+    }
+    if let (Some(name), [_, _, ..]) = (job.name, found.tables.as_slice()) {
+        let all: Vec<&str> = parts().collect();
+        let flag = shell_word(&format!("{name}={}#{}", path.display(), all[0]));
+        let why =
+            format!("a name is for one table, and it has {all:?}; choose one, as in --data {flag}");
+        return Err(unreadable(path, why));
+    }
+    Ok(found)
 }
 
 /// Content decides before the name does.
-fn file(data: &Data, path: &Path) -> Result<Found> {
-    let failed = |error| unreadable(path, error);
-    if !std::fs::metadata(path).map_err(failed)?.is_file() {
-        return Err(unreadable(path, "it is read more than once, so it must be a plain file"));
-    }
-    let mut start = Vec::new();
-    std::fs::File::open(path).and_then(|it| it.take(16).read_to_end(&mut start)).map_err(failed)?;
-    let why = match (start.as_slice(), &*extension(path)) {
+fn by_format(job: &Job) -> Result<Found> {
+    let why = match (job.input.start()?.as_slice(), &*job.input.extension()) {
         ([], _) => "it is empty",
         #[cfg(feature = "sqlite")]
-        (b"SQLite format 3\0", _) => return super::sqlite::open(data, path),
+        (b"SQLite format 3\0", _) => return super::sqlite::open(job),
         #[cfg(not(feature = "sqlite"))]
         (b"SQLite format 3\0", _) => "this build lacks the cargo feature `sqlite`",
         #[cfg(feature = "xlsx")]
-        ([b'P', b'K', 3, 4, ..], _) => return super::xlsx::open(data, path),
-        #[cfg(not(feature = "xlsx"))]
-        ([b'P', b'K', 3, 4, ..], _) => "this build lacks the cargo feature `xlsx`",
-        ([0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
-            "it is an old or a password-protected workbook; save it as .xlsx with no password"
+        ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
+            return super::workbook::open(job);
         }
-        ([0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..], _) => "it is compressed; unpack it first",
-        ([b'P', b'A', b'R', b'1', ..], "parquet") => "Parquet is not read; export it as CSV",
+        #[cfg(not(feature = "xlsx"))]
+        ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
+            "this build lacks the cargo feature `xlsx`"
+        }
+        // A text table may start with the same four letters, but not with a control character after them.
+        #[cfg(feature = "parquet")]
+        ([b'P', b'A', b'R', b'1', 0x0e..0x20, ..], _) | (_, "parquet" | "pq") => {
+            return super::parquet::open(job);
+        }
+        #[cfg(not(feature = "parquet"))]
+        (_, "parquet" | "pq") => "this build lacks the cargo feature `parquet`",
+        (
+            [0x1f, 0x8b, ..]
+            | [0x28, 0xb5, 0x2f, 0xfd, ..]
+            | [0xfd, b'7', b'z', b'X', ..]
+            | [b'7', b'z', 0xbc, 0xaf, ..]
+            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..],
+            _,
+        ) => "it is packed twice, or not with gzip; unpack it first",
+        ([b'%', b'P', b'D', b'F', ..], _) => "it is a PDF; export the table as CSV",
         (_, "sqlite" | "sqlite3" | "db" | "db3") => "it is no SQLite database, or is encrypted",
-        (_, "xlsx" | "xlsm") => "it is no xlsx workbook; if it is text, rename it to .csv",
-        (_, "jsonl" | "ndjson") => return json::open(data, path, true),
-        (_, "csv" | "tsv") => return text::open(data, path),
-        (_, "json" | "geojson") | ([b'{' | b'[', ..], _) => return json::open(data, path, false),
-        _ => return text::open(data, path),
+        (_, "jsonl" | "ndjson") => return json::open(job, true),
+        (_, "csv" | "tsv") => return text::open(job),
+        (_, "json" | "geojson") => return json::open(job, false),
+        ([0xef, 0xbb, 0xbf, start @ ..] | start, _) => {
+            return match start.trim_ascii_start() {
+                [b'{' | b'[', ..] => json::open(job, false),
+                _ => text::open(job),
+            };
+        }
     };
-    Err(unreadable(path, why))
+    Err(unreadable(&job.input.path, why))
 }

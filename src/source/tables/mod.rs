@@ -3,32 +3,42 @@
 mod assemble;
 mod decode;
 mod find;
+mod input;
+mod job;
 mod json;
+mod labels;
+mod packed;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod pin;
+mod place;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod reading;
+mod renew;
 mod reveal;
 mod scan;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod stack;
 mod table;
 mod text;
 mod words;
 #[cfg(feature = "xlsx")]
-mod xlsx;
+mod workbook;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-
-use serde::Deserialize;
 
 use crate::{Error, ErrorKind, Limits, Live, Result, Spec};
 pub use json::{shape_of, shape_of_input};
+use place::Place;
+pub use reading::{DateOrder, Decimal, Reading};
 use table::Table;
 
-/// CSV, TSV, JSON, JSON Lines, xlsx and SQLite files, folders of them, and Postgres databases.
+/// CSV, TSV, JSON, JSON Lines, xlsx, xls, ods, Parquet and SQLite files, folders of them, and Postgres databases.
 ///
 /// ```
 /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
@@ -38,9 +48,11 @@ use table::Table;
 /// ```
 #[derive(Clone)]
 pub struct Data {
-    places: Vec<PathBuf>,
+    places: Vec<Place>,
     name: Option<String>,
     reading: Reading,
+    /// Each for the files or sheets of one name.
+    own_readings: Vec<(String, Reading)>,
     reveal: Vec<String>,
     never_reveal: Vec<String>,
     pins: Vec<Spec>,
@@ -62,66 +74,60 @@ pub struct Loading<'a> {
     pub total: u64,
 }
 
-/// How text tables are read. What is not set is worked out from the file.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Reading {
-    /// A label such as `utf-8`, `windows-1252` or `shift_jis`.
-    pub encoding: Option<String>,
-    /// What stands between cells.
-    pub delimiter: Option<char>,
-    /// What stands before a number's fraction.
-    pub decimal: Option<Decimal>,
-    /// How `03/04/2024` is read.
-    pub dates: Option<DateOrder>,
-    /// The line of the header, from 1, or 0 if there is none.
-    pub header_row: Option<u64>,
-}
-
-/// A decimal mark.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Decimal {
-    /// `1,200.50`
-    Point,
-    /// `1.200,50`
-    Comma,
-}
-
-/// The order of a date's day and month.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum DateOrder {
-    /// Day first.
-    Dmy,
-    /// Month first.
-    Mdy,
-}
-
 impl Data {
-    /// A file, a folder, or a `postgres://` URL.
+    /// A file, a folder, a pattern such as `in/*.csv`, or a `postgres://` URL. `book.xlsx#Orders` is one sheet.
     pub fn new(place: impl AsRef<Path>) -> Self {
-        let places = vec![place.as_ref().to_owned()];
-        let memory = Limits::default().memory;
+        Self::of(Place::at(None, place.as_ref()))
+    }
+
+    /// One table, `api.<name>()`, whatever its file is called.
+    ///
+    /// The files of a pattern or a folder are stacked in order of name. Their columns are matched by
+    /// name, and `sourceFile` has the name of each row's file.
+    ///
+    /// ```
+    /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+    /// let live = standin::source::Data::table("orders", "examples/monthly/orders-*.csv").open().await?;
+    /// assert!(live.spec().typescript().contains("sourceFile: string;"));
+    /// # Ok::<(), standin::Error>(()) }).unwrap();
+    /// ```
+    pub fn table(name: &str, place: impl AsRef<Path>) -> Self {
+        Self::of(Place::at(Some(name), place.as_ref()))
+    }
+
+    /// The same for a file's content, such as an upload. It can be in any format but SQLite.
+    pub fn table_in(name: &str, content: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self::of(Place::in_memory(name, bytes::Bytes::from_owner(content)))
+    }
+
+    fn of(place: Place) -> Self {
         Self {
-            places,
+            places: vec![place],
             name: Default::default(),
             reading: Default::default(),
+            own_readings: Default::default(),
             reveal: Default::default(),
             never_reveal: Default::default(),
             pins: Default::default(),
-            memory,
+            memory: Limits::default().memory,
             progress: Default::default(),
         }
     }
 
     /// One more, with the same settings.
-    pub fn and(mut self, place: impl AsRef<Path>) -> Self {
-        self.places.push(place.as_ref().to_owned());
+    pub fn and(self, place: impl AsRef<Path>) -> Self {
+        self.and_those_of(Self::new(place))
+    }
+
+    /// The files and tables of `other` too, with this one's settings.
+    pub fn and_those_of(mut self, other: Data) -> Self {
+        self.places.extend(other.places);
         self
+    }
+
+    /// Whether it reads this file, or would once the file is there.
+    pub fn includes(&self, file: impl AsRef<Path>) -> bool {
+        self.places.iter().any(|place| place.includes(file.as_ref()))
     }
 
     /// Puts its methods under `api.<name>`.
@@ -132,6 +138,14 @@ impl Data {
     /// Settles what a text table leaves open.
     pub fn reading(self, reading: Reading) -> Self {
         Self { reading, ..self }
+    }
+
+    /// The same for one file or sheet, over what [`reading`](Self::reading) says.
+    ///
+    /// `table` is the name of a file, a sheet or a method, and `*` in it stands for any text. It is an error if nothing has it.
+    pub fn reading_for(mut self, table: impl Into<String>, reading: Reading) -> Self {
+        self.own_readings.push((table.into(), reading));
+        self
     }
 
     /// Puts the distinct values of `METHOD.COLUMN` into the spec, **where a model sees them**.
@@ -165,27 +179,11 @@ impl Data {
     }
 
     /// Reads its shape. [`Live::warnings`] has what had to be guessed.
+    ///
+    /// Each run has the files as they are when it begins: once one has changed, they are read afresh.
     pub async fn open(&self) -> Result<Live> {
-        let mut tables = Vec::new();
-        let mut warnings = Vec::new();
-        for place in &self.places {
-            let mut found = find::tables(self, place).await?;
-            tables.append(&mut found.tables);
-            warnings.append(&mut found.warnings);
-        }
-        let identity = |place: &PathBuf| match url::Url::parse(&place.to_string_lossy())
-            .ok()
-            .filter(url::Url::has_host)
-        {
-            Some(url) => {
-                format!("{}://{}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path())
-            }
-            None => place
-                .canonicalize()
-                .map_or_else(|_| "a database".into(), |it| it.display().to_string()),
-        };
-        let identity = self.places.iter().map(identity).collect::<Vec<_>>().join(", ");
-        Ok(assemble::live(self, tables, warnings).await?.identity(&identity))
+        let identities: Vec<String> = self.places.iter().map(Place::identity).collect();
+        Ok(renew::open(self).await?.identity(&identities.join(", ")))
     }
 
     /// The method that a file, sheet or table of this name gets.
@@ -196,7 +194,9 @@ impl Data {
 
     /// Whether rows would crowd a script out of its memory. The sizes are the engine's.
     fn is_large(&self, size: Size) -> bool {
-        let bytes = size.rows * 96 + size.cells * 16 + size.texts * 32 + size.text_bytes;
+        let bytes = [(size.rows, 96), (size.cells, 16), (size.texts, 32), (size.text_bytes, 1)]
+            .iter()
+            .fold(0_u64, |sum, (count, each)| sum.saturating_add(count.saturating_mul(*each)));
         bytes > self.memory as u64 / 10 * 7
     }
 }
@@ -210,11 +210,31 @@ struct Size {
     text_bytes: u64,
 }
 
+impl Size {
+    fn add(&mut self, other: Self) {
+        self.rows = self.rows.saturating_add(other.rows);
+        self.cells = self.cells.saturating_add(other.cells);
+        self.texts = self.texts.saturating_add(other.texts);
+        self.text_bytes = self.text_bytes.saturating_add(other.text_bytes);
+    }
+}
+
 /// What a place holds, and what its user should know of how it was read.
 #[derive(Default)]
 struct Found {
     tables: Vec<Table>,
     warnings: Vec<String>,
+}
+
+impl Found {
+    fn of(table: Table) -> Self {
+        Self { tables: vec![table], warnings: Vec::new() }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.tables.extend(other.tables);
+        self.warnings.extend(other.warnings);
+    }
 }
 
 /// Its message names lines and columns, and never a value.

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::Data;
-use super::table::Table;
+use super::table::{Content, Table};
 use crate::schema::{Kind, Schema, names};
 use crate::source::compare;
 use crate::{Effect, Error, ErrorKind, Method, Remedy, Result};
@@ -87,7 +87,10 @@ pub(super) async fn apply(data: &Data, method: &str, field: &str, table: &mut Ta
         return Err(Error::new(ErrorKind::Config, message));
     }
     let mut values = Vec::<Value>::new();
-    let mut batches = table.content.whole();
+    let mut batches = match &table.content {
+        Content::Rows(reader) => reader.clone().column(field),
+        document => document.whole(),
+    };
     while let Some(batch) = batches.next().await {
         batch?.each(field, &mut |value| {
             if let Err(at) = values.binary_search_by(|known| compare(known, value)) {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::Size;
+use super::job::Job;
 use super::table::Reader;
 use crate::source::{Batch, Query, Rows};
 use crate::{ApiError, Error, ErrorKind, Result};
@@ -84,6 +85,16 @@ pub(super) fn on_thread(
 /// A file's rows, in order.
 pub(super) trait Scan: Send + Sync + 'static {
     fn scan(&self, visit: &mut Visit) -> Result<()>;
+
+    /// The same, but it may pass over rows that fail the query's tests.
+    fn scan_for(&self, _query: &Query, visit: &mut Visit) -> Result<()> {
+        self.scan(visit)
+    }
+
+    /// The same, but all other columns may be null.
+    fn scan_column(&self, _index: usize, visit: &mut Visit) -> Result<()> {
+        self.scan(visit)
+    }
 }
 
 /// Answers queries by reading every row.
@@ -95,8 +106,9 @@ pub(super) struct Scanned {
 }
 
 impl Scanned {
-    pub fn new(file: impl Scan, columns: Vec<String>, size: Size) -> Arc<Self> {
-        let small = size.cells <= KEPT_CELLS && size.text_bytes <= KEPT_BYTES;
+    pub fn new(job: &Job, file: impl Scan, columns: Vec<String>, size: Size) -> Arc<Self> {
+        let small =
+            size.cells <= KEPT_CELLS && size.text_bytes <= KEPT_BYTES && !job.agreed.are_large;
         Arc::new(Self { file: Box::new(file), columns, kept: small.then(OnceLock::new) })
     }
 
@@ -115,7 +127,9 @@ impl Scanned {
     ) -> Result<()> {
         let accepts = |row: &[Value]| query.accepts(|column| self.cell(row, column));
         let Some(kept) = &self.kept else {
-            return self.file.scan(&mut |row| listening() && (!accepts(row) || visit(row)));
+            return self
+                .file
+                .scan_for(query, &mut |row| listening() && (!accepts(row) || visit(row)));
         };
         if kept.get().is_none() {
             let mut rows = Vec::new();
@@ -162,5 +176,14 @@ impl Scanned {
 impl Reader for Scanned {
     fn rows(self: Arc<Self>, query: Query) -> Rows {
         on_thread(self.columns.clone(), move |sink| self.answer(&query, sink))
+    }
+
+    fn column(self: Arc<Self>, name: &str) -> Rows {
+        let Some(index) = self.columns.iter().position(|it| it == name) else {
+            return self.rows(Query::default());
+        };
+        on_thread(self.columns.clone(), move |sink| {
+            self.file.scan_column(index, &mut |row| sink.push(row))
+        })
     }
 }

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
 use crate::source::{Query, Rows, Test};
@@ -47,15 +46,7 @@ pub(super) fn with_exact_dates(
         return read(wide);
     }
     let left = wide.limit.take().unwrap_or(usize::MAX);
-    let step = |(mut rows, exact, mut left): (Rows, Query, usize)| async move {
-        let batch = if left > 0 { rows.next().await? } else { return None };
-        let batch = batch.map(|mut batch| {
-            left -= batch.keep(&exact, left);
-            batch
-        });
-        Some((batch, (rows, exact, left)))
-    };
-    Rows::from_batches(stream::unfold((read(wide), exact, left), step))
+    super::table::passing(read(wide), exact, left)
 }
 
 /// All that follows `SELECT … FROM table AS t`.

@@ -1,17 +1,27 @@
 //! What every kind of source is turned into, and the source that serves it.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::Value;
+use standin_core::lock;
 
-use crate::schema::{Kind, Schema};
+use super::input::Stamp;
+use super::{Reading, Size};
+use crate::schema::{Field, Kind, Schema};
 use crate::source::{Arguments, Batch, Output, Query, Rows};
 use crate::{ApiError, CallContext, Method, Source, Spec};
 
 pub(super) struct Table {
-    /// As its source spells it.
+    /// As its source spells it, unless that may be data.
     pub name: String,
+    /// Which sheet of a workbook, or table of a database, it is.
+    pub part: Option<String>,
+    /// What a reading setting can call it.
+    pub aliases: Vec<String>,
     /// Where it is, for messages to its user.
     pub origin: String,
     /// Of one row, or of the whole document.
@@ -22,6 +32,52 @@ pub(super) struct Table {
     pub warnings: Vec<String>,
     /// The same, each with the one column that it is about.
     pub column_warnings: Vec<(String, String)>,
+    pub size: Size,
+    pub conventions: Conventions,
+    /// Columns with no value, whose type is therefore a guess.
+    pub blank_columns: Vec<String>,
+}
+
+/// How a text table writes numbers and dates.
+#[derive(Default)]
+pub(super) struct Conventions {
+    /// What its own cells prove.
+    pub proven: Reading,
+    /// Whether a column could be read in more than one way.
+    pub has_doubts: bool,
+}
+
+/// What all say, if they say anything.
+pub(super) fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
+    votes.next().filter(|first| votes.all(|other| other == *first))
+}
+
+impl Table {
+    pub fn new(name: String, origin: String, schema: Schema, content: Content) -> Self {
+        Self {
+            name,
+            part: None,
+            aliases: Vec::new(),
+            origin,
+            schema,
+            large: false,
+            content,
+            warnings: Vec::new(),
+            column_warnings: Vec::new(),
+            size: Size::default(),
+            conventions: Conventions::default(),
+            blank_columns: Vec::new(),
+        }
+    }
+
+    /// A row's columns. A document has none.
+    pub fn columns(&self) -> impl Iterator<Item = (&String, &Field)> {
+        let row = match (&self.content, &self.schema.kind) {
+            (Content::Rows(_), Kind::Object(row)) => Some(&row.fields),
+            _ => None,
+        };
+        row.into_iter().flatten()
+    }
 }
 
 #[derive(Clone)]
@@ -33,6 +89,16 @@ pub(super) enum Content {
 pub(super) trait Reader: Send + Sync {
     /// Nothing is read, and nothing is held open, until the stream is polled.
     fn rows(self: Arc<Self>, query: Query) -> Rows;
+
+    /// All rows, with at least this column.
+    fn column(self: Arc<Self>, _name: &str) -> Rows {
+        self.rows(Query::default())
+    }
+
+    /// There if a call can find it changed since the run began, and still be answered.
+    fn stamp(&self) -> Option<(&Path, Stamp)> {
+        None
+    }
 }
 
 impl Content {
@@ -43,6 +109,19 @@ impl Content {
             Self::Document(value) => Batch::of(vec![Value::clone(value)]).into(),
         }
     }
+}
+
+/// The first `most` rows that pass a query's tests.
+pub(super) fn passing(rows: Rows, query: Query, most: usize) -> Rows {
+    let step = |(mut rows, query, mut left): (Rows, Query, usize)| async move {
+        let batch = if left > 0 { rows.next().await? } else { return None };
+        let batch = batch.map(|mut batch| {
+            left -= batch.keep(&query, left);
+            batch
+        });
+        Some((batch, (rows, query, left)))
+    };
+    Rows::from_batches(stream::unfold((rows, query, most), step))
 }
 
 /// A column's type.
@@ -107,6 +186,21 @@ pub(super) struct Tables {
     pub contents: IndexMap<String, Content>,
 }
 
+/// Each database's file, as a run first met it.
+#[derive(Default)]
+struct FirstStamps(Mutex<HashMap<PathBuf, Stamp>>);
+
+impl FirstStamps {
+    fn compare(&self, path: &Path, stamp: Stamp, context: &CallContext) {
+        if *lock(&self.0).entry(path.into()).or_insert(stamp) != stamp {
+            context.warn(format!(
+                "{} was written to during this run, so its reads may not agree with each other",
+                path.display()
+            ));
+        }
+    }
+}
+
 impl Source for Tables {
     fn spec(&self) -> Spec {
         self.spec.clone()
@@ -116,10 +210,15 @@ impl Source for Tables {
         &self,
         method: &Method,
         arguments: Arguments,
-        _: &CallContext,
+        context: &CallContext,
     ) -> Result<Output, ApiError> {
         Ok(match &self.contents[method.name()] {
-            Content::Rows(reader) => reader.clone().rows(Query::read(method, &arguments)?).into(),
+            Content::Rows(reader) => {
+                if let Some((path, stamp)) = reader.stamp() {
+                    context.shared::<FirstStamps>().compare(path, stamp, context);
+                }
+                reader.clone().rows(Query::read(method, &arguments)?).into()
+            }
             Content::Document(value) => Value::clone(value).into(),
         })
     }

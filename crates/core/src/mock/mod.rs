@@ -173,6 +173,19 @@ impl Mock {
         Self { spec, factory: Arc::new(factory), ..self }
     }
 
+    /// The same for an API whose tables have been read afresh. What has changed from `old` to `new` gets a generated mock.
+    #[doc(hidden)]
+    pub fn following(self, old: &Spec, new: &Spec) -> Self {
+        if old.is_same(new) {
+            return self;
+        }
+        let form = |spec: &Spec, name: &str| Some(spec.standalone(spec.get(name)?.result()));
+        let has_changed = |it: &Method| form(old, it.name()) != form(new, it.name());
+        let changed = new.only(|it| has_changed(it) && self.spec.get(it.name()).is_some());
+        let generated = Self::generated(changed.described_like(&self.spec));
+        self.clone().only(|it| !has_changed(it)).merge(generated).unwrap_or(self)
+    }
+
     /// Says what some methods return: `results` is a JSON object from a method's name to its result.
     /// **The model can see them.** A name that is no method, or a result that breaks its type, is an error.
     ///

@@ -18,7 +18,9 @@ impl Mock {
     /// # Ok::<(), standin::Error>(()) }).unwrap();
     /// ```
     pub async fn verify(&self, script: &Script) -> Vec<Diagnostic> {
-        let Loaded { spec, prepared, .. } = self.sandbox.load(&self.spec, script).await;
+        let mut loaded = self.sandbox.load(&self.spec, script).await;
+        self.sandbox.suggest_a_table(&mut loaded, script).await;
+        let Loaded { spec, prepared, .. } = loaded;
         let source = script.source();
         let mut found = prepared.diagnostics.clone();
         let request = script.request().unwrap_or_default();

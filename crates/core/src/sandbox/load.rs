@@ -2,7 +2,11 @@
 
 use super::Prepared;
 use crate::emit::marked_declaration;
-use crate::{Diagnostic, ErrorKind, Place, Remedy, Sandbox, Script, Severity, Spec};
+use crate::spec::names;
+use crate::{Diagnostic, ErrorKind, Method, Place, Remedy, Sandbox, Script, Severity, Spec};
+
+/// Tables that are tried in the place of one that is missing.
+const MAX_TRIED: usize = 24;
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -51,6 +55,31 @@ impl Sandbox {
             reached.extend(fresh);
         }
         loaded
+    }
+
+    /// If the script calls a table that is not there, and checks with another in its place, its error says so.
+    #[doc(hidden)]
+    pub async fn suggest_a_table(&self, loaded: &mut Loaded, script: &Script) {
+        let Loaded { spec, prepared, .. } = loaded;
+        let Some(error) = prepared.diagnostics.iter_mut().find(|it| it.is_error()) else { return };
+        let name = script.source().get(error.span.clone()).unwrap_or_default();
+        if !names::is_identifier(name) || spec.find(name).is_some() {
+            return;
+        }
+        let is_free = |it: &&Method| it.row().is_some() && !prepared.methods.contains(&it.name);
+        let mut tables: Vec<&Method> = spec.methods().filter(is_free).collect();
+        // Of several months, the latest is tried first.
+        tables.reverse();
+        for table in tables.into_iter().take(MAX_TRIED) {
+            let renamed = Method { name: name.into(), ..table.clone() };
+            let with_it = spec.with_methods(spec.methods().cloned().chain([renamed]).collect());
+            let found = self.prepare(&with_it, script.source()).await.diagnostics;
+            if !found.iter().any(Diagnostic::is_error) {
+                error.remedy =
+                    Some(Remedy::NameTable { name: name.into(), table: table.name.clone() });
+                return;
+            }
+        }
     }
 
     async fn load_one(&self, whole: &Spec, script: &Script) -> Loaded {

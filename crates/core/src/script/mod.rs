@@ -8,6 +8,7 @@ mod parse;
 mod saved;
 mod shape;
 mod sought;
+mod spread;
 mod strip;
 mod watched;
 

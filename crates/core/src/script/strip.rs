@@ -11,6 +11,7 @@ use swc_core::ecma::transforms::typescript;
 use swc_core::ecma::visit::{VisitMut, VisitMutWith};
 
 use super::Parsed;
+use super::spread::{SPREAD, reroute};
 use super::watched::{WATCH, instrument};
 
 /// The function through which a script throws. It notes the place of what has no stack, and is told
@@ -55,6 +56,7 @@ pub fn strip(parsed: Parsed) -> Option<Program> {
     let mut marker = Marker::default();
     program.visit_mut_with(&mut marker);
     let vocabulary = instrument(&mut program);
+    let spreads = reroute(&mut program);
     program.mutate(fixer(None));
 
     let mut text = Vec::new();
@@ -69,13 +71,18 @@ pub fn strip(parsed: Parsed) -> Option<Program> {
         placed.map(|(source, at)| [at.line, at.col, source.0 - 1]).collect();
     marks.sort_by_key(|mark| (mark[0], mark[1]));
     let body = String::from_utf8(text).ok()?;
-    let javascript = match vocabulary {
-        None => format!("(async ({THROWN}) => {{\n{body}\n}})"),
-        Some(vocabulary) => {
-            let json = serde_json::Value::from(serde_json::to_string(&vocabulary).ok()?);
-            let watch = format!("globalThis[Symbol.for('standin.watch')]({json})");
-            format!("(({THROWN}) => (async ({WATCH}) => {{\n{body}\n}})({watch}))")
-        }
+    let mut helpers = Vec::new();
+    if let Some(vocabulary) = vocabulary {
+        let json = serde_json::Value::from(serde_json::to_string(&vocabulary).ok()?);
+        helpers.push((WATCH, format!("globalThis[Symbol.for('standin.watch')]({json})")));
+    }
+    if spreads {
+        helpers.push((SPREAD, "globalThis[Symbol.for('standin.spread')]()".into()));
+    }
+    let (names, values): (Vec<&str>, Vec<String>) = helpers.into_iter().unzip();
+    let javascript = match (names.join(", "), values.join(", ")) {
+        (names, _) if names.is_empty() => format!("(async ({THROWN}) => {{\n{body}\n}})"),
+        (names, values) => format!("(({THROWN}) => (async ({names}) => {{\n{body}\n}})({values}))"),
     };
     Some(Program { javascript, marks, last_return, patterns: marker.patterns })
 }

@@ -54,6 +54,25 @@ impl Spec {
             None => refuse("there is no such column").with_remedy(Remedy::ShowTypes),
         })
     }
+
+    /// The same with the words that `other` has on the tables and columns of the same names.
+    pub(crate) fn described_like(mut self, other: &Spec) -> Spec {
+        for method in other.methods() {
+            let mut said = vec![(method.name().to_owned(), method.doc())];
+            if let Some(Kind::Object(row)) = method.row().map(|it| &other.types().resolve(it).kind)
+            {
+                for (column, field) in &row.fields {
+                    said.push((format!("{}.{column}", method.name()), field.schema.doc.as_deref()));
+                }
+            }
+            for (subject, words) in said {
+                for line in words.unwrap_or_default().lines().rev() {
+                    self = self.with_description(&subject, line).unwrap_or(self);
+                }
+            }
+        }
+        self
+    }
 }
 
 fn each_field(

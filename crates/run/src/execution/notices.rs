@@ -49,12 +49,12 @@ impl Execution<'_> {
                 || returned.as_ref().is_none_or(|fields| fields.contains(column))
         };
         let Report { evidence, .. } = &executed.watched;
-        let mut warnings = Vec::new();
+        let mut warnings = indexmap::IndexSet::new();
         for read in &evidence.reads {
             let all = self.runner.live.warnings_of(&read.method).iter();
             warnings
                 .extend(Notice::texts(all.filter(|it| it.column.as_deref().is_none_or(is_used))));
         }
-        warnings
+        warnings.into_iter().collect()
     }
 }

@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::Rule;
 use super::cache::{Cache, Key};
 use crate::host::{Backend, backend_of};
+use crate::renewal::Version;
 use crate::source::{Arguments, Batch, Call, Output, Rows, RunContext};
-use crate::{ApiCall, ApiError, Effect, Method, Source, Spec, WriteOutcome};
+use crate::{ApiCall, ApiError, Effect, Error, Method, Source, Spec, WriteOutcome};
 
 pub(crate) type Before = dyn Fn(&ApiCall) -> Result<(), ApiError> + Send + Sync;
 pub(crate) type After = dyn Fn(&ApiCall, &mut Value) -> Result<(), ApiError> + Send + Sync;
@@ -39,6 +40,10 @@ pub(crate) struct Route {
     pub caches: Vec<Arc<Cache>>,
     /// What was noticed in its data. They may quote it, so they are subject to the rule.
     pub warnings: Vec<Notice>,
+    /// There if its source is opened afresh when it changes.
+    pub version: Option<Arc<Version>>,
+    /// Why that has failed.
+    pub failure: Option<Error>,
 }
 
 /// Something that had to be guessed or left out when a method's data was read.
@@ -85,8 +90,31 @@ impl Route {
             after: Vec::new(),
             caches: Vec::new(),
             warnings: Vec::new(),
+            version: None,
+            failure: None,
         };
         (0..spec.methods().len()).map(|own_index| Self { own_index, ..first.clone() }).collect()
+    }
+
+    /// The method's name in the version of its source that it has.
+    pub fn own_name(&self) -> Option<&str> {
+        Some(self.version.as_ref()?.opened.spec().method(self.own_index).name())
+    }
+
+    /// The same method of another version of its source, with all that has been said about it.
+    pub fn moved_to(&self, new: &Arc<Version>) -> Self {
+        let index = self.own_name().and_then(|name| new.opened.spec().find(name));
+        let Some((old, index)) = self.version.as_ref().zip(index) else { return self.clone() };
+        let fresh = &new.opened.routes[index];
+        let added = &self.warnings[old.opened.routes[self.own_index].warnings.len()..];
+        Self {
+            backend: fresh.backend.clone(),
+            own_index: index,
+            warnings: [&fresh.warnings, added].concat(),
+            version: Some(new.clone()),
+            failure: None,
+            ..self.clone()
+        }
     }
 
     pub fn is_same_source(&self, other: &Self) -> bool {
@@ -106,6 +134,9 @@ impl Route {
         run: &Arc<RunContext>,
         idempotency_key: Option<String>,
     ) -> Result<Call, ApiError> {
+        if let Some(failure) = &self.failure {
+            return Err(ApiError::fatal(failure.clone()));
+        }
         let has_hooks = !self.before.is_empty() || !self.after.is_empty();
         let shown = has_hooks.then(|| ApiCall::new(method, &arguments));
         let key = (!self.caches.is_empty())

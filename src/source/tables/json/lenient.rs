@@ -1,5 +1,6 @@
 //! JSON as programs and people write it, turned into JSON that parses without harm: comments and
-//! trailing commas go, NaN becomes null, and a whole number that would be rounded becomes text.
+//! trailing commas go, NaN becomes null, a whole number that would be rounded becomes text, and
+//! half of a surrogate pair becomes U+FFFD.
 
 use std::io;
 use std::sync::Arc;
@@ -28,11 +29,13 @@ pub(super) struct Lenient {
     /// Whether a comma waits to see what follows it.
     comma: bool,
     after_return: bool,
-    changed: Arc<[AtomicBool; 2]>,
+    /// The part of a text that may yet prove to be an escape of half a character.
+    escape: Vec<u8>,
+    changed: Arc<[AtomicBool; 3]>,
 }
 
 impl Lenient {
-    pub fn new(changed: Arc<[AtomicBool; 2]>) -> Self {
+    pub fn new(changed: Arc<[AtomicBool; 3]>) -> Self {
         Self { changed, ..Self::default() }
     }
 
@@ -49,6 +52,39 @@ impl Lenient {
             out.extend(&self.word);
         }
         self.word.clear();
+    }
+
+    /// Passes on a byte of a text. `starts_escape` is whether it is a backslash that is not itself escaped.
+    fn in_text(&mut self, byte: u8, starts_escape: bool, out: &mut Vec<u8>) {
+        if self.escape.is_empty() && !starts_escape {
+            return out.push(byte);
+        }
+        self.escape.push(byte);
+        let half = |escape: &[u8]| match escape {
+            [b'\\', b'u', b'd' | b'D', digit, _, _] => {
+                char::from(*digit).to_digit(16).filter(|&it| it >= 8)
+            }
+            _ => None,
+        };
+        let is_open = |escape: &[u8]| match escape {
+            [] | [b'\\'] => true,
+            [b'\\', b'u', digits @ ..] => {
+                digits.len() < 4 && digits.iter().all(u8::is_ascii_hexdigit)
+            }
+            _ => false,
+        };
+        while !is_open(&self.escape) {
+            let (first, rest) = self.escape.split_at(self.escape.len().min(6));
+            match (half(first), half(rest)) {
+                (Some(..12), _) if is_open(rest) => return,
+                (Some(..12), Some(12..)) | (None, _) => out.append(&mut self.escape),
+                (Some(_), _) => {
+                    self.changed[2].store(true, Relaxed);
+                    out.extend(b"\\ufffd");
+                    self.escape.drain(..6);
+                }
+            }
+        }
     }
 
     fn between(&mut self, byte: u8, out: &mut Vec<u8>) {
@@ -79,10 +115,10 @@ impl Lenient {
 impl Filter for Lenient {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         for &byte in text {
-            // Line breaks are kept, so that errors name the right line.
-            if matches!(self.state, State::Text | State::Escape)
-                || byte == b'\n' && self.state != State::Between
-            {
+            if matches!(self.state, State::Text | State::Escape) {
+                self.in_text(byte, self.state == State::Text && byte == b'\\', out);
+            } else if byte == b'\n' && self.state != State::Between {
+                // Line breaks are kept, so that errors name the right line.
                 out.push(byte);
             }
             self.state = match (self.state, byte) {

@@ -5,7 +5,6 @@ mod lenient;
 mod shape;
 
 use std::io::{BufRead, Read};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,9 +14,10 @@ use serde::de::{SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::decode::TextFile;
+use super::job::Job;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
-use super::{Data, Found, Size, find, unreadable};
+use super::{Found, Size, unreadable};
 use crate::{Remedy, Result, Setting};
 use keys::Position;
 use lenient::Lenient;
@@ -39,16 +39,18 @@ enum Form {
 struct Json {
     file: TextFile,
     form: Form,
-    /// Whether a number had to be changed: to text, and to null.
-    changed: Arc<[AtomicBool; 2]>,
+    /// Whether a number had to become text, a number null, and half a character a whole one.
+    changed: Arc<[AtomicBool; 3]>,
 }
 
-pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
+pub(super) fn open(job: &Job, lines: bool) -> Result<Found> {
+    let (subject, path) = (job.subject(), &job.input.path);
     let mut warnings = Vec::new();
-    let file = TextFile::open(data, path, &mut warnings)?;
+    let file = TextFile::open(&job.input, &subject.reading, &mut warnings)?;
     let mut json = Json { file, form: Form::Values, changed: Arc::default() };
-    let start = json.text()?.bytes().map_while(Result::ok).filter(|it| !it.is_ascii_whitespace());
-    json.form = match (start.take(2).collect::<Vec<_>>().as_slice(), lines) {
+    let is_filled = |it: &std::io::Result<u8>| !it.as_ref().is_ok_and(u8::is_ascii_whitespace);
+    let start: Result<Vec<u8>, _> = json.text()?.bytes().filter(is_filled).take(2).collect();
+    json.form = match (start.map_err(|error| unreadable(path, error))?.as_slice(), lines) {
         ([], _) => return Err(unreadable(path, "it is empty")),
         (b"[{", _) => Form::List,
         (_, true) => Form::Lines,
@@ -65,56 +67,44 @@ pub(super) fn open(data: &Data, path: &Path, lines: bool) -> Result<Found> {
     let notes = [
         "whole numbers past 2^53 are text, since JavaScript would round them",
         "NaN and Infinity are not JSON, and were read as null",
+        "some text has half of a character, as where it was cut short, which was read as \u{fffd}",
     ];
     let made = notes.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
     warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
-    let name = find::stem(path);
-    let origin = path.display().to_string();
     let mut doubt = false;
-    let table = match first {
+    let (position, content) = match first {
         Some(value) if json.form == Form::Values && shape.count() == 1 => {
-            if data.is_large(size) {
+            if job.data.is_large(size) {
                 let why =
                     "it would not fit a script's memory, unless its list is saved as JSON Lines";
                 return Err(unreadable(path, why).with_remedy(Remedy::Raise(Setting::Memory)));
             }
-            let schema = shape.schema(Position::Member, &mut doubt);
-            Table {
-                name,
-                origin,
-                schema,
-                large: false,
-                content: Content::Document(Arc::new(value)),
-                warnings: Vec::new(),
-                column_warnings: Vec::new(),
-            }
+            (Position::Member, Content::Document(Arc::new(value)))
         }
-        _ => {
-            let content = Content::Rows(Scanned::new(json, Vec::new(), size));
-            let schema = shape.schema(Position::Row, &mut doubt);
-            Table {
-                name,
-                origin,
-                schema,
-                large: data.is_large(size),
-                content,
-                warnings: Vec::new(),
-                column_warnings: Vec::new(),
-            }
-        }
+        _ => (Position::Row, Content::Rows(Scanned::new(job, json, Vec::new(), size))),
     };
-    if doubt && !data.has_pin(&table.name) {
+    let schema = shape.schema(position, &mut doubt);
+    if doubt && !job.data.has_pin(&subject.name) {
         warnings.push(format!(
             "{}: some keys could be data, so a model sees `[key: string]` in their place; if they name fields, list them in a spec file",
-            table.origin
+            subject.origin
         ));
     }
-    Ok(Found { tables: vec![Table { warnings, ..table }], warnings: Vec::new() })
+    let is_blank = |(_, field): &(&String, &Shape)| field.kinds() == [false; 5];
+    let blank_columns = shape.fields.iter().filter(is_blank).map(|it| it.0.clone()).collect();
+    let table = Table::new(subject.name.clone(), subject.origin.clone(), schema, content);
+    Ok(Found::of(subject.finish(Table { warnings, size, blank_columns, ..table })))
 }
 
 impl Json {
     fn text(&self) -> Result<impl BufRead + use<>> {
         self.file.read(Lenient::new(self.changed.clone()))
+    }
+
+    fn is_too_long(&self) -> Result<bool> {
+        let mut bytes = self.file.input.stream()?.take(MAX_BYTES + 1);
+        let length = std::io::copy(&mut bytes, &mut std::io::sink());
+        Ok(length.map_err(|error| unreadable(self.file.path(), error))? > MAX_BYTES)
     }
 
     fn lines(&self, visit: &mut Visit) -> Result<()> {
@@ -123,7 +113,7 @@ impl Json {
         for number in 1_u64.. {
             line.clear();
             let read = text.by_ref().take(MAX_BYTES).read_until(b'\n', &mut line);
-            if read.map_err(|error| unreadable(&self.file.path, error))? == 0 {
+            if read.map_err(|error| unreadable(self.file.path(), error))? == 0 {
                 break;
             }
             if line.trim_ascii().is_empty() {
@@ -132,7 +122,7 @@ impl Json {
             let value = serde_json::from_slice(line.trim_ascii_end()).map_err(|error| {
                 let why = error.to_string();
                 let why = why.split(" at line ").next().unwrap_or_default();
-                unreadable(&self.file.path, format!("line {number} is not one JSON value: {why}"))
+                unreadable(self.file.path(), format!("line {number} is not one JSON value: {why}"))
             })?;
             if !visit(&mut vec![value]) {
                 break;
@@ -144,7 +134,10 @@ impl Json {
 
 impl Scan for Json {
     fn scan(&self, visit: &mut Visit) -> Result<()> {
-        let broken = |error| unreadable(&self.file.path, format!("it is not JSON: {error}"));
+        let broken = |error: serde_json::Error| match error.is_io() {
+            true => unreadable(self.file.path(), std::io::Error::from(error)),
+            false => unreadable(self.file.path(), format!("it is not JSON: {error}")),
+        };
         let parser =
             || self.text().map(std::io::BufReader::new).map(serde_json::Deserializer::from_reader);
         match self.form {
@@ -155,8 +148,8 @@ impl Scan for Json {
                 let read = parser.deserialize_seq(Elements(visit, &mut stopped));
                 if stopped { Ok(()) } else { read.and_then(|()| parser.end()).map_err(broken) }
             }
-            Form::Values if self.file.size() > MAX_BYTES => Err(unreadable(
-                &self.file.path,
+            Form::Values if self.is_too_long()? => Err(unreadable(
+                self.file.path(),
                 "a document may have 256 MB; save its list as JSON Lines, in a .jsonl file",
             )),
             Form::Values => {

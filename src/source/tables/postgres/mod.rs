@@ -123,15 +123,9 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
                 };
                 let schema =
                     Schema::object(relation.columns.iter().map(field).collect(), Rest::Closed);
-                found.tables.push(Table {
-                    name,
-                    origin: format!("{} in Postgres", relation.path),
-                    schema,
-                    large,
-                    content: Content::Rows(Arc::new(relation)),
-                    warnings: Vec::new(),
-                    column_warnings: Vec::new(),
-                });
+                let origin = format!("{} in Postgres", relation.path);
+                let table = Table::new(name, origin, schema, Content::Rows(Arc::new(relation)));
+                found.tables.push(Table { part: Some(table.name.clone()), large, ..table });
             }
             Err(error) => found.warnings.push(format!("{name:?} is left out: {error}")),
         }

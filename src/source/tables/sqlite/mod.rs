@@ -1,11 +1,11 @@
-//! SQLite files, opened read-only. A column can hold anything, so its type comes from its values.
+//! SQLite files, opened read-only.
 
+mod describe;
 mod keys;
 mod views;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 
 use base64::Engine;
 use futures_util::StreamExt;
@@ -14,18 +14,16 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Connection, InterruptHandle, OpenFlags};
 use serde_json::Value;
 
-use super::pin::Pinned;
+use super::input::Stamp;
+use super::job::Job;
 use super::scan::{self, Sink};
 use super::sql::{self, Dialect, quoted};
-use super::table::{self, Content, Format, Reader, Table};
-use super::{Data, Found, Size, unreadable};
+use super::table::Reader;
+use super::{Found, unreadable};
 use crate::Result;
-use crate::schema::{Field, Kind, Rest, Schema};
 use crate::source::{Query, Rows};
+use describe::describe;
 use views::Chosen;
-
-/// A view that takes longer to read counts as large.
-const VIEW_TIME: Duration = Duration::from_secs(5);
 
 /// How a column's values are handed over.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +57,14 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
+pub(super) fn open(job: &Job) -> Result<Found> {
+    let path = &job.input.path;
+    if !job.input.is_plain_file() {
+        return Err(unreadable(
+            path,
+            "a SQLite database is read only from its own file; unpack or save it first",
+        ));
+    }
     let connection = connect(path).map_err(|error| unreadable(path, error))?;
     let list =
         "SELECT l.name, l.type = 'view' FROM pragma_table_list l JOIN sqlite_master m USING (name)
@@ -72,10 +77,16 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     let listed = listed.map_err(|error| unreadable(path, error))?;
     let tables: Vec<&str> = listed.iter().filter(|it| !it.1).map(|it| &*it.0).collect();
     let chosen = Chosen::read(&connection, &tables).map_err(|error| unreadable(path, error))?;
-    for (name, is_view) in listed {
-        let view = is_view.then_some(&chosen);
-        match describe(data, path, &connection, &name, view) {
-            Ok(table) => found.tables.push(table),
+    if let Some(part) = job.part.filter(|_| !listed.iter().any(|it| job.wants(&it.0))) {
+        return Err(unreadable(
+            path,
+            format!("it has no table {part:?}; its tables are {tables:?}"),
+        ));
+    }
+    for (name, is_view) in listed.iter().filter(|it| job.wants(&it.0)) {
+        let subject = job.subject_in(format!("{name:?} of {}", path.display()), Some(name), name);
+        match describe(&subject, &connection, name, is_view.then_some(&chosen)) {
+            Ok(table) => found.tables.push(subject.finish(table)),
             Err(error) => {
                 found.warnings.push(format!("{}: {name:?} is left out: {error}", path.display()))
             }
@@ -85,153 +96,6 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
         return Err(unreadable(path, found.warnings.pop().unwrap_or("it has no tables".into())));
     }
     Ok(found)
-}
-
-/// What a column has been seen to hold.
-#[derive(Clone, Default)]
-struct Seen {
-    null: bool,
-    number: bool,
-    /// A number other than 0 and 1.
-    counts: bool,
-    /// A whole number that JavaScript would round.
-    long: bool,
-    text: Format,
-    date: bool,
-    time: bool,
-    offset: bool,
-}
-
-impl Seen {
-    fn see(&mut self, text: &str) {
-        self.text.see(text);
-        if text.get(..10).and_then(table::date_format).is_some() {
-            self.date = true;
-            self.time |= text.len() > 10;
-            self.offset |= text[10..].contains(['Z', '+', '-']);
-        }
-    }
-}
-
-fn describe(
-    data: &Data,
-    path: &Path,
-    connection: &Connection,
-    name: &str,
-    view: Option<&Chosen>,
-) -> rusqlite::Result<Table> {
-    let mut warnings = Vec::new();
-    let is_view = view.is_some();
-    let origin = format!("{name:?} of {}", path.display());
-    let about =
-        "SELECT name, upper(type), \"notnull\" OR pk FROM pragma_table_xinfo(?) WHERE hidden != 1";
-    let declared: Vec<(String, String, bool)> = connection
-        .prepare(about)?
-        .query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
-        .collect::<Result<_, _>>()?;
-    let stored: Vec<&str> = declared.iter().map(|(column, ..)| &**column).collect();
-    let shown =
-        view.map_or_else(|| stored.iter().map(|&it| it.into()).collect(), |it| it.names(&stored));
-    if let Some((renamed, _)) = shown.iter().zip(&stored).find(|(shown, stored)| shown != stored) {
-        warnings.push(format!(
-            "{origin}: an expression may hold data, so one with no alias has a name like {renamed}; name it with AS"
-        ));
-    }
-    let aliased =
-        |(stored, shown): (&&str, &String)| format!("{} AS {}", quoted(stored), quoted(shown));
-    let list: Vec<String> = stored.iter().zip(&shown).map(aliased).collect();
-    let select = format!("SELECT {} FROM {}", list.join(", "), quoted(name));
-    let mut seen = vec![Seen::default(); declared.len()];
-    let (_finished, wait) = mpsc::channel::<()>();
-    if is_view {
-        let handle = connection.get_interrupt_handle();
-        let late = move || wait.recv_timeout(VIEW_TIME) == Err(mpsc::RecvTimeoutError::Timeout);
-        _ = std::thread::Builder::new().spawn(move || late().then(|| handle.interrupt()));
-    }
-    let large = match survey(data, connection, &select, &mut seen) {
-        Err(error)
-            if error.sqlite_error_code() == Some(rusqlite::ErrorCode::OperationInterrupted) =>
-        {
-            true
-        }
-        other => other?,
-    };
-    let mut fields = IndexMap::new();
-    let mut columns = IndexMap::new();
-    for (((_, kind, required), column), seen) in declared.into_iter().zip(shown).zip(seen) {
-        let says = |words: &str| words.split(' ').any(|word| kind.contains(word));
-        let has_text = seen.text != Format::Unseen;
-        let (cast, kinds) =
-            if seen.long || data.pinned(name, &column) == Some(Pinned::Text) && seen.number {
-                (Cast::Text, vec![Kind::String])
-            } else if says("BOOL") && !has_text && !seen.counts {
-                (Cast::Boolean, vec![Kind::Boolean])
-            } else if seen.number && has_text {
-                (Cast::AsStored, vec![Kind::Number, Kind::String])
-            } else if seen.number || !has_text && says("INT REAL FLOA DOUB NUM DEC") {
-                (Cast::AsStored, vec![Kind::Number])
-            } else {
-                (Cast::AsStored, vec![Kind::String])
-            };
-        let nullable = seen.null || !required && (large || !is_view);
-        let schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
-        fields.insert(column.clone(), Field { schema, optional: false });
-        let has_dates = seen.date || large && !has_text;
-        let uneven = seen.offset || seen.time && seen.text == Format::Mixed;
-        columns.insert(column, Column { cast, has_dates, uneven });
-    }
-    if !is_view {
-        keys::declare(connection, name, &mut fields)?;
-    }
-    let content =
-        Content::Rows(Arc::new(Stored { path: path.into(), table: name.into(), select, columns }));
-    Ok(Table {
-        name: name.into(),
-        origin,
-        schema: Schema::object(fields, Rest::Closed),
-        large,
-        content,
-        warnings,
-        column_warnings: Vec::new(),
-    })
-}
-
-/// Reads rows until they end or prove to be large, and says which.
-fn survey(
-    data: &Data,
-    connection: &Connection,
-    select: &str,
-    seen: &mut [Seen],
-) -> rusqlite::Result<bool> {
-    let mut statement = connection.prepare(select)?;
-    let mut size = Size::default();
-    let mut rows = statement.query([])?;
-    while !data.is_large(size)
-        && let Some(row) = rows.next()?
-    {
-        size.rows += 1;
-        size.cells += seen.len() as u64;
-        for (index, seen) in seen.iter_mut().enumerate() {
-            match row.get_ref(index)? {
-                ValueRef::Null => seen.null = true,
-                ValueRef::Integer(number) => {
-                    seen.number = true;
-                    seen.counts |= !matches!(number, 0 | 1);
-                    seen.long |= number.unsigned_abs() >= 1 << 53;
-                }
-                ValueRef::Real(_) => (seen.number, seen.counts) = (true, true),
-                value @ (ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => {
-                    size.texts += 1;
-                    size.text_bytes += bytes.len() as u64;
-                    match value {
-                        ValueRef::Text(_) => seen.see(&String::from_utf8_lossy(bytes)),
-                        _ => seen.text.join(Format::All("byte")),
-                    }
-                }
-            }
-        }
-    }
-    Ok(data.is_large(size))
 }
 
 struct Statement<'a>(&'a Stored, Vec<Sql>);
@@ -347,6 +211,10 @@ impl Reader for Stored {
     fn rows(self: Arc<Self>, query: Query) -> Rows {
         let has_dates = |name: &str| self.columns.get(name).is_some_and(|it| it.has_dates);
         sql::with_exact_dates(query, has_dates, |query| self.clone().stream(query))
+    }
+
+    fn stamp(&self) -> Option<(&Path, Stamp)> {
+        Some((&self.path, Stamp::of(&self.path)?))
     }
 }
 

@@ -62,7 +62,7 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Moment> {
     if let Some(date) = iso(cell) {
         return Some(Moment { date, time: None, zone: String::new(), short_year: false });
     }
-    if !(6..=48).contains(&cell.len()) {
+    if !(6..=80).contains(&cell.len()) {
         return None;
     }
     let (day, clock) = match cell.find(':') {
@@ -77,6 +77,7 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Moment> {
     };
     let day = if time.is_some() { day.trim_end_matches(['T', ' ', ',']) } else { day };
     let (date, short_year) = numeric(day, order).or_else(|| spelt(day))?;
+    let zone = super::zone::parse(&zone, date.to_datetime(time.unwrap_or_default()))?;
     Some(Moment { date, time, zone, short_year })
 }
 
@@ -107,10 +108,12 @@ fn date(year: &str, month: i16, day: &str) -> Option<(Date, bool)> {
 }
 
 fn numeric(text: &str, order: DateOrder) -> Option<(Date, bool)> {
-    if let Some((year, rest)) = text.split_once('年') {
-        let (month, day) = rest.strip_suffix('日')?.split_once('月')?;
-        return date(year, whole(month, 1..=2)?, day);
+    if let Some((year, rest)) = text.split_once(['年', '년']) {
+        let (month, day) = rest.strip_suffix(['日', '일'])?.split_once(['月', '월'])?;
+        return date(year, whole(month.trim(), 1..=2)?, day.trim());
     }
+    // Korea and Hungary write `2024. 01. 15.`
+    let text = text.strip_suffix('.').unwrap_or(text);
     let separator = text.chars().find(|c| matches!(c, '-' | '/' | '.'))?;
     let mut parts = text.split(separator).map(str::trim_start);
     let first = parts.next()?;
@@ -121,8 +124,9 @@ fn numeric(text: &str, order: DateOrder) -> Option<(Date, bool)> {
         _ if first.len() == 4 => (first, second, third),
         // `1.2.10` is a version, and `1-2-10` a score.
         ('.' | '-', _) if text.len() < 8 => return None,
+        (_, DateOrder::Ymd) if first.len() == 2 && third.len() <= 2 => (first, second, third),
         // No country puts the month first between dots.
-        ('.', _) | (_, DateOrder::Dmy) => (third, second, first),
+        ('.', _) | (_, DateOrder::Dmy | DateOrder::Ymd) => (third, second, first),
         _ => (third, first, second),
     };
     date(year, whole(month, 1..=2)?, day)
@@ -155,6 +159,7 @@ fn spelt(text: &str) -> Option<(Date, bool)> {
     }
 }
 
+/// With the text after it.
 fn time(text: &str) -> Option<(Time, String)> {
     let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ','));
     let (clock, rest) = text.split_at(end.unwrap_or(text.len()));
@@ -165,16 +170,5 @@ fn time(text: &str) -> Option<(Time, String)> {
         (hour @ 1..=12, Some("PM")) => (hour % 12 + 12, &rest[2..]),
         (hour, _) => (hour, &*rest),
     };
-    let zone = match zone.trim() {
-        "" => String::new(),
-        "Z" | "UTC" | "GMT" => "Z".into(),
-        offset => {
-            let digits = offset.strip_prefix(['+', '-'])?.replace(':', "");
-            let (hours, minutes) = digits.split_at_checked(2)?;
-            let minutes = if minutes.is_empty() { 0 } else { whole(minutes, 2..=2)? };
-            whole(hours, 2..=2).filter(|&hours| hours < 24 && minutes < 60)?;
-            format!("{}{hours}:{minutes:02}", &offset[..1])
-        }
-    };
-    Some((format!("{hour:02}:{minutes}").parse().ok()?, zone))
+    Some((format!("{hour:02}:{minutes}").parse().ok()?, zone.into()))
 }

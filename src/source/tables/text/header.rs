@@ -4,8 +4,9 @@ use csv::StringRecord;
 
 use super::signs::{self, Row};
 use super::titles::{self, Top};
-use super::{Grid, cell, cells, number};
+use super::{Grid, cell, cells, evidence, number, second_row};
 use crate::schema::names;
+use crate::source::tables::job::Subject;
 
 /// Rows that are looked at.
 pub(super) const SAMPLE: usize = 200;
@@ -13,13 +14,17 @@ pub(super) const SAMPLE: usize = 200;
 pub(super) struct Start {
     /// Empty if there is none.
     pub header: StringRecord,
+    pub header_line: u64,
     /// The first line that may hold data.
     pub line: u64,
+    /// The columns in which nothing shows that the header has a name.
+    pub unnamed: Vec<usize>,
     /// Why the first row was not taken for a header, or what was skipped.
     pub doubts: Vec<String>,
 }
 
-pub(super) fn find(rows: &[Row], given: Option<u64>, grid: &impl Grid) -> Option<Start> {
+pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<Start> {
+    let given = subject.reading.header_row;
     let (first, below) = rows.split_first()?;
     if given.is_none_or(|line| line == first.line)
         && grid.may_have_row_names()
@@ -27,41 +32,86 @@ pub(super) fn find(rows: &[Row], given: Option<u64>, grid: &impl Grid) -> Option
     {
         let header = std::iter::once("").chain(&first.cells).collect();
         let doubt = "every row has a cell more than the header, so the first is its name, column1";
-        return Some(Start { header, line: first.line + 1, doubts: vec![doubt.into()] });
+        return Some(Start {
+            header,
+            header_line: first.line,
+            line: first.line + 1,
+            unnamed: Vec::new(),
+            doubts: vec![doubt.into()],
+        });
     }
     if let Some(line) = given {
         let header = rows.iter().find(|row| row.line == line).map(|row| row.cells.clone());
-        let line = line.saturating_add(1);
-        return Some(Start { header: header.unwrap_or_default(), line, doubts: Vec::new() });
+        return Some(Start {
+            header: header.unwrap_or_default(),
+            header_line: line,
+            line: line.saturating_add(1),
+            unnamed: Vec::new(),
+            doubts: Vec::new(),
+        });
     }
     let top = titles::top(rows, grid.delimiter().is_none());
-    let (Top::Row(index) | Top::Sparse(index) | Top::Data(index)) = top;
-    let Row { line, cells: row, .. } = &rows[index];
-    let below = &rows[index + 1..];
+    let (Top::Row(chosen) | Top::Sparse(chosen) | Top::Data(chosen)) = top;
+    let joined = [Some(chosen), chosen.checked_sub(1)].into_iter().flatten().find_map(|upper| {
+        let header = second_row::joined(&rows[upper], rows.get(upper + 1)?, &rows[upper + 2..])?;
+        Some((upper, header))
+    });
+    let index = joined.as_ref().map_or(chosen, |(upper, _)| *upper);
+    let line = rows[index].line;
+    let mut below = &rows[index + 1 + usize::from(joined.is_some())..];
+    let row = joined.as_ref().map_or(&rows[index].cells, |(_, header)| header);
     let mut doubts = Vec::from_iter((index > 0).then(|| {
         format!(
             "what stands above line {line} was skipped as a title; if it is a header or another table, give its line with --header-row"
         )
     }));
-    let doubtful =
-        matches!(top, Top::Data(_)).then(|| "more than one line could be the header".into());
-    if let Some(why) = why_data(row, below).or(doubtful) {
+    let doubtful = (matches!(top, Top::Data(_)) && joined.is_none())
+        .then(|| "more than one line could be the header".into());
+    let unnamed = match why_data(row, below).or(doubtful) {
+        Some(why) => Err(why),
+        None => evidence::unnamed_columns(row, below)
+            .ok_or("nothing shows that its cells are names".into()),
+    };
+    let unnamed = match unnamed {
+        Ok(columns) => columns,
+        Err(why) => {
+            let flag = subject.header_flag(line);
+            doubts.push(format!("line {line} was read as data, since {why}; if it is the header, accept it with {flag}"));
+            return Some(Start {
+                header: StringRecord::new(),
+                header_line: 0,
+                line,
+                unnamed: Vec::new(),
+                doubts,
+            });
+        }
+    };
+    let mut last = line;
+    if joined.is_some() {
+        last = rows[index + 1].line;
         doubts.push(format!(
-            "line {line} was read as data, since {why}; if there is a header, give its line with --header-row"
+            "lines {line} and {last} were read as one header; with --header-row, one line is"
         ));
-        return Some(Start { header: StringRecord::new(), line: *line, doubts });
-    }
-    if matches!(top, Top::Sparse(_)) {
+    } else if matches!(top, Top::Sparse(_)) {
         doubts.push(format!(
             "line {line} was read as the header, though it names few columns; if it is a title, give the header's line with --header-row"
         ));
     }
-    let units = below.split_first().filter(|(row, rest)| signs::is_units(&row.cells, rest));
-    let units = units.map(|(row, _)| row.line);
-    doubts.extend(units.map(|line| {
-        format!("line {line} was skipped as a row of units; with --header-row it is kept")
-    }));
-    Some(Start { header: row.clone(), line: units.unwrap_or(*line) + 1, doubts })
+    if let Some((units, rest)) =
+        below.split_first().filter(|(row, rest)| signs::is_units(&row.cells, rest))
+    {
+        (last, below) = (units.line, rest);
+        doubts.push(format!(
+            "line {last} was skipped as a row of units; with --header-row it is kept"
+        ));
+    }
+    for row in &below[..second_row::further_rows(below)] {
+        last = row.line;
+        doubts.push(format!(
+            "line {last} was skipped as a further header; with --header-row it is kept"
+        ));
+    }
+    Some(Start { header: row.clone(), header_line: line, line: last + 1, unnamed, doubts })
 }
 
 fn why_data(row: &StringRecord, below: &[Row]) -> Option<String> {

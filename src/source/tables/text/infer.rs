@@ -1,125 +1,193 @@
 //! From a grid to a table: its columns, their types, and how to read them.
 
-use super::column::{Column, Habit, Reader};
+use csv::StringRecord;
+
+use super::column::{Column, Habit, Habits};
 use super::header::{self, Start};
 use super::pass::{MAX_COLUMNS, Pass};
+use super::reader::Reader;
 use super::signs::Row;
-use super::{Grid, Typed, cell, is_blank};
+use super::{Grid, Typed, cell, is_blank, length, number, totals};
 use crate::schema::{Field, Rest, Schema};
+use crate::source::tables::job::Subject;
 use crate::source::tables::scan::Scanned;
-use crate::source::tables::table::{Content, Table};
-use crate::source::tables::{Data, Size};
-use crate::source::{DateOrder, Decimal};
+use crate::source::tables::table::{Content, Conventions, Table, unanimous};
+use crate::source::tables::{Size, labels};
+use crate::source::{DateOrder, Decimal, Reading};
 use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
 /// None if the grid has no cell.
 pub(in crate::source::tables) fn table<G: Grid>(
-    data: &Data,
-    name: String,
+    subject: &Subject,
     grid: G,
-    warnings: &mut Vec<String>,
 ) -> Result<Option<Table>> {
-    let label = grid.label();
+    let label = &subject.origin;
     let refuse = |why: String| Error::new(ErrorKind::Source, format!("cannot read {label}: {why}"));
+    let given = subject.reading.header_row;
+    let sample = sample(&grid, given)?;
+    let Some(start) = header::find(&sample, subject, &grid) else { return Ok(None) };
+    if let Some(line @ 1..) = given.filter(|_| start.header.is_empty()) {
+        return Err(refuse(format!("no row starts on line {line}, where the header should be"))
+            .with_remedy(Remedy::Set(Setting::HeaderRow)));
+    }
+    let (pass, lines) = records(&grid, &start, &sample)?;
+    if let Some(why) = pass.failure {
+        return Err(refuse(why).with_remedy(Remedy::Set(Setting::Delimiter)));
+    }
+    let Pass { header, mut columns, rows, mut notes, .. } = pass;
+    columns.resize(columns.len().max(header.len()), Column::default());
+    let (labels, withheld) = match given {
+        Some(_) => (header.clone(), Vec::new()),
+        None => proven_names(&header, &start.unnamed, &columns),
+    };
+    notes.extend(withheld.first().map(|&index| {
+        let text = crate::text::clip(number::shown(cell(&header, index)), 40);
+        let more = match withheld.len() - 1 {
+            0 => String::new(),
+            more => format!(" and {more} more of the header's cells"),
+        };
+        let flag = subject.header_flag(start.header_line);
+        format!("{text:?}{more} may be data, and a model is not told such a name; to accept it, use {flag}")
+    }));
+    let used = |&index: &usize| columns[index].bytes > 0 || !cell(&labels, index).is_empty();
+    let positions: Vec<usize> = (0..columns.len()).filter(used).collect();
+    if positions.len() > MAX_COLUMNS {
+        return Err(refuse(format!("it has over {MAX_COLUMNS} columns")));
+    }
+    let names = header::column_names(&labels, &positions);
+    let mut fields = indexmap::IndexMap::new();
+    let mut readers = Vec::new();
+    let mut column_warnings = Vec::new();
+    let mut blank_columns = Vec::new();
+    let mut size = Size { rows, cells: rows * names.len() as u64, ..Size::default() };
+    let conventions = conventions(&columns);
+    let habits = habits(&subject.reading, &conventions.proven, &columns, grid.delimiter());
+    for (index, name) in positions.into_iter().zip(&names) {
+        let column = &columns[index];
+        let pinned = subject.pinned(name);
+        let (reader, note) = match pinned.is_none() && grid.has_codes(index) {
+            true => (Reader::Text, Some("stays text, since it has cells like 1.1 and 1.10".into())),
+            false => column.choose(name, pinned, habits),
+        };
+        let (percent, currencies): (Vec<_>, Vec<_>) =
+            grid.units(index).iter().partition(|it| *it == "%");
+        let mixed = (currencies.len() > 1).then(|| {
+            format!("is shown in the currencies {currencies:?}, and its numbers do not say which")
+        });
+        let damage = column.damaged.map(|line| {
+            format!("has a character that could not be decoded, on line {line}; check --encoding")
+        });
+        for note in [note, mixed, damage].into_iter().flatten() {
+            column_warnings.push((name.clone(), format!("{label}: column {name:?} {note}")));
+        }
+        if matches!(reader, Reader::Text | Reader::Clock(_) | Reader::Date { .. }) {
+            size.texts += column.values;
+            size.text_bytes += column.bytes;
+        }
+        blank_columns.extend((column.values == 0 && pinned.is_none()).then(|| name.clone()));
+        let doc = column.conversion(reader, !percent.is_empty()).map(str::to_owned);
+        let schema = Schema { doc, ..column.schema(reader, rows) };
+        fields.insert(name.clone(), Field { schema, optional: false });
+        readers.push((index, reader));
+    }
+    let warnings = notes.into_iter().map(|note| format!("{label}: {note}")).collect();
+    let typed = Typed { grid, header, lines, columns: readers };
+    let content = Content::Rows(Scanned::new(subject.job, typed, names, size));
+    let table = Table::new(
+        subject.name.clone(),
+        label.clone(),
+        Schema::object(fields, Rest::Closed),
+        content,
+    );
+    Ok(Some(Table { warnings, column_warnings, size, conventions, blank_columns, ..table }))
+}
+
+fn sample(grid: &impl Grid, from: Option<u64>) -> Result<Vec<Row>> {
     let mut sample = Vec::new();
     let mut apart = false;
-    let given = data.reading.header_row;
     grid.rows(&mut |line, row| {
-        if !is_blank(row) && given.is_none_or(|given| line >= given) {
+        if !is_blank(row) && from.is_none_or(|from| line >= from) {
             sample.push(Row { line, apart, cells: row.clone() });
         }
         apart = is_blank(row);
         sample.len() < header::SAMPLE
     })?;
-    let Some(Start { header, line: first, doubts }) = header::find(&sample, given, &grid) else {
-        return Ok(None);
+    Ok(sample)
+}
+
+/// Goes through the rows below the header, and gives the lines of those that are records.
+fn records(
+    grid: &impl Grid,
+    start: &Start,
+    sample: &[Row],
+) -> Result<(Pass, std::ops::Range<u64>)> {
+    let from = |first: u64| {
+        let mut pass =
+            Pass::new(start.header.clone(), grid.delimiter().is_none(), start.doubts.clone());
+        grid.rows(&mut |line, row| line < first || pass.take(line, row))?;
+        let end = pass.finish();
+        Ok((pass, first..end))
     };
-    if let Some(line @ 1..) = given.filter(|_| header.is_empty()) {
-        return Err(refuse(format!("no row starts on line {line}, where the header should be"))
-            .with_remedy(Remedy::Set(Setting::HeaderRow)));
-    }
-    let mut pass = Pass::new(header, grid.delimiter().is_none(), doubts);
-    grid.rows(&mut |line, row| line < first || pass.take(line, row))?;
-    let end = pass.finish();
-    if let Some(why) = pass.failure {
-        return Err(refuse(why).with_remedy(Remedy::Set(Setting::Delimiter)));
-    }
-    let Pass { header, mut columns, rows, notes, .. } = pass;
-    columns.resize(columns.len().max(header.len()), Column::default());
-    let used = |&index: &usize| columns[index].bytes > 0 || !cell(&header, index).is_empty();
-    let positions: Vec<usize> = (0..columns.len()).filter(used).collect();
-    if positions.len() > MAX_COLUMNS {
-        return Err(refuse(format!("it has over {MAX_COLUMNS} columns")));
-    }
-    let names = header::column_names(&header, &positions);
-    let mut fields = indexmap::IndexMap::new();
-    let mut readers = Vec::new();
-    let mut column_warnings = Vec::new();
-    let mut size = Size { rows, cells: rows * names.len() as u64, ..Size::default() };
-    let (decimal, dates) = habits(data, &columns, grid.delimiter());
-    let commas = columns.iter().any(|column| column.numbers.settled() == Some(1));
-    for (index, column_name) in positions.into_iter().zip(&names) {
-        let column = &columns[index];
-        let plain = column.has_plain_fractions() && matches!(grid.delimiter(), None | Some(b','));
-        let decimal = match decimal {
-            _ if !plain || data.reading.decimal.is_some() => decimal,
-            // Where the other columns make `1.234` a thousand, the user should hear of it.
-            Habit(mark, _) => Habit(mark, !commas),
-        };
-        let pinned = data.pinned(&name, column_name);
-        let (reader, note) = match pinned.is_none() && grid.has_codes(index) {
-            true => (Reader::Text, Some("stays text, since it has cells like 1.1 and 1.10".into())),
-            false => {
-                column.reader(column_name, pinned, decimal, dates, data.reading.dates.is_some())
-            }
-        };
-        let warning = note.map(|note| format!("{label}: column {column_name:?} {note}"));
-        column_warnings.extend(warning.map(|text| (column_name.clone(), text)));
-        if matches!(reader, Reader::Text | Reader::Date { .. }) {
-            size.texts += column.values;
-            size.text_bytes += column.bytes;
+    let first = sample.iter().find(|row| row.line >= start.line);
+    if let Some(Row { line, cells, .. }) = first.filter(|row| totals::may_lead(&row.cells)) {
+        let (mut pass, lines) = from(line + 1)?;
+        let is_marked = length(cells) > length(&start.header) && totals::is_named_so(cells);
+        if is_marked || pass.totals.are_summed_in(cells) {
+            pass.notes.push(format!("line {line} was left out as the total of the rows below it"));
+            return Ok((pass, lines));
         }
-        let doc = column.conversion(reader, grid.shows_percent(index)).map(str::to_owned);
-        let schema = Schema { doc, ..column.schema(reader, rows) };
-        fields.insert(column_name.clone(), Field { schema, optional: false });
-        readers.push((index, reader));
     }
-    warnings.extend(notes.into_iter().map(|note| format!("{label}: {note}")));
-    let typed = Typed { grid, header, lines: first..end, columns: readers };
-    let content = Content::Rows(Scanned::new(typed, names, size));
-    let schema = Schema::object(fields, Rest::Closed);
-    Ok(Some(Table {
-        name,
-        origin: label,
-        schema,
-        large: data.is_large(size),
-        content,
-        warnings: Vec::new(),
-        column_warnings,
-    }))
+    from(start.line)
+}
+
+/// The header less the cells that may be data, and the positions of those.
+fn proven_names(
+    header: &StringRecord,
+    unnamed: &[usize],
+    columns: &[Column],
+) -> (StringRecord, Vec<usize>) {
+    let last_with_data = columns.iter().rposition(|it| it.bytes > 0);
+    let is_withheld = |&index: &usize| match number::shown(cell(header, index)) {
+        "" => false,
+        // A note is often put just beside a table.
+        text if last_with_data.is_some_and(|last| index > last)
+            && !labels::is_label_by_itself(text) =>
+        {
+            true
+        }
+        text => unnamed.contains(&index) || labels::why_no_name(text).is_some(),
+    };
+    let withheld: Vec<usize> = (0..header.len()).filter(is_withheld).collect();
+    let kept =
+        |index| if withheld.binary_search(&index).is_ok() { "" } else { cell(header, index) };
+    ((0..header.len()).map(kept).collect(), withheld)
+}
+
+fn conventions(columns: &[Column]) -> Conventions {
+    let marks = columns.iter().filter_map(|column| column.numbers.settled());
+    let proven = Reading {
+        decimal: unanimous(marks).map(|index| [Decimal::Point, Decimal::Comma][index]),
+        dates: unanimous(columns.iter().filter_map(Column::proven_order)),
+        ..Reading::default()
+    };
+    Conventions { proven, has_doubts: columns.iter().any(Column::has_doubts) }
 }
 
 /// A setting decides, then the columns that leave no doubt, and last the delimiter.
-fn habits(
-    data: &Data,
-    columns: &[Column],
-    delimiter: Option<u8>,
-) -> (Habit<Decimal>, Habit<DateOrder>) {
-    fn choose<T: Copy>(given: Option<T>, seen: Vec<usize>, ways: [T; 2], usual: usize) -> Habit<T> {
-        let agreed = seen.first().filter(|first| seen.iter().all(|other| other == *first));
-        given
-            .or(agreed.map(|&index| ways[index]))
-            .map_or(Habit(ways[usual], false), |it| Habit(it, true))
+fn habits(given: &Reading, proven: &Reading, columns: &[Column], delimiter: Option<u8>) -> Habits {
+    fn habit<T>(known: Option<T>, usual: T) -> Habit<T> {
+        known.map_or(Habit(usual, false), |it| Habit(it, true))
     }
-    let continental = usize::from(delimiter == Some(b';'));
-    let marks = columns.iter().filter_map(|column| column.numbers.settled()).collect();
-    let orders = columns
-        .iter()
-        .filter(|it| it.plain_date)
-        .filter_map(|column| column.dates.settled())
-        .collect();
-    (
-        choose(data.reading.decimal, marks, [Decimal::Point, Decimal::Comma], continental),
-        choose(data.reading.dates, orders, [DateOrder::Mdy, DateOrder::Dmy], continental),
-    )
+    let (mark, order) = match delimiter {
+        Some(b';') => (Decimal::Comma, DateOrder::Dmy),
+        _ => (Decimal::Point, DateOrder::Mdy),
+    };
+    let is_pointed = matches!(delimiter, None | Some(b','));
+    let has_commas = columns.iter().any(|column| column.numbers.settled() == Some(1));
+    Habits {
+        decimal: habit(given.decimal.or(proven.decimal), mark),
+        dates: habit(given.dates.or(proven.dates), order),
+        is_order_given: given.dates.is_some(),
+        expects_points: (is_pointed && given.decimal.is_none()).then_some(!has_commas),
+    }
 }

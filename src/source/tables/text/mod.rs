@@ -1,32 +1,39 @@
 //! Tables whose cells are text: CSV, TSV and sheets. One pass finds their shape, and each call makes another.
 
+mod clock;
+mod codes;
 mod column;
 mod date;
 mod delimited;
+mod evidence;
 mod header;
 mod infer;
 mod number;
 mod pass;
+mod printed;
 mod quotes;
+mod reader;
+mod second_row;
 mod signs;
 mod titles;
 mod totals;
-
-use std::path::Path;
+mod zone;
 
 use csv::StringRecord;
 use serde_json::Value;
 
 use super::decode::TextFile;
+use super::job::Job;
 use super::scan::{Scan, Visit};
-use super::table::Table;
-use super::{Data, Found, find, unreadable};
+use super::{Found, unreadable};
 use crate::Result;
-use column::Reader;
+#[cfg(feature = "sqlite")]
+pub(super) use column::is_null_marker;
 use delimited::Delimited;
 pub(super) use infer::table;
 #[cfg(feature = "xlsx")]
-pub(super) use number::NATIVE;
+pub(super) use number::{NATIVE, is_currency};
+use reader::Reader;
 
 /// Takes a row with its line, and says whether more are wanted.
 pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
@@ -34,8 +41,6 @@ pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
 /// Rows of text, empty ones too.
 pub(super) trait Grid: Send + Sync + 'static {
     fn rows(&self, visit: &mut VisitRow) -> Result<()>;
-    /// What messages call it.
-    fn label(&self) -> String;
     /// None for a sheet.
     fn delimiter(&self) -> Option<u8>;
     /// Whether a cell more than the header has cannot come from a stray delimiter.
@@ -46,16 +51,18 @@ pub(super) trait Grid: Send + Sync + 'static {
     fn has_codes(&self, _column: usize) -> bool {
         false
     }
-    /// Whether a column stores fractions that its user sees as percentages.
-    fn shows_percent(&self, _column: usize) -> bool {
-        false
+    /// What a column's formats show beside its numbers: `%` and currencies.
+    fn units(&self, _column: usize) -> &[String] {
+        &[]
     }
 }
 
-pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
+pub(super) fn open(job: &Job) -> Result<Found> {
+    let (subject, path) = (job.subject(), &job.input.path);
     let mut warnings = Vec::new();
-    let grid = Delimited::open(data, TextFile::open(data, path, &mut warnings)?)?;
-    let mut read = |grid| table(data, find::stem(path), grid, &mut warnings);
+    let file = TextFile::open(&job.input, &subject.reading, &mut warnings)?;
+    let grid = Delimited::open(&subject.reading, file)?;
+    let read = |grid| table(&subject, grid);
     // A backslash before a quote may end a Windows path, so it is an escape only if it has to be.
     let (table, escaped) = match read(grid.clone()) {
         Ok(table) => (table, grid.has_escapes()),
@@ -64,8 +71,9 @@ pub(super) fn open(data: &Data, path: &Path) -> Result<Found> {
     warnings.extend(escaped.then(|| {
         format!("{}: \\\" was read as a quote, and other backslashes were kept", path.display())
     }));
-    let table = table.ok_or_else(|| unreadable(path, "it is empty"))?;
-    Ok(Found { tables: vec![Table { warnings, ..table }], warnings: Vec::new() })
+    let mut table = table.ok_or_else(|| unreadable(path, "it is empty"))?;
+    table.warnings.splice(0..0, warnings);
+    Ok(Found::of(subject.finish(table)))
 }
 
 /// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.
@@ -78,7 +86,7 @@ fn cell(row: &StringRecord, index: usize) -> &str {
     text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }
 
-fn cells(row: &StringRecord) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
+fn cells(row: &StringRecord) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
     (0..row.len()).map(|index| cell(row, index))
 }
 

@@ -1,8 +1,11 @@
 //! Numbers as people write them.
 
-const SIGNS: [&str; 14] =
-    ["US$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "zł"];
-const CODES: &str = "USD EUR GBP JPY CHF CAD AUD CNY INR SEK NOK DKK PLN CZK BRL MXN kr Kč";
+/// They may touch the number. Of two that end alike, the longer is first.
+const SIGNS: &str =
+    "US$ AU$ CA$ HK$ MX$ NT$ NZ$ R$ A$ C$ S$ $ € £ ¥ ￥ ₹ ₩ ₽ ₺ ₪ ₫ ₱ ₦ ₴ ฿ zł 円 元 원 Rp. Rp Rs.";
+/// They stand apart from the number.
+const CODES: &str = "USD EUR GBP JPY CHF CAD AUD CNY INR SEK NOK DKK PLN CZK BRL MXN NZD SGD HKD \
+    ZAR AED SAR ILS TRY RUB UAH HUF RON KRW THB IDR MYR VND ARS CLP COP NGN kr. kr Kč Fr. Rs lei руб. руб";
 /// The largest whole number that JavaScript holds exactly.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
@@ -18,6 +21,37 @@ pub(super) struct Number {
     pub value: f64,
     /// A currency, `%`, or nothing.
     pub unit: &'static str,
+}
+
+/// A ledger's `DR` or `CR` after an amount: the rest of the cell, and whether it is a debit.
+pub(super) fn side(cell: &str) -> Option<(&str, bool)> {
+    let (rest, mark) = cell.split_at_checked(cell.len().checked_sub(2)?)?;
+    // `12DR` may as well be an article's code.
+    let is_amount = rest.ends_with(' ') || rest.contains(['.', ',']);
+    let is_debit = matches!(mark, "DR" | "Dr");
+    (is_amount && (is_debit || matches!(mark, "CR" | "Cr"))).then_some((rest.trim_end(), is_debit))
+}
+
+/// Whether it is a number with a few letters or signs beside it, such as `5 kg`, `1.2K` or `<0.5`.
+pub(super) fn is_lettered(cell: &str) -> bool {
+    let is_other = |c: char| !c.is_ascii_digit();
+    let after_start = cell.trim_start_matches(is_other);
+    let digits = after_start.trim_end_matches(is_other);
+    let (before, after) = (&cell[..cell.len() - after_start.len()], &after_start[digits.len()..]);
+    let has_mark = digits.contains(['.', ',']);
+    let is_symbol = |c: char| "<>~$".contains(c) || !c.is_ascii() && !c.is_alphanumeric();
+    let stands_apart = match (before.trim_start_matches('-'), after) {
+        ("", "") => false,
+        ("", _) => {
+            has_mark
+                || !after.starts_with(|c: char| c.is_ascii_graphic())
+                || matches!(after, "k" | "K" | "M")
+        }
+        _ => before.contains(is_symbol) || has_mark && before.ends_with(' '),
+    };
+    stands_apart
+        && before.chars().count() + after.chars().count() <= 6
+        && b".,".iter().any(|&mark| parse(digits, mark).is_some())
 }
 
 /// Reads a number whose decimal mark is `mark`. Codes that only look like one are refused:
@@ -38,16 +72,29 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
         let narrow = |c| if is_wide(c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
         return parse(&cell.chars().map(narrow).collect::<String>(), mark);
     }
-    if !cell.bytes().any(|byte| byte.is_ascii_digit()) || cell.len() > 64 {
+    if cell.len() > 64 {
         return None;
     }
-    let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let mut text = bracketed.unwrap_or(cell);
+    if !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        // Accountants write nought as a dash.
+        let (rest, unit) = Some(cell).filter(|it| it.contains(['-', '–'])).map(without_unit)?;
+        return (matches!(rest, "-" | "–") && !matches!(unit, "" | "%"))
+            .then_some(Number { value: 0.0, unit });
+    }
+    let (mut text, mut negative) = side(cell).unwrap_or((cell, false));
     let mut unit = "";
-    let mut negative = bracketed.is_some();
-    let mut plus = false;
-    // A sign may stand on either side of a currency.
+    // No sign may contradict a `CR`.
+    let mut plus = text.len() < cell.len();
+    // A sign or brackets may stand on either side of a currency.
     for _ in 0..2 {
+        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        if let Some(rest) = bracketed.filter(|_| !negative && !plus) {
+            text = rest.trim();
+            negative = true;
+        }
+        // `12,-` is twelve and no cents.
+        let whole = text.strip_suffix(['-', '–']).and_then(|it| it.strip_suffix(char::from(mark)));
+        text = whole.unwrap_or(text);
         let minus = text.strip_prefix(['-', '−', '–']).or_else(|| text.strip_suffix('-'));
         if let Some(rest) = minus.filter(|_| !negative && !plus) {
             text = rest.trim();
@@ -66,7 +113,8 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
     let (digits, whole) = digits(text, mark)?;
     // Moving the point in the text keeps 1.1% from becoming 0.011000000000000001.
     let value: f64 = if unit == "%" { format!("{digits}e-2") } else { digits }.parse().ok()?;
-    let code = whole && (value > MAX_EXACT || plus && unit.is_empty() && value >= 1e6);
+    let is_phone = cell.starts_with('+') && unit.is_empty() && value >= 1e6;
+    let code = whole && (value > MAX_EXACT || is_phone);
     (value.is_finite() && !code)
         .then_some(Number { value: if negative { -value } else { value }, unit })
 }
@@ -90,11 +138,18 @@ fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     Some(digits as f64 / scale.unwrap_or(1) as f64)
 }
 
+#[cfg(feature = "xlsx")]
+pub(in crate::source::tables) fn is_currency(text: &str) -> bool {
+    SIGNS.split(' ').chain(CODES.split(' ')).any(|it| it == text)
+}
+
 fn without_unit(text: &str) -> (&str, &'static str) {
     let around = |unit| text.strip_prefix(unit).or_else(|| text.strip_suffix(unit));
-    let mut units = SIGNS.into_iter().chain(CODES.split(' '));
+    let mut units = SIGNS.split(' ').chain(CODES.split(' '));
     // `EUR100` may as well be an article's code.
-    let apart = |unit: &str, rest: &str| SIGNS.contains(&unit) || rest.trim().len() < rest.len();
+    let apart = |unit: &str, rest: &str| {
+        rest.trim().len() < rest.len() || SIGNS.split(' ').any(|sign| sign == unit)
+    };
     let money = units.find_map(|unit| Some((around(unit).filter(|rest| apart(unit, rest))?, unit)));
     let found = text.strip_suffix('%').map(|rest| (rest, "%")).or(money);
     found.map_or((text, ""), |(rest, unit)| (rest.trim(), unit))

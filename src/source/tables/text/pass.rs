@@ -22,7 +22,7 @@ pub(super) struct Pass {
     /// Whether records have had a gap between them.
     has_gaps: bool,
     met_short_row: bool,
-    totals: Totals,
+    pub totals: Totals,
     /// Those of the row in hand.
     numbers: Vec<Option<f64>>,
     /// The line where a second table starts.
@@ -118,12 +118,13 @@ impl Pass {
         while let Some(((line, gap, row), rest)) = self.held.split_first() {
             let text = filled(row).next().unwrap_or_default();
             let wordy = text.contains(": ")
-                || text.starts_with(['#', '*', '©'])
+                || text.starts_with(['#', '*', '©', '('])
                 || text.split(' ').count() > 3;
             let set_off = *gap || row.len() < self.header.len() && !self.is_sheet;
             let is_lone = |row: &StringRecord| filled(row).nth(1).is_none();
             let is_total = totals::label(row).is_some_and(|label| {
-                let last = label == totals::Label::Plain || rest.iter().all(|it| is_lone(&it.2));
+                let last = label == totals::Label::Plain
+                    || rest.iter().all(|it| is_lone(&it.2) || totals::label(&it.2).is_some());
                 last && self.totals.adds_up(row, label)
             });
             let is_note = is_lone(row)

@@ -87,7 +87,7 @@ impl Quotes {
         match (self.state, byte) {
             (_, 0) => {
                 return Err(io::Error::other(format!(
-                    "line {} is not text: it has a NUL byte",
+                    "line {} is not text: it has a NUL byte; if the file is UTF-16 with no byte order mark, set --encoding utf-16le",
                     self.line
                 )));
             }

@@ -6,7 +6,7 @@ use super::{cell, cells, column, filled, repeats};
 use crate::source::tables::words::is_common;
 
 /// Rows below a cell that are compared with it.
-const BELOW: usize = 20;
+pub(super) const BELOW: usize = 20;
 const UNITS: &str = "% ‰ $ € £ ¥ USD EUR GBP CHF JPY k mg g kg t lb lbs oz nm mm cm m km in ft mi \
     ha ml mL dl dL l L gal ms s sec min h hr hrs d days yr years K C F deg Pa hPa kPa bar psi mmHg \
     V mV A mA W kW MW Wh kWh MWh J kJ kcal N Hz dB bpm rpm mph ppm mol mmol pcs kB MB GB";

@@ -139,6 +139,9 @@ impl<'js> Engine<'js> {
             "the script threw a value that cannot be shown".into()
         });
         message.truncate(message.floor_char_boundary(MAX_MESSAGE));
+        if message.starts_with("RangeError: too many arguments") {
+            message += "; pass the list itself, without `...`";
+        }
         let failure = if message.starts_with("RangeError: Maximum call stack size exceeded") {
             self.limit(Limit::Stack)
         } else {

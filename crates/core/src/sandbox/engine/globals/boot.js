@@ -53,6 +53,7 @@ export default function (host) {
   defineProperty(globals, Symbol.for("standin.watch"), {
     value: (/** @type {string} */ vocabulary) => host.load("meaning").watch(vocabulary),
   });
+  defineProperty(globals, Symbol.for("standin.spread"), { value: () => host.load("spread") });
   Math.random = host.random;
   delete globals.eval;
   delete globals.Atomics;

@@ -44,6 +44,7 @@ sources![
     "boot",
     "console",
     "inspect",
+    "spread",
     "timers",
     "values",
     "watch",

@@ -1,0 +1,164 @@
+//! Whether a text reads like the name of a column, a sheet or a table, or like data.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use fake::locales::{DE_DE, Data as Locale, EN, FR_FR, IT_IT, NL_NL, PT_BR, TR_TR};
+use heck::ToSnakeCase;
+use standin_core::meaning::plain;
+
+use super::words::is_common;
+
+/// A survey's questions are the longest names that are real.
+const MAX_NAME: usize = 500;
+const MAX_TABLE_WORDS: usize = 10;
+
+static LABELS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| include_str!("labels.txt").split_whitespace().map(plain).collect());
+
+static GIVEN_NAMES: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let lists = [
+        EN::NAME_FIRST_NAME,
+        DE_DE::NAME_FIRST_NAME,
+        FR_FR::NAME_FIRST_NAME,
+        IT_IT::NAME_FIRST_NAME,
+        NL_NL::NAME_FIRST_NAME,
+        PT_BR::NAME_FIRST_NAME,
+        TR_TR::NAME_FIRST_NAME,
+    ];
+    lists.into_iter().flatten().map(|name| plain(name)).collect()
+});
+
+/// Chinese, Japanese, Korean and Thai join the words of a label without spaces.
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// Whether it is a word that people name columns with, or a compound that has one at an end.
+fn is_label_word(word: &str) -> bool {
+    let folded = plain(word);
+    let (shortest_start, shortest_end) = if word.contains(is_unspaced) { (2, 1) } else { (6, 4) };
+    let is_known = |part: &str, shortest| part.chars().count() >= shortest && LABELS.contains(part);
+    let mut splits = folded.char_indices().skip(1).take(40).map(|(at, _)| folded.split_at(at));
+    let stems = [
+        Some(&*folded),
+        folded.strip_suffix('s'),
+        folded.strip_suffix("es"),
+        folded.strip_prefix("ال"),
+    ];
+    is_common(word)
+        || stems.into_iter().flatten().any(|stem| LABELS.contains(stem))
+        || splits.any(|(start, end)| is_known(start, shortest_start) || is_known(end, shortest_end))
+}
+
+fn words(text: &str) -> Vec<String> {
+    let is_break = |c: char| {
+        c.is_whitespace() || c.is_ascii() && !c.is_ascii_alphabetic() || "（）／・".contains(c)
+    };
+    let parts = text.split(is_break).filter(|it| !it.is_empty());
+    let split = |part: &str| match part.is_ascii() {
+        true => part.to_snake_case().split('_').map(str::to_owned).collect(),
+        false => vec![part.to_owned()],
+    };
+    parts.flat_map(split).collect()
+}
+
+/// Whether at least half of it is words that people name columns with, in any of some 30 languages.
+pub(super) fn is_familiar(text: &str) -> bool {
+    if text.len() > 120 {
+        return false;
+    }
+    let all = words(text);
+    let known = all.iter().filter(|it| is_label_word(it)).count();
+    // Such words as `de` and `of` count for neither side.
+    let unknown = all.iter().filter(|it| it.chars().count() > 2 && !is_label_word(it)).count();
+    known > 0 && known >= unknown
+}
+
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && !word.contains(char::is_numeric)
+}
+
+fn is_given_name(word: &str) -> bool {
+    word.chars().count() > 2 && GIVEN_NAMES.contains(&plain(word)) && !is_label_word(word)
+}
+
+/// Whether one of its few words is a given name.
+pub(super) fn has_given_name(text: &str) -> bool {
+    let words: Vec<&str> =
+        text.split([' ', ',', '.']).filter(|it| !it.is_empty()).take(5).collect();
+    words.len() < 5 && words.into_iter().any(is_given_name)
+}
+
+/// Whether it has a given name and a surname, side by side.
+fn mentions_a_person(text: &str) -> bool {
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+    words.windows(2).any(|pair| {
+        pair.iter().all(|it| is_capitalised(it))
+            && is_given_name(pair[0])
+            && pair[1].chars().count() > 2
+            && !is_label_word(pair[1])
+    })
+}
+
+/// Whether it has an e-mail address, or a number that is too long to be a count and is no date.
+fn holds_an_identifier(text: &str) -> bool {
+    let is_address = |word: &str| {
+        word.split_once('@').is_some_and(|(user, host)| {
+            !user.is_empty() && host.trim_end_matches('.').contains('.')
+        })
+    };
+    let is_year = |group: &str| group.len() >= 4 && matches!(&group[..2], "19" | "20");
+    let is_dated = |group: &&str| match group.len() {
+        4 => is_year(group),
+        6 | 8 => is_year(group) || is_year(&group[group.len() - 4..]),
+        12 | 14 | 17 => is_year(group) && &group[4..6] <= "12" && &group[6..8] <= "31",
+        _ => false,
+    };
+    let is_long = |run: &str| {
+        let groups: Vec<&str> =
+            run.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).collect();
+        // The short groups beside a date are its day and its time, and a count.
+        let has_date = groups.iter().any(is_dated);
+        let loose =
+            groups.iter().filter(|it| !is_dated(it) && it.len() > if has_date { 6 } else { 2 });
+        loose.map(|it| it.len()).sum::<usize>() >= 7
+    };
+    text.split_whitespace().any(is_address) || text.split(char::is_alphabetic).any(is_long)
+}
+
+/// Why a text is no name, wherever it stands.
+pub(super) fn why_no_name(text: &str) -> Option<&'static str> {
+    if text.chars().count() > MAX_NAME {
+        Some("is too long for a name")
+    } else if holds_an_identifier(text) {
+        Some("has an address or a long number in it")
+    } else if text.split_whitespace().count() <= 3 && mentions_a_person(text) {
+        Some("reads like a person's name")
+    } else {
+        None
+    }
+}
+
+/// Whether it is plainly a label, with nothing around it to say so.
+pub(super) fn is_label_by_itself(text: &str) -> bool {
+    let capitals =
+        text.split_whitespace().skip(1).filter(|it| is_capitalised(it) && !is_label_word(it));
+    let count = text.split_whitespace().count();
+    why_no_name(text).is_none()
+        && !mentions_a_person(text)
+        && (count == 1
+            || count <= 6 && (is_familiar(text) || capitals.count() == 0)
+            || text.ends_with('?'))
+}
+
+/// Why the name of a file or a sheet is not made the name of a method.
+pub(super) fn why_no_table_name(text: &str) -> Option<&'static str> {
+    let count = text.split([' ', '_', '-']).filter(|it| it.contains(char::is_alphabetic)).count();
+    let doubt = match count > MAX_TABLE_WORDS {
+        true => Some("reads like a sentence"),
+        false => mentions_a_person(text).then_some("has a person's name in it"),
+    };
+    why_no_name(text).or(doubt)
+}

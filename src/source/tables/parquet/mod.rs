@@ -1,0 +1,279 @@
+//! Parquet files. Their shape comes from the footer, and only the columns that a step needs are read.
+
+mod shape;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::statistics::Statistics;
+use parquet::record::Field as Stored;
+use parquet::schema::types::{Type, TypePtr};
+use serde_json::Value;
+
+use super::input::Input;
+use super::job::Job;
+use super::pin::Pinned;
+use super::scan::{Scan, Scanned, Visit};
+use super::table::{Content, Table};
+use super::{Found, Size, packed, unreadable};
+use crate::schema::{Field, Kind, Rest, Schema};
+use crate::source::Query;
+use crate::{Error, Result};
+use shape::{MAX_EXACT, Node, Shape};
+
+struct Column {
+    name: String,
+    /// Its place among the file's.
+    index: usize,
+    stored: TypePtr,
+    node: Node,
+    long_as_text: bool,
+}
+
+struct Parquet {
+    input: Input,
+    columns: Vec<Column>,
+}
+
+/// Takes a row's cells in the columns that were asked for, and says whether more are wanted.
+type VisitStored<'a> = dyn FnMut(&mut dyn Iterator<Item = (usize, &Stored)>) -> Result<bool> + 'a;
+
+pub(super) fn open(job: &Job) -> Result<Found> {
+    let subject = job.subject();
+    let mut file = Parquet { input: job.input.clone(), columns: Vec::new() };
+    let reader = file.reader()?;
+    let about = reader.metadata();
+    let mut size = size_of(about);
+    let unpacked = about
+        .row_groups()
+        .iter()
+        .flat_map(|it| it.columns())
+        .map(|it| it.uncompressed_size().unsigned_abs());
+    packed::expect_in_proportion(job.input.size(), unpacked.fold(0, u64::saturating_add))
+        .map_err(|error| unreadable(&job.input.path, error))?;
+    let stored = about.file_metadata().schema().get_fields();
+    let (names, withheld) =
+        subject.declared_names(&stored.iter().map(|it| it.name()).collect::<Vec<_>>());
+    let mut warnings = Vec::from_iter(withheld);
+    for (index, (name, stored)) in names.into_iter().zip(stored).enumerate() {
+        match Node::of(stored, 0).filter(|_| file.columns.iter().all(|it| it.name != name)) {
+            Some(node) => {
+                let long_as_text = subject.pinned(&name) == Some(Pinned::Text);
+                file.columns.push(Column { name, index, stored: stored.clone(), node, long_as_text });
+            }
+            None => warnings.push(format!("{}: column {name:?} is left out, since its type cannot be read or its name is taken", subject.origin)),
+        }
+    }
+    if file.columns.is_empty() {
+        return Err(unreadable(&job.input.path, "it has no column that can be read"));
+    }
+    let nullable = file.survey(&*reader, job.data.is_large(size))?;
+    let mut fields = IndexMap::new();
+    let mut blank_columns = Vec::new();
+    for (column, nullable) in file.columns.iter().zip(nullable) {
+        let schema = column.node.schema(nullable, column.long_as_text);
+        if chunks(about, column).all(|it| nulls(it) == Some(it.num_values().unsigned_abs())) {
+            blank_columns.push(column.name.clone());
+        }
+        if schema.members().iter().any(|it| it.kind == Kind::String) {
+            size.texts = size.texts.saturating_add(size.rows);
+        }
+        fields.insert(column.name.clone(), Field { schema, optional: false });
+    }
+    let content = Content::Rows(Scanned::new(job, file, fields.keys().cloned().collect(), size));
+    let table = Table::new(
+        subject.name.clone(),
+        subject.origin.clone(),
+        Schema::object(fields, Rest::Closed),
+        content,
+    );
+    Ok(Found::of(subject.finish(Table { warnings, size, blank_columns, ..table })))
+}
+
+fn size_of(about: &ParquetMetaData) -> Size {
+    let mut size =
+        Size { rows: about.file_metadata().num_rows().unsigned_abs(), ..Size::default() };
+    for chunk in about.row_groups().iter().flat_map(|it| it.columns()) {
+        let is_text = chunk.column_type() == parquet::basic::Type::BYTE_ARRAY;
+        let bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size());
+        let text_bytes = if is_text { bytes.unsigned_abs() } else { 0 };
+        size.add(Size { cells: chunk.num_values().unsigned_abs(), text_bytes, ..Size::default() });
+    }
+    size
+}
+
+/// What the footer says of a column, in each group of rows.
+fn chunks<'m>(
+    about: &'m ParquetMetaData,
+    column: &Column,
+) -> impl Iterator<Item = &'m ColumnChunkMetaData> + use<'m> {
+    let schema = about.file_metadata().schema_descr();
+    let own: Vec<usize> = (0..schema.num_columns())
+        .filter(|&it| schema.get_column_root_idx(it) == column.index)
+        .collect();
+    about
+        .row_groups()
+        .iter()
+        .flat_map(move |group| own.clone().into_iter().filter_map(|it| group.columns().get(it)))
+}
+
+fn nulls(chunk: &ColumnChunkMetaData) -> Option<u64> {
+    chunk.statistics()?.null_count_opt()
+}
+
+fn is_surely_exact(chunk: &ColumnChunkMetaData) -> bool {
+    let Some(Statistics::Int64(range)) = chunk.statistics() else { return false };
+    let fits = |end: Option<&i64>| end.is_some_and(|it| it.unsigned_abs() <= MAX_EXACT);
+    // An unsigned number past 2^63 is stored as a negative one.
+    let is_unsigned =
+        chunk.column_descr().converted_type() == parquet::basic::ConvertedType::UINT_64;
+    fits(range.min_opt()) && fits(range.max_opt()) && !(is_unsigned && range.max_opt() < Some(&0))
+}
+
+impl Parquet {
+    fn damaged(&self, error: parquet::errors::ParquetError) -> Error {
+        // The crate's message may go on to quote a cell.
+        let said = error.to_string();
+        let why = said.split(['.', '[']).next().unwrap_or_default();
+        unreadable(&self.input.path, format!("it is no Parquet file, or is damaged ({why})"))
+    }
+
+    fn reader(&self) -> Result<Box<dyn FileReader>> {
+        if !self.input.is_plain_file() {
+            return Ok(Box::new(
+                SerializedFileReader::new(self.input.whole()?).map_err(|it| self.damaged(it))?,
+            ));
+        }
+        let file = std::fs::File::open(&self.input.path)
+            .map_err(|error| unreadable(&self.input.path, error))?;
+        self.input.expect_unchanged()?;
+        Ok(Box::new(SerializedFileReader::new(file).map_err(|it| self.damaged(it))?))
+    }
+
+    /// Reads the columns for which the footer leaves open whether a number is too long, or is NaN.
+    /// Gives whether each column can be null.
+    fn survey(&mut self, reader: &dyn FileReader, is_large: bool) -> Result<Vec<bool>> {
+        let about = reader.metadata();
+        let mut nullable = Vec::new();
+        let mut open = Vec::new();
+        for (index, column) in self.columns.iter().enumerate() {
+            let is_float = matches!(column.node.shape, Shape::Float);
+            let has_nulls =
+                column.node.is_optional && chunks(about, column).any(|it| nulls(it) != Some(0));
+            nullable.push(has_nulls || is_float && is_large);
+            let may_be_long = column.node.has(|it| matches!(it, Shape::Long))
+                && !chunks(about, column).all(is_surely_exact);
+            if may_be_long || is_float && !nullable[index] {
+                open.push(index);
+            }
+        }
+        let mut long = vec![false; nullable.len()];
+        for group in (0..reader.num_row_groups()).filter(|_| !open.is_empty()) {
+            self.read(reader, group, &open, &mut |cells| {
+                for (index, cell) in cells {
+                    let node = &self.columns[index].node;
+                    long[index] |= node.is_too_long(cell);
+                    nullable[index] |= matches!(node.shape, Shape::Float)
+                        && node.value(cell, false) == Some(Value::Null);
+                }
+                Ok(true)
+            })?;
+        }
+        self.columns.iter_mut().zip(long).for_each(|(column, long)| column.long_as_text |= long);
+        Ok(nullable)
+    }
+
+    /// Some columns of one group of rows. Says whether it got to their end.
+    fn read(
+        &self,
+        reader: &dyn FileReader,
+        group: usize,
+        wanted: &[usize],
+        visit: &mut VisitStored,
+    ) -> Result<bool> {
+        let failed =
+            |error| self.input.expect_unchanged().err().unwrap_or_else(|| self.damaged(error));
+        let fields = wanted.iter().map(|&index| Arc::clone(&self.columns[index].stored)).collect();
+        let root = reader.metadata().file_metadata().schema().name();
+        let projection =
+            Type::group_type_builder(root).with_fields(fields).build().map_err(failed)?;
+        let group = reader.get_row_group(group).map_err(failed)?;
+        for row in group.get_row_iter(Some(projection)).map_err(failed)? {
+            let row = row.map_err(failed)?;
+            let cells = row.get_column_iter().map(|(_, cell)| cell);
+            if !visit(&mut wanted.iter().copied().zip(cells))? {
+                return self.input.expect_unchanged().map(|()| false);
+            }
+        }
+        self.input.expect_unchanged().map(|()| true)
+    }
+
+    /// The same as rows in which all other columns are null.
+    fn rows(
+        &self,
+        reader: &dyn FileReader,
+        group: usize,
+        wanted: &[usize],
+        visit: &mut Visit,
+    ) -> Result<bool> {
+        let mut row = Vec::new();
+        self.read(reader, group, wanted, &mut |cells| {
+            row.clear();
+            row.resize(self.columns.len(), Value::Null);
+            for (index, cell) in cells {
+                let Column { name, node, long_as_text, .. } = &self.columns[index];
+                let misfit = || {
+                    unreadable(
+                        &self.input.path,
+                        format!(
+                            "column {name:?} has a value that is outside the range of its type"
+                        ),
+                    )
+                };
+                row[index] = node.value(cell, *long_as_text).ok_or_else(misfit)?;
+            }
+            Ok(visit(&mut row))
+        })
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|it| it.name == name)
+    }
+}
+
+impl Scan for Parquet {
+    fn scan(&self, visit: &mut Visit) -> Result<()> {
+        self.scan_for(&Query::default(), visit)
+    }
+
+    /// A group's other columns are read only if a row passes in those that are tested.
+    fn scan_for(&self, query: &Query, visit: &mut Visit) -> Result<()> {
+        let reader = self.reader()?;
+        let all: Vec<usize> = (0..self.columns.len()).collect();
+        let is_tested =
+            |index: &usize| query.tests.iter().any(|it| it.0 == self.columns[*index].name);
+        let tested: Vec<usize> = all.iter().copied().filter(is_tested).collect();
+        let mut fails = |row: &mut Vec<Value>| {
+            !query.accepts(|name| self.position(name).map_or(&Value::Null, |it| &row[it]))
+        };
+        for group in 0..reader.num_row_groups() {
+            let has_none = !tested.is_empty() && self.rows(&*reader, group, &tested, &mut fails)?;
+            if !has_none && !self.rows(&*reader, group, &all, visit)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_column(&self, index: usize, visit: &mut Visit) -> Result<()> {
+        let reader = self.reader()?;
+        for group in 0..reader.num_row_groups() {
+            if !self.rows(&*reader, group, &[index], visit)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

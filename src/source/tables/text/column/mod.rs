@@ -1,0 +1,240 @@
+//! What a column holds. Every reading is tried on every cell, and the last row can rule one out.
+
+mod choice;
+
+use super::clock::Clocks;
+use super::codes::Codes;
+use super::{date, number, zone};
+use crate::source::DateOrder;
+pub(super) use choice::{Habit, Habits};
+
+const SAMPLE: u64 = 100;
+
+/// Where a column is otherwise not text, these mean "no value".
+pub(in crate::source::tables) fn is_null_marker(cell: &str) -> bool {
+    const WORDS: [&str; 9] = ["NA", "N/A", "N.A.", "null", "NaN", "None", "nil", "NaT", "<NA>"];
+    matches!(cell, "-" | "--" | "–" | "—" | "." | "?" | "\\N" | "#N/A" | "#NAME?")
+        || cell.starts_with('#') && cell.ends_with('!') && cell.len() <= 8
+        || cell.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+pub(super) fn is_number_or_date(cell: &str) -> bool {
+    [b'.', b','].into_iter().any(|mark| number::parse(cell, mark).is_some())
+        || [DateOrder::Dmy, DateOrder::Mdy].into_iter().any(|it| date::parse(cell, it).is_some())
+}
+
+fn is_nearly_a_value(cell: &str) -> bool {
+    let is_timed = |start: &str| start.contains(':') && is_number_or_date(start);
+    is_number_or_date(cell)
+        || number::is_lettered(cell)
+        || cell.rsplit_once(' ').is_some_and(|(start, _zone)| is_timed(start))
+}
+
+pub(super) fn boolean(cell: &str) -> Option<bool> {
+    let is = |word: &str| cell.eq_ignore_ascii_case(word);
+    (is("true") || is("false")).then(|| is("true"))
+}
+
+/// Two readings of which at most one is right.
+#[derive(Clone, Default)]
+pub(super) struct Either {
+    /// Whether a cell has ruled each out.
+    failed: [bool; 2],
+    /// The first cell that they read differently.
+    differs: Option<String>,
+}
+
+impl Either {
+    fn see<T: PartialEq>(&mut self, cell: &str, read: impl Fn(usize) -> Option<T>) -> Option<T> {
+        let first = if self.failed[0] { None } else { read(0) };
+        let second = if self.failed[1] { None } else { read(1) };
+        self.failed = [first.is_none(), second.is_none()];
+        if self.differs.is_none() && first.is_some() && second.is_some() && first != second {
+            self.differs = Some(cell.into());
+        }
+        first.or(second)
+    }
+
+    /// The one that is left, if just one is.
+    pub fn settled(&self) -> Option<usize> {
+        (self.failed[0] != self.failed[1]).then_some(usize::from(self.failed[0]))
+    }
+
+    fn possible(&self) -> bool {
+        self.failed != [true, true]
+    }
+}
+
+/// The reading of `24/01/15` as a date in 2024.
+#[derive(Clone, Default)]
+struct YearFirst {
+    failed: bool,
+    /// The first and the last of the years that it gives.
+    years: Option<(i16, i16)>,
+    /// The same for the readings with the year last.
+    other_years: Option<(i16, i16)>,
+}
+
+impl YearFirst {
+    fn see(&mut self, cell: &str, other: Option<&date::Moment>) -> Option<date::Moment> {
+        if self.failed || other.is_some_and(|it| !it.short_year) {
+            return None;
+        }
+        let own = date::parse(cell, DateOrder::Ymd);
+        self.failed = own.is_none();
+        if own.as_ref() != other {
+            for (years, moment) in [(&mut self.years, own.as_ref()), (&mut self.other_years, other)]
+            {
+                let Some(year) = moment.map(|it| it.date.year()) else { continue };
+                *years = Some(
+                    years.map_or((year, year), |(first, last)| (year.min(first), year.max(last))),
+                );
+            }
+        }
+        own
+    }
+
+    fn is_possible(&self) -> bool {
+        !self.failed && self.years.is_some()
+    }
+
+    /// Whether it gives a few recent years, where the other readings scatter the rows over many.
+    fn is_likely(&self, this_year: i16) -> bool {
+        let Some(((first, last), other)) = self.years.zip(self.other_years) else { return false };
+        !self.failed
+            && first > 2015
+            && last <= this_year + 1
+            && other.1 - other.0 > last - first + 1
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Column {
+    /// Cells that are neither empty nor a marker of no value.
+    pub values: u64,
+    markers: u64,
+    pub bytes: u64,
+    /// With a decimal point, and with a decimal comma.
+    pub numbers: Either,
+    /// Month first, and day first.
+    dates: Either,
+    year_first: YearFirst,
+    clocks: Clocks,
+    codes: Codes,
+    not_boolean: bool,
+    /// Whether a number is marked `DR`, one `CR`, and one that is not 0 neither.
+    sides: [bool; 3],
+    /// Whether a number has no mark in it.
+    has_bare_whole: bool,
+    /// Whether a number has three digits after its point, and the last is 0; and whether it is not.
+    thousands: [bool; 2],
+    shared_zone: Option<(&'static str, &'static str)>,
+    /// The first line with a character that could not be decoded.
+    pub damaged: Option<u64>,
+    currency: &'static str,
+    currencies: bool,
+    percent: bool,
+    timed: bool,
+    unzoned: bool,
+    short_year: bool,
+    /// Whether a cell is a date that could be no code.
+    plain_date: bool,
+    dotted: bool,
+    /// The cell that made it text, with its line.
+    spoiler: Option<(u64, String)>,
+    /// How many of its first values are numbers or dates, perhaps with a word beside them.
+    typed: u64,
+    /// Whether a number is no spreadsheet's count of days to a date from 1990 to 2040.
+    not_serial: bool,
+}
+
+impl Column {
+    /// Returns the number in the cell, while the column is one of numbers.
+    pub fn see(&mut self, cell: &str, line: u64) -> Option<f64> {
+        self.bytes += cell.len() as u64;
+        if cell.is_empty() {
+            return None;
+        }
+        if !cell.starts_with(|c: char| c.is_ascii_digit()) && is_null_marker(cell) {
+            self.markers += 1;
+            return None;
+        }
+        self.values += 1;
+        self.typed += u64::from(self.values <= SAMPLE && is_nearly_a_value(cell));
+        if !cell.is_ascii() && cell.contains('\u{fffd}') {
+            self.damaged.get_or_insert(line);
+        }
+        self.clocks.see(cell);
+        if self.spoiler.is_some() {
+            return None;
+        }
+        self.dotted = self.dotted || cell.contains('.');
+        self.not_boolean = self.not_boolean || boolean(cell).is_none();
+        let number = self.numbers.see(cell, |index| number::parse(cell, b".,"[index]));
+        if let Some(number) = number {
+            self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
+            self.see_spelling(cell, number.value);
+            self.percent |= number.unit == "%";
+            if !matches!(number.unit, "" | "%") {
+                self.currencies |= !self.currency.is_empty() && self.currency != number.unit;
+                self.currency = number.unit;
+            }
+        }
+        let orders = [DateOrder::Mdy, DateOrder::Dmy];
+        let moment = self.dates.see(cell, |index| date::parse(cell, orders[index]));
+        if let Some(moment) = self.year_first.see(cell, moment.as_ref()).or(moment) {
+            if !moment.zone.is_empty() {
+                self.shared_zone = self.shared_zone.or_else(|| zone::shared(cell));
+            }
+            self.timed |= moment.time.is_some();
+            self.unzoned |= moment.zone.is_empty();
+            self.short_year |= moment.short_year;
+            self.plain_date = self.plain_date || !date::is_like_code(cell);
+        }
+        if self.not_boolean && !self.numbers.possible() && !self.may_be_dates() {
+            self.spoiler = Some((line, crate::text::clip(number::shown(cell), 40)));
+        }
+        number.map(|it| it.value)
+    }
+
+    fn see_spelling(&mut self, cell: &str, value: f64) {
+        self.codes.see(cell);
+        match number::side(cell) {
+            Some((_, is_debit)) => self.sides[usize::from(!is_debit)] = true,
+            None => self.sides[2] |= value != 0.0,
+        }
+        if self.numbers.failed != [false; 2] {
+            return;
+        }
+        match cell.trim_end_matches(|c: char| !c.is_ascii_digit()).rsplit_once('.') {
+            Some((_, last)) if last.len() == 3 => {
+                self.thousands[usize::from(!last.ends_with('0'))] = true
+            }
+            Some(_) => {}
+            None => self.has_bare_whole |= value != 0.0,
+        }
+    }
+
+    fn may_be_dates(&self) -> bool {
+        self.dates.possible() || self.year_first.is_possible()
+    }
+
+    /// The order that its cells prove.
+    pub fn proven_order(&self) -> Option<DateOrder> {
+        let settled =
+            self.dates.settled().filter(|_| self.plain_date && !self.year_first.is_possible());
+        settled.map(|index| [DateOrder::Mdy, DateOrder::Dmy][index])
+    }
+
+    /// Whether its numbers or its dates could be read in more than one way.
+    pub fn has_doubts(&self) -> bool {
+        [&self.numbers, &self.dates]
+            .iter()
+            .any(|it| it.failed == [false; 2] && it.differs.is_some())
+    }
+
+    /// Whether it holds numbers, dates or booleans so far.
+    pub fn is_typed(&self) -> bool {
+        self.values > 0 && self.spoiler.is_none()
+    }
+}
