@@ -112,3 +112,15 @@ fn date(text: &str) -> Option<(ExcelDateTime, Format)> {
         Format::new().set_num_format(format!("yyyy-mm-dd hh:mm:ss{}", zone.unwrap_or_default())),
     ))
 }
+
+#[test]
+fn only_iso_dates_that_a_sheet_can_hold_become_dates() {
+    let serial = |text| date(text).map(|(date, _)| date.to_excel());
+    assert_eq!(serial("2024-01-15"), Some(45306.0));
+    assert_eq!(serial("2024-01-15T12:00:00+01:00"), Some(45306.5));
+    for text in
+        ["2024-01", "20240115", "1899-12-01", "2024-02-30", "2024-01-15 10", "2024-01-15 paid"]
+    {
+        assert_eq!(serial(text), None, "{text}");
+    }
+}

@@ -109,8 +109,12 @@ impl Subject<'_> {
     /// What a model is told for the columns that a file declares, and a warning if that is not all of them.
     #[cfg(any(feature = "parquet", feature = "sqlite"))]
     pub fn declared_names(&self, written: &[&str]) -> (Vec<String>, Option<String>) {
-        let is_withheld =
-            |name: &str| self.reading.header_row.is_none() && labels::why_no_name(name).is_some();
+        // An import of a file with no header makes names of its whole first record.
+        let may_be_a_record = self.reading.header_row.is_none()
+            && written.iter().any(|it| labels::why_no_name(it).is_some());
+        let is_withheld = |name: &str| {
+            may_be_a_record && (labels::why_no_name(name).is_some() || !labels::is_familiar(name))
+        };
         let shown = |(name, number): (&&str, usize)| match is_withheld(name) {
             true => names::unique(&format!("column{number}"), |it| written.contains(&it)),
             false => (*name).to_owned(),

@@ -11,6 +11,7 @@ use super::words::is_common;
 
 /// A survey's questions are the longest names that are real.
 const MAX_NAME: usize = 500;
+const MAX_LABEL_WORDS: usize = 6;
 const MAX_TABLE_WORDS: usize = 10;
 
 static LABELS: LazyLock<HashSet<String>> =
@@ -63,16 +64,31 @@ fn words(text: &str) -> Vec<String> {
     parts.flat_map(split).collect()
 }
 
+/// How many of its words people name columns with, and how many are others. A sentence has none of the first.
+fn count_words(text: &str) -> (usize, usize) {
+    let is_sentence = text.len() > 120 || text.split_whitespace().count() > MAX_LABEL_WORDS;
+    if is_sentence {
+        return (0, 1);
+    }
+    let mut all = words(text);
+    // Beside longer words, such as `de` and `of` count for neither side.
+    let is_slight = |word: &String| word.len() <= 2 && word != "id";
+    if !all.iter().all(is_slight) {
+        all.retain(|word| !is_slight(word));
+    }
+    let known = all.iter().filter(|it| is_label_word(it)).count();
+    (known, all.len() - known)
+}
+
 /// Whether at least half of it is words that people name columns with, in any of some 30 languages.
 pub(super) fn is_familiar(text: &str) -> bool {
-    if text.len() > 120 {
-        return false;
-    }
-    let all = words(text);
-    let known = all.iter().filter(|it| is_label_word(it)).count();
-    // Such words as `de` and `of` count for neither side.
-    let unknown = all.iter().filter(|it| it.chars().count() > 2 && !is_label_word(it)).count();
-    known > 0 && known >= unknown
+    let (known, others) = count_words(text);
+    known > 0 && known >= others
+}
+
+/// Whether all of it is.
+pub(super) fn is_wholly_familiar(text: &str) -> bool {
+    matches!(count_words(text), (1.., 0))
 }
 
 fn is_capitalised(word: &str) -> bool {
@@ -91,7 +107,7 @@ pub(super) fn has_given_name(text: &str) -> bool {
 }
 
 /// Whether it has a given name and a surname, side by side.
-fn mentions_a_person(text: &str) -> bool {
+pub(super) fn mentions_a_person(text: &str) -> bool {
     let words: Vec<&str> =
         text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
     words.windows(2).any(|pair| {
@@ -141,16 +157,17 @@ pub(super) fn why_no_name(text: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether it is plainly a label, with nothing around it to say so.
+/// Whether it is a question, or a few words that name no person.
+pub(super) fn reads_like_a_label(text: &str) -> bool {
+    let is_short = text.split_whitespace().count() <= MAX_LABEL_WORDS && !text.contains(['!', ';']);
+    why_no_name(text).is_none() && !mentions_a_person(text) && (is_short || text.ends_with('?'))
+}
+
+/// The same, and with no word that may be a proper name. This is asked of a text with nothing around it to vouch for it.
 pub(super) fn is_label_by_itself(text: &str) -> bool {
-    let capitals =
-        text.split_whitespace().skip(1).filter(|it| is_capitalised(it) && !is_label_word(it));
-    let count = text.split_whitespace().count();
-    why_no_name(text).is_none()
-        && !mentions_a_person(text)
-        && (count == 1
-            || count <= 6 && (is_familiar(text) || capitals.count() == 0)
-            || text.ends_with('?'))
+    let is_proper = |word: &str| is_capitalised(word) && !is_wholly_familiar(word);
+    let is_plain = is_familiar(text) || !text.split_whitespace().skip(1).any(is_proper);
+    reads_like_a_label(text) && (is_plain || text.ends_with('?'))
 }
 
 /// Why the name of a file or a sheet is not made the name of a method.

@@ -8,12 +8,11 @@ use csv::StringRecord;
 
 use super::column::{is_null_marker, is_number_or_date};
 use super::signs::{self, Row, holds_values};
-use super::{cell, length};
+use super::{cell, cells, length};
 use crate::source::tables::labels::{self, has_given_name, is_familiar};
 
 /// What a record has in place of a number.
-const ABSENT: &str =
-    "unknown pending tbd tba missing blank empty unbekannt offen inconnu desconocido pendiente";
+const ABSENT: &str = "unknown pending tbd tba missing absent blank empty unbekannt offen inconnu desconocido pendiente";
 
 /// The columns in which `row` holds no name. None if it is no header at all.
 pub(super) fn unnamed_columns(row: &StringRecord, below: &[Row]) -> Option<Vec<usize>> {
@@ -53,12 +52,25 @@ fn is_header(row: &StringRecord, below: &[Row], block: &Range<usize>) -> bool {
     if is_form(row, below, block) {
         return false;
     }
-    if names.iter().all(|it| is_familiar(it)) {
+    if names.iter().all(|it| labels::is_wholly_familiar(it)) {
         return true;
+    }
+    // One cell alone may be a title, or the first line of a note.
+    if let [name] = names[..]
+        && !(name.ends_with('?')
+            || !name.contains(' ')
+            || holds_values(block.start, below) && below.len() > 1)
+    {
+        return false;
     }
     let weights: Vec<i32> =
         block.clone().map(|it| weight(row, below, it, it == block.start)).collect();
-    let total: i32 = weights.iter().sum();
+    let mut total: i32 = weights.iter().sum();
+    // One statement alone may be a record's remark.
+    let statements = block.clone().filter(|&it| is_rated_statement(row, below, it)).count();
+    if statements > 1 || total > 0 {
+        total += statements as i32;
+    }
     // In a table of text, one cell in three must speak for it.
     total > 0 && (weights.contains(&2) || total as usize * 3 >= names.len())
 }
@@ -77,20 +89,33 @@ fn weight(row: &StringRecord, below: &[Row], index: usize, is_first: bool) -> i3
             "" => -i32::from(!is_first),
             _ if is_null_marker(own) || is_absent(own) => -2,
             _ if labels::why_no_name(own).is_some() => 0,
+            _ if !is_familiar(own) && cells(row).filter(|it| *it == own).count() > 1 => 0,
             _ => 2,
         };
     }
+    let is_brief = own.split_whitespace().count() <= 3 || own.ends_with('?');
     match own {
         "" => 0,
         _ if is_familiar(own) => i32::from(share(&is_familiar) <= 0.5),
         _ if has_given_name(own)
             && (share(&has_given_name) > 0.0 || labels::why_no_name(own).is_some()) =>
         {
-            -3
+            -4
         }
         _ if is_identifier(own) => i32::from(share(&is_identifier) == 0.0),
-        _ => i32::from(labels::is_label_by_itself(own) && is_unlike(own, &data)),
+        _ => i32::from(is_brief && labels::is_label_by_itself(own) && is_unlike(own, &data)),
     }
+}
+
+/// Whether a cell is a survey's statement, with far shorter answers such as `Agree` below it.
+fn is_rated_statement(row: &StringRecord, below: &[Row], index: usize) -> bool {
+    let (own, answers) = (cell(row, index), column(index, below));
+    let is_far_shorter = |answer: &&str| answer.chars().count() * 3 <= own.chars().count() * 2;
+    own.split_whitespace().count() > 3
+        && !own.ends_with('?')
+        && !labels::mentions_a_person(own)
+        && answers.iter().collect::<HashSet<_>>().len() < answers.len()
+        && answers.iter().filter(|it| is_far_shorter(it)).count() * 4 >= answers.len() * 3
 }
 
 /// As programmers write a name: `unit_price`, `unitPrice` or `x`.
@@ -142,7 +167,7 @@ fn is_form(row: &StringRecord, below: &[Row], block: &Range<usize>) -> bool {
             && !labels.iter().any(|it| has_given_name(it) || is_number_or_date(it));
         (are_labels || is_mixed || label.ends_with(':'))
             && labels.iter().collect::<HashSet<_>>().len() == labels.len()
-            && value.chars().count() > 3
+            && value.len() > 3
             && !is_familiar(value)
             && !is_identifier(value)
     };

@@ -38,7 +38,7 @@ pub(in crate::source::tables) fn table<G: Grid>(
     columns.resize(columns.len().max(header.len()), Column::default());
     let (labels, withheld) = match given {
         Some(_) => (header.clone(), Vec::new()),
-        None => proven_names(&header, &start.unnamed, &columns),
+        None => proven_names(&header, &start.unnamed, &columns, grid.delimiter().is_none()),
     };
     notes.extend(withheld.first().map(|&index| {
         let text = crate::text::clip(number::shown(cell(&header, index)), 40);
@@ -145,16 +145,14 @@ fn proven_names(
     header: &StringRecord,
     unnamed: &[usize],
     columns: &[Column],
+    is_sheet: bool,
 ) -> (StringRecord, Vec<usize>) {
     let last_with_data = columns.iter().rposition(|it| it.bytes > 0);
+    // People put notes just beside a sheet's table, and exports end in columns that are empty this month.
+    let is_label = if is_sheet { labels::is_label_by_itself } else { labels::reads_like_a_label };
     let is_withheld = |&index: &usize| match number::shown(cell(header, index)) {
         "" => false,
-        // A note is often put just beside a table.
-        text if last_with_data.is_some_and(|last| index > last)
-            && !labels::is_label_by_itself(text) =>
-        {
-            true
-        }
+        text if last_with_data.is_some_and(|last| index > last) && !is_label(text) => true,
         text => unnamed.contains(&index) || labels::why_no_name(text).is_some(),
     };
     let withheld: Vec<usize> = (0..header.len()).filter(is_withheld).collect();

@@ -95,7 +95,7 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
         // `12,-` is twelve and no cents.
         let whole = text.strip_suffix(['-', '–']).and_then(|it| it.strip_suffix(char::from(mark)));
         text = whole.unwrap_or(text);
-        let minus = text.strip_prefix(['-', '−', '–']).or_else(|| text.strip_suffix('-'));
+        let minus = text.strip_prefix(['-', '−', '–', '▲', '△']).or_else(|| text.strip_suffix('-'));
         if let Some(rest) = minus.filter(|_| !negative && !plus) {
             text = rest.trim();
             negative = true;

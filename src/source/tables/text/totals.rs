@@ -81,6 +81,7 @@ pub(super) struct Totals {
     latest: Option<u64>,
     /// The first record's line and numbers.
     first: Option<(u64, Vec<Option<f64>>)>,
+    first_has_a_gap: bool,
     /// Whether that record is the sum of some that follow it.
     first_heads_a_group: bool,
 }
@@ -117,10 +118,15 @@ impl Totals {
         for (number, sums) in numbers.iter().zip(&mut self.sums) {
             *sums = sums.map(|sum| sum + number.unwrap_or(0.0));
         }
-        self.first.get_or_insert_with(|| (line, numbers.into()));
+        if self.first.is_none() {
+            self.first = Some((line, numbers.into()));
+            self.first_has_a_gap = cells(row).take(super::length(row)).any(str::is_empty);
+        }
         if (3..=MAX_GROUP).contains(&self.records[0]) {
             let (hits, count, largest) = self.first_against_the_rest();
-            self.first_heads_a_group |= hits == count && count > 1 && largest >= 10.0;
+            let is_marked = count > 1 && largest >= 10.0
+                || self.first_has_a_gap && is_telling(hits, count, largest);
+            self.first_heads_a_group |= hits == count && is_marked;
         }
     }
 
