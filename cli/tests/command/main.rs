@@ -12,6 +12,7 @@ mod isolation;
 mod meaning;
 mod models;
 mod peers;
+mod reports;
 mod scripts;
 mod serve;
 #[path = "../../../tests/support/server.rs"]

@@ -102,3 +102,19 @@ return ["a\0b".length, `é${"😀"}\u2028`.length, JSON.parse('{"__proto__":1}')
 // case: a few thousand calls deep
 const sum = (n: number): number => (n ? n + sum(n - 1) : 0);
 return sum(3000); // gives: 4501500
+
+// case: built-ins that are given a long list as their arguments
+const long = Array.from({ length: 70_000 }, (_, index) => index);
+const pushed = [-1], unshifted = [-1], spliced = [-1, -2, -3];
+const lengths = [pushed.push(...long), unshifted.unshift(...long), spliced.splice(1, 1, ...long)];
+return [
+  Math.max(-1, ...long), Math.min.apply(null, long), Math.max(...long, NaN) > 0, lengths,
+  [pushed[70_000], unshifted[69_999], unshifted[70_000], spliced[70_000], spliced[70_001]],
+  ([] as number[][]).concat(...long.map((it) => [[it]])).at(-1),
+  String.fromCharCode(...long.map(() => 97)).length,
+  Object.assign({}, ...long.map((it) => ({ [it % 2]: it }))),
+]; // gives: [69999,0,false,[70001,70001,[-2]],[69999,69999,-1,69999,-3],[69999],70000,{"0":69998,"1":69999}]
+
+// case: a script's own method with the name of a built-in
+const stack = { items: [0], push(...more: number[]) { return this.items.concat(...more); } };
+return stack.push(...[1, 2], 3); // gives: [0,1,2,3]

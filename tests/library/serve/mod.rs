@@ -1,6 +1,7 @@
 //! The HTTP server, on threads. `cli/tests` has it with workers and with real clients.
 
 mod chat;
+mod fresh;
 
 use serde_json::{Value, json};
 use standin::model::Scripted;

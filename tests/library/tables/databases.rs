@@ -158,3 +158,20 @@ async fn dates_are_compared_as_dates_in_postgres() {
         postgres("standin_dates", &format!("{table}; INSERT INTO \"rows\" VALUES {TIMES}")).await;
     assert_dates_are_right(&Data::new(url).open().await.unwrap()).await;
 }
+
+#[tokio::test]
+async fn text_in_the_place_of_a_missing_number_is_null() {
+    let folder = Folder::new();
+    let sql = "CREATE TABLE rows (weight REAL, size REAL); INSERT INTO rows VALUES (40, 1), ('', 'big'), (60, 2), ('NA', 3)";
+    let live = folder.sqlite(sql).open().await.unwrap();
+    let weights = |query| format!("return (await api.rows({query})).map((it) => it.weight);");
+    let (sorted, warnings) = run(&live, &weights("{ orderBy: { weight: 'desc' } }")).await;
+    assert!(
+        sorted == json!([60, 40, null, null]) && warnings.contains("read as null"),
+        "{sorted} {warnings}"
+    );
+    assert_eq!(run(&live, &weights("{ where: { weight: null } }")).await.0, json!([null, null]));
+    assert!(
+        run(&live, "return (await api.rows())[0].size;").await.1.contains("both numbers and text")
+    );
+}

@@ -91,3 +91,27 @@ async fn the_type_of_any_key_allows_the_named_fields() {
     let data = folder.data("rows.json", r#"[{"land":"Peru","2020":5},{"land":"Chad","2020":6}]"#);
     assert!(types(data).await.contains("[key: string]: number | string"));
 }
+
+#[tokio::test]
+async fn half_a_character_is_replaced_and_whole_ones_stay() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let pieces: [(&str, &[u16]); 6] = [
+        (r"\ud83d", &[0xd83d]),
+        (r"\uDE00", &[0xde00]),
+        (r"\u00e9", &[0xe9]),
+        (r"\\", &[92]),
+        (r#"\""#, &[34]),
+        ("ud83d", &[117, 100, 56, 51, 100]),
+    ];
+    let texts: Vec<Vec<_>> = (0..500)
+        .map(|_| (0..rng.usize(..6)).map(|_| *rng.choice(&pieces).unwrap()).collect())
+        .collect();
+    let line = |text: &Vec<(&str, &[u16])>| {
+        format!("{{\"text\":\"{}\"}}\n", text.iter().map(|it| it.0).collect::<String>())
+    };
+    let meant = |text: &Vec<(&str, &[u16])>| json!({ "text": String::from_utf16_lossy(&text.iter().flat_map(|it| it.1).copied().collect::<Vec<_>>()) });
+    let (found, warnings) =
+        rows(Folder::new().data("rows.jsonl", texts.iter().map(line).collect::<String>())).await;
+    assert_eq!(found, texts.iter().map(meant).collect::<serde_json::Value>());
+    assert!(warnings.contains("half of a character"));
+}

@@ -133,6 +133,7 @@ async fn a_total_is_left_out_or_pointed_out() {
         ("North total,30,7\nink,5,1\nnib,6,1\nSouth total,11,2\n", 6, "with 1 more"),
         ("Subtotal,30,7\nink,5,1\nTotal,35,8\n", 4, "line 6 was left out as a total"),
         ("ink,5,1\nCelkem,35,8\n", 4, "line 5 looks like a total"),
+        ("All,30,7\n", 3, "line 4 looks like a total"),
         ("Total Recall,9,1\nink,39,2\n", 4, ""),
     ] {
         let (found, warnings) = read(&format!("item,paid,qty\npen,10,3\npad,20,4\n{rest}")).await;
@@ -142,6 +143,47 @@ async fn a_total_is_left_out_or_pointed_out() {
             "{rest}: {warnings}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_total_above_its_rows_is_left_out_or_pointed_out() {
+    for (first, count, warning) in [
+        (",600,Grand total", 3, "line 2 was left out"),
+        (",600", 3, "line 2 was left out"),
+        ("All,600", 4, "line 2 looks like a total"),
+        (",601", 4, ""),
+    ] {
+        let (found, warnings) =
+            read(&format!("item,paid\n{first}\npen,400\npad,150\nink,50\n")).await;
+        assert_eq!(found.as_array().unwrap().len(), count, "{first}");
+        assert!(
+            warnings.contains(warning) && warnings.is_empty() == warning.is_empty(),
+            "{first}: {warnings}"
+        );
+    }
+    let groups =
+        "region,shop,paid\nNorth,,205\nNorth,Leeds,120\nNorth,York,85\nSouth,,7\nSouth,Bath,7\n";
+    assert!(read(groups).await.1.contains("line 2 looks like a total"));
+}
+
+#[tokio::test]
+async fn two_rows_make_one_header_where_each_names_what_the_other_leaves_open() {
+    assert_layouts(&[
+        (
+            "Region,Sales,,Returns,\n,Units,Value,Units,Value\nNorth,1,2,3,4\n",
+            "Region,Sales Units,Sales Value,Returns Units,Returns Value",
+            1,
+        ),
+        (
+            ",2023,,2024,\nRegion,H1,H2,H1,H2\nNorth,1,2,3,4\n",
+            "Region,2023 H1,2023 H2,2024 H1,2024 H2",
+            1,
+        ),
+        ("Id,Team,Rate us\n,Response,Response\n101,Sales,5\n102,Ops,3\n", "Id,Team,Rate us", 2),
+        ("Id,Score\nWho are you?,How was it?\n101,5\n102,3\n", "Id,Score", 2),
+        ("id,name,age\n,Ada,unknown\n2,Li,3\n3,Jo,4\n", "id,name,age", 3),
+    ])
+    .await;
 }
 
 #[tokio::test]

@@ -2,10 +2,14 @@
 
 mod blind;
 mod databases;
+mod evidence;
 mod filters;
+mod formats;
+mod fresh;
 mod json;
 mod layout;
 mod query;
+mod stack;
 mod text;
 mod workbook;
 
@@ -47,6 +51,15 @@ pub async fn run(live: &Live, code: &str) -> (Value, String) {
 
 pub async fn rows(data: Data) -> (Value, String) {
     run(&data.open().await.unwrap(), "return api.rows();").await
+}
+
+/// One column of `api.rows()`, and the warnings.
+pub async fn column_of(data: Data, name: &str) -> (Value, String) {
+    run(
+        &data.open().await.unwrap(),
+        &format!("return (await api.rows()).map((row) => row[{name:?}]);"),
+    )
+    .await
 }
 
 pub async fn types(data: Data) -> String {

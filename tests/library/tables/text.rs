@@ -43,6 +43,12 @@ async fn every_way_of_saving_a_table_gives_its_rows() {
         format!("Payments,,\nPrinted:,2024-01-02,\n,,\n{PLAIN}"),
         format!("Account,Main\nOwner,Mia\n\n{PLAIN}"),
         format!("{PLAIN}Total,2441.75,\n\nSource: the till\n"),
+        format!("{PLAIN}Total: till,2441.75,\nTotal: shop,2441.75,\n"),
+        PLAIN.replace("René", ",2441.75,\nRené"),
+        format!("{}\n(2 rows affected)\n", PLAIN.replace("René", "---,----,---\nRené")),
+        format!("{}(2 rows)\n", PLAIN.replace(',', " | ").replace("René", "----+----+---\nRené")),
+        "+---+---+---+\n| who | paid | day |\n+---+---+---+\n| René | 2450.75 | 2023-11-28 |\n| Mia | -9 | 2023-12-30 |\n+---+---+---+\n2 rows in set (0.00 sec)\n".into(),
+        "who   paid     day\n----- -------- ---\nRené   2450.75 2023-11-28\nMia         -9 2023-12-30\n".into(),
     ];
     let paid = [
         ["$2,450.75", "-$9.00"],
@@ -51,6 +57,10 @@ async fn every_way_of_saving_a_table_gives_its_rows() {
         ["CHF 2'450.75", "CHF -9"],
         ["2,450.75", "(9.00)"],
         ["2.45075E+03", "9-"],
+        [" $ 2,450.75 ", " $ (9.00)"],
+        ["2,450.75 CR", "9.00 DR"],
+        ["Rp2.450,75", "Rp -9,-"],
+        ["2,450.75円", "▲9円"],
         ["２４５０．７５", "－９"],
     ];
     texts.extend(paid.map(|paid| cells(paid, ["2023-11-28", "2023-12-30"])));
@@ -59,6 +69,7 @@ async fn every_way_of_saving_a_table_gives_its_rows() {
         ["11/28/2023", "12/30/2023"],
         ["28/11/23", "30/12/23"],
         ["2023/11/28", "2023/12/30"],
+        ["2023. 11. 28.", "2023년 12월 30일"],
         ["28-Nov-23", "30. Dezember 2023"],
         ["Tuesday, November 28th, 2023", "Dec 30, 2023"],
         ["2023年11月28日", "2023年12月30日"],
@@ -66,11 +77,7 @@ async fn every_way_of_saving_a_table_gives_its_rows() {
     texts.extend(days.map(|days| cells(["2450.75", "-9"], days)));
     let mut files: Vec<Vec<u8>> = texts.into_iter().map(String::into_bytes).collect();
     files.push(encoding_rs::WINDOWS_1252.encode(PLAIN).0.into());
-    files.extend([
-        utf16(PLAIN, true),
-        utf16(PLAIN, false),
-        utf16(&format!("\u{feff}{PLAIN}"), true),
-    ]);
+    files.extend([true, false].map(|little| utf16(&format!("\u{feff}{PLAIN}"), little)));
     for file in files {
         let found = rows(Folder::new().data("rows.csv", &file)).await.0;
         assert_eq!(found, clean, "{}", String::from_utf8_lossy(&file));
@@ -120,6 +127,105 @@ async fn a_column_gets_the_type_that_all_its_cells_have() {
 }
 
 #[tokio::test]
+async fn money_zones_years_and_durations_are_read_or_pointed_out() {
+    let cases: [(&[&str], Value, &str); 15] = [
+        (&["$15.000", "$900"], json!([15000, 900]), "--decimal"),
+        (&["$3.459", "$3.120"], json!([3.459, 3.12]), "--decimal"),
+        (&["15.000", "900"], json!([15, 900]), "--decimal"),
+        (&["$ 5.00", "$ -"], json!([5, 0]), ""),
+        (&["5.00", "9.00 CR"], json!(["5.00", "9.00 CR"]), "marked CR"),
+        (&["1.2K", "3.4M"], json!(["1.2K", "3.4M"]), "1.2K"),
+        (&["Room 12", "E11.9"], json!(["Room 12", "E11.9"]), ""),
+        (&["1.1", "1.10"], json!([1.1, 1.1]), "two codes"),
+        (
+            &[
+                "1/15/2024 1:02 PM PST",
+                "2024-07-15 09:00 Europe/Berlin",
+                "15 Jan 2024 9:00 GMT+5:30",
+            ],
+            json!([
+                "2024-01-15T13:02:00-08:00",
+                "2024-07-15T09:00:00+02:00",
+                "2024-01-15T09:00:00+05:30"
+            ]),
+            "",
+        ),
+        (&["2024-01-15 09:00 CST"], json!(["2024-01-15T09:00:00-06:00"]), "US Central"),
+        (&["2024-01-15 09:00 XYT"], json!(["2024-01-15 09:00 XYT"]), "XYT"),
+        (&["24/01/15", "24/02/03"], json!(["2024-01-15", "2024-02-03"]), "--dates ymd"),
+        (&["99/12/31"], json!(["1999-12-31"]), "two digits"),
+        (&["9:05", "108:00"], json!(["009:05", "108:00"]), ""),
+        (&["59:30", "1:02:03"], json!(["59:30", "1:02:03"]), "do not sort"),
+    ];
+    for (cells, expected, warning) in cases {
+        let (found, warnings) = column(cells, Reading::default()).await;
+        assert_eq!(found, expected);
+        assert!(
+            warnings.contains(warning) && warnings.is_empty() == warning.is_empty(),
+            "{cells:?}: {warnings}"
+        );
+    }
+    let mut reading = Reading::default();
+    reading.dates = Some(DateOrder::Ymd);
+    assert_eq!(column(&["12/01/15"], reading).await.0, json!(["2012-01-15"]));
+}
+
+#[tokio::test]
+async fn any_amount_is_read_back_however_it_is_dressed() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    for form in ["-$N", "$-N", "$ (N)", "($N)", "(N) EUR", "N- kr", "N DR", "CHF -N", "-N zł"] {
+        for [group, mark] in [[",", "."], [".", ","], [" ", ","], ["'", "."]] {
+            let amounts: Vec<u32> = (0..8).map(|_| rng.u32(100_000..100_000_000)).collect();
+            let written = |cents: &u32| {
+                form.replace(
+                    'N',
+                    &format!(
+                        "{}{group}{:03}{mark}{:02}",
+                        cents / 100_000,
+                        cents / 100 % 1000,
+                        cents % 100
+                    ),
+                )
+            };
+            let cells: Vec<String> = amounts.iter().map(written).collect();
+            let found =
+                column(&cells.iter().map(String::as_str).collect::<Vec<_>>(), Reading::default())
+                    .await
+                    .0;
+            let found: Vec<Option<f64>> =
+                found.as_array().unwrap().iter().map(Value::as_f64).collect();
+            assert_eq!(
+                found,
+                amounts.iter().map(|it| Some(-f64::from(*it) / 100.0)).collect::<Vec<_>>(),
+                "{cells:?}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_table_and_any_other_text_file_are_decoded_alike() {
+    let folder = Folder::new();
+    for (encoding, text) in [
+        (encoding_rs::SHIFT_JIS, "東京都の売上です"),
+        (encoding_rs::WINDOWS_1251, "Привет из Москвы"),
+        (encoding_rs::WINDOWS_1252, "Grüße aus Köln"),
+        (encoding_rs::UTF_8, &"é".repeat(600_000)),
+    ] {
+        let content = format!("note\n{text}\n");
+        let data = folder.data("rows.csv", encoding.encode(&content).0);
+        assert_eq!(standin::text::read(&folder.path("rows.csv")).unwrap(), content);
+        assert_eq!(rows(data).await.0[0]["note"], text);
+    }
+    for (mixed, words) in [
+        (&b"note\n\xc3\xa9\n\xe9\n"[..], "is not UTF-8"),
+        (b"\xef\xbb\xbfnote\n\xe9\n", "could not be decoded"),
+    ] {
+        assert!(rows(folder.data("rows.csv", mixed)).await.1.contains(words));
+    }
+}
+
+#[tokio::test]
 async fn a_columns_name_and_its_neighbours_settle_what_its_cells_leave_open() {
     for (text, expected, warning) in [
         ("a,b\n1.234,\"2,5\"\n", json!(1234), "--decimal"),
@@ -129,6 +235,8 @@ async fn a_columns_name_and_its_neighbours_settle_what_its_cells_leave_open() {
         ("a,b\n10.12.20,1\n", json!("10.12.20"), "codes or dates"),
         ("version,b\n1.10.2024,1\n", json!("1.10.2024"), ""),
         ("version,b\n1.10,1\n", json!("1.10"), ""),
+        ("Account,b\n1.10,1\n", json!("1.10"), "codes like"),
+        ("Account balance,b\n1.10,1\n", json!(1.1), ""),
         ("a,b\n15.01.24,1\n", json!("2024-01-15"), "two digits"),
         ("due,b\n28-11-23,1\n", json!("2023-11-28"), "two digits"),
         ("birth date,b\n3/4/55,1\n", json!("1955-03-04"), "two digits"),
@@ -188,10 +296,11 @@ async fn what_cannot_be_read_rightly_is_refused_with_its_line() {
         (&b"a,b\n1,2\n3,4,5\n"[..], "line 3 has 3 cells"),
         (b"a,b\r\n\r\n1,\"open\r\n2,x\r\n", "line 3 is never closed"),
         (b"a,b\n1,\"5\" nails\"\n", "line 2 closes in the middle"),
-        (b"a,b\n\xc3\xa9,\xc3\xa9\n\xe9,1\n", "line 3 is not UTF-8"),
+        (&utf16(PLAIN, true), "--encoding utf-16le"),
         (b"a,b\n1,2\n3,\0\n", "line 3 is not text"),
         (b"\n\n", "empty"),
-        (b"\x1f\x8b\x08", "unpack"),
+        (b"\x1f\x8b\x08", "cut short"),
+        (b"\x28\xb5\x2f\xfd", "unpack"),
     ] {
         let message = refusal(Folder::new().data("rows.csv", content)).await;
         assert!(message.contains(words) && message.contains("rows.csv"), "{message}");

@@ -68,3 +68,24 @@ async fn a_sheets_cells_mean_what_they_show() {
         assert!(warnings.contains("calculated") && warnings.contains("merged"), "{warnings}");
     }
 }
+
+#[tokio::test]
+async fn durations_sort_by_length_and_mixed_currencies_are_pointed_out() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write_row(0, 0, ["time", "paid"]).unwrap();
+    for (row, days, money) in [(1, 4.5, "[$€-407]#,##0.00"), (2, 83.456 / 86_400.0, "\"$\"#,##0")]
+    {
+        sheet
+            .write_with_format(row, 0, days, &Format::new().set_num_format("[h]:mm:ss.000"))
+            .unwrap();
+        sheet.write_with_format(row, 1, 5, &Format::new().set_num_format(money)).unwrap();
+    }
+    let (found, warnings) =
+        rows(Folder::new().data("rows.xlsx", book.save_to_buffer().unwrap())).await;
+    assert_eq!(
+        found,
+        json!([{ "time": "108:00:00", "paid": 5 }, { "time": "000:01:23.456", "paid": 5 }])
+    );
+    assert!(warnings.contains(r#"currencies ["€", "$"]"#), "{warnings}");
+}
