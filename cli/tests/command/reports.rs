@@ -169,7 +169,7 @@ fn the_last_run_is_shown_whole_or_as_its_value() {
     for count in [1, 2] {
         folder.file(
             "a.ts",
-            format!("await api.writeFile('note.txt', 'x');\nreturn [{{ count: {count} }}];"),
+            format!("await api.files.write('note.txt', 'x');\nreturn [{{ count: {count} }}];"),
         );
         let done = folder.standin(&["run", "a.ts", "--yes"]);
         assert_eq!(done.code, 0, "{done:?}");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use standin::source::Data;
-use standin::{ErrorKind, Handler, Live, Rule, Runner, Script};
+use standin::{Effect, ErrorKind, Handler, Live, Rule, Runner, Script};
 
 use super::{Folder, run};
 
@@ -70,7 +70,7 @@ async fn a_run_never_mixes_two_versions() {
     folder.data("first.csv", "paid\n1\n");
     let data = folder.data("second.csv", "paid\n1\n").and(folder.path("first.csv"));
     let paths = [folder.path("first.csv"), folder.path("second.csv")];
-    let replace = Handler::read("replace", move |()| {
+    let replace = Handler::new("replace", Effect::Read, move |()| {
         paths.iter().for_each(|path| std::fs::write(path, "paid\n22\n").unwrap());
         std::future::ready(Ok::<_, standin::ApiError>(()))
     });
