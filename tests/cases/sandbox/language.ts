@@ -110,10 +110,13 @@ const lengths = [pushed.push(...long), unshifted.unshift(...long), spliced.splic
 return [
   Math.max(-1, ...long), Math.min.apply(null, long), Math.max(...long, NaN) > 0, lengths,
   [pushed[70_000], unshifted[69_999], unshifted[70_000], spliced[70_000], spliced[70_001]],
-  ([] as number[][]).concat(...long.map((it) => [[it]])).at(-1),
   String.fromCharCode(...long.map(() => 97)).length,
-  Object.assign({}, ...long.map((it) => ({ [it % 2]: it }))),
-]; // gives: [69999,0,false,[70001,70001,[-2]],[69999,69999,-1,69999,-3],[69999],70000,{"0":69998,"1":69999}]
+]; // gives: [69999,0,false,[70001,70001,[-2]],[69999,69999,-1,69999,-3],70000]
+
+// case: a long list of arrays or of objects, joined by one call
+const arrays = Array.from({ length: 70_000 }, (_, index) => (index % 9999 ? index : [[index]]));
+const objects = Array.from({ length: 70_000 }, (_, index) => (index % 9999 ? null : { [index % 2]: index }));
+return [([] as unknown[]).concat(...arrays)[69_993], Object.assign({}, ...objects)]; // gives: [[69993],{"0":59994,"1":69993}]
 
 // case: a script's own method with the name of a built-in
 const stack = { items: [0], push(...more: number[]) { return this.items.concat(...more); } };

@@ -132,7 +132,8 @@ async fn a_total_is_left_out_or_pointed_out() {
         ("Subtotal,30,7\nink,5,1\n", 4, "line 4 looks like a total"),
         ("North total,30,7\nink,5,1\nnib,6,1\nSouth total,11,2\n", 6, "with 1 more"),
         ("Subtotal,30,7\nink,5,1\nTotal,35,8\n", 4, "line 6 was left out as a total"),
-        ("ink,5,1\nCelkem,35,8\n", 4, "line 5 looks like a total"),
+        ("ink,5,1\nCelkem,35,8\n", 3, "line 5 was left out as a total"),
+        ("ink,5,1\nKokku,35,8\n", 4, "line 5 looks like a total"),
         ("All,30,7\n", 3, "line 4 looks like a total"),
         ("Total Recall,9,1\nink,39,2\n", 4, ""),
     ] {

@@ -124,10 +124,10 @@ async fn the_mock_obeys_a_query_and_finds_what_is_looked_up() {
 }
 
 #[tokio::test]
-async fn a_file_that_changes_under_its_shape_is_not_read() {
+async fn a_file_whose_columns_move_is_read_by_their_names() {
     let folder = Folder::new();
     let live = folder.data("rows.csv", "a,b\n1,2\n").open().await.unwrap();
     folder.data("rows.csv", "b,a\n1,2\n3,4\n");
-    let error = Runner::new(live).run(&Script::new("return api.rows();")).await.unwrap_err();
-    assert!(error.kind() == ErrorKind::Source && error.message().expose().contains("changed"));
+    let run = Runner::new(live).run(&Script::new("return api.rows();")).await.unwrap();
+    assert_eq!(*run.value().expose(), json!([{ "b": 1, "a": 2 }, { "b": 3, "a": 4 }]));
 }

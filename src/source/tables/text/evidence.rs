@@ -11,11 +11,13 @@ use super::signs::{self, Row, holds_values};
 use super::{cell, cells, length};
 use crate::source::tables::labels::{self, has_given_name, is_familiar};
 
-/// What a record has in place of a number.
-const ABSENT: &str = "unknown pending tbd tba missing absent blank empty unbekannt offen inconnu desconocido pendiente";
-
 /// The columns in which `row` holds no name. None if it is no header at all.
 pub(super) fn unnamed_columns(row: &StringRecord, below: &[Row]) -> Option<Vec<usize>> {
+    // The rows of a second table say nothing about the header of the first.
+    let starts_a_table = |&index: &usize| {
+        below[index].apart && signs::names_values(&below[index].cells, &below[index + 1..])
+    };
+    let below = &below[..(2..below.len()).find(starts_a_table).unwrap_or(below.len())];
     let mut blocks = blocks(row, below);
     // The table is the block with the most cells. Beside it, people put notes and boxes.
     let cell_count =
@@ -82,12 +84,11 @@ fn weight(row: &StringRecord, below: &[Row], index: usize, is_first: bool) -> i3
     let share = |test: &dyn Fn(&str) -> bool| {
         data.iter().filter(|it| test(it)).count() as f64 / data.len().max(1) as f64
     };
-    let is_absent = |text: &str| ABSENT.split(' ').any(|it| it.eq_ignore_ascii_case(text));
     if holds_values(index, below) {
         return match own {
             // The column of a table's index often has no name.
             "" => -i32::from(!is_first),
-            _ if is_null_marker(own) || is_absent(own) => -2,
+            _ if is_null_marker(own) || signs::is_absent(own) => -2,
             _ if labels::why_no_name(own).is_some() => 0,
             _ if !is_familiar(own) && cells(row).filter(|it| *it == own).count() > 1 => 0,
             _ => 2,

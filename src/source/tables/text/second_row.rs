@@ -55,7 +55,10 @@ pub(super) fn joined(upper: &Row, lower: &Row, below: &[Row]) -> Option<StringRe
 
 /// How many rows below a header are further rows of names, as in a survey's export.
 pub(super) fn further_rows(below: &[Row]) -> usize {
-    let is_wordy = |row: &&Row| !cells(&row.cells).any(is_value) && signs::is_distinct(&row.cells);
+    let is_wordy = |row: &&Row| {
+        !cells(&row.cells).any(|it| is_value(it) || signs::is_absent(it))
+            && signs::is_distinct(&row.cells)
+    };
     let count = below.iter().take(MAX_FURTHER).take_while(is_wordy).count();
     let (rows, records) = below.split_at(count);
     let width = records.first().map_or(0, |it| it.cells.len());

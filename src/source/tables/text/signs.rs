@@ -10,6 +10,8 @@ pub(super) const BELOW: usize = 20;
 const UNITS: &str = "% ‰ $ € £ ¥ USD EUR GBP CHF JPY k mg g kg t lb lbs oz nm mm cm m km in ft mi \
     ha ml mL dl dL l L gal ms s sec min h hr hrs d days yr years K C F deg Pa hPa kPa bar psi mmHg \
     V mV A mA W kW MW Wh kWh MWh J kJ kcal N Hz dB bpm rpm mph ppm mol mmol pcs kB MB GB";
+const ABSENT: &str = "unknown pending tbd tba missing absent blank empty unbekannt offen inconnu \
+    desconocido pendiente";
 
 /// One of a grid's first rows that is not blank.
 pub(super) struct Row {
@@ -35,6 +37,11 @@ pub(super) fn is_value(cell: &str) -> bool {
 
 pub(super) fn is_name(cell: &str) -> bool {
     !cell.is_empty() && !column::is_null_marker(cell) && !is_value(cell)
+}
+
+/// Whether it is what a record has in place of a number.
+pub(super) fn is_absent(cell: &str) -> bool {
+    ABSENT.split(' ').any(|it| it.eq_ignore_ascii_case(cell))
 }
 
 fn present(column: usize, rows: &[Row]) -> impl Iterator<Item = &str> {
@@ -81,12 +88,9 @@ fn is_unit(cell: &str) -> bool {
         let part = part.trim().trim_start_matches(['°', 'µ', 'μ']).trim_end_matches(['²', '³']);
         UNITS.split(' ').any(|unit| unit == part)
     };
-    let absent = |word: &str| {
-        ["tbd", "blank", "empty", "unknown", "pending"].contains(&&*word.to_lowercase())
-    };
     cell.len() <= 12
         && is_name(cell)
-        && inner.map_or_else(|| cell.split('/').all(known), |it| is_name(it) && !absent(it))
+        && inner.map_or_else(|| cell.split('/').all(known), |it| is_name(it) && !is_absent(it))
 }
 
 /// Whether `row` has only units, all of which stand over numbers or dates.
