@@ -9,6 +9,10 @@ use crate::source::tables::labels::is_familiar;
 /// Rows below a header that may belong to it.
 const MAX_FURTHER: usize = 3;
 
+fn is_a_record(row: &StringRecord) -> bool {
+    cells(row).any(|it| is_value(it) || signs::is_absent(it))
+}
+
 /// The one header that two rows make, if each names what the other leaves open.
 pub(super) fn joined(upper: &Row, lower: &Row, below: &[Row]) -> Option<StringRecord> {
     let (top, bottom) = (&upper.cells, &lower.cells);
@@ -35,7 +39,7 @@ pub(super) fn joined(upper: &Row, lower: &Row, below: &[Row]) -> Option<StringRe
     let fits = named > 0
         && !lower.apart
         && (is_second || has_groups && repeats)
-        && !cells(bottom).any(is_value)
+        && !is_a_record(bottom)
         && !cells(top).any(|it| is_value(it) && !is_year(it))
         && !signs::is_units(bottom, below);
     let mut group = "";
@@ -55,10 +59,7 @@ pub(super) fn joined(upper: &Row, lower: &Row, below: &[Row]) -> Option<StringRe
 
 /// How many rows below a header are further rows of names, as in a survey's export.
 pub(super) fn further_rows(below: &[Row]) -> usize {
-    let is_wordy = |row: &&Row| {
-        !cells(&row.cells).any(|it| is_value(it) || signs::is_absent(it))
-            && signs::is_distinct(&row.cells)
-    };
+    let is_wordy = |row: &&Row| !is_a_record(&row.cells) && signs::is_distinct(&row.cells);
     let count = below.iter().take(MAX_FURTHER).take_while(is_wordy).count();
     let (rows, records) = below.split_at(count);
     let width = records.first().map_or(0, |it| it.cells.len());
