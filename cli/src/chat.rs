@@ -1,7 +1,6 @@
 //! `chat`.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
@@ -11,7 +10,7 @@ use standin::{Answer, Error, ErrorKind, History, Mock, Response, Result, RunEven
 
 use crate::args::Chat;
 use crate::output::{Output, is_interactive, note, warn};
-use crate::sources::Api;
+use crate::sources::{Api, from_home};
 use crate::{asking, overwrite};
 
 const COMMANDS: &str = "\
@@ -124,6 +123,8 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
         };
         progress.rest();
         let run_that_wrote = recorded.try_iter().last();
+        // An older answer must not be saved as that of a request which failed.
+        last = last.filter(|_| matches!(response, Some(Ok(_))));
         match response {
             Some(Ok(Response::Answer(answer))) => {
                 output.answer(&answer);
@@ -156,14 +157,16 @@ fn argument_of<'l>(command: &str, line: &'l str) -> Option<&'l str> {
 }
 
 fn expect_answer(last: Option<&Answer>) -> Result<&Answer> {
-    last.ok_or_else(|| crate::config("there is no answer yet; ask something first"))
+    last.ok_or_else(|| {
+        crate::config("there is no answer yet, or the last request failed; ask something first")
+    })
 }
 
 fn save(file: &str, last: Option<&Answer>, chat: &Chat, api: &Api) -> Result<String> {
     if file.is_empty() {
         return Err(crate::config("write /save FILE, such as /save answer.xlsx"));
     }
-    let file = Path::new(file);
+    let file = &from_home(file);
     if file.exists()
         && chat
             .history
@@ -186,8 +189,8 @@ fn script(file: &str, last: Option<&Answer>, api: &Api) -> Result<String> {
     if file.is_empty() {
         return Ok(script.code().into());
     }
-    overwrite::expect_place_for_script(Path::new(file), api)?;
-    script.save(file).map(|()| format!("saved {file}"))
+    overwrite::expect_place_for_script(&from_home(file), api)?;
+    script.save(from_home(file)).map(|()| format!("saved {file}"))
 }
 
 /// The mock of the same sources with more columns revealed. The real API stays as it is.

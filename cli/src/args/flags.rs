@@ -191,7 +191,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Runs {
-    /// The run to show, or `last`. With --format json or csv, only its value is printed
+    /// The run to show, or `last`. With --format json, csv or table, only its value is printed
     pub id: Option<String>,
     /// Print every run whole, as JSON Lines
     #[arg(long, conflicts_with = "id")]

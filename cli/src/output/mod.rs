@@ -196,7 +196,7 @@ impl Output {
 
     /// These fields as JSON, this text for people, or else this value in the format that was asked for.
     pub fn record(&self, fields: Value, text: &str, value: &Value) -> ExitCode {
-        match self.json || self.is_for_people() {
+        match self.json || self.format == Format::Text {
             true => self.either(fields, text),
             false => print(&value::show(value, self.format), ExitCode::SUCCESS),
         }

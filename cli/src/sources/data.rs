@@ -1,6 +1,6 @@
 //! `--data`, and the flags that say how its files are read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -123,7 +123,7 @@ fn standard_input() -> Result<Arc<[u8]>> {
 }
 
 /// A shell leaves the `~` of `NAME=~/file` as it is in some places, and always in quotes.
-fn from_home(path: &str) -> PathBuf {
+pub fn from_home(path: &str) -> PathBuf {
     let below_home =
         path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     below_home.unwrap_or_else(|| path.into())
@@ -142,6 +142,13 @@ fn one(given: &Path) -> Result<Data> {
 
 /// None if nothing is given.
 pub fn all_of(given: &[PathBuf]) -> Result<Option<Data>> {
+    let mut names = HashSet::new();
+    let mut named = given.iter().filter_map(|it| name_and_path(it, Path::new("")));
+    if let Some((name, _)) = named.find(|(name, _)| !names.insert(*name)) {
+        return Err(crate::config(format!(
+            "two tables are named {name}; to stack files, give their folder or a pattern, as in --data '{name}=exports/*.csv'"
+        )));
+    }
     let each: Vec<Data> = given.iter().map(|it| one(it)).collect::<Result<_>>()?;
     Ok(each.into_iter().reduce(Data::and_those_of))
 }

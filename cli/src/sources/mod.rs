@@ -9,11 +9,12 @@ mod toolkits;
 use std::path::PathBuf;
 
 use clap::Args;
+use standin::schema::names;
 use standin::source::Reading;
 use standin::{Error, ErrorKind, Result};
 
 pub use api::{Api, Table};
-pub use data::name_and_path;
+pub use data::{from_home, name_and_path};
 pub use learn::learn;
 
 use crate::settings::Source;
@@ -114,7 +115,9 @@ impl Sources {
     /// Those of the settings, and then those of the flags.
     fn all(&self, mut all: Vec<Source>) -> Result<Vec<Source>> {
         for source in &mut all {
-            if let Some(group) = source.name.as_ref().map(|name| format!("{name}.")) {
+            if let Some(group) =
+                source.name.as_ref().map(|name| format!("{}.", names::method_name(name)))
+            {
                 let bare = source.reveal.iter_mut().filter(|column| !column.starts_with(&group));
                 bare.for_each(|column| column.insert_str(0, &group));
             }

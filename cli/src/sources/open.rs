@@ -71,7 +71,13 @@ impl Sources {
             files.extend(source.spec.iter().chain(&source.guide).cloned());
             files.extend(source.openapi.iter().chain(&source.mcp).map(|it| source.folder.join(it)));
         }
-        let places: Vec<_> = all.iter().flat_map(|it| it.data.clone()).collect();
+        let mut each = Vec::new();
+        for source in &all {
+            each.extend(super::data::all_of(&source.data)?);
+        }
+        if self.data.iter().any(|it| super::data::takes_standard_input(it)) {
+            files.push("/dev/stdin".into());
+        }
         let mut shapes = Vec::new();
         let mut live = None::<Live>;
         for source in &all {
@@ -174,7 +180,7 @@ impl Sources {
             sandbox,
             live,
             helpers,
-            data: super::data::all_of(&places)?,
+            data: each.into_iter().reduce(Data::and_those_of),
             files,
             guides,
             skills,

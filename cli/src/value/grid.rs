@@ -82,7 +82,12 @@ pub fn flattened(value: &Value) -> Value {
     let flat = |row: &Value| {
         let mut flat = Map::new();
         row.as_object().into_iter().for_each(|fields| add(&mut flat, "", fields, fields));
-        Value::Object(flat)
+        // JavaScript puts keys such as `2024` first, and so a row's label would be after its years.
+        let mut cells: Vec<_> = flat.into_iter().collect();
+        let numbered = cells.iter().take_while(|(name, _)| name.parse::<u32>().is_ok()).count();
+        let labels = cells[numbered..].iter().take_while(|(_, cell)| !cell.is_number()).count();
+        cells[..numbered + labels].rotate_left(numbered);
+        Value::Object(cells.into_iter().collect())
     };
     match value {
         Value::Array(rows) if are_records(rows.iter()) => rows.iter().map(flat).collect(),
@@ -134,8 +139,10 @@ pub fn denoised(value: &Value) -> Value {
             // A long sum can be off in more of them.
             let clean = if (to(11) - number).abs() <= number.abs() * 1e-13 && number.abs() < 1e9 {
                 to(11)
-            } else {
+            } else if to(13) == to(15) && (to(15) - number).abs() <= number.abs() * 4e-16 {
                 to(15)
+            } else {
+                return value.clone();
             };
             if clean.fract() == 0.0 { (clean as i64).into() } else { clean.into() }
         }
@@ -158,7 +165,9 @@ fn noise_goes_and_meant_digits_stay() {
         (0.1 + 0.2, "0.3"),
         (1234567.8900000123, "1234567.89"),
         (2.9999999999999996, "3"),
-        (1.0 / 3.0, "0.333333333333333"),
+        (1.0 / 3.0, "0.3333333333333333"),
+        (1700000000.1234567, "1700000000.1234567"),
+        (1234567890.1200001, "1234567890.12"),
         (1234567890120.01, "1234567890120.01"),
         (1e-7, "1e-7"),
     ] {

@@ -122,6 +122,8 @@ fn a_table_comes_from_standard_input_or_the_settings_with_its_own_reading() {
         "config",
         "standard input",
     );
+    let twice = folder.standin(&["types", "--data", "t=a.csv", "--data", "t=b.csv", "--json"]);
+    twice.assert_failed(2, "config", "to stack files");
     assert!(folder.standin(&["types", "--data", "orders=x.csv"]).out.contains("ordersX("));
     folder.file("m-1.csv", table).file("m-2.csv", "day,paid\n");
     folder.file(
@@ -139,6 +141,10 @@ fn an_object_of_tables_is_tables_for_people_and_json_for_a_pipe() {
     let tables = "key    value\n-----  -----\ntotal    0.3\n\ntop:\nitem  sum.paid\n----  --------\npen          5\n";
     assert_eq!(folder.standin(&["run", "a.ts", "--format", "table"]).out, tables);
     assert_eq!(folder.standin(&["run", "a.ts"]).json()["total"], 0.3);
+    folder.file("a.ts", "return [{ land: 'Peru', 2024: 1, total: 1 }];");
+    assert!(
+        folder.standin(&["run", "a.ts", "--format", "table"]).out.starts_with("land  2024  total")
+    );
 }
 
 #[test]
@@ -161,6 +167,17 @@ fn a_chat_saves_its_last_answer_and_script_and_sends_no_command() {
 }
 
 #[test]
+fn a_chat_does_not_save_an_older_answer_for_a_request_that_failed() {
+    let failing = "if ((await api.orders()).length === 5) throw new Error('no'); return 1;";
+    let server = Server::start(vec![tool_call("commit", REPORT), tool_call("commit", failing)]);
+    let folder = Folder::new();
+    folder.model(&server.url).file("orders.csv", NOVEMBER);
+    let done =
+        folder.piping("Revenue?\nCosts?\n/save answer.json\n", &["chat", "--data", "orders.csv"]);
+    assert!(done.err.contains("the last request failed"), "{done:?}");
+}
+
+#[test]
 fn the_last_run_is_shown_whole_or_as_its_value() {
     let folder = Folder::new();
     folder.standin(&["runs", "last", "--json"]).assert_failed(2, "config", "no runs");
@@ -176,4 +193,5 @@ fn the_last_run_is_shown_whole_or_as_its_value() {
     }
     assert!(folder.standin(&["runs", "last"]).out.contains("count: 2"));
     assert_eq!(folder.standin(&["runs", "last", "--format", "csv"]).out, "count\n2\n");
+    assert_eq!(folder.standin(&["runs", "last", "--format", "table"]).out, "count\n-----\n    2\n");
 }

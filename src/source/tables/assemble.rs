@@ -5,21 +5,25 @@ use super::{Data, Found, pin, reveal};
 use crate::schema::{Kind, Object, Rest, Schema, Types, names};
 use crate::{Effect, Live, Method, Result, Spec};
 
-/// Each table's origin and method. A table keeps its method when the files around it come and go,
-/// since rules go by that name.
-pub(super) type Named = Vec<(String, String)>;
+/// Each table's origin, key and method. A table keeps its method when the files around it come and
+/// go, since rules go by that name.
+pub(super) type Named = Vec<(String, String, String)>;
 
 pub(super) async fn live(data: &Data, found: Found, named: &mut Named) -> Result<Live> {
     let Found { mut tables, mut warnings } = found;
+    let is_first = named.is_empty();
     let mut method_names: Vec<String> = Vec::new();
     for table in &tables {
         let wanted = data.method_name(&table.name);
-        let earlier = named.iter().find(|it| it.0 == table.origin && !method_names.contains(&it.1));
+        let free = || named.iter().filter(|it| !method_names.contains(&it.2));
+        // A workbook's one sheet may have another name each month.
+        let earlier =
+            free().find(|it| it.0 == table.origin).or(free().find(|it| it.1 == table.key));
         let name = match earlier {
-            Some((_, name)) => name.clone(),
+            Some((.., name)) => name.clone(),
             None => {
-                let name = names::unique(&wanted, |name| named.iter().any(|it| it.1 == name));
-                named.push((table.origin.clone(), name.clone()));
+                let name = names::unique(&wanted, |name| named.iter().any(|it| it.2 == name));
+                named.push((table.origin.clone(), table.key.clone(), name.clone()));
                 name
             }
         };
@@ -31,24 +35,33 @@ pub(super) async fn live(data: &Data, found: Found, named: &mut Named) -> Result
         method_names.push(name);
     }
     name_references(&mut tables, &method_names);
+    // Once the source is open, a table that no longer fits must not stop the others.
+    let fail = |table: &mut Table, error| match is_first {
+        true => Err(error),
+        false => {
+            table.failure.get_or_insert(error);
+            Ok(())
+        }
+    };
     let mut docs = Vec::new();
     for (table, name) in tables.iter_mut().zip(&method_names) {
-        docs.push(pin::apply(data, name, table).await?);
+        let doc = pin::apply(data, name, table).await;
+        docs.push(doc.or_else(|error| fail(table, error).map(|()| None))?);
     }
     let mut revealed = Vec::new();
     for pattern in &data.reveal {
         revealed.extend(reveal::columns(pattern, &method_names, &mut tables)?);
     }
     for (index, column) in revealed {
-        let method = &method_names[index];
-        reveal::apply(data, method, &column, &mut tables[index]).await?;
+        let (method, table) = (&method_names[index], &mut tables[index]);
+        reveal::apply(data, method, &column, table).await.or_else(|error| fail(table, error))?;
     }
     let mut types = Types::default();
     let mut methods = Vec::new();
     let mut contents = Vec::new();
     let mut warnings_by_table = Vec::new();
     for ((table, name), doc) in tables.into_iter().zip(method_names).zip(docs) {
-        let Table { mut schema, large, content, warnings, column_warnings, .. } = table;
+        let Table { mut schema, large, content, warnings, column_warnings, failure, .. } = table;
         let noun = names::singular(name.rsplit('.').next().unwrap_or_default());
         let method = match (&content, &mut schema.kind) {
             (Content::Rows(_), _) => {
@@ -65,7 +78,7 @@ pub(super) async fn live(data: &Data, found: Found, named: &mut Named) -> Result
         };
         methods.push(method.with_doc(doc));
         warnings_by_table.push((warnings, column_warnings));
-        contents.push(content);
+        contents.push(failure.map_or(Ok(content), Err));
     }
     let named = |pin: &&Spec| methods.iter().any(|method| pin.get(method.name()).is_some());
     let doc = data.pins.iter().find(named).and_then(Spec::doc).map(str::to_owned);

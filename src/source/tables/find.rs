@@ -6,18 +6,16 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::input::Input;
-use super::job::{Agreed, Job, is_called, shell_word};
-use super::place::{Listing, Place};
+use super::job::{Job, is_called, shell_word};
+use super::place::{self, Listing, Place};
+use super::stack::Agreed;
 use super::table::Table;
 use super::{Data, Found, json, stack, text, unreadable};
 use crate::schema::names;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) async fn all(data: &Data) -> Result<Found> {
-    let mut found = Found::default();
-    for place in &data.places {
-        found.add(tables(data, place).await?);
-    }
+/// A setting for a table that is not there would do nothing.
+pub(super) fn expect_known_readings(data: &Data, found: &Found) -> Result<()> {
     let is_known = |target: &str| found.tables.iter().any(|it| is_called(&it.aliases, target));
     if let Some((target, _)) = data.own_readings.iter().find(|(target, _)| !is_known(target)) {
         let aliases = found.tables.iter().flat_map(|it| &it.aliases).map(String::as_str);
@@ -28,10 +26,10 @@ pub(super) async fn all(data: &Data) -> Result<Found> {
         );
         return Err(Error::new(ErrorKind::Config, message));
     }
-    Ok(found)
+    Ok(())
 }
 
-async fn tables(data: &Data, place: &Place) -> Result<Found> {
+pub(super) async fn tables(data: &Data, place: &Place) -> Result<Found> {
     let why = match place.url().and_then(|url| Some((url.split_once("://")?.0, url))) {
         Some(_) if place.name.is_some() => {
             "a database on a server names its own tables; give its URL without NAME="
@@ -79,7 +77,9 @@ fn each(listing: &Listing, read: impl Fn(&Path) -> Result<Found>) -> Result<Foun
     let mut all = Found::default();
     let mut failure = None;
     let mut alike = IndexMap::<BTreeSet<String>, Vec<(usize, &Path)>>::new();
-    for path in &listing.files {
+    let mut files: Vec<&PathBuf> = listing.files.iter().collect();
+    files.sort_by_key(|it| place::gives_way(it));
+    for path in files {
         match read(path) {
             Ok(found) => {
                 if let [table] = found.tables.as_slice() {

@@ -14,7 +14,7 @@ use crate::Result;
 
 /// Tells one version of a file from another.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp {
+struct Stamp {
     size: u64,
     modified: Option<SystemTime>,
     /// A copy can keep a file's size and time, and not these.
@@ -33,13 +33,27 @@ impl Stamp {
         Self { size: about.len(), modified: about.modified().ok(), identity }
     }
 
-    pub fn of(path: &Path) -> Option<Self> {
+    fn of(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::new)
     }
 
     /// Whether an open file still has the content that it had. One that was replaced under its name does.
     fn fits_open(self, file: &File) -> bool {
         file.metadata().is_ok_and(|it| (it.len(), it.modified().ok()) == (self.size, self.modified))
+    }
+}
+
+/// The stamps of a file, and of the log beside it in which SQLite keeps its latest changes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Version([Option<Stamp>; 2]);
+
+impl Version {
+    pub fn of(path: &Path) -> Self {
+        let mut log = path.as_os_str().to_owned();
+        log.push("-wal");
+        // Reading alone makes an empty log, and sets the owner of one that is there.
+        let log = Stamp::of(log.as_ref()).filter(|it| it.size > 0);
+        Self([Stamp::of(path), log.map(|it| Stamp { identity: (0, 0, 0), ..it })])
     }
 }
 

@@ -2,20 +2,10 @@
 
 use super::input::Input;
 use super::pin::Pinned;
+use super::stack::Agreed;
 use super::table::Table;
 use super::{Data, Reading, labels};
 use crate::schema::names;
-
-/// What the files of one stack have in common.
-#[derive(Default)]
-pub(super) struct Agreed {
-    /// Settles what a file's own cells and settings leave open.
-    pub reading: Reading,
-    /// Columns that are text in some of the files.
-    pub text_columns: Vec<String>,
-    /// Whether they are together too much to keep in memory.
-    pub are_large: bool,
-}
 
 pub(super) struct Job<'a> {
     pub data: &'a Data,
@@ -36,6 +26,7 @@ pub(super) struct Subject<'a> {
     pub reading: Reading,
     /// What stands before `=` in a setting for this table alone.
     pub target: String,
+    key: String,
     part: Option<String>,
     aliases: Vec<String>,
     name_warning: Option<String>,
@@ -72,10 +63,13 @@ impl Job<'_> {
         let file = self.input.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let with_part = |file: &str| part.map_or(file.into(), |part| format!("{file}#{part}"));
         let doubt = labels::why_no_table_name(written).filter(|_| self.name.is_none());
-        let name = self.name.unwrap_or(if doubt.is_some() { "table" } else { written }).to_owned();
+        let name = match doubt {
+            Some(_) => labels::harmless_part(written),
+            None => self.name.unwrap_or(written).to_owned(),
+        };
         let name_warning = doubt.map(|why| {
             let flag = shell_word(&format!("NAME={}", with_part(&path)));
-            format!("{origin}: its name is kept from the model, since it {why}; choose one with --data {flag}")
+            format!("{origin}: its whole name is kept from the model, since it {why}; choose one with --data {flag}")
         });
         let mut aliases = vec![with_part(&file), with_part(&path), self.input.stem(), file, path];
         aliases.extend([names::method_name(&name), self.data.method_name(&name)]);
@@ -86,8 +80,9 @@ impl Job<'_> {
             job: self,
             name,
             origin,
-            reading: reading.or(&self.agreed.reading),
-            target: part.unwrap_or(&aliases[0]).into(),
+            reading,
+            target: self.name.or(part).unwrap_or(&aliases[0]).into(),
+            key: format!("{}#{written}", self.input.path.display()),
             part: part.map(str::to_owned),
             aliases,
             name_warning,
@@ -110,10 +105,11 @@ impl Subject<'_> {
     #[cfg(any(feature = "parquet", feature = "sqlite"))]
     pub fn declared_names(&self, written: &[&str]) -> (Vec<String>, Option<String>) {
         // An import of a file with no header makes names of its whole first record.
-        let may_be_a_record = self.reading.header_row.is_none()
-            && written.iter().any(|it| labels::why_no_name(it).is_some());
+        let may_be_a_record = labels::may_be_a_record(written);
         let is_withheld = |name: &str| {
-            may_be_a_record && (labels::why_no_name(name).is_some() || !labels::is_familiar(name))
+            self.reading.header_row.is_none()
+                && (labels::why_no_name(name).is_some()
+                    || may_be_a_record && !labels::is_familiar(name))
         };
         let shown = |(name, number): (&&str, usize)| match is_withheld(name) {
             true => names::unique(&format!("column{number}"), |it| written.contains(&it)),
@@ -134,6 +130,6 @@ impl Subject<'_> {
     pub fn finish(self, mut table: Table) -> Table {
         table.warnings.extend(self.name_warning);
         let large = table.large || self.job.data.is_large(table.size);
-        Table { part: self.part, aliases: self.aliases, large, ..table }
+        Table { key: self.key, part: self.part, aliases: self.aliases, large, ..table }
     }
 }

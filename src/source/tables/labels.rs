@@ -27,8 +27,18 @@ static GIVEN_NAMES: LazyLock<HashSet<String>> = LazyLock::new(|| {
         PT_BR::NAME_FIRST_NAME,
         TR_TR::NAME_FIRST_NAME,
     ];
-    lists.into_iter().flatten().map(|name| plain(name)).collect()
+    let more = include_str!("given_names.txt").split_whitespace();
+    let mut names: HashSet<String> =
+        lists.into_iter().flatten().copied().chain(more).map(plain).collect();
+    names.retain(|name| !SELDOM_PEOPLE.split(' ').any(|it| it == name));
+    names
 });
+
+/// Given names that in a header are far more often a word, a place or a brand.
+const SELDOM_PEOPLE: &str = "alpha america asia august autumn carolina china clay coral crystal \
+    dakota dallas december easter ford general golden grant green hope india israel kenya king \
+    madison major mercedes miles nevada ocean orange paris pearl river royal rusty santa sierra \
+    sky spring sterling stone summer sunny sydney unique velvet virginia winter";
 
 /// Chinese, Japanese, Korean and Thai join the words of a label without spaces.
 fn is_unspaced(letter: char) -> bool {
@@ -150,11 +160,28 @@ pub(super) fn why_no_name(text: &str) -> Option<&'static str> {
         Some("is too long for a name")
     } else if holds_an_identifier(text) {
         Some("has an address or a long number in it")
-    } else if text.split_whitespace().count() <= 3 && mentions_a_person(text) {
-        Some("reads like a person's name")
+    } else if mentions_a_person(text)
+        && (text.split_whitespace().count() <= 3 || !is_familiar(text))
+    {
+        Some("has a person's name in it")
     } else {
         None
     }
+}
+
+/// Whether it is too long for a label, and no question.
+pub(super) fn is_sentence(text: &str) -> bool {
+    text.split_whitespace().count() > MAX_LABEL_WORDS && !text.contains('?')
+}
+
+/// Whether the names that a file declares may be the cells of a record.
+#[cfg(any(feature = "parquet", feature = "sqlite"))]
+pub(super) fn may_be_a_record(names: &[&str]) -> bool {
+    // Counts and years are the names in a pivot table.
+    let is_cell =
+        |name: &&str| why_no_name(name).is_some() || name.len() > 4 && super::text::is_value(name);
+    let (cells, others): (Vec<&str>, Vec<&str>) = names.iter().copied().partition(is_cell);
+    !cells.is_empty() && others.iter().filter(|it| is_familiar(it)).count() * 2 <= others.len()
 }
 
 /// Whether it is a question, or a few words that name no person.
@@ -166,7 +193,9 @@ pub(super) fn reads_like_a_label(text: &str) -> bool {
 /// The same, and with no word that may be a proper name. This is asked of a text with nothing around it to vouch for it.
 pub(super) fn is_label_by_itself(text: &str) -> bool {
     let is_proper = |word: &str| is_capitalised(word) && !is_wholly_familiar(word);
-    let is_plain = is_familiar(text) || !text.split_whitespace().skip(1).any(is_proper);
+    let is_about_someone = text.split_once(' ').is_some_and(|(first, _)| is_given_name(first));
+    let is_plain =
+        is_familiar(text) || !is_about_someone && !text.split_whitespace().skip(1).any(is_proper);
     reads_like_a_label(text) && (is_plain || text.ends_with('?'))
 }
 
@@ -178,4 +207,19 @@ pub(super) fn why_no_table_name(text: &str) -> Option<&'static str> {
         false => mentions_a_person(text).then_some("has a person's name in it"),
     };
     why_no_name(text).or(doubt)
+}
+
+/// What can be kept of such a name, so that `payroll 8837261` still fits a rule for `payroll*`.
+pub(super) fn harmless_part(text: &str) -> String {
+    let is_only_numbered = !text.contains('@')
+        && why_no_table_name(&text.replace(|c: char| c.is_ascii_digit(), "")).is_none();
+    let is_kept = |word: &&str| match is_only_numbered {
+        // Capitals alone may be part of an account's number.
+        true if word.contains(char::is_lowercase) => !word.contains(char::is_numeric),
+        _ => is_wholly_familiar(word) && word.chars().all(char::is_alphabetic),
+    };
+    let parts = text.split([' ', '_', '-']).filter(|it| !it.contains('@'));
+    let words = parts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
+    let kept: Vec<&str> = words.filter(is_kept).take(3).collect();
+    if kept.is_empty() { "table".into() } else { kept.join(" ") }
 }

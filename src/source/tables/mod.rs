@@ -220,7 +220,7 @@ impl Size {
 }
 
 /// What a place holds, and what its user should know of how it was read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Found {
     tables: Vec<Table>,
     warnings: Vec<String>,

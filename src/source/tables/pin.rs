@@ -72,7 +72,7 @@ pub(super) async fn apply(data: &Data, name: &str, table: &mut Table) -> Result<
             pinned.doc = pinned.doc.take().or_else(|| field.schema.doc.clone());
         }
     }
-    if let Some(check) = spec.schema_check(&pinned) {
+    if let Some(check) = spec.schema_check(&pinned).filter(|_| table.failure.is_none()) {
         // A database too large for an array may take hours to read through.
         let mut batches = table.content.whole().take(if table.large { 50 } else { usize::MAX });
         let mut number = 0;

@@ -57,6 +57,11 @@ fn ends_in(path: &Path, endings: &str) -> bool {
     endings.split(' ').any(|known| Some(known) == ending)
 }
 
+/// Of `orders.xls` and `orders.xlsx`, the second is `api.orders`, as saved scripts know it.
+pub(super) fn gives_way(file: &Path) -> bool {
+    ends_in(file, "xls ods parquet pq") || file.extension().is_some_and(|it| it == "gz")
+}
+
 /// The same path without links or `..`, as far as it exists.
 fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());

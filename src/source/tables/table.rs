@@ -9,12 +9,13 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use standin_core::lock;
 
-use super::input::Stamp;
+use super::input::Version;
 use super::{Reading, Size};
 use crate::schema::{Field, Kind, Schema};
 use crate::source::{Arguments, Batch, Output, Query, Rows};
-use crate::{ApiError, CallContext, Method, Source, Spec};
+use crate::{ApiError, CallContext, Error, Method, Source, Spec};
 
+#[derive(Clone)]
 pub(super) struct Table {
     /// As its source spells it, unless that may be data.
     pub name: String,
@@ -24,6 +25,10 @@ pub(super) struct Table {
     pub aliases: Vec<String>,
     /// Where it is, for messages to its user.
     pub origin: String,
+    /// Its file, and the text that it is named after.
+    pub key: String,
+    /// Why its file can no longer be read. All else is then as it last was.
+    pub failure: Option<Error>,
     /// Of one row, or of the whole document.
     pub schema: Schema,
     pub large: bool,
@@ -39,12 +44,47 @@ pub(super) struct Table {
 }
 
 /// How a text table writes numbers and dates.
-#[derive(Default)]
+#[derive(Clone)]
 pub(super) struct Conventions {
+    /// None for a sheet.
+    pub delimiter: Option<u8>,
+    /// The cells of its header, or else of the first row, which was read as data.
+    pub header: Result<Vec<String>, Vec<String>>,
+    pub spellings: HashMap<String, Spelling>,
     /// What its own cells prove.
     pub proven: Reading,
     /// Whether a column could be read in more than one way.
     pub has_doubts: bool,
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        Self {
+            delimiter: None,
+            header: Err(Vec::new()),
+            spellings: HashMap::new(),
+            proven: Reading::default(),
+            has_doubts: false,
+        }
+    }
+}
+
+/// What a column's cells have that its type does not show.
+#[derive(Clone, Default)]
+pub(super) struct Spelling {
+    /// A currency, or `%`.
+    pub unit: Option<String>,
+    /// There for durations.
+    pub hour_digits: Option<usize>,
+    /// There for dates.
+    pub has_times: Option<bool>,
+}
+
+impl Spelling {
+    pub fn is_shorter_than(&self, other: &Self) -> bool {
+        self.hour_digits.is_some() && self.hour_digits < other.hour_digits
+            || self.has_times.is_some() && self.has_times < other.has_times
+    }
 }
 
 /// What all say, if they say anything.
@@ -58,6 +98,8 @@ impl Table {
             name,
             part: None,
             aliases: Vec::new(),
+            key: origin.clone(),
+            failure: None,
             origin,
             schema,
             large: false,
@@ -96,7 +138,7 @@ pub(super) trait Reader: Send + Sync {
     }
 
     /// There if a call can find it changed since the run began, and still be answered.
-    fn stamp(&self) -> Option<(&Path, Stamp)> {
+    fn changing_file(&self) -> Option<&Path> {
         None
     }
 }
@@ -183,16 +225,17 @@ impl Format {
 pub(super) struct Tables {
     pub spec: Spec,
     /// By the name of their method.
-    pub contents: IndexMap<String, Content>,
+    pub contents: IndexMap<String, Result<Content, Error>>,
 }
 
 /// Each database's file, as a run first met it.
 #[derive(Default)]
-struct FirstStamps(Mutex<HashMap<PathBuf, Stamp>>);
+struct FirstVersions(Mutex<HashMap<PathBuf, Version>>);
 
-impl FirstStamps {
-    fn compare(&self, path: &Path, stamp: Stamp, context: &CallContext) {
-        if *lock(&self.0).entry(path.into()).or_insert(stamp) != stamp {
+impl FirstVersions {
+    fn compare(&self, path: &Path, context: &CallContext) {
+        let version = Version::of(path);
+        if *lock(&self.0).entry(path.into()).or_insert(version) != version {
             context.warn(format!(
                 "{} was written to during this run, so its reads may not agree with each other",
                 path.display()
@@ -212,10 +255,11 @@ impl Source for Tables {
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<Output, ApiError> {
-        Ok(match &self.contents[method.name()] {
+        let content = self.contents[method.name()].as_ref();
+        Ok(match content.map_err(|error| ApiError::fatal(error.clone()))? {
             Content::Rows(reader) => {
-                if let Some((path, stamp)) = reader.stamp() {
-                    context.shared::<FirstStamps>().compare(path, stamp, context);
+                if let Some(path) = reader.changing_file() {
+                    context.shared::<FirstVersions>().compare(path, context);
                 }
                 reader.clone().rows(Query::read(method, &arguments)?).into()
             }

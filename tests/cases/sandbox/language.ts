@@ -121,3 +121,16 @@ return [([] as unknown[]).concat(...arrays)[69_993], Object.assign({}, ...object
 // case: a script's own method with the name of a built-in
 const stack = { items: [0], push(...more: number[]) { return this.items.concat(...more); } };
 return stack.push(...[1, 2], 3); // gives: [0,1,2,3]
+
+// case: a long list is spread however the built-in is reached
+const long = Array.from({ length: 70_000 }, (_, index) => index);
+const groups = new Map([["a", [1]]]);
+const { max } = Math;
+return [
+  groups.get("a")?.push(...long), groups.get("b")?.push(...long).toFixed() ?? "none",
+  (long.length ? Math.min : Math.max)(...long), max(...long), Math["max"](...long),
+]; // gives: [70001,"none",0,69999,69999]
+
+// case: a script's own apply gets all of its arguments
+const rules = { max: { apply: (a: number, b: number, c: number) => a + b + c } };
+return rules.max.apply(1, 2, 3); // gives: 6

@@ -42,6 +42,9 @@ async fn notes_forms_and_records_give_no_names_and_a_warning_says_how_to_accept_
         "okoro|s3cret!x\nli|Tr0ub&dor\nsousa|pa55word",
         "Okoro|Oslo\nSousa|Rome",
         "Okoro|was away all week with the flu\nSousa|present\nAbe|present",
+        "Okoro was diagnosed on Monday and has not been told|Date\nRing the ward about the results of the scan first|2024-01-15\nNo change|2024-01-16",
+        "Salary of Mia Okoro while on leave\n3100\n3200",
+        "Okoro|2021|2022\nLi|5|6",
         "day|Mia Okoro|Anna Sousa\nMon|8|0\nTue|4|8",
     ] {
         let folder = Folder::new();
@@ -73,6 +76,9 @@ async fn ordinary_headers_keep_their_names_in_any_language() {
         "Orúkọ,Iye\nAdé,5\nBọ́lá,7",
         "ZUTAT,HERKUNFT\nMehl,Ulm\nSalz,Hall",
         "prod_line,wh_loc\nKettles,Leeds\nMugs,York",
+        "Scheme,Grant Awarded,Total Hunter Licenses Sold\nRoofs,5,1\nHeat,3,2",
+        "Number of days between the first contact and the closing,Region\n5,North\n7,South",
+        "Product,2024-01-31,2024-02-29\nPens,5,6\nInk,3,4",
         "Metric,Last year\nRevenue,5\nCost,3",
         "Max Speed,Grace Period\n5,3\n7,4",
         "When,Would you recommend Blue Harbour to a friend?\n2024-01-15,Gladly\n2024-01-16,Never",
@@ -92,15 +98,17 @@ async fn ordinary_headers_keep_their_names_in_any_language() {
 async fn a_file_or_a_sheet_whose_name_may_be_data_gets_a_neutral_one() {
     let folder = Folder::new();
     let table = "item,amount\npen,5\n";
-    for name in [
-        "GB29NWBK60161331926819-2025",
-        "acct 6016 1331 9268",
-        "mia@okoro.example",
-        "Bloodwork Mia Okoro",
+    for (name, method) in [
+        ("GB29NWBK60161331926819-2025", "table"),
+        ("GB29 NWBK 6016 1331 9268 19", "table"),
+        ("payroll_8837261", "payroll"),
+        ("mia@okoro.example", "table"),
+        ("Bloodwork Mia Okoro", "table"),
+        ("Invoices Bilal Okoro", "invoices"),
     ] {
         let live = folder.data(&format!("{name}.csv"), table).open().await.unwrap();
         assert!(
-            live.spec().get("table").is_some() && live.warnings().expose()[0].contains("NAME="),
+            live.spec().get(method).is_some() && live.warnings().expose()[0].contains("NAME="),
             "{name}"
         );
     }
@@ -109,6 +117,7 @@ async fn a_file_or_a_sheet_whose_name_may_be_data_gets_a_neutral_one() {
         ("export_20250115_103045", "export20250115103045"),
         ("Visa1234 15.01.2025 (2)", "visa1234150120252"),
         ("Cash Flow", "cashFlow"),
+        ("Sierra Leone", "sierraLeone"),
     ] {
         assert!(
             folder
@@ -133,6 +142,8 @@ async fn a_file_or_a_sheet_whose_name_may_be_data_gets_a_neutral_one() {
     let imported =
         folder.sqlite("CREATE TABLE people (\"Okoro\", \"mia@okoro.example\", \"city\")");
     assert!(!types(imported).await.to_lowercase().contains("okoro"));
+    let dated = folder.sqlite("CREATE TABLE visits (\"Okoro\", \"gout\", \"1984-03-02\")");
+    assert!(!types(dated).await.contains("Okoro"));
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Parquet, xls, ods and gzip. pyarrow wrote `types.parquet`, and xlwt wrote `shifts.xls`.
+//! Parquet, xls, ods and gzip. pyarrow wrote the Parquet files, and xlwt wrote `shifts.xls`.
 
 use std::io::{Cursor, Write};
 
@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use serde_json::json;
 use standin::source::Data;
 
-use super::{Folder, refusal, rows, run, types};
+use super::{Folder, column_of, refusal, rows, run, types};
 
 const PARQUET: &[u8] = include_bytes!("../../cases/tables/types.parquet");
 const XLS: &[u8] = include_bytes!("../../cases/tables/shifts.xls");
@@ -108,6 +108,40 @@ async fn parquet_gives_each_type_its_value() {
 }
 
 #[tokio::test]
+async fn parquet_from_pandas_keeps_its_zones_and_units_and_hides_a_dictionarys_keys() {
+    let data = Data::table_in("rows", include_bytes!("../../cases/tables/pandas.parquet"));
+    for (column, values, warning) in [
+        ("placed", json!(["2025-11-01T00:30:00+01:00", "2025-07-01T12:00:00+02:00"]), ""),
+        ("took", json!([3600, 1.5]), ""),
+        ("laps", json!([[120], []]), ""),
+        ("month", json!(["2025-10", "1969-12"]), ""),
+        ("day", json!(["2025-10-02", "1969-12-31"]), ""),
+        ("week", json!([2, 3]), "pandas periods"),
+        ("ratio", json!([null, 1]), "infinite"),
+        ("owed", json!([{ "Okoro": 1, "Li": null }, { "Okoro": null, "Li": 2 }]), "keys"),
+    ] {
+        let (found, warnings) = column_of(data.clone(), column).await;
+        assert_eq!(found, values);
+        assert!(warnings.contains(warning), "{column}: {warnings}");
+    }
+    let shown = types(data).await;
+    assert!(
+        shown.contains("in seconds") && shown.contains("x: number") && !shown.contains("Okoro"),
+        "{shown}"
+    );
+}
+
+#[tokio::test]
+async fn an_older_workbook_beside_an_xlsx_file_does_not_take_its_name() {
+    let folder = Folder::new();
+    folder.data("in/rows.xls", XLS);
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().write_column(0, 0, ["size", "7"]).unwrap();
+    folder.data("in/rows.xlsx", book.save_to_buffer().unwrap());
+    assert_eq!(rows(Data::new(folder.path("in"))).await.0, json!([{ "size": 7 }]));
+}
+
+#[tokio::test]
 async fn a_parquet_file_that_is_not_kept_in_memory_is_filtered_group_by_group() {
     let folder = Folder::new();
     folder.data("in/a.parquet", PARQUET);
@@ -168,6 +202,17 @@ async fn a_file_that_expands_out_of_proportion_is_refused() {
         r#"<table:table-row table:number-rows-repeated="5000">{cell}</table:table-row>"#
     ));
     assert!(refusal(folder.data("rows.ods", repeated)).await.contains("20 million cells"));
+    for cell in [
+        r#"<table:table-cell office:value="1" table:number-columns-repeated="100"/>"#,
+        r#"<table:table-cell office:value-type="string"><text:p><text:s text:c="9000"/></text:p></table:table-cell>"#,
+    ] {
+        let row = format!(
+            r#"<table:table-row table:number-rows-repeated="100000">{cell}</table:table-row>"#
+        );
+        assert!(refusal(folder.data("rows.ods", ods(&row))).await.contains("expands to"), "{cell}");
+    }
+    let list = Data::table_in("rows", include_bytes!("../../cases/tables/long_list.parquet"));
+    assert!(refusal(list).await.contains("expands to"));
 }
 
 #[tokio::test]

@@ -97,6 +97,7 @@ async fn a_first_row_that_is_built_like_the_rest_is_a_record() {
 async fn only_units_make_a_row_of_units() {
     assert_layouts(&[
         ("code,price,note\nA17,TBD,\n18,5,x\n19,6,y\n", "code,price,note", 3),
+        ("item,weight\n,kg\npen,1\nitem,weight\nink,2\n", "item,weight", 2),
         ("zeit,tempo\ns,m/s\n1,2\n", "zeit,tempo", 1),
         ("who,heat,mass\n,°C,[kg]\nLi,1,2\n", "who,heat,mass", 1),
     ])
@@ -162,6 +163,7 @@ async fn a_total_above_its_rows_is_left_out_or_pointed_out() {
             "{first}: {warnings}"
         );
     }
+    assert!(read("page,views\n,35\n/a,10\n/b,20\n/c,5\n").await.1.contains("like a total"));
     let groups =
         "region,shop,paid\nNorth,,205\nNorth,Leeds,120\nNorth,York,85\nSouth,,7\nSouth,Bath,7\n";
     assert!(read(groups).await.1.contains("line 2 looks like a total"));
@@ -182,6 +184,17 @@ async fn two_rows_make_one_header_where_each_names_what_the_other_leaves_open() 
         ),
         ("Id,Team,Rate us\n,Response,Response\n101,Sales,5\n102,Ops,3\n", "Id,Team,Rate us", 2),
         ("Id,Score\nWho are you?,How was it?\n101,5\n102,3\n", "Id,Score", 2),
+        (
+            "Id,Sent,Rate us\n,,Response\n101,2025-01-15,Good\n102,2025-01-16,Poor\n",
+            "Id,Sent,Rate us",
+            2,
+        ),
+        (
+            "Progress,Q1\nProgress,How was it?\n\"{\"\"id\"\":1}\",\"{\"\"id\"\":2}\"\n100,4\n50,5\n",
+            "Progress,Q1",
+            2,
+        ),
+        ("id,day,name\n,,Okoro\n2,2025-01-15,Li\n3,2025-01-16,Jo\n", "id,day,name", 3),
         ("id,name,age\n,Ada,unknown\n2,Li,3\n3,Jo,4\n", "id,name,age", 3),
     ])
     .await;
@@ -207,4 +220,14 @@ async fn a_table_from_r_keeps_its_row_names_and_its_quotes() {
     assert_eq!(named.0[0], json!({ "column1": "Fiat", "mpg": 3 }));
     let stray = Folder::new();
     assert!(refusal(stray.data("rows.csv", "id,price\n1,1,5\n2,2,5\n")).await.contains("3 cells"));
+}
+
+#[tokio::test]
+async fn years_in_order_are_names_beside_a_label_and_over_other_numbers() {
+    assert_layouts(&[
+        ("Cost centre,2022,2023\nStores,5,6\nKitchen,7,8\n", "2022,2023,Cost centre", 2),
+        ("Total,1984,2021\nStores,1990,2020\n", "column1,column2,column3", 2),
+        ("Sales,2022,2019,2023\nStores,5,6,7\n", "column1,column2,column3,column4", 2),
+    ])
+    .await;
 }

@@ -147,3 +147,50 @@ async fn stacking_is_suggested_for_a_folder_and_a_name_for_a_missing_table() {
     );
     assert_eq!(remedy("return (await api.orders202510()).map((it) => it.colour);").await, None);
 }
+
+#[tokio::test]
+async fn a_value_means_the_same_in_every_file_or_the_difference_is_named() {
+    for (first, second, values, warning) in [
+        ("item;cell\npen;1,50\n", "item,cell\nink,\"1,234\"\n", json!([1.5, 1234]), "--decimal"),
+        ("item,cell\npen,$10.50\n", "item,cell\nink,€2.50\n", json!([10.5, 2.5]), "amounts in €"),
+        ("item,cell\npen,12%\n", "item,cell\nink,12\n", json!([0.12, 12]), "divided by 100"),
+        (
+            "item,cell\npen,99:00:00\n",
+            "item,cell\nink,108:00:00\n",
+            json!(["099:00:00", "108:00:00"]),
+            "",
+        ),
+        (
+            "item,cell\npen,2025-01-31\n",
+            "item,cell\nink,2025-02-01 09:30\n",
+            json!(["2025-01-31T00:00:00", "2025-02-01T09:30:00"]),
+            "",
+        ),
+        (
+            "item,cell\npen,2025-01-31T08:00:00Z\n",
+            "item,cell\nink,2025-02-01T09:30:00\n",
+            json!(["2025-01-31T08:00:00Z", "2025-02-01T09:30:00"]),
+            "times with no zone",
+        ),
+    ] {
+        let folder = Folder::new();
+        let data = stack(&folder, &[("m-1.csv", first), ("m-2.csv", second)]);
+        let (found, warnings) = column_of(data, "cell").await;
+        assert_eq!(found, values);
+        assert!(
+            warnings.contains(warning) && warnings.is_empty() == warning.is_empty(),
+            "{warnings}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_header_that_one_file_proves_is_a_header_in_all() {
+    let folder = Folder::new();
+    let short = "Genus,Biotope\nBufo,Pond\n";
+    let data = stack(&folder, &[("m-1.csv", short)]);
+    assert!(rows(data).await.1.contains("--header-row rows=1"));
+    let long = "Genus,Biotope\nRana,Pond\nRana,Wood\nHyla,Pond\nHyla,Wood\n";
+    let (found, warnings) = column_of(stack(&folder, &[("m-2.csv", long)]), "Genus").await;
+    assert_eq!((found, &*warnings), (json!(["Bufo", "Rana", "Rana", "Hyla", "Hyla"]), ""));
+}

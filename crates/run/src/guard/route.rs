@@ -139,8 +139,10 @@ impl Route {
         }
         let has_hooks = !self.before.is_empty() || !self.after.is_empty();
         let shown = has_hooks.then(|| ApiCall::new(method, &arguments));
+        // Each version of a source has answers of its own.
+        let opened = self.version.as_ref().map_or(self, |it| &it.opened.routes[self.own_index]);
         let key = (!self.caches.is_empty())
-            .then(|| Key::new(self.source, self.own_index, &run.caller, &arguments));
+            .then(|| Key::new(opened.source, self.own_index, &run.caller, &arguments));
         let context = run.for_call(self.source.0, idempotency_key);
         let mut call = self.backend.prepare(self.own_index, arguments, context)?;
         if let Some(key) = key.filter(|_| method.row().is_none()) {

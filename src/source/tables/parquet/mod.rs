@@ -1,13 +1,13 @@
 //! Parquet files. Their shape comes from the footer, and only the columns that a step needs are read.
 
+mod arrow;
+mod footer;
 mod shape;
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::file::statistics::Statistics;
 use parquet::record::Field as Stored;
 use parquet::schema::types::{Type, TypePtr};
 use serde_json::Value;
@@ -17,11 +17,12 @@ use super::job::Job;
 use super::pin::Pinned;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
-use super::{Found, Size, packed, unreadable};
+use super::{Found, packed, unreadable};
 use crate::schema::{Field, Kind, Rest, Schema};
 use crate::source::Query;
 use crate::{Error, Result};
-use shape::{MAX_EXACT, Node, Shape};
+use footer::{chunks, is_surely_exact, nulls, size_of};
+use shape::{Node, Shape};
 
 struct Column {
     name: String,
@@ -46,20 +47,17 @@ pub(super) fn open(job: &Job) -> Result<Found> {
     let reader = file.reader()?;
     let about = reader.metadata();
     let mut size = size_of(about);
-    let unpacked = about
-        .row_groups()
-        .iter()
-        .flat_map(|it| it.columns())
-        .map(|it| it.uncompressed_size().unsigned_abs());
-    packed::expect_in_proportion(job.input.size(), unpacked.fold(0, u64::saturating_add))
+    packed::expect_in_proportion(job.input.size(), footer::unpacked_bytes(about))
         .map_err(|error| unreadable(&job.input.path, error))?;
     let stored = about.file_metadata().schema().get_fields();
     let (names, withheld) =
         subject.declared_names(&stored.iter().map(|it| it.name()).collect::<Vec<_>>());
     let mut warnings = Vec::from_iter(withheld);
+    let note = arrow::note(about);
     for (index, (name, stored)) in names.into_iter().zip(stored).enumerate() {
         match Node::of(stored, 0).filter(|_| file.columns.iter().all(|it| it.name != name)) {
-            Some(node) => {
+            Some(mut node) => {
+                arrow::refine(&note, index, &mut node);
                 let long_as_text = subject.pinned(&name) == Some(Pinned::Text);
                 file.columns.push(Column { name, index, stored: stored.clone(), node, long_as_text });
             }
@@ -72,13 +70,19 @@ pub(super) fn open(job: &Job) -> Result<Found> {
     let nullable = file.survey(&*reader, job.data.is_large(size))?;
     let mut fields = IndexMap::new();
     let mut blank_columns = Vec::new();
+    let mut column_warnings = Vec::new();
     for (column, nullable) in file.columns.iter().zip(nullable) {
         let schema = column.node.schema(nullable, column.long_as_text);
-        if chunks(about, column).all(|it| nulls(it) == Some(it.num_values().unsigned_abs())) {
+        if chunks(about, column.index).all(|it| nulls(it) == Some(it.num_values().unsigned_abs())) {
             blank_columns.push(column.name.clone());
         }
         if schema.members().iter().any(|it| it.kind == Kind::String) {
             size.texts = size.texts.saturating_add(size.rows);
+        }
+        for doubt in doubts(&column.node, chunks(about, column.index).any(footer::has_infinity)) {
+            let Column { name, .. } = column;
+            column_warnings
+                .push((name.clone(), format!("{}: column {name:?} {doubt}", subject.origin)));
         }
         fields.insert(column.name.clone(), Field { schema, optional: false });
     }
@@ -89,47 +93,22 @@ pub(super) fn open(job: &Job) -> Result<Found> {
         Schema::object(fields, Rest::Closed),
         content,
     );
-    Ok(Found::of(subject.finish(Table { warnings, size, blank_columns, ..table })))
+    Ok(Found::of(subject.finish(Table { warnings, column_warnings, size, blank_columns, ..table })))
 }
 
-fn size_of(about: &ParquetMetaData) -> Size {
-    let mut size =
-        Size { rows: about.file_metadata().num_rows().unsigned_abs(), ..Size::default() };
-    for chunk in about.row_groups().iter().flat_map(|it| it.columns()) {
-        let is_text = chunk.column_type() == parquet::basic::Type::BYTE_ARRAY;
-        let bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size());
-        let text_bytes = if is_text { bytes.unsigned_abs() } else { 0 };
-        size.add(Size { cells: chunk.num_values().unsigned_abs(), text_bytes, ..Size::default() });
-    }
-    size
-}
-
-/// What the footer says of a column, in each group of rows.
-fn chunks<'m>(
-    about: &'m ParquetMetaData,
-    column: &Column,
-) -> impl Iterator<Item = &'m ColumnChunkMetaData> + use<'m> {
-    let schema = about.file_metadata().schema_descr();
-    let own: Vec<usize> = (0..schema.num_columns())
-        .filter(|&it| schema.get_column_root_idx(it) == column.index)
-        .collect();
-    about
-        .row_groups()
-        .iter()
-        .flat_map(move |group| own.clone().into_iter().filter_map(|it| group.columns().get(it)))
-}
-
-fn nulls(chunk: &ColumnChunkMetaData) -> Option<u64> {
-    chunk.statistics()?.null_count_opt()
-}
-
-fn is_surely_exact(chunk: &ColumnChunkMetaData) -> bool {
-    let Some(Statistics::Int64(range)) = chunk.statistics() else { return false };
-    let fits = |end: Option<&i64>| end.is_some_and(|it| it.unsigned_abs() <= MAX_EXACT);
-    // An unsigned number past 2^63 is stored as a negative one.
-    let is_unsigned =
-        chunk.column_descr().converted_type() == parquet::basic::ConvertedType::UINT_64;
-    fits(range.min_opt()) && fits(range.max_opt()) && !(is_unsigned && range.max_opt() < Some(&0))
+fn doubts(node: &Node, has_infinity: bool) -> impl Iterator<Item = &'static str> {
+    let all = [
+        (has_infinity, "has an infinite number, which was read as null"),
+        (
+            node.has(|it| matches!(it, Shape::OtherPeriod)),
+            "has pandas periods, which were read as counts since 1970; save them as dates or text",
+        ),
+        (
+            node.has(Shape::is_keyed_by_data),
+            "has keys that may be data, and a model is not told them; a spec file can name them",
+        ),
+    ];
+    all.into_iter().filter_map(|(applies, doubt)| applies.then_some(doubt))
 }
 
 impl Parquet {
@@ -160,11 +139,11 @@ impl Parquet {
         let mut open = Vec::new();
         for (index, column) in self.columns.iter().enumerate() {
             let is_float = matches!(column.node.shape, Shape::Float);
-            let has_nulls =
-                column.node.is_optional && chunks(about, column).any(|it| nulls(it) != Some(0));
+            let has_nulls = column.node.is_optional
+                && chunks(about, column.index).any(|it| nulls(it) != Some(0));
             nullable.push(has_nulls || is_float && is_large);
             let may_be_long = column.node.has(|it| matches!(it, Shape::Long))
-                && !chunks(about, column).all(is_surely_exact);
+                && !chunks(about, column.index).all(is_surely_exact);
             if may_be_long || is_float && !nullable[index] {
                 open.push(index);
             }

@@ -1,6 +1,9 @@
 //! Parquet's types, and its values as JSON.
 
+use std::mem::discriminant;
+
 use base64::Engine;
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, civil};
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::record::Field as Stored;
@@ -8,7 +11,7 @@ use parquet::schema::types::Type;
 use serde_json::Value;
 
 use crate::schema::{Field, Kind, Rest, Schema};
-use crate::source::tables::table;
+use crate::source::tables::{labels, table};
 
 const MAX_DEPTH: usize = 32;
 /// The largest whole number that JavaScript holds exactly.
@@ -28,8 +31,14 @@ pub(super) enum Shape {
     Date,
     /// With the nanoseconds in its unit.
     Time(i128),
-    /// The same, and whether it is in UTC.
-    Timestamp(i128, bool),
+    /// The same, and its zone if it is an instant.
+    Timestamp(i128, Option<TimeZone>),
+    /// With how many of its units make a second.
+    Duration(f64),
+    /// A count of months since 1970.
+    Month,
+    /// A count of other spans since then.
+    OtherPeriod,
     List(Box<Node>),
     Map(Box<Node>, Box<Node>),
     Group(Vec<(String, Node)>),
@@ -51,16 +60,17 @@ fn nanoseconds(unit: &TimeUnit) -> i128 {
 fn primitive(stored: &Type) -> Option<Shape> {
     let about = stored.get_basic_info();
     Some(match (about.logical_type_ref(), about.converted_type(), stored.get_physical_type()) {
-        (Some(LogicalType::Timestamp(it)), ..) => {
-            Shape::Timestamp(nanoseconds(&it.unit), it.is_adjusted_to_u_t_c)
-        }
+        (Some(LogicalType::Timestamp(it)), ..) => Shape::Timestamp(
+            nanoseconds(&it.unit),
+            it.is_adjusted_to_u_t_c.then_some(TimeZone::UTC),
+        ),
         (Some(LogicalType::Time(it)), ..) => Shape::Time(nanoseconds(&it.unit)),
         (Some(LogicalType::Uuid), ..) => Shape::Uuid,
         (Some(LogicalType::Float16), ..) | (.., Physical::FLOAT | Physical::DOUBLE) => Shape::Float,
         (_, ConvertedType::INTERVAL, _) => return None,
-        (_, ConvertedType::TIMESTAMP_MILLIS, _) => Shape::Timestamp(1_000_000, true),
-        (_, ConvertedType::TIMESTAMP_MICROS, _) => Shape::Timestamp(1_000, true),
-        (.., Physical::INT96) => Shape::Timestamp(1_000_000, false),
+        (_, ConvertedType::TIMESTAMP_MILLIS, _) => Shape::Timestamp(1_000_000, Some(TimeZone::UTC)),
+        (_, ConvertedType::TIMESTAMP_MICROS, _) => Shape::Timestamp(1_000, Some(TimeZone::UTC)),
+        (.., Physical::INT96) => Shape::Timestamp(1_000_000, None),
         (_, ConvertedType::TIME_MILLIS, _) => Shape::Time(1_000_000),
         (_, ConvertedType::TIME_MICROS, _) => Shape::Time(1_000),
         (_, ConvertedType::DATE, _) => Shape::Date,
@@ -71,6 +81,25 @@ fn primitive(stored: &Type) -> Option<Shape> {
         (.., Physical::INT32) => Shape::Small,
         (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Shape::Bytes,
     })
+}
+
+impl Shape {
+    /// Dictionaries are written as a group with a field for each key that any of them has.
+    pub fn is_keyed_by_data(&self) -> bool {
+        let Self::Group(parts) = self else { return false };
+        let names: Vec<&str> = parts.iter().map(|(name, _)| &**name).collect();
+        let is_proper = |name: &&&str| {
+            !labels::is_familiar(name)
+                && (name.contains(' ') || !name.starts_with(char::is_lowercase))
+        };
+        let is_alike = |(_, part): &(String, Node)| {
+            discriminant(&part.shape) == discriminant(&parts[0].1.shape)
+        };
+        names.iter().any(|it| labels::why_no_name(it).is_some())
+            || labels::may_be_a_record(&names)
+            || parts.iter().all(is_alike)
+                && names.iter().filter(is_proper).count() * 2 > names.len()
+    }
 }
 
 impl Node {
@@ -116,11 +145,12 @@ impl Node {
     }
 
     pub fn has(&self, test: fn(&Shape) -> bool) -> bool {
-        match &self.shape {
-            Shape::List(item) | Shape::Map(_, item) => item.has(test),
-            Shape::Group(parts) => parts.iter().any(|(_, part)| part.has(test)),
-            own => test(own),
-        }
+        test(&self.shape)
+            || match &self.shape {
+                Shape::List(item) | Shape::Map(_, item) => item.has(test),
+                Shape::Group(parts) => parts.iter().any(|(_, part)| part.has(test)),
+                _ => false,
+            }
     }
 
     /// With `long_as_text`, its long numbers are text.
@@ -132,16 +162,21 @@ impl Node {
             Shape::Boolean => (Kind::Boolean, None),
             Shape::Long if long_as_text => (Kind::String, None),
             Shape::Float | Shape::Small | Shape::Long => (Kind::Number, None),
-            Shape::Text => (Kind::String, None),
+            Shape::Duration(_) | Shape::OtherPeriod => (Kind::Number, None),
+            Shape::Text | Shape::Month => (Kind::String, None),
             Shape::Bytes => (Kind::String, Some("byte")),
             Shape::Uuid => (Kind::String, Some("uuid")),
             Shape::Date => (Kind::String, Some("date")),
             Shape::Time(_) => (Kind::String, Some("partial-time")),
-            Shape::Timestamp(_, true) => (Kind::String, Some("date-time")),
-            Shape::Timestamp(_, false) => (Kind::String, Some("partial-date-time")),
+            Shape::Timestamp(_, Some(_)) => (Kind::String, Some("date-time")),
+            Shape::Timestamp(_, None) => (Kind::String, Some("partial-date-time")),
             Shape::List(item) => (Schema::array(inner(item)).kind, None),
             Shape::Map(_, value) => {
                 (Schema::object(Default::default(), Rest::Of(inner(value).into())).kind, None)
+            }
+            Shape::Group(parts) if self.shape.is_keyed_by_data() => {
+                let value = Schema::union(parts.iter().map(|(_, part)| inner(part)));
+                (Schema::object(Default::default(), Rest::Of(value.into())).kind, None)
             }
             Shape::Group(parts) => {
                 let field = |(name, part): &(String, Node)| {
@@ -150,7 +185,12 @@ impl Node {
                 (Schema::object(parts.iter().map(field).collect(), Rest::Closed).kind, None)
             }
         };
-        table::column(vec![kind], format, nullable)
+        let doc = match self.shape {
+            Shape::Duration(_) => Some("A duration, in seconds.".into()),
+            Shape::Month => Some("A month, such as \"2024-01\".".into()),
+            _ => None,
+        };
+        Schema { doc, ..table::column(vec![kind], format, nullable) }
     }
 
     /// None if it is a time that no calendar has, or is not of this type.
@@ -167,7 +207,14 @@ impl Node {
             (_, Stored::Float16(number)) => number.to_f64().into(),
             (Shape::Long, _) if long_as_text => digits(stored)?.into(),
             (_, Stored::Decimal(_)) => digits(stored)?.parse::<f64>().ok()?.into(),
-            (Shape::Small | Shape::Long, _) => i64::try_from(whole(stored)?).ok()?.into(),
+            (Shape::Small | Shape::Long | Shape::OtherPeriod, _) => {
+                i64::try_from(whole(stored)?).ok()?.into()
+            }
+            (Shape::Duration(units), _) => (whole(stored)? as f64 / units).into(),
+            (Shape::Month, _) => {
+                let months = whole(stored)?;
+                format!("{}-{:02}", 1970 + months.div_euclid(12), months.rem_euclid(12) + 1).into()
+            }
             (Shape::Uuid, Stored::Bytes(bytes)) => {
                 let hex = format!("{:032x}", u128::from_be_bytes(bytes.data().try_into().ok()?));
                 [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-").into()
@@ -183,15 +230,7 @@ impl Node {
             (Shape::Time(unit), _) => {
                 civil::Time::midnight().checked_add(span(*unit)?).ok()?.to_string().into()
             }
-            (Shape::Timestamp(unit, is_utc), _) => {
-                let epoch = jiff::tz::Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);
-                format!(
-                    "{}{}",
-                    epoch.checked_add(span(*unit)?).ok()?,
-                    if *is_utc { "Z" } else { "" }
-                )
-                .into()
-            }
+            (Shape::Timestamp(unit, zone), _) => moment(span(*unit)?, zone.as_ref())?.into(),
             (Shape::List(item), Stored::ListInternal(list)) => {
                 list.elements().iter().map(|it| inner(item, it)).collect::<Option<_>>()?
             }
@@ -235,6 +274,17 @@ impl Node {
             _ => false,
         }
     }
+}
+
+/// By the clock of its zone, so that it stays in its own day and month.
+fn moment(since_1970: SignedDuration, zone: Option<&TimeZone>) -> Option<String> {
+    let clock = civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(since_1970).ok()?;
+    let Some(zone) = zone else { return Some(clock.to_string()) };
+    let local = Timestamp::from_duration(since_1970).ok().map(|it| (it, zone.to_offset(it)));
+    Some(match local.filter(|(_, offset)| !offset.is_zero() && offset.seconds() % 60 == 0) {
+        Some((instant, offset)) => instant.display_with_offset(offset).to_string(),
+        None => format!("{clock}Z"),
+    })
 }
 
 fn whole(stored: &Stored) -> Option<i128> {

@@ -110,11 +110,13 @@ pub(super) fn describe(
     let (shown, withheld) =
         subject.declared_names(&shown.iter().map(String::as_str).collect::<Vec<_>>());
     warnings.extend(withheld);
-    let mut expressions: Vec<String> = stored.iter().map(|it| quoted(it)).collect();
+    // SQLite would take the bare name of a column that has gone for a text.
+    let mut expressions: Vec<String> =
+        stored.iter().map(|it| format!("s.{}", quoted(it))).collect();
     let select = |expressions: &[String]| {
         let aliased = |(own, shown): (&String, &String)| format!("{own} AS {}", quoted(shown));
         let list: Vec<String> = expressions.iter().zip(&shown).map(aliased).collect();
-        format!("SELECT {} FROM {}", list.join(", "), quoted(name))
+        format!("SELECT {} FROM {} AS s", list.join(", "), quoted(name))
     };
     let mut seen = vec![Seen::default(); declared.len()];
     let (_finished, wait) = mpsc::channel::<()>();

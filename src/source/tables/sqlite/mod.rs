@@ -14,7 +14,6 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Connection, InterruptHandle, OpenFlags};
 use serde_json::Value;
 
-use super::input::Stamp;
 use super::job::Job;
 use super::scan::{self, Sink};
 use super::sql::{self, Dialect, quoted};
@@ -213,8 +212,8 @@ impl Reader for Stored {
         sql::with_exact_dates(query, has_dates, |query| self.clone().stream(query))
     }
 
-    fn stamp(&self) -> Option<(&Path, Stamp)> {
-        Some((&self.path, Stamp::of(&self.path)?))
+    fn changing_file(&self) -> Option<&Path> {
+        Some(&self.path)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Several files as one table. Each is read in its own way, and then they are made to agree.
 
+mod agreement;
 mod rows;
 
 use std::collections::HashMap;
@@ -10,12 +11,12 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::job::Agreed;
 use super::place::{Listing, Place};
-use super::table::{Content, Table, unanimous};
+use super::table::{Content, Table};
 use super::{Data, Found, Size, unreadable};
 use crate::Result;
 use crate::schema::{Field, Kind, Rest, Schema, names};
+pub(super) use agreement::Agreed;
 use rows::Stacked;
 
 /// Files that are together larger than this are not kept in memory.
@@ -28,24 +29,28 @@ pub(super) fn open(
     read: impl Fn(&Path, &Agreed) -> Result<Found>,
 ) -> Result<Found> {
     let bytes: u64 = listing.files.iter().filter_map(|it| Some(it.metadata().ok()?.len())).sum();
-    let mut agreed = Agreed { are_large: bytes > KEPT_BYTES, ..Agreed::default() };
+    let unsettled = Agreed { are_large: bytes > KEPT_BYTES, ..Agreed::default() };
     let mut general = Vec::new();
     let mut parts = Vec::new();
     for file in &listing.files {
-        let Found { tables, warnings } = read(file, &agreed)?;
+        let Found { tables, warnings } = read(file, &unsettled)?;
         general.extend(warnings);
         parts.extend(tables);
     }
-    let proven = || parts.iter().map(|it| &it.conventions.proven);
-    agreed.reading.decimal = unanimous(proven().filter_map(|it| it.decimal));
-    agreed.reading.dates = unanimous(proven().filter_map(|it| it.dates));
-    let clashes = clashes(&parts);
-    agreed.text_columns = clashes.iter().map(|(column, _)| column.clone()).collect();
-    for (part, file) in parts.iter_mut().zip(&listing.files) {
-        if part.conventions.has_doubts || !clashes.is_empty() {
-            *part = read(file, &agreed)?.tables.remove(0);
+    // The names of columns must agree before their types can be compared.
+    let mut agreed = Agreed { headers: agreement::headers(&parts), ..unsettled };
+    let read_again = |parts: &mut [Table], agreed: &Agreed| -> Result<()> {
+        for (part, file) in parts.iter_mut().zip(&listing.files) {
+            if agreed.would_change(part) {
+                *part = read(file, agreed)?.tables.remove(0);
+            }
         }
-    }
+        Ok(())
+    };
+    read_again(&mut parts, &agreed)?;
+    let mut clashes = agreed.settle_columns(&parts);
+    read_again(&mut parts, &agreed)?;
+    clashes.extend(agreement::remaining_differences(&parts));
     let mut table = joined(data, place, listing, parts)?;
     table.column_warnings.splice(0..0, clashes);
     table.warnings.splice(0..0, copies(&listing.files));
@@ -55,35 +60,6 @@ pub(super) fn open(
 /// The columns that have values, with their types.
 fn typed_columns(part: &Table) -> impl Iterator<Item = (&String, &Field)> {
     part.columns().filter(|(name, _)| !part.blank_columns.contains(name))
-}
-
-fn described(schema: &Schema) -> Option<&'static str> {
-    schema.members().iter().find_map(|member| match member.kind {
-        Kind::Number | Kind::Integer => Some("numbers"),
-        Kind::Boolean => Some("true and false"),
-        Kind::String if member.format().is_some_and(|it| it.contains("date")) => Some("dates"),
-        Kind::String => Some("text"),
-        _ => None,
-    })
-}
-
-/// The columns that hold one kind of value in one file and another in the next, each with a warning.
-fn clashes(parts: &[Table]) -> Vec<(String, String)> {
-    let mut first = HashMap::new();
-    let mut found = IndexMap::new();
-    for part in parts {
-        for (name, field) in typed_columns(part) {
-            let Some(kind) = described(&field.schema) else { continue };
-            let (usual, origin) = *first.entry(name).or_insert((kind, &part.origin));
-            if kind != usual {
-                found.entry(name.clone()).or_insert(format!(
-                    "column {name:?} has {usual} in {origin} and {kind} in {}, so its cells stay as they are written",
-                    part.origin
-                ));
-            }
-        }
-    }
-    found.into_iter().collect()
 }
 
 /// A file that was downloaded twice would be counted twice.
@@ -213,7 +189,12 @@ fn shared_warnings(parts: &[Table]) -> Vec<(Option<&str>, String)> {
         let of_columns = part.column_warnings.iter().map(|(name, text)| (Some(&**name), text));
         for (column, text) in part.warnings.iter().map(|text| (None, text)).chain(of_columns) {
             let file = part.aliases.first().map_or("", String::as_str);
-            let general = text.replace(&part.origin, "").replace(file, "");
+            let mut general = text.replace(&part.origin, "").replace(file, "");
+            if column.is_some() {
+                // Each file has a cell and a line of its own as the example.
+                general = general.split('"').step_by(2).collect();
+                general.retain(char::is_alphabetic);
+            }
             alike.entry((column, general)).or_insert((text, 0)).1 += 1;
         }
     }

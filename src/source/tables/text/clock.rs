@@ -46,6 +46,19 @@ impl Clocks {
         self.digits.filter(|(fewest, most)| !self.failed && fewest < most).map(|(_, most)| most)
     }
 
+    /// The most digits of the hours, if every cell is a clock and zeros can make them sort.
+    pub fn most_digits(&self) -> Option<usize> {
+        self.digits.filter(|_| !self.failed && self.doubt().is_none()).map(|(_, most)| most)
+    }
+
+    /// What a model must know to take them apart.
+    pub fn description(&self) -> Option<&'static str> {
+        self.most_digits().map(|_| match self.forms {
+            [true, _] => "A time or a duration in two parts, such as \"01:30\".",
+            _ => "A time or a duration in hours, minutes and seconds, such as \"01:30:00\".",
+        })
+    }
+
     /// Why they cannot be made to sort.
     pub fn doubt(&self) -> Option<&'static str> {
         match self.forms {

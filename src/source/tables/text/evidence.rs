@@ -26,7 +26,18 @@ pub(super) fn unnamed_columns(row: &StringRecord, below: &[Row]) -> Option<Vec<u
     let (table, others) = blocks.split_first()?;
     let is_beside_data = |it: &&Range<usize>| it.len() == 1 && column(it.start, below).is_empty();
     let unproven = others.iter().filter(|it| is_beside_data(it) || !is_header(row, below, it));
-    is_header(row, below, table).then(|| unproven.cloned().flatten().collect())
+    let remarks = remarks(row, below, table);
+    is_header(row, below, table).then(|| unproven.cloned().flatten().chain(remarks).collect())
+}
+
+/// The sentences that nothing below them speaks for. A form's export has such prompts among many other names.
+fn remarks(row: &StringRecord, below: &[Row], block: &Range<usize>) -> Vec<usize> {
+    let is_proven = |&index: &usize| {
+        weight(row, below, index, false) > 0 || is_rated_statement(row, below, index)
+    };
+    let (proven, mut others): (Vec<usize>, Vec<usize>) = block.clone().partition(is_proven);
+    others.retain(|&index| proven.len() < 3 && labels::is_sentence(cell(row, index)));
+    others
 }
 
 /// The runs of columns that have an empty one between them.

@@ -4,7 +4,7 @@ use csv::StringRecord;
 
 use super::signs::{self, Row};
 use super::titles::{self, Top};
-use super::{Grid, cell, cells, evidence, number, second_row};
+use super::{Grid, cell, cells, evidence, number, periods, repeats, second_row};
 use crate::schema::names;
 use crate::source::tables::job::Subject;
 
@@ -50,7 +50,11 @@ pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<
             doubts: Vec::new(),
         });
     }
-    let top = titles::top(rows, grid.delimiter().is_none());
+    let described = second_row::described_rows(rows);
+    let top = match described {
+        0 => titles::top(rows, grid.delimiter().is_none()),
+        _ => Top::Row(0),
+    };
     let (Top::Row(chosen) | Top::Sparse(chosen) | Top::Data(chosen)) = top;
     let joined = [Some(chosen), chosen.checked_sub(1)].into_iter().flatten().find_map(|upper| {
         let header = second_row::joined(&rows[upper], rows.get(upper + 1)?, &rows[upper + 2..])?;
@@ -58,8 +62,10 @@ pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<
     });
     let index = joined.as_ref().map_or(chosen, |(upper, _)| *upper);
     let line = rows[index].line;
-    let mut below = &rows[index + 1 + usize::from(joined.is_some())..];
     let row = joined.as_ref().map_or(&rows[index].cells, |(_, header)| header);
+    let mut below = rows[index + 1 + described.max(usize::from(joined.is_some()))..].to_vec();
+    below.retain(|it| !repeats(row, &it.cells));
+    let mut below = &below[..];
     let mut doubts = Vec::from_iter((index > 0).then(|| {
         format!(
             "what stands above line {line} was skipped as a title; if it is a header or another table, give its line with --header-row"
@@ -67,7 +73,9 @@ pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<
     }));
     let doubtful = (matches!(top, Top::Data(_)) && joined.is_none())
         .then(|| "more than one line could be the header".into());
+    let is_proven_elsewhere = subject.job.agreed.headers.iter().any(|it| cells(row).eq(it));
     let unnamed = match why_data(row, below).or(doubtful) {
+        _ if is_proven_elsewhere || periods::are_named_in(row, below) => Ok(Vec::new()),
         Some(why) => Err(why),
         None => evidence::unnamed_columns(row, below)
             .ok_or("nothing shows that its cells are names".into()),
@@ -90,7 +98,7 @@ pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<
     if joined.is_some() {
         last = rows[index + 1].line;
         doubts.push(format!(
-            "lines {line} and {last} were read as one header; with --header-row, one line is"
+            "lines {line} and {last} were read as one header; --header-row takes one line alone"
         ));
     } else if matches!(top, Top::Sparse(_)) {
         doubts.push(format!(
@@ -105,10 +113,11 @@ pub(super) fn find(rows: &[Row], subject: &Subject, grid: &impl Grid) -> Option<
             "line {last} was skipped as a row of units; with --header-row it is kept"
         ));
     }
-    for row in &below[..second_row::further_rows(below)] {
-        last = row.line;
+    for row in rows[1..=described].iter().chain(&below[..second_row::further_rows(below)]) {
+        last = last.max(row.line);
         doubts.push(format!(
-            "line {last} was skipped as a further header; with --header-row it is kept"
+            "line {} was skipped as a further header; with --header-row it is kept",
+            row.line
         ));
     }
     Some(Start { header: row.clone(), header_line: line, line: last + 1, unnamed, doubts })

@@ -7,11 +7,11 @@ use super::header::{self, Start};
 use super::pass::{MAX_COLUMNS, Pass};
 use super::reader::Reader;
 use super::signs::Row;
-use super::{Grid, Typed, cell, is_blank, length, number, totals};
+use super::{Grid, Typed, cell, cells, is_blank, length, number, totals};
 use crate::schema::{Field, Rest, Schema};
 use crate::source::tables::job::Subject;
 use crate::source::tables::scan::Scanned;
-use crate::source::tables::table::{Content, Conventions, Table, unanimous};
+use crate::source::tables::table::{Content, Conventions, Spelling, Table, unanimous};
 use crate::source::tables::{Size, labels};
 use crate::source::{DateOrder, Decimal, Reading};
 use crate::{Error, ErrorKind, Remedy, Result, Setting};
@@ -60,8 +60,20 @@ pub(in crate::source::tables) fn table<G: Grid>(
     let mut column_warnings = Vec::new();
     let mut blank_columns = Vec::new();
     let mut size = Size { rows, cells: rows * names.len() as u64, ..Size::default() };
-    let conventions = conventions(&columns);
-    let habits = habits(&subject.reading, &conventions.proven, &columns, grid.delimiter());
+    let agreed = subject.job.agreed;
+    let first = sample.iter().find(|row| row.line >= start.line).map(|row| &row.cells);
+    let texts = |row: &StringRecord| cells(row).map(str::to_owned).collect();
+    let mut conventions = Conventions {
+        delimiter: grid.delimiter(),
+        header: match header.is_empty() || !withheld.is_empty() {
+            true => Err(first.map(texts).unwrap_or_default()),
+            false => Ok(texts(&header)),
+        },
+        ..conventions(&columns)
+    };
+    let of_siblings = agreed.proven.get(&grid.delimiter()).cloned().unwrap_or_default();
+    let proven = conventions.proven.or(&of_siblings);
+    let habits = habits(&subject.reading, &proven, &columns, grid.delimiter());
     for (index, name) in positions.into_iter().zip(&names) {
         let column = &columns[index];
         let pinned = subject.pinned(name);
@@ -69,6 +81,9 @@ pub(in crate::source::tables) fn table<G: Grid>(
             true => (Reader::Text, Some("stays text, since it has cells like 1.1 and 1.10".into())),
             false => column.choose(name, pinned, habits),
         };
+        let spelling = column.spelling(reader, grid.units(index).first());
+        let reader = agreed.spellings.get(name).map_or(reader, |it| spelt(reader, &spelling, it));
+        conventions.spellings.insert(name.clone(), spelling);
         let (percent, currencies): (Vec<_>, Vec<_>) =
             grid.units(index).iter().partition(|it| *it == "%");
         let mixed = (currencies.len() > 1).then(|| {
@@ -100,6 +115,15 @@ pub(in crate::source::tables) fn table<G: Grid>(
         content,
     );
     Ok(Some(Table { warnings, column_warnings, size, conventions, blank_columns, ..table }))
+}
+
+/// The reader that gives a column's values the form that they have in the other files of a stack.
+fn spelt(reader: Reader, own: &Spelling, fullest: &Spelling) -> Reader {
+    match (reader, fullest.hour_digits) {
+        _ if !own.is_shorter_than(fullest) => reader,
+        (Reader::Date { order, latest, .. }, _) => Reader::Date { order, with_time: true, latest },
+        (_, digits) => digits.map_or(reader, Reader::Clock),
+    }
 }
 
 fn sample(grid: &impl Grid, from: Option<u64>) -> Result<Vec<Row>> {
@@ -168,7 +192,8 @@ fn conventions(columns: &[Column]) -> Conventions {
         dates: unanimous(columns.iter().filter_map(Column::proven_order)),
         ..Reading::default()
     };
-    Conventions { proven, has_doubts: columns.iter().any(Column::has_doubts) }
+    let has_doubts = columns.iter().any(Column::has_doubts);
+    Conventions { proven, has_doubts, ..Conventions::default() }
 }
 
 /// A setting decides, then the columns that leave no doubt, and last the delimiter.

@@ -10,6 +10,7 @@ mod header;
 mod infer;
 mod number;
 mod pass;
+mod periods;
 mod printed;
 mod quotes;
 mod reader;
@@ -34,6 +35,8 @@ pub(super) use infer::table;
 #[cfg(feature = "xlsx")]
 pub(super) use number::{NATIVE, is_currency};
 use reader::Reader;
+#[cfg(any(feature = "parquet", feature = "sqlite"))]
+pub(super) use signs::is_value;
 
 /// Takes a row with its line, and says whether more are wanted.
 pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;

@@ -4,7 +4,7 @@ use csv::StringRecord;
 
 use super::signs::{self, Row, holds_values, is_name, is_value};
 use super::{cell, cells, filled, length};
-use crate::source::tables::labels::is_familiar;
+use crate::source::tables::labels::{is_familiar, is_wholly_familiar};
 
 /// Rows below a header that may belong to it.
 const MAX_FURTHER: usize = 3;
@@ -36,9 +36,14 @@ pub(super) fn joined(upper: &Row, lower: &Row, below: &[Row]) -> Option<StringRe
     let repeats = !signs::is_distinct(bottom);
     let is_second =
         has_gap && (named > 1 || has_groups || repeats || filled(bottom).all(is_familiar));
-    let fits = named > 0
+    // A record would have its id and its dates.
+    let typed = || (0..width).filter(|&it| holds_values(it, below) && is_full(it));
+    let is_bare = typed().filter(|&it| !cell(top, it).is_empty()).count() > 1
+        && typed().all(|it| cell(bottom, it).is_empty())
+        && cell(bottom, 0).is_empty()
+        && filled(bottom).any(is_wholly_familiar);
+    let fits = (is_bare || named > 0 && (is_second || has_groups && repeats))
         && !lower.apart
-        && (is_second || has_groups && repeats)
         && !is_a_record(bottom)
         && !cells(top).any(|it| is_value(it) && !is_year(it))
         && !signs::is_units(bottom, below);
@@ -66,4 +71,13 @@ pub(super) fn further_rows(below: &[Row]) -> usize {
     // One word among numbers may be a record's `unknown`.
     let typed = (0..width).filter(|&it| holds_values(it, records)).count();
     rows.iter().take_while(|row| typed > 1 && signs::names_values(&row.cells, records)).count()
+}
+
+/// How many rows below the first describe its columns, where the last of them does so in JSON.
+pub(super) fn described_rows(rows: &[Row]) -> usize {
+    let is_json =
+        |row: &Row| filled(&row.cells).all(|it| it.starts_with("{\"") && it.ends_with('}'));
+    let last = rows.iter().take(MAX_FURTHER).position(is_json).unwrap_or(0);
+    let are_wordy = rows[..last].iter().all(|it| !is_a_record(&it.cells));
+    if are_wordy && rows.get(last + 1).is_some_and(|it| !is_json(it)) { last } else { 0 }
 }

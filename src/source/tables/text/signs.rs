@@ -14,6 +14,7 @@ const ABSENT: &str = "unknown pending tbd tba missing absent blank empty unbekan
     desconocido pendiente";
 
 /// One of a grid's first rows that is not blank.
+#[derive(Clone)]
 pub(super) struct Row {
     pub line: u64,
     /// Whether a blank row is before it.
@@ -22,7 +23,7 @@ pub(super) struct Row {
 }
 
 /// A number, a date, a boolean, an address or an id: what no column is called.
-pub(super) fn is_value(cell: &str) -> bool {
+pub(in crate::source::tables) fn is_value(cell: &str) -> bool {
     let digits = cell.bytes().filter(u8::is_ascii_digit).count();
     let address = cell.split_once('@').is_some_and(|(user, host)| {
         !user.is_empty() && !user.ends_with(' ') && host.contains('.') && !host.contains(' ')

@@ -154,7 +154,9 @@ impl Totals {
     pub fn warning(&self) -> Option<String> {
         let (hits, count, largest) = self.first_against_the_rest();
         let leads = self.first_heads_a_group
-            || self.records[0] > 2 && largest >= 10.0 && is_telling(hits, count, largest);
+            || self.records[0] > 2
+                && largest >= 10.0
+                && (is_telling(hits, count, largest) || self.first_has_a_gap && hits == count);
         let first = self.first.as_ref().filter(|_| leads).map(|(line, _)| (*line, 1));
         let all = [first, self.kept, self.latest.map(|line| (line, 1))].into_iter().flatten();
         let (line, count) = all.reduce(|(line, count), more| (line, count + more.1))?;

@@ -22,7 +22,7 @@ pub(super) fn read_xls(bytes: Bytes, book: &mut Book) -> Result<(), String> {
     for name in book.choose(workbook.sheets_metadata())? {
         let range = workbook.worksheet_range(&name).map_err(damaged)?;
         let merged = workbook.merge_cells_by_sheet_name(&name).unwrap_or_default();
-        add(&name, &range, &Layout { merged, ..Layout::default() }, book)?;
+        add(&name, &range, &Layout::of_merged(merged), book)?;
     }
     Ok(())
 }
@@ -56,8 +56,7 @@ fn add(name: &str, range: &Range<Data>, layout: &Layout, book: &mut Book) -> Res
             Data::Error(error) => DataRef::Error(error.clone()),
             Data::Empty => DataRef::Empty,
         };
-        let format = layout.formats.get(&position).map_or("", |it| it);
-        sheet.add(position, &value, format, &mut book.room)?;
+        sheet.add(position, &value, layout.format(position), &mut book.room)?;
     }
     sheet.merge(&layout.merged, &mut book.room)?;
     book.sheets.push(sheet);

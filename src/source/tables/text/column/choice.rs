@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 use super::{Column, SAMPLE, is_number_or_date};
 use crate::schema::{Kind, Schema};
 use crate::source::tables::pin::Pinned;
-use crate::source::tables::table;
+use crate::source::tables::table::{self, Spelling};
 use crate::source::tables::text::reader::Reader;
 use crate::source::{DateOrder, Decimal};
 
@@ -73,6 +73,9 @@ impl Column {
             }
             None if self.may_be_dates() => self.as_dates(habits, born),
             None if self.currencies => text(&format!("it mixes currencies; {PIN}")),
+            None if self.percent && !self.currency.is_empty() => {
+                text(&format!("it mixes money and percentages; {PIN}"))
+            }
             None if !self.numbers.possible() || is_phone => self.as_text(),
             None if self.sides[1] && (!self.sides[0] || self.sides[2]) => text(&format!(
                 "some of its amounts are marked CR, and their sign is not certain; {PIN}"
@@ -89,7 +92,11 @@ impl Column {
                 });
                 let serial =
                     "may be a spreadsheet's day numbers; if so, pin it as a date in a spec file";
-                (reader, doubt.or(twin).or((dated && !self.not_serial).then(|| serial.into())))
+                let serial = (dated && !self.not_serial).then(|| serial.into());
+                let shortened = self.shortened.as_ref().filter(|_| names_codes).map(|cell| {
+                    format!("has {cell}, a long code whose last digits a spreadsheet has dropped; export it again, as text")
+                });
+                (reader, doubt.or(twin).or(shortened).or(serial))
             }
         }
     }
@@ -153,8 +160,15 @@ impl Column {
         });
         let sides =
             self.sides[0].then(|| "has amounts marked DR, which were read as negative".into());
-        let percent = self.percent.then(|| "has percentages; 12% was read as 0.12".into());
-        (reader, doubt.or(sides).or(percent))
+        let percent = self
+            .percent
+            .then(|| "has percentages, which were read as fractions: 12% is 0.12".into());
+        let may_be_lists =
+            index == 1 && habits.expects_points.is_some() && self.commas * 10 < self.values;
+        let lists = may_be_lists.then(|| {
+            "has a few cells with a comma, which was read as a decimal mark; --decimal comma confirms that, and if they are lists a spec file can pin it as text".into()
+        });
+        (reader, doubt.or(sides).or(percent).or(lists))
     }
 
     fn as_dates(&self, habits: Habits, born: bool) -> Choice {
@@ -207,7 +221,21 @@ impl Column {
                 Some("Money, read without its currency sign.")
             }
             Reader::Digits => Some("Read without leading zeros."),
+            Reader::Text | Reader::Clock(_) => self.clocks.description(),
             _ => None,
+        }
+    }
+
+    /// `shown` is the unit that a sheet's format gives its numbers.
+    pub fn spelling(&self, reader: Reader, shown: Option<&String>) -> Spelling {
+        let written = if self.percent { "%" } else { self.currency };
+        let unit = shown.cloned().or(Some(written.into())).filter(|it| !it.is_empty());
+        match reader {
+            Reader::Number(_) => Spelling { unit, ..Spelling::default() },
+            Reader::Date { with_time, .. } => {
+                Spelling { has_times: Some(with_time), ..Spelling::default() }
+            }
+            _ => Spelling { hour_digits: self.clocks.most_digits(), ..Spelling::default() },
         }
     }
 

@@ -124,6 +124,10 @@ pub(super) struct Column {
     not_boolean: bool,
     /// Whether a number is marked `DR`, one `CR`, and one that is not 0 neither.
     sides: [bool; 3],
+    /// How many of its numbers have a comma.
+    commas: u64,
+    /// The first number that a spreadsheet has shortened, such as `5.12346E+12`.
+    shortened: Option<String>,
     /// Whether a number has no mark in it.
     has_bare_whole: bool,
     /// Whether a number has three digits after its point, and the last is 0; and whether it is not.
@@ -199,6 +203,10 @@ impl Column {
 
     fn see_spelling(&mut self, cell: &str, value: f64) {
         self.codes.see(cell);
+        self.commas += u64::from(self.numbers.failed[0] && cell.contains(','));
+        if value >= 1e11 && self.shortened.is_none() && cell.contains("E+") {
+            self.shortened = Some(cell.into());
+        }
         match number::side(cell) {
             Some((_, is_debit)) => self.sides[usize::from(!is_debit)] = true,
             None => self.sides[2] |= value != 0.0,

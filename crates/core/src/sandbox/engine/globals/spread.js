@@ -58,14 +58,14 @@ export default function () {
   return {
     apply,
     /**
+     * An object with that one method, which takes its arguments as a list.
      * @param {any} receiver
      * @param {string} name
-     * @param {any[]} list
      */
-    call(receiver, name, list) {
+    on(receiver, name) {
+      if (receiver === null || receiver === undefined) return receiver;
       const method = receiver[name];
-      if (typeof method !== "function") throw new TypeError(`${name} is not a function`);
-      return apply(method, receiver, list);
+      return { [name]: typeof method === "function" ? (/** @type {any[]} */ list) => apply(method, receiver, list) : method };
     },
   };
 }
