@@ -35,10 +35,14 @@ static GIVEN_NAMES: LazyLock<HashSet<String>> = LazyLock::new(|| {
 });
 
 /// Given names that in a header are far more often a word, a place or a brand.
-const SELDOM_PEOPLE: &str = "alpha america asia august autumn carolina china clay coral crystal \
-    dakota dallas december easter ford general golden grant green hope india israel kenya king \
-    madison major mercedes miles nevada ocean orange paris pearl river royal rusty santa sierra \
-    sky spring sterling stone summer sunny sydney unique velvet virginia winter";
+const SELDOM_PEOPLE: &str = "abbey alma alpha america arch art asia august autumn baby bell \
+    berry blaze brain brown buck can carolina chance charity china clay constant coral crystal \
+    dakota dallas december delta diamond dock easter else era ford forest foster gene general \
+    genesis golden grant green gust harmony haven hope india israel judge junior justice kenya \
+    king lane line loan loyal madison major marine martial mercedes miles miracle nevada nine \
+    noble nova ocean octave oral orange paris pearl pink price prince prosper raven river roman \
+    royal rusty santa sierra sister sky sole spring sterling stone summer sunny sydney toy trace \
+    unique urban van velvet virginia wellington winter";
 
 /// Chinese, Japanese, Korean and Thai join the words of a label without spaces.
 fn is_unspaced(letter: char) -> bool {
@@ -156,13 +160,14 @@ fn holds_an_identifier(text: &str) -> bool {
 
 /// Why a text is no name, wherever it stands.
 pub(super) fn why_no_name(text: &str) -> Option<&'static str> {
+    // A survey may ask about anyone, and a long label in capitals may have a given name by chance.
+    let is_vouched_for =
+        || text.ends_with('?') || text.split_whitespace().count() > 3 && is_familiar(text);
     if text.chars().count() > MAX_NAME {
         Some("is too long for a name")
     } else if holds_an_identifier(text) {
         Some("has an address or a long number in it")
-    } else if mentions_a_person(text)
-        && (text.split_whitespace().count() <= 3 || !is_familiar(text))
-    {
+    } else if mentions_a_person(text) && !is_vouched_for() {
         Some("has a person's name in it")
     } else {
         None

@@ -78,6 +78,7 @@ async fn ordinary_headers_keep_their_names_in_any_language() {
         "prod_line,wh_loc\nKettles,Leeds\nMugs,York",
         "Scheme,Grant Awarded,Total Hunter Licenses Sold\nRoofs,5,1\nHeat,3,2",
         "Number of days between the first contact and the closing,Region\n5,North\n7,South",
+        "Team,How well did Anna Sousa explain it?\nStores,4\nKitchen,5",
         "Product,2024-01-31,2024-02-29\nPens,5,6\nInk,3,4",
         "Metric,Last year\nRevenue,5\nCost,3",
         "Max Speed,Grace Period\n5,3\n7,4",

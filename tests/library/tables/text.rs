@@ -353,7 +353,7 @@ async fn any_text_survives_a_csv_writer_and_no_bytes_cause_a_crash() {
 
 #[tokio::test]
 async fn numbers_that_may_be_something_else_are_pointed_out() {
-    let lists = format!("item,digits\n{}ink,\"2,4\"\n", "pen,2\n".repeat(20));
+    let lists = format!("count,digits\n{}5,\"2,4\"\n", "7,2\n".repeat(20));
     for (text, warning) in [
         (&*lists, "if they are lists"),
         ("item,rebate\npen,10%\nink,$5.00\n", "mixes money and percentages"),
@@ -362,5 +362,6 @@ async fn numbers_that_may_be_something_else_are_pointed_out() {
         let warnings = rows(Folder::new().data("rows.csv", text)).await.1;
         assert!(warnings.contains(warning), "{warnings}");
     }
+    assert!(!rows(Folder::new().data("rows.csv", &lists)).await.1.contains("\"count\""));
     assert!(types(Folder::new().data("rows.csv", "took\n1:05:00\n")).await.contains("01:30:00"));
 }

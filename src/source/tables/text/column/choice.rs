@@ -164,7 +164,7 @@ impl Column {
             .percent
             .then(|| "has percentages, which were read as fractions: 12% is 0.12".into());
         let may_be_lists =
-            index == 1 && habits.expects_points.is_some() && self.commas * 10 < self.values;
+            habits.expects_points.is_some() && (1..self.values / 10).contains(&self.commas);
         let lists = may_be_lists.then(|| {
             "has a few cells with a comma, which was read as a decimal mark; --decimal comma confirms that, and if they are lists a spec file can pin it as text".into()
         });
