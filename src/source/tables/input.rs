@@ -97,6 +97,7 @@ impl Input {
     }
 
     /// As it is stored.
+    #[cfg(feature = "parquet")]
     pub fn size(&self) -> u64 {
         match &self.store {
             Store::File(stamp) => stamp.size,
