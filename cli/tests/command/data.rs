@@ -58,3 +58,11 @@ fn a_spec_carries_the_shape_to_another_machine_and_every_byte_sent_is_on_file() 
         "api.people",
     );
 }
+
+#[test]
+fn a_source_whose_name_has_a_space_can_reveal_its_columns() {
+    let folder = Folder::new();
+    let settings = "[[source]]\nname = 'My Shop'\ndata = 'orders.csv'\nreveal = 'orders.city'\n";
+    folder.file("orders.csv", "city,paid\nOslo,5\n").file("standin.toml", settings);
+    assert!(folder.standin(&["types"]).out.contains("Oslo"));
+}

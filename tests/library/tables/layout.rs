@@ -226,6 +226,7 @@ async fn a_table_from_r_keeps_its_row_names_and_its_quotes() {
 async fn years_in_order_are_names_beside_a_label_and_over_other_numbers() {
     assert_layouts(&[
         ("Cost centre,2022,2023\nStores,5,6\nKitchen,7,8\n", "2022,2023,Cost centre", 2),
+        ("Sales,2000,2050\nCosts,5,6\n", "column1,column2,column3", 2),
         ("Total,1984,2021\nStores,1990,2020\n", "column1,column2,column3", 2),
         ("Sales,2022,2019,2023\nStores,5,6,7\n", "column1,column2,column3,column4", 2),
     ])

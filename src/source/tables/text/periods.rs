@@ -15,12 +15,19 @@ fn period(cell: &str, order: DateOrder) -> Option<Date> {
     }
 }
 
+/// Amounts such as 2000 and 2050 are in order too, and are further apart.
+fn precedes(earlier: &Date, later: &Date) -> bool {
+    (1..=366).contains(&(earlier.duration_until(*later).as_hours() / 24))
+}
+
 /// Whether a row is labels, and then periods in order over cells that are no periods.
 pub(super) fn are_named_in(row: &StringRecord, below: &[Row]) -> bool {
     let (values, words): (Vec<&str>, Vec<&str>) = filled(row).partition(|it| signs::is_value(it));
     let is_in_order = |order: DateOrder| {
         let periods: Option<Vec<Date>> = values.iter().map(|it| period(it, order)).collect();
-        periods.is_some_and(|it| it.is_sorted_by(|a, b| a < b) || it.is_sorted_by(|a, b| a > b))
+        periods.is_some_and(|it| {
+            it.is_sorted_by(precedes) || it.iter().rev().is_sorted_by(|a, b| precedes(a, b))
+        })
     };
     let orders = [DateOrder::Mdy, DateOrder::Dmy];
     let columns = cells(row).enumerate().filter(|(_, it)| signs::is_value(it));

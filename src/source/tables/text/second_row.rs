@@ -78,6 +78,6 @@ pub(super) fn described_rows(rows: &[Row]) -> usize {
     let is_json =
         |row: &Row| filled(&row.cells).all(|it| it.starts_with("{\"") && it.ends_with('}'));
     let last = rows.iter().take(MAX_FURTHER).position(is_json).unwrap_or(0);
-    let are_wordy = rows[..last].iter().all(|it| !is_a_record(&it.cells));
+    let are_wordy = rows[..last].iter().all(|it| it.cells.len() > 1 && !is_a_record(&it.cells));
     if are_wordy && rows.get(last + 1).is_some_and(|it| !is_json(it)) { last } else { 0 }
 }
