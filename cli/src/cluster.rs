@@ -78,8 +78,10 @@ fn inputs(path: &Path) -> Result<Vec<Value>> {
     if !(1..=MAX_BATCH).contains(&lines.len()) {
         return Err(wrong("a batch has 1 to 100,000 lines".into()));
     }
+    let advice = "put one whole JSON value on each line, and nothing else";
     let parse = |(line, number): (&str, usize)| {
-        serde_json::from_str(line).map_err(|_| wrong(format!("input {number} is not JSON")))
+        serde_json::from_str(line)
+            .map_err(|_| wrong(format!("input {number} is not JSON; {advice}")))
     };
     lines.into_iter().zip(1..).map(parse).collect()
 }
