@@ -78,10 +78,6 @@ async fn main() -> standin::Result<()> {
     Ok(())
 }
 
-#[cfg(test)]
-#[path = "../tests/support/snapshot.rs"]
-mod snapshot;
-
 #[tokio::test]
 async fn the_model_sees_no_patient() {
     let code = "return (await api.patients()).filter((it) => it.age > 50).map((it) => it.name);";
@@ -95,5 +91,5 @@ async fn the_model_sees_no_patient() {
     for (name, email, _, diagnosis) in RECORDS {
         assert!(![name, email, diagnosis].iter().any(|secret| seen.contains(secret)));
     }
-    snapshot::assert_api_defs("patients", &ClinicApi::spec());
+    standin::testing::assert_api_files(&ClinicApi::spec(), "api-defs/patients");
 }

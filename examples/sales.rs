@@ -85,10 +85,6 @@ async fn main() -> standin::Result<()> {
     Ok(())
 }
 
-#[cfg(test)]
-#[path = "../tests/support/snapshot.rs"]
-mod snapshot;
-
 #[tokio::test]
 async fn the_script_runs_on_the_file() {
     let code = "return (await api.sales(2025)).filter((sale) => sale.product === 'Kettle').length;";
@@ -96,5 +92,5 @@ async fn the_script_runs_on_the_file() {
     let answer =
         assistant(model::Scripted::commits(code)).ask("How many sales of kettles?").await.unwrap();
     assert_eq!(*answer.run.value().expose(), kettles);
-    snapshot::assert_api_defs("sales", &SalesApi::spec());
+    standin::testing::assert_api_files(&SalesApi::spec(), "api-defs/sales");
 }

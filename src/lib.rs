@@ -26,6 +26,7 @@
 //! | `toolkits` | files, the web, programs, notes, documents, skills, a second model and sub-agents |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too; with `postgres`, a journal there |
 //! | `temporal` | `Cluster`: runs as Temporal workflows |
+//! | `rust_decimal`, `bigdecimal`, `chrono`, `uuid` | those crates' types as arguments and results |
 
 #![warn(missing_docs)]
 
@@ -39,13 +40,14 @@ mod child;
 #[cfg(feature = "serve")]
 mod serve;
 pub mod source;
+pub mod testing;
 #[cfg(feature = "toolkits")]
 pub mod toolkit;
 
 #[cfg(feature = "author")]
 pub use assistant::{Answer, Assistant, History, Response, Session, Turn, eval};
 #[cfg(feature = "serve")]
-pub use serve::Server;
+pub use serve::{Server, SignedIn};
 #[cfg(feature = "author")]
 pub use standin_author::{
     Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox, model,
@@ -55,20 +57,20 @@ use standin_core::sections;
 #[cfg(any(feature = "mcp", feature = "openapi", feature = "toolkits"))]
 use standin_core::web;
 pub use standin_core::{
-    Api, ApiCall, ApiError, CallContext, Column, Diagnostic, Draft, Effect, Error, ErrorKind,
-    Evidence, Example, Function, Glossary, Handler, Isolation, Limits, MatchedTerm, Method,
-    MethodRead, Mock, Place, Private, Reason, Rehearsal, Remedy, Result, Sandbox, Script, Setting,
-    Severity, Source, Spec, Unmatched, UnreachedWrite, Why, Workers, WriteOutcome, event_stream,
-    idempotency_key, serve_if_worker,
+    Api, ApiCall, ApiError, CallContext, Column, Diagnostic, Draft, Effect, Error, ErrorCode,
+    ErrorCodes, ErrorKind, Evidence, Example, Function, Glossary, Handler, Isolation, Limits,
+    MatchedTerm, Method, MethodRead, Mock, Place, Private, Reason, Rehearsal, Remedy, Result,
+    Sandbox, Script, Setting, Severity, Source, Spec, Table, Unmatched, UnreachedWrite, Why,
+    Workers, WriteOutcome, event_stream, idempotency_key, serve_if_worker,
 };
-pub use standin_macros::{api, data};
+pub use standin_macros::{ErrorCodes, api, data};
 #[cfg(feature = "temporal")]
 pub use standin_run::Cluster;
 #[cfg(feature = "postgres")]
 use standin_run::postgres;
 pub use standin_run::{
-    CallRecord, CallState, Decision, Journal, JournalStore, Live, Meant, Resolution, Rule, Run,
-    RunEvent, RunRecord, RunStatus, RunSummary, Runner,
+    CallError, CallRecord, CallState, Called, Comparison, Decision, Journal, JournalStore, Live,
+    Meant, Read, Resolution, Rule, Run, RunEvent, RunRecord, RunStatus, RunSummary, Runner,
 };
 
 /// Reads and writes text files as standin does, for programs that keep files beside its own.
@@ -83,11 +85,14 @@ pub mod text {
 /// The types of a [`Spec`], for a [`Source`] whose methods are known only at run time.
 pub mod schema {
     pub use standin_core::host::validate::SchemaCheck;
+    pub use standin_core::spec::dates::{Date, DateTime, Time, Timestamp, Zoned};
     pub use standin_core::spec::{
         Field, Importer, Kind, Object, Rest, Schema, Types, argument_schema, names, result_schema,
     };
 }
 
+/// For reading a batch's outcomes, so that your crate need not depend on it.
+pub use futures_util::StreamExt;
 /// The JSON that scripts take and give, so that your crate need not depend on it.
 pub use serde_json;
 /// For custom rules, so that your crate need not depend on it.
@@ -97,7 +102,11 @@ pub use validator;
 pub mod __private {
     pub use {schemars, serde, validator};
 
+    pub use futures_util::stream::BoxStream;
     pub use standin_core::source::declare::*;
+    pub use standin_core::source::returned::{
+        NoTable, Otherwise, Returned, Unwrap, expect_one_value,
+    };
     pub use standin_core::source::{Arguments, Call};
 }
 

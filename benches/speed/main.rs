@@ -42,6 +42,8 @@ async fn main() {
     }
     if wanted("check") {
         check::run().await;
+    }
+    if wanted("function") {
         function::run().await;
     }
     if wanted("tables") {

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use standin::{Cluster, Error, ErrorKind, Isolation, Result, Runner, Script, Spec, Workers};
+use standin::{Cluster, Isolation, Result, Runner, Spec, Workers};
 
-use crate::args::cluster::{Batch, Schedule, Worker};
+use crate::args::batch::Batch;
+use crate::args::cluster::{Schedule, Worker};
 use crate::args::{Running, SandboxFlags};
+use crate::batch::{function, inputs};
 use crate::config;
 use crate::output::{Output, note, printable};
 use crate::running::{configured, journal, shared_journal};
@@ -54,40 +56,28 @@ pub async fn worker(flags: Worker) -> Result<ExitCode> {
     cluster.work(runner, flags.runs, stop).await.map(|()| ExitCode::SUCCESS)
 }
 
-fn function(name: &str) -> Result<Script> {
-    if Path::new(name).is_file() {
-        return Script::load(name);
-    }
-    journal()?
-        .function(name)?
-        .ok_or_else(|| config(format!("{name:?} is neither a file nor a saved function")))
-}
-
 /// The workers check the script, so no shape is needed here.
 fn sender(cluster: &Cluster, running: &Running, sandbox: &SandboxFlags) -> Result<Runner> {
+    if sandbox.is_strict() {
+        return Err(config("the workers check the script, so give --strict to `standin worker`"));
+    }
     configured(cluster.runner(Spec::default()).sandbox(sandbox.sandbox()?), running, Path::new(""))
 }
 
-/// All are read before any is queued.
-fn inputs(path: &Path) -> Result<Vec<Value>> {
-    let text = standin::text::read(path)?;
-    let wrong = |why: String| {
-        Error::new(ErrorKind::Source, format!("{}: {why}; nothing was queued", path.display()))
-    };
-    let lines: Vec<_> = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).collect();
-    if !(1..=MAX_BATCH).contains(&lines.len()) {
-        return Err(wrong("a batch has 1 to 100,000 lines".into()));
-    }
-    let advice = "put one whole JSON value on each line, and nothing else";
-    let parse = |(line, number): (&str, usize)| {
-        serde_json::from_str(line)
-            .map_err(|_| wrong(format!("input {number} is not JSON; {advice}")))
-    };
-    lines.into_iter().zip(1..).map(parse).collect()
-}
-
+/// `batch` when there are workers.
 pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
-    let inputs = inputs(&flags.inputs)?;
+    if flags.reads || flags.pace.runs.is_some() {
+        return Err(config(
+            "--reads and --runs are for a batch on this machine; unset STANDIN_QUEUE to have one",
+        ));
+    }
+    // All are read before any is queued.
+    let lines = inputs::read(&flags.inputs, MAX_BATCH)?;
+    let inputs: Vec<Value> = lines
+        .iter()
+        .map(inputs::Line::input)
+        .collect::<Result<_>>()
+        .map_err(|error| inputs::refuse(&flags.inputs, error.problem().expose()))?;
     let cluster = connect().await?;
     let script = function(&flags.function)?;
     let runner = sender(&cluster, &flags.running, &flags.sandbox)?;

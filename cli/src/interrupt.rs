@@ -11,7 +11,7 @@ use crate::output::{Output, note};
 
 /// How long a write that is under way is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
-const EXIT_CODE: u8 = 130;
+pub const EXIT_CODE: u8 = 130;
 
 /// The run that has begun to write. Until there is one, a signal ends the process as usual.
 static WRITING: OnceLock<String> = OnceLock::new();

@@ -3,6 +3,7 @@
 mod args;
 mod asking;
 mod authoring;
+mod batch;
 mod chat;
 #[cfg_attr(not(feature = "temporal"), path = "no_cluster.rs")]
 mod cluster;
@@ -81,9 +82,11 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     let output = Output::new(arguments.json, arguments.format).explaining(arguments.explain);
     environment::load_dot_env();
     let mut builder = match arguments.command {
-        Command::Serve(_) | Command::Mcp(_) | Command::Worker(_) | Command::Batch(_) => {
-            tokio::runtime::Builder::new_multi_thread()
-        }
+        Command::Serve(_)
+        | Command::Mcp(_)
+        | Command::Worker(_)
+        | Command::Batch(_)
+        | Command::Compare(_) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = match builder.enable_all().build() {
@@ -149,7 +152,8 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
             Ok(output.document("completions", &String::from_utf8_lossy(&text).into()))
         }
         Command::Worker(flags) => cluster::worker(flags).await,
-        Command::Batch(flags) => cluster::batch(flags, output).await,
+        Command::Batch(flags) => batch::batch(flags, output).await,
+        Command::Compare(flags) => batch::compare(flags, output).await,
         Command::Schedule(flags) => cluster::schedule(flags, output).await,
         Command::Eval(eval) => eval::eval(eval, output).await,
         Command::Check(check) => scripts::check(check, output).await,

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use standin::{Error, ErrorKind, Result, Runner};
 
-use crate::args::cluster::{Batch, Schedule, Worker};
+use crate::args::batch::Batch;
+use crate::args::cluster::{Schedule, Worker};
 use crate::output::Output;
 use crate::sources::Api;
 

@@ -15,10 +15,15 @@ pub fn shared_journal() -> Option<String> {
 }
 
 pub fn journal() -> Result<Journal> {
-    match shared_journal() {
-        Some(url) if url.contains("://") => Journal::postgres(&url),
-        Some(file) => Ok(Journal::sqlite(file)),
-        None => Ok(Journal::sqlite(crate::environment::home().join("runs.db"))),
+    let journal = match shared_journal() {
+        Some(url) if url.contains("://") => Journal::postgres(&url)?,
+        Some(file) => Journal::sqlite(file),
+        None => Journal::sqlite(crate::environment::home().join("runs.db")),
+    };
+    // An empty key is a secret that failed to arrive, and no wish for clear text.
+    match std::env::var_os("STANDIN_JOURNAL_KEY") {
+        Some(_) => journal.encrypted_from_env(),
+        None => Ok(journal),
     }
 }
 

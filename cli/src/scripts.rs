@@ -5,12 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde_json::Value;
-use standin::{Error, ErrorKind, Result, Script};
+use standin::{Diagnostic, Error, ErrorKind, Result, Script};
 
 use crate::args::{Check, Run, Test};
-use crate::output::Output;
+use crate::output::{Output, note, printable};
 use crate::progress::Progress;
-use crate::sources::Sources;
+use crate::sources::{Api, Sources};
 
 fn load(path: &Path, input: Option<&Value>, sources: &Sources, output: &Output) -> Result<Script> {
     let script = if path == Path::new("-") {
@@ -29,7 +29,8 @@ fn load(path: &Path, input: Option<&Value>, sources: &Sources, output: &Output) 
 }
 
 pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
-    let mock = check.sources.shape(&check.sandbox).await?.mock();
+    let api = check.sources.shape(&check.sandbox).await?;
+    let mock = api.mock();
     let mut checked = Vec::new();
     for given in &check.files {
         let files = if given.is_dir() { Script::find(given)? } else { vec![given.clone()] };
@@ -40,8 +41,12 @@ pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
             ));
         }
         for path in files {
-            let script = load(&path, check.input.as_ref(), &check.sources, output)?;
-            let diagnostics = mock.verify(&script).await;
+            let mut script = load(&path, check.input.as_ref(), &check.sources, output)?;
+            let mut diagnostics = mock.verify(&script).await;
+            if check.accept && !diagnostics.iter().any(Diagnostic::is_error) {
+                script = accept(&api, script, &path).await?;
+                diagnostics = mock.verify(&script).await;
+            }
             if let Some(broken) = diagnostics.iter().find(|found| found.kind == ErrorKind::Config) {
                 return Err(
                     Error::new(broken.kind, &broken.message).with_remedy(broken.remedy.clone())
@@ -51,6 +56,20 @@ pub async fn check(check: Check, output: &Output) -> Result<ExitCode> {
         }
     }
     Ok(output.diagnostics(&checked))
+}
+
+async fn accept(api: &Api, script: Script, path: &Path) -> Result<Script> {
+    if path == Path::new("-") {
+        return Err(crate::config("--accept changes a file, so give the script as one"));
+    }
+    let is_helper = api.helpers.iter().any(|it| it.canonicalize().ok() == path.canonicalize().ok());
+    let accepted = api.sandbox.accept_types(&api.spec, &script).await?;
+    if is_helper || accepted.to_string() == script.to_string() {
+        return Ok(script);
+    }
+    accepted.save(path)?;
+    note(&printable(&format!("recorded today's types in {}", path.display())));
+    Ok(accepted)
 }
 
 pub async fn test(test: Test, output: &Output) -> Result<ExitCode> {
@@ -69,6 +88,11 @@ pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let output = output.saving_to(run.saving.destination(&api)?);
     if crate::running::has_workers() && run.sandbox.sets_limits() {
         crate::output::warn("the run has the limits of its worker; set them on `standin worker`");
+    }
+    if crate::running::has_workers() && run.sandbox.is_strict() {
+        return Err(crate::config(
+            "the workers check the script, so give --strict to `standin worker`",
+        ));
     }
     let progress = Progress::start("starting");
     let runner = crate::running::runner(&api, &run.running, &progress).await?;

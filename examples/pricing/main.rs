@@ -84,7 +84,7 @@ async fn the_committed_rule_is_what_the_gate_lets_through_and_prices_real_basket
         return cents < 5000 ? cents + 490 : cents;";
     let rule = writing::write(standin::model::Scripted::commits(code)).await.unwrap();
     snapshot::assert_file("examples/pricing/price.ts", &rule.script().to_string());
-    snapshot::assert_api_defs("pricing", &CustomersApi::spec());
+    standin::testing::assert_api_files(&CustomersApi::spec(), "api-defs/pricing");
     assert_eq!(
         writing::mock().verify(&standin::Script::parse(include_str!("price.ts")).unwrap()).await,
         []

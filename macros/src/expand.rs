@@ -8,7 +8,12 @@ use syn::{Attribute, Error, ItemTrait, Meta, ReturnType, TraitItem, parse_quote}
 use crate::parse::Method;
 
 pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> TokenStream {
-    make_futures_send(&mut item);
+    let is_boxed =
+        |it: &Attribute| it.path().segments.last().is_some_and(|it| it.ident == "async_trait");
+    if !item.attrs.iter().any(is_boxed) {
+        make_futures_send(&mut item, methods);
+    }
+    let maybe_unsized = methods.iter().all(|it| !it.needs_sized).then(|| quote!(+ ?Sized));
     let visibility = &item.vis;
     let name = &item.ident;
     let api = format_ident!("{name}Api");
@@ -16,7 +21,7 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
     let doc = doc_lines(&item.attrs);
     // After an error the same items are there, but empty, so that their uses add no more errors.
     let (methods, bound) =
-        if errors.is_empty() { (methods, quote!(#name)) } else { (&[][..], quote!(Sized)) };
+        if errors.is_empty() { (methods, quote!(#name)) } else { (&[][..], quote!(Send)) };
     let errors = errors.iter().map(Error::to_compile_error);
     let structs = methods.iter().enumerate().map(arguments);
     let declarations = methods.iter().enumerate().map(declaration);
@@ -31,6 +36,8 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
 
         const _: () = {
             use ::standin::__private as __standin;
+            #[allow(unused_imports)]
+            use __standin::{NoTable as _, Otherwise as _, Unwrap as _};
 
             #(#structs)*
 
@@ -38,13 +45,15 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
                 /// The API's shape, which needs no implementation.
                 #visibility fn spec() -> ::standin::Spec {
                     static SPEC: ::std::sync::LazyLock<::standin::Spec> = ::std::sync::LazyLock::new(|| {
-                        __standin::Declaration::new(#doc) #(#declarations)* .finish()
+                        let __declaration = __standin::Declaration::new(#doc);
+                        #(#declarations)*
+                        __declaration.finish()
                     });
                     SPEC.clone()
                 }
             }
 
-            impl<__Service: #bound + Send + Sync + 'static> ::standin::Api<__Service> for #api {
+            impl<__Service: #bound + Send + Sync #maybe_unsized + 'static> ::standin::Api<__Service> for #api {
                 fn shape(&self) -> ::standin::Spec {
                     Self::spec()
                 }
@@ -67,11 +76,12 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
 }
 
 /// Calls move between threads, and `async fn` in a trait cannot say so. Implementations still use it.
-fn make_futures_send(item: &mut ItemTrait) {
+fn make_futures_send(item: &mut ItemTrait, methods: &[Method]) {
     let mut has_async_default = false;
     for member in &mut item.items {
         let TraitItem::Fn(function) = member else { continue };
-        if function.sig.asyncness.take().is_none() {
+        let is_exposed = methods.iter().any(|it| it.ident == function.sig.ident);
+        if !is_exposed || function.sig.asyncness.take().is_none() {
             continue;
         }
         let output = match &function.sig.output {
@@ -90,12 +100,28 @@ fn make_futures_send(item: &mut ItemTrait) {
     }
 }
 
-fn doc_lines(attributes: &[Attribute]) -> TokenStream {
+pub fn docs(attributes: &[Attribute]) -> Vec<&syn::Expr> {
     let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
         _ => None,
     });
+    lines.collect()
+}
+
+fn doc_lines(attributes: &[Attribute]) -> TokenStream {
+    let lines = docs(attributes);
     quote!(&[#(#lines),*])
+}
+
+/// Statements that take the return type apart, as `source/returned.rs` in the library explains.
+fn classify(returned: &syn::Type) -> TokenStream {
+    quote_spanned! {returned.span()=>
+        let __outcome = __standin::Returned::<#returned>::default().outcome();
+        let __codes = __outcome.error().codes();
+        let __shape = __outcome.value().stream().table();
+        let __item = __shape.item().outcome();
+        let __item_codes = __item.error().codes();
+    }
 }
 
 fn arguments((index, method): (usize, &Method)) -> TokenStream {
@@ -107,7 +133,10 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
         let owned = &param.owned;
         quote!(#(#attributes)* #ident: #owned)
     });
+    let checks =
+        method.params.iter().map(|it| crate::data::expect_described(&it.owned, &it.attributes));
     quote! {
+        #(#checks)*
         #derives
         #[serde(rename_all = "camelCase")]
         struct #name { #(#fields),* }
@@ -115,14 +144,24 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
 }
 
 fn declaration((index, method): (usize, &Method)) -> TokenStream {
-    let Method { name, value, is_async, mark, .. } = method;
+    let Method { name, returned, is_async, mark, .. } = method;
     let arguments = format_ident!("__Arguments{index}");
     let doc = doc_lines(&method.docs);
     let effect = &mark.effect;
     let undo = method.undo.as_ref().map(|call| quote!(.undo(#call)));
     let timeout = mark.timeout_ms.map_or(quote!(None), |ms| quote!(Some(#ms)));
-    quote_spanned! {value.span()=>
-        .method::<#arguments, #value>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout) #undo
+    let classify = classify(returned);
+    let one_value = (effect != "Read")
+        .then(|| quote_spanned!(returned.span()=> __standin::expect_one_value(__shape);));
+    quote_spanned! {returned.span()=>
+        #classify
+        #one_value
+        let __declaration = __declaration
+            .method::<#arguments>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout)
+            .gives(__item.value(), __shape.rows())
+            .throws(__codes.list())
+            .throws(__item_codes.list())
+            #undo;
     }
 }
 
@@ -155,18 +194,24 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
         own_context = Some(quote!(let __context = __context.clone();));
     }
     let wait = method.is_async.then(|| quote!(.await));
-    let unwrap = method.fallible.then(|| {
-        quote_spanned!(method.value.span()=> .map_err(::std::convert::Into::<::standin::ApiError>::into)?)
-    });
+    let classify = classify(&method.returned);
+    let called = quote!(<__Service as #api>::#ident(&__service, #(#passed),*) #wait);
+    let work = quote_spanned! {method.returned.span()=>
+        async move {
+            let __given = __writer.give((__outcome, __codes).value_of(#called)?, (__item, __item_codes));
+            __given.await
+        }
+    };
     quote! {
         #index => {
+            #classify
+            let mut __arguments = __arguments;
+            let (__writer, __reader) = __shape.open(|| Self::spec().method(#index).clone(), &mut __arguments)?;
             let __arguments: #arguments = __standin::read_arguments(__arguments)?;
             #(#rules)*
             let __service = ::std::sync::Arc::clone(__service);
             #own_context
-            ::std::result::Result::Ok(::std::boxed::Box::pin(async move {
-                ::standin::source::Output::of(&<__Service as #api>::#ident(&__service, #(#passed),*) #wait #unwrap)
-            }))
+            ::std::result::Result::Ok(__reader.call(#work))
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The attribute macros of `standin`. Use them through that crate.
 
 mod data;
+mod error_codes;
 mod expand;
 mod parse;
+mod returns;
 
 use proc_macro::TokenStream;
 
@@ -16,7 +18,10 @@ use proc_macro::TokenStream;
 /// - A `fn` is synchronous in a script, and an `async fn` returns a promise.
 /// - An argument may carry `#[validate(…)]`, `#[serde(…)]`, `#[schemars(…)]` and a doc comment.
 /// - An argument `#[context] context: &CallContext` says who calls. Scripts do not see it.
-/// - A method returns a value, or a `Result` whose error converts into `ApiError`.
+/// - A method returns a value, or a `Result` under any name, whose error has `ErrorCodes` or converts into `ApiError`.
+/// - A read may return a `Table`, or a stream of values or of `Result`s.
+/// - `#[skip]` keeps a method, a constant or a type from scripts, and leaves it as it is.
+/// - `#[async_trait]` may stand above this attribute or below it.
 #[proc_macro_attribute]
 pub fn api(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = match syn::parse::<syn::ItemTrait>(item.clone()) {
@@ -29,6 +34,13 @@ pub fn api(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let (methods, errors) = parse::methods(options.into(), &mut item);
     expand::api(item, &methods, errors).into()
+}
+
+/// Gives an error enum's variants codes that scripts can tell apart. The trait of this name has the details.
+#[proc_macro_derive(ErrorCodes, attributes(code))]
+pub fn error_codes(item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item as syn::DeriveInput);
+    error_codes::expand(&item).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Makes a struct or enum fit to be an argument or a result.

@@ -5,8 +5,8 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
-    Attribute, Error, FnArg, GenericArgument, Ident, ItemTrait, LitStr, Meta, Pat, PatType,
-    PathArguments, ReturnType, TraitItem, TraitItemFn, Type, parse_quote,
+    Attribute, Error, FnArg, Ident, ItemTrait, LitStr, Meta, Pat, PatType, TraitItem, TraitItemFn,
+    Type, parse_quote,
 };
 
 pub struct Method {
@@ -18,9 +18,10 @@ pub struct Method {
     pub params: Vec<Param>,
     /// Where among its arguments it takes the `CallContext`.
     pub context: Option<usize>,
-    /// The result's type, out of its `Result` if it has one.
-    pub value: Type,
-    pub fallible: bool,
+    /// What it gives once it is awaited.
+    pub returned: Type,
+    /// Whether it cannot be called on a `dyn`.
+    pub needs_sized: bool,
     /// The call that reverses it, in TypeScript.
     pub undo: Option<String>,
 }
@@ -59,8 +60,11 @@ pub fn methods(options: TokenStream, item: &mut ItemTrait) -> (Vec<Method>, Vec<
     }
     let mut methods: Vec<Method> = Vec::new();
     for member in &mut item.items {
+        if is_skipped(member) {
+            continue;
+        }
         let TraitItem::Fn(function) = member else {
-            errors.add(member, "an API holds only methods; move this out of the trait");
+            errors.add(member, "scripts can only call methods; mark this #[skip]");
             continue;
         };
         let Some(method) = method(function, &mut errors) else { continue };
@@ -81,6 +85,16 @@ pub fn methods(options: TokenStream, item: &mut ItemTrait) -> (Vec<Method>, Vec<
         methods[index].undo = undo(&methods[index], &methods, &mut errors);
     }
     (methods, errors.0)
+}
+
+fn is_skipped(member: &mut TraitItem) -> bool {
+    let attributes = match member {
+        TraitItem::Fn(it) => &mut it.attrs,
+        TraitItem::Const(it) => &mut it.attrs,
+        TraitItem::Type(it) => &mut it.attrs,
+        _ => return false,
+    };
+    !take(attributes, &["skip"]).is_empty()
 }
 
 /// The other method's arguments are found by name: among this one's, or as its `result`.
@@ -112,9 +126,10 @@ fn undo(method: &Method, all: &[Method], errors: &mut Errors) -> Option<String> 
 }
 
 fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
-    let mark = mark(function, errors);
+    let (written, is_async) = crate::returns::awaited(&function.sig);
+    let mark = mark(function, is_async, errors);
     let signature = &mut function.sig;
-    if !signature.generics.params.is_empty() {
+    if signature.generics.lifetimes().count() < signature.generics.params.len() {
         errors.add(&signature.generics, "an API's method cannot be generic; use concrete types");
     }
     match signature.receiver() {
@@ -137,37 +152,36 @@ fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
             errors.add(&typed.ty, "#[context] marks an argument of the type `&CallContext`");
         }
     }
-    let returned = match &signature.output {
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, returned) => (**returned).clone(),
-    };
-    let (value, fallible) = match result_value(&returned) {
-        Some(value) => (value.clone(), true),
-        None => (returned, false),
-    };
-    if matches!(value, Type::Reference(_) | Type::ImplTrait(_)) {
-        errors.add(&value, "return an owned, concrete type, such as `String` or `Vec<T>`");
-    }
+    let returned =
+        crate::returns::nameable(written.clone()).filter(|it| !matches!(it, Type::Reference(_)));
+    let returned = returned.unwrap_or_else(|| {
+        errors.add(
+            &written,
+            "return an owned, concrete type, such as `String` or `Vec<T>`, or an `impl Stream`",
+        );
+        parse_quote!(())
+    });
+    let conditions = signature.generics.where_clause.to_token_stream();
     Some(Method {
         ident: signature.ident.clone(),
         name: signature.ident.unraw().to_string().to_lower_camel_case(),
         docs: function.attrs.iter().filter(|attr| attr.path().is_ident("doc")).cloned().collect(),
-        is_async: signature.asyncness.is_some(),
+        is_async,
         mark: mark?,
         params,
         context,
-        value,
-        fallible,
+        returned,
+        needs_sized: conditions.to_string().contains("Sized"),
         undo: None,
     })
 }
 
-fn mark(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Mark> {
+fn mark(function: &mut TraitItemFn, is_async: bool, errors: &mut Errors) -> Option<Mark> {
     let marks = take(&mut function.attrs, &["read", "write"]);
     let attribute = match marks.as_slice() {
         [one] => one,
         [] => {
-            let message = "mark this method #[read] if it changes nothing, or else #[write]";
+            let message = "mark this method #[read] if it changes nothing, or else #[write]; #[skip] keeps it from scripts";
             errors.add(&function.sig.ident, message);
             return None;
         }
@@ -194,7 +208,7 @@ fn mark(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Mark> {
                 "`timeout = \"5s\"`"
             };
             return Err(option.error(format!("unknown option; this mark takes {known}")));
-        } else if function.sig.asyncness.is_none() {
+        } else if !is_async {
             return Err(option.error("only an async method can be timed out; make it `async fn`"));
         } else {
             mark.timeout_ms = Some(milliseconds(&option.value()?.parse()?)?);
@@ -240,18 +254,6 @@ fn param(typed: &mut PatType, errors: &mut Errors) -> Option<Param> {
         errors.add(&typed.ty, "a reference inside an argument has nothing to borrow from; use `String` or another owned type");
     }
     Some(Param { ident: name.ident.clone(), attributes, owned, borrowed, optional })
-}
-
-/// The `T` of `Result<T, E>`, and of aliases such as `io::Result<T>` and `ApiResult<T>`.
-fn result_value(returned: &Type) -> Option<&Type> {
-    let Type::Path(path) = returned else { return None };
-    let last =
-        path.path.segments.last().filter(|last| last.ident.to_string().ends_with("Result"))?;
-    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
-    match generics.args.first()? {
-        GenericArgument::Type(value) => Some(value),
-        _ => None,
-    }
 }
 
 fn take(attributes: &mut Vec<Attribute>, names: &[&str]) -> Vec<Attribute> {

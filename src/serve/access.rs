@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 use super::State;
-use super::request::RequestContext;
+use super::request::{Caller, RequestContext};
 
 pub(super) const MAX_BODY: usize = 4 << 20;
 const BODY_TIME: Duration = Duration::from_secs(30);
@@ -78,7 +78,7 @@ pub(super) async fn check_origin(
                 .split_once("://")
                 .is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
     };
-    let mut response = if !is_known {
+    let mut response = if !is_known && !state.server.is_mounted {
         refuse(
             StatusCode::FORBIDDEN,
             "this host name is not known; whoever runs this server can add it to its hosts",
@@ -128,6 +128,15 @@ pub(super) async fn admit(
     next: Next,
 ) -> Response {
     let Some(owner) = owner(&state, request.headers()) else { return unauthorised() };
+    admit_as(&state, Caller::Token(owner), request, next).await
+}
+
+pub(super) async fn admit_as(
+    state: &Arc<State>,
+    caller: Caller,
+    request: Request,
+    next: Next,
+) -> Response {
     let too_large = || refuse(StatusCode::PAYLOAD_TOO_LARGE, "a request may have 4 MB");
     if header(request.headers(), CONTENT_LENGTH)
         .and_then(|it| it.parse::<usize>().ok())
@@ -135,7 +144,7 @@ pub(super) async fn admit(
     {
         return too_large();
     }
-    let Some(context) = RequestContext::admit(&state, owner).await else {
+    let Some(context) = RequestContext::admit(state, caller).await else {
         return refuse(StatusCode::TOO_MANY_REQUESTS, "the queue is full; try again in a moment");
     };
     let (mut parts, body) = request.into_parts();

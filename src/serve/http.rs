@@ -20,7 +20,7 @@ use serde_json::Value;
 use super::access::{self, MAX_BODY, refuse, refuse_with};
 use super::request::{RequestContext, failure};
 use super::routes::{self, ROUTES, Route};
-use super::{State, api, chat, mcp, metrics, remedy};
+use super::{State, api, chat, mcp, metrics, mount, remedy};
 use crate::{ErrorKind, Reason};
 
 macro_rules! page {
@@ -40,7 +40,8 @@ const PAGE: [(&str, &str); 10] = page![
     "views.js"
 ];
 
-pub(super) fn router(state: &Arc<State>) -> Router {
+/// The routes that need a [`RequestContext`].
+fn guarded_routes(state: &Arc<State>) -> Router {
     // Hosts and origins are checked for every route alike.
     let settings = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -67,18 +68,35 @@ pub(super) fn router(state: &Arc<State>) -> Router {
             .ok()
             .and_then(|it| MethodFilter::try_from(it).ok())
             .unwrap_or(MethodFilter::POST);
-        let handler = async move |Extension(context), id: Option<Path<String>>, headers, body| {
-            answer(route, context, id.map(|it| it.0), &headers, body).await
+        // The path that it is mounted at may have parameters too, which come first.
+        let handler = async move |Extension(context),
+                                  Path(mut parameters): Path<Vec<(String, String)>>,
+                                  headers,
+                                  body| {
+            answer(route, context, parameters.pop().map(|(_, id)| id), &headers, body).await
         };
         router = router.route(route.path, on(method, handler));
     }
+    router
+}
+
+/// For an application with its own sign-in.
+pub(super) fn mounted(state: &Arc<State>) -> Router {
+    guarded_routes(state)
+        .route("/openapi.json", get(async || Json(routes::document())))
+        .route_layer(from_fn_with_state(state.clone(), mount::admit))
+        .layer(DefaultBodyLimit::disable())
+        .route_layer(from_fn_with_state(state.clone(), access::check_origin))
+}
+
+pub(super) fn router(state: &Arc<State>) -> Router {
     // The metrics must be there when the queue is full.
     let counted = state.clone();
     let report = async move |headers: HeaderMap| {
         access::owner(&counted, &headers)
             .map_or_else(access::unauthorised, |_| metrics::text(&counted).into_response())
     };
-    router = router
+    let mut router = guarded_routes(state)
         .route_layer(from_fn_with_state(state.clone(), access::admit))
         .route("/metrics", get(report));
     for (path, text) in PAGE {
@@ -112,6 +130,9 @@ async fn answer(
     headers: &HeaderMap,
     body: Bytes,
 ) -> Response {
+    if let Some(why) = context.rights.refusal(route.name) {
+        return refuse(StatusCode::FORBIDDEN, why);
+    }
     let work = |context| {
         RequestContext::detach(api::answer(route.name, context, id.unwrap_or_default(), body))
     };

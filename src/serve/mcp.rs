@@ -198,7 +198,7 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let context = match received.extensions.get::<axum::http::request::Parts>() {
             Some(parts) => parts.extensions.get::<RequestContext>().cloned(),
-            None => RequestContext::admit(&self.0, None).await,
+            None => RequestContext::admit(&self.0, super::request::Caller::Token(None)).await,
         };
         let told = match context {
             Some(context) => {

@@ -10,6 +10,7 @@ mod listen;
 mod mcp;
 mod memory;
 mod metrics;
+mod mount;
 mod remedy;
 mod request;
 mod routes;
@@ -32,6 +33,8 @@ use tokio::sync::Semaphore;
 use crate::{
     Author, Error, ErrorKind, Isolation, Remedy, Result, Runner, Sandbox, Setting, Toolbox, Workers,
 };
+
+pub use mount::SignedIn;
 
 /// How long work under way is waited for at a shutdown.
 const DRAIN: Duration = Duration::from_secs(30);
@@ -58,6 +61,8 @@ pub struct Server {
     hosts: Vec<String>,
     folder: Option<PathBuf>,
     is_shared: bool,
+    /// Whether it is part of an application, which answers for its own host names.
+    is_mounted: bool,
     shares: bool,
     repairs: usize,
     in_process: bool,
@@ -99,6 +104,7 @@ impl Server {
             hosts: Vec::new(),
             folder: None,
             is_shared: false,
+            is_mounted: false,
             shares: false,
             repairs: 0,
             in_process: false,

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{State, blocking, config, remedy};
+use super::mount::Rights;
+use super::{SignedIn, State, blocking, config, remedy};
 use crate::model::Model;
 use crate::{
     Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Mock, Reason, Result, Run, RunEvent,
@@ -18,19 +19,29 @@ use crate::{
 /// Calls of one request that are told one by one.
 const MAX_CALLS: usize = 500;
 
+/// Whose request it is.
+pub(super) enum Caller {
+    /// With its name, unless it sees everything.
+    Token(Option<String>),
+    SignedIn(SignedIn),
+}
+
 /// It holds its place in the queue until its last clone is dropped.
 #[derive(Clone)]
 pub(super) struct RequestContext {
     pub state: Arc<State>,
-    /// The token's name, unless it sees everything.
+    /// The caller's name, unless it is a token that sees everything.
     pub owner: Option<String>,
+    pub rights: Rights,
+    /// The server's runner, with the caller's own API if they have one.
+    base: Arc<Runner>,
     pub events: Option<UnboundedSender<(&'static str, Value)>>,
     /// The conversation that it belongs to, and how many agents stand above it.
     pub session: String,
     pub depth: u8,
     /// With the saved functions as they were when it came.
     pub sandbox: Sandbox,
-    /// The server's runner, with the files as they were when it came.
+    /// The same with the files as they were when it came.
     pub current: Arc<Runner>,
     start: Instant,
     bytes: Arc<AtomicU64>,
@@ -39,16 +50,25 @@ pub(super) struct RequestContext {
 
 impl RequestContext {
     /// None if the queue is full.
-    pub async fn admit(state: &Arc<State>, owner: Option<String>) -> Option<Self> {
+    pub async fn admit(state: &Arc<State>, caller: Caller) -> Option<Self> {
         let place = Arc::new(state.places.clone().try_acquire_owned().ok()?);
+        let runner = &state.server.runner;
+        let (owner, rights, base) = match caller {
+            Caller::Token(owner) => (owner, Rights::ALL, runner.clone()),
+            Caller::SignedIn(user) => {
+                (Some(user.name.clone()), user.rights, runner.for_user(&user.name, user.live))
+            }
+        };
         Some(Self {
             state: state.clone(),
             owner,
+            rights,
             events: None,
             session: String::new(),
             depth: 0,
             sandbox: state.sandbox().await,
-            current: Arc::new(state.server.runner.up_to_date().await.into_owned()),
+            current: Arc::new(base.up_to_date().await.into_owned()),
+            base: Arc::new(base),
             start: Instant::now(),
             bytes: Arc::default(),
             _place: place,
@@ -89,8 +109,15 @@ impl RequestContext {
 
     /// With this request's functions, and the shape that the files have for it.
     fn up_to_date(&self, mock: Mock) -> Mock {
-        let first = self.state.server.runner.live().spec();
-        mock.following(first, self.current.live().spec()).sandbox(self.sandbox.clone())
+        let now = self.current.live().spec();
+        let mut mock = mock.following(self.base.live().spec(), now);
+        // A model is not shown the methods that this caller's API lacks.
+        if self.state.server.is_mounted
+            && mock.spec().methods().any(|it| now.get(it.name()).is_none())
+        {
+            mock = mock.only(|it| now.get(it.name()).is_some());
+        }
+        mock.sandbox(self.sandbox.clone())
     }
 
     pub fn journal(&self) -> Result<Journal> {
@@ -114,13 +141,8 @@ impl RequestContext {
     pub fn runner(&self, dry_run: bool) -> Runner {
         let context = self.clone();
         let calls = AtomicUsize::new(0);
-        let mut runner = self
-            .state
-            .server
-            .runner
-            .clone()
-            .sandbox(self.sandbox.clone())
-            .count_bytes(self.bytes.clone());
+        let mut runner =
+            Runner::clone(&self.base).sandbox(self.sandbox.clone()).count_bytes(self.bytes.clone());
         if let Ok(journal) = self.journal() {
             runner = runner.journal(journal);
         }
@@ -133,7 +155,7 @@ impl RequestContext {
             caller.session = json!([self.owner, self.session]).to_string();
         }
         let runner = runner.on_event(move |event| {
-            context.state.metrics.of_run(event, context.state.server.runner.live());
+            context.state.metrics.of_run(event, context.base.live());
             match event {
                 RunEvent::Started => context.tell("running", || json!({})),
                 RunEvent::Called { method, ok, time, .. }

@@ -152,6 +152,7 @@ async fn the_built_ins_that_it_accepts_are_those_that_the_sandbox_has() {
     let declarations = [
         include_str!("../../crates/core/src/check/language.d.ts"),
         include_str!("../../crates/core/src/check/sandbox.d.ts"),
+        include_str!("../../crates/core/src/check/decimal.d.ts"),
     ]
     .concat();
     let declared = declarations
@@ -168,6 +169,7 @@ async fn the_built_ins_that_it_accepts_are_those_that_the_sandbox_has() {
         ("Map<K, V>", "new Map()."),
         ("Set<T>", "new Set()."),
         ("Date", "new Date()."),
+        ("Decimal", "new Decimal(1)."),
     ] {
         let body = declarations
             .split(&format!("interface {interface} {{\n"))

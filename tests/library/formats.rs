@@ -64,7 +64,12 @@ async fn a_function_of_format_1_opens_whole_and_verifies() {
     let text = include_str!("../formats/function-1.ts");
     let script = Script::parse(text).unwrap();
     assert_eq!((script.to_string(), script.examples().len()), (text.into(), 2));
-    assert_eq!(generated().verify(&script).await, []);
+    // Its mark is of no API, and it has no `reads` line to say more.
+    let found = generated().verify(&script).await;
+    assert_eq!(
+        found.iter().map(|it| (it.kind, it.is_error())).collect::<Vec<_>>(),
+        [(ErrorKind::Drift, false)]
+    );
     assert_eq!(runner().0.run_with(&script, &7.into()).await.unwrap().into_value().expose(), 14);
 }
 

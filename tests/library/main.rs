@@ -1,15 +1,21 @@
 //! The library, through its public API. One binary, because linking is slow.
 
 mod author;
+mod batch;
 #[path = "../support/cases.rs"]
 mod cases;
 mod check;
+mod decimals;
+mod drift;
+mod encryption;
 mod endings;
+mod evidence;
 mod fixture;
 mod formats;
 mod functions;
 mod fuzz;
 mod guard;
+mod header;
 mod healing;
 mod hiding;
 mod hosting;
@@ -35,6 +41,7 @@ mod spec;
 mod stores;
 mod tables;
 mod toolkits;
+mod traits;
 mod tsc;
 mod values;
 mod writes;

@@ -15,6 +15,7 @@ fn compile(files: &[(String, String)], strict: bool) -> String {
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
     write("tsconfig.json", &format!(r#"{{ "compilerOptions": {options} }}"#));
     write("sandbox.d.ts", include_str!("../../crates/core/src/check/sandbox.d.ts"));
+    write("decimal.d.ts", include_str!("../../crates/core/src/check/decimal.d.ts"));
     files.iter().for_each(|(name, text)| write(name, text));
     let output = std::process::Command::new("tsc")
         .args(["--pretty", "false"])

@@ -14,9 +14,3 @@ pub fn assert_file(path: &str, actual: &str) {
         path.display()
     );
 }
-
-#[allow(dead_code, reason = "only the examples use it")]
-pub fn assert_api_defs(name: &str, spec: &standin::Spec) {
-    assert_file(&format!("api-defs/{name}.d.ts"), &spec.typescript());
-    assert_file(&format!("api-defs/{name}.md"), &spec.markdown());
-}

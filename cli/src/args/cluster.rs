@@ -1,7 +1,5 @@
 //! The commands that need workers.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use serde_json::Value;
 
@@ -18,21 +16,6 @@ pub struct Worker {
     pub running: Running,
     #[command(flatten)]
     pub sources: Sources,
-    #[command(flatten)]
-    pub sandbox: SandboxFlags,
-}
-
-#[derive(Args)]
-pub struct Batch {
-    /// A script's file, or the name of a function that a server has saved
-    pub function: String,
-    /// JSON Lines: one `input` a line
-    pub inputs: PathBuf,
-    /// Wait, and print each run's outcome as a line of JSON, in place of its id
-    #[arg(long)]
-    pub wait: bool,
-    #[command(flatten)]
-    pub running: Running,
     #[command(flatten)]
     pub sandbox: SandboxFlags,
 }

@@ -180,6 +180,9 @@ pub struct Check {
     /// The scripts, folders of them, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Write today's types into the header of each script that passes, once you have reviewed a change of the API
+    #[arg(long, conflicts_with_all = ["strict", "input"])]
+    pub accept: bool,
     /// The script's `input`, or @FILE
     #[arg(long, value_name = "JSON", value_parser = json, allow_hyphen_values = true)]
     pub input: Option<Value>,
@@ -307,7 +310,7 @@ pub struct Eval {
     pub sandbox: SandboxFlags,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct Running {
     /// Let every write through, unless a rule denies it
     #[arg(short, long)]

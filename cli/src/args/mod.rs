@@ -1,5 +1,6 @@
 //! The command line.
 
+pub mod batch;
 pub mod cluster;
 mod flags;
 mod model;
@@ -116,9 +117,16 @@ pub enum Command {
     /// Carry the runs that other machines queue
     #[command(after_help = "Examples:\n  standin worker --openapi bank.json")]
     Worker(cluster::Worker),
-    /// Queue a run of a function for each line of a file
-    #[command(after_help = "Examples:\n  standin batch refund.ts orders.jsonl --wait")]
-    Batch(cluster::Batch),
+    /// Call a function for each line of a file: here, or on the workers if there are any
+    #[command(
+        after_help = "Examples:\n  standin batch payout.ts claims.jsonl --data plans.csv > payouts.jsonl"
+    )]
+    Batch(batch::Batch),
+    /// List the inputs for which two versions of a function differ. No write is made
+    #[command(
+        after_help = "Examples:\n  standin compare old/payout.ts payout.ts claims.jsonl --data plans.csv"
+    )]
+    Compare(batch::Compare),
     /// Queue a run of a function at set times
     #[command(
         after_help = "Examples:\n  standin schedule weekly report.ts --cron '0 7 * * MON'\n  standin schedule weekly --remove"
@@ -144,10 +152,13 @@ impl Command {
             | Self::Approve(_)
             | Self::Resume(_)
             | Self::Undo(_)
+            | Self::Batch(_)
             | Self::Serve(_)
             | Self::Mcp(_) => !crate::running::has_workers(),
             Self::Describe(describe) => describe.words.is_none(),
-            other => matches!(other, Self::Learn(_) | Self::Eval(_) | Self::Worker(_)),
+            other => {
+                matches!(other, Self::Compare(_) | Self::Learn(_) | Self::Eval(_) | Self::Worker(_))
+            }
         }
     }
 }

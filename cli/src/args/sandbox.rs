@@ -52,6 +52,9 @@ pub struct SandboxFlags {
     /// A variable of this environment that the worker's command keeps (repeats)
     #[arg(long, value_name = "NAME", requires = "worker", hide_short_help = true)]
     worker_env: Vec<String>,
+    /// Refuse a saved script once any type of a method that it uses has changed
+    #[arg(long)]
+    strict: bool,
     /// Who checks scripts
     #[arg(long, value_enum, default_value_t)]
     checker: Checker,
@@ -105,6 +108,10 @@ impl SandboxFlags {
         self.timeout.is_some() || self.memory.is_some() || self.max_calls.is_some()
     }
 
+    pub fn is_strict(&self) -> bool {
+        self.strict
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
@@ -128,6 +135,9 @@ impl SandboxFlags {
         let mut sandbox = Sandbox::new().limits(self.limits()).isolation(self.isolation()?);
         if let Some(name) = &self.timezone {
             sandbox = sandbox.timezone(name)?;
+        }
+        if self.strict {
+            sandbox = sandbox.strict();
         }
         match self.checker {
             Checker::Builtin => Ok(sandbox),

@@ -38,6 +38,8 @@ struct Known {
     /// The code that a model wrote for this request.
     written: Option<String>,
     usage: Option<Usage>,
+    /// Further fields of the next object.
+    more: serde_json::Map<String, Value>,
 }
 
 fn excerpt(diagnostic: &Diagnostic, file: &str, source: &str) {
@@ -55,6 +57,19 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 impl Output {
     pub fn new(json: bool, format: Format) -> Self {
         Self { json, format, explains: false, destination: None, known: Arc::default() }
+    }
+
+    /// For one line of JSON, which has these fields too.
+    pub fn line_with(more: Value) -> Self {
+        let output = Self::new(true, Format::default());
+        if let Value::Object(more) = more {
+            output.known().more = more;
+        }
+        output
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     pub fn explaining(self, explains: bool) -> Self {
@@ -95,7 +110,8 @@ impl Output {
     }
 
     fn object(&self, mut fields: Value, code: ExitCode) -> ExitCode {
-        let Known { written, usage, .. } = std::mem::take(&mut *self.known());
+        let Known { written, usage, more, .. } = std::mem::take(&mut *self.known());
+        more.into_iter().for_each(|(key, value)| fields[key] = value);
         if let Some(code) = written {
             fields["script"] = code.into();
         }
@@ -128,6 +144,12 @@ impl Output {
         } else {
             print(text, ExitCode::SUCCESS)
         }
+    }
+
+    /// The same for a test, which exits with 1 unless it has passed.
+    pub fn verdict(&self, fields: Value, text: &str, has_passed: bool) -> ExitCode {
+        let code = if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        if self.json { self.object(fields, code) } else { print(text, code) }
     }
 
     /// What the model said in place of a script.

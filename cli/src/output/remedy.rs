@@ -44,6 +44,9 @@ fn words(remedy: &Remedy) -> String {
             format!("start one with `standin worker`, and see `standin runs {id}`")
         }
         Remedy::ReviseScript => "`standin write --update FILE` has a model revise it".into(),
+        Remedy::AcceptTypes => {
+            "review the script, and then run `standin check FILE --accept`".into()
+        }
         Remedy::ShowTypes => "`standin types` lists them".into(),
         Remedy::ListSchedules => "`standin schedule` lists them".into(),
         Remedy::NameTable { name, table } => {

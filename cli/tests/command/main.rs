@@ -1,6 +1,7 @@
 //! The built command. One binary, because linking is slow.
 
 mod ask;
+mod batch;
 #[path = "../../../tests/support/cases.rs"]
 mod cases;
 mod crashes;

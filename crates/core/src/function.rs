@@ -22,12 +22,20 @@ use crate::{Result, Sandbox, Script, Spec, lock};
 /// ```
 pub struct Function<In, Out> {
     script: Script,
-    /// The API that it was last checked against, and what came of that.
-    checked: Arc<Mutex<Option<Checked>>>,
+    hash: Arc<str>,
+    /// The APIs that it was last checked against, latest last.
+    checked: Arc<Mutex<Vec<Arc<Checked>>>>,
     types: PhantomData<fn(In) -> Out>,
 }
 
-type Checked = (Spec, Arc<Loaded>);
+struct Checked {
+    spec: Spec,
+    is_strict: bool,
+    loaded: Arc<Loaded>,
+}
+
+/// Users with different rights have different APIs, and their calls come in any order.
+const MAX_CHECKED: usize = 16;
 
 impl<In, Out> Function<In, Out> {
     /// Reads a saved script, as from `include_str!`.
@@ -46,16 +54,28 @@ impl<In, Out> Function<In, Out> {
     }
 
     #[doc(hidden)]
+    pub fn script_hash(&self) -> &Arc<str> {
+        &self.hash
+    }
+
+    #[doc(hidden)]
     pub async fn loaded(&self, sandbox: &Sandbox, api: &Spec) -> Arc<Loaded> {
         let whole = sandbox.spec(api);
-        let known = lock(&self.checked).clone().filter(|(spec, _)| spec.is_same(&whole));
-        if let Some((_, loaded)) = known {
-            return loaded;
+        let known = lock(&self.checked).clone();
+        let is_strict = sandbox.is_strict;
+        if let Some(known) =
+            known.iter().rfind(|it| it.is_strict == is_strict && it.spec.is_same(&whole))
+        {
+            return known.loaded.clone();
         }
         let loaded = Arc::new(sandbox.load(api, &self.script).await);
         // A refusal may be that of a busy machine, so it is not kept.
         if loaded.prepared.program.is_some() {
-            *lock(&self.checked) = Some((whole, loaded.clone()));
+            let mut checked = lock(&self.checked);
+            if checked.len() == MAX_CHECKED {
+                checked.remove(0);
+            }
+            checked.push(Arc::new(Checked { spec: whole, is_strict, loaded: loaded.clone() }));
         }
         loaded
     }
@@ -63,13 +83,19 @@ impl<In, Out> Function<In, Out> {
 
 impl<In, Out> From<Script> for Function<In, Out> {
     fn from(script: Script) -> Self {
-        Self { script: script.taking_input(), checked: Arc::default(), types: PhantomData }
+        let hash = script.hash().into();
+        Self { script: script.taking_input(), hash, checked: Arc::default(), types: PhantomData }
     }
 }
 
 impl<In, Out> Clone for Function<In, Out> {
     fn clone(&self) -> Self {
-        Self { script: self.script.clone(), checked: self.checked.clone(), types: PhantomData }
+        Self {
+            script: self.script.clone(),
+            hash: self.hash.clone(),
+            checked: self.checked.clone(),
+            types: PhantomData,
+        }
     }
 }
 

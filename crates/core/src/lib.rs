@@ -54,7 +54,8 @@ pub use remedy::{Remedy, Setting};
 pub use sandbox::{Isolation, Sandbox, Workers, serve_if_worker};
 pub use script::{Example, Script};
 pub use source::{
-    Api, ApiCall, ApiError, CallContext, Handler, Source, WriteOutcome, idempotency_key,
+    Api, ApiCall, ApiError, CallContext, ErrorCode, ErrorCodes, Handler, Source, Table,
+    WriteOutcome, idempotency_key,
 };
 pub use spec::{Effect, Method, Spec};
 

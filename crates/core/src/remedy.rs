@@ -36,6 +36,8 @@ pub enum Remedy {
     StartWorker(String),
     /// Have a model revise the saved script.
     ReviseScript,
+    /// Review a change of the API, and then put today's types in the script's header.
+    AcceptTypes,
     /// Look at the API's types.
     ShowTypes,
     /// Look at the list of schedules.
@@ -148,6 +150,9 @@ impl fmt::Display for Remedy {
             Self::Resolve(_) => f.write_str("then say so with Journal::resolve"),
             Self::StartWorker(_) => f.write_str("start one with Cluster::work"),
             Self::ReviseScript => f.write_str("Brief::revise has a model revise it"),
+            Self::AcceptTypes => {
+                f.write_str("review the script, and then save what Sandbox::accept_types gives")
+            }
             Self::ShowTypes => f.write_str("Spec::typescript lists them"),
             Self::ListSchedules => f.write_str("Cluster::schedules lists them"),
             Self::NameTable { name, table } => {

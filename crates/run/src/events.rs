@@ -1,4 +1,4 @@
-//! What a real run tells listeners and traces. None of it is a value.
+//! What a real run tells listeners and traces. No event holds a value.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,9 +8,9 @@ use futures_util::TryStreamExt;
 use serde_json::Value;
 use tracing::Instrument;
 
-use crate::host::Work;
+use crate::host::{Fault, Work};
 use crate::source::{Output, Rows};
-use crate::{Effect, ErrorKind, Method};
+use crate::{Effect, ErrorKind, Method, Private, WriteOutcome};
 
 /// Something that happened in a real run. It holds no values, though which calls are made depends on them.
 #[derive(Clone, Debug)]
@@ -52,11 +52,29 @@ pub enum RunEvent {
     },
 }
 
+/// A method's failure, whether or not the script went on to catch it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CallError {
+    /// The method's name.
+    pub method: String,
+    /// The code that the script sees.
+    pub code: String,
+    /// The message that the script sees.
+    pub message: Private<String>,
+    /// What the script does not see, such as the text of a converted error or of a panic.
+    pub cause: Private<Option<String>>,
+    /// What became of the call, if it was a write.
+    pub outcome: Option<WriteOutcome>,
+}
+
+type ErrorListener = dyn Fn(&CallError) + Send + Sync;
 type Listener = dyn Fn(&RunEvent) + Send + Sync;
 
 #[derive(Clone, Default)]
 pub(crate) struct Listeners {
     all: Vec<Arc<Listener>>,
+    pub of_errors: Vec<Arc<ErrorListener>>,
     /// About how many bytes the API has answered.
     pub bytes_read: Option<Arc<AtomicU64>>,
 }
@@ -71,6 +89,36 @@ impl Listeners {
             // A listener that fails must not cost a write its record.
             _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| listener(&event)));
         }
+    }
+
+    fn tell_error(&self, method: &str, Fault(fault): &Fault) {
+        let error = CallError {
+            method: method.into(),
+            code: fault.code.clone().unwrap_or_default(),
+            message: Private::new(fault.message.clone()),
+            cause: Private::new(fault.cause.clone()),
+            outcome: fault.write,
+        };
+        for listener in &self.of_errors {
+            _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| listener(&error)));
+        }
+    }
+
+    /// Tells of a call that fails, at once or among its rows.
+    pub fn observe_errors(&self, method: &Method, work: Work) -> Work {
+        if self.of_errors.is_empty() {
+            return work;
+        }
+        let listeners = self.clone();
+        let method = Method::new(method.name(), method.effect());
+        Box::pin(async move {
+            let output =
+                work.await.inspect_err(|fault| listeners.tell_error(method.name(), fault))?;
+            let Output::Rows(rows) = output else { return Ok(output) };
+            Ok(Output::Rows(Rows::from_batches(rows.inspect_err(move |error| {
+                listeners.tell_error(method.name(), &Fault::of_call(&method, error.clone()));
+            }))))
+        })
     }
 
     /// Tells of a call when it starts and when it ends. `run` is the span of its run.
@@ -109,7 +157,7 @@ fn counted(output: Output, total: Arc<AtomicU64>) -> Output {
 }
 
 /// About its length as JSON.
-fn size(value: &Value) -> usize {
+pub(crate) fn size(value: &Value) -> usize {
     match value {
         Value::String(text) => text.len() + 3,
         Value::Array(items) => items.iter().map(size).sum::<usize>() + 2,

@@ -3,6 +3,8 @@
 //! This crate does not depend on `standin-author`, so nothing in it can name a model.
 //! Depend on `standin`, which re-exports all that is meant for users.
 
+mod batch;
+mod call;
 #[cfg(feature = "temporal")]
 mod cluster;
 mod events;
@@ -22,10 +24,12 @@ mod runner;
 mod terms;
 mod undo;
 
+pub use batch::Comparison;
+pub use call::Called;
 #[cfg(feature = "temporal")]
 pub use cluster::Cluster;
-pub use events::RunEvent;
-pub use guard::{Decision, Rule};
+pub use events::{CallError, RunEvent};
+pub use guard::{Decision, Read, Rule};
 pub use journal::{
     CallRecord, CallState, Journal, JournalStore, Resolution, RunRecord, RunStatus, RunSummary,
 };

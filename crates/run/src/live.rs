@@ -1,15 +1,17 @@
 //! The real API.
 
 use std::collections::BTreeSet;
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use crate::guard::{Cache, Notice, Route, Rule, SourceId};
+use crate::guard::{After, Before, Cache, Notice, Route, Rule, SourceId};
 use crate::source::{Handlers, Implementation};
-use crate::{Api, ApiCall, ApiError, Handler, Method, Private, Result, Source, Spec};
+use crate::{Api, ApiCall, ApiError, CallContext, Handler, Method, Private, Result, Source, Spec};
 
 /// The real API: some sources, and the rules on their methods. Only a [`Runner`](crate::Runner)
 /// takes one, and a runner takes no model.
@@ -31,6 +33,14 @@ pub struct Live {
 impl Live {
     /// Your real implementation of a trait.
     pub fn new<A: Api<Service>, Service: Send + Sync + 'static>(api: A, service: Service) -> Self {
+        Self::from_arc(api, Arc::new(service))
+    }
+
+    /// The same for an `Arc<T>` or an `Arc<dyn Trait>` that the rest of your program has too.
+    pub fn from_arc<A: Api<Service>, Service: Send + Sync + ?Sized + 'static>(
+        api: A,
+        service: Arc<Service>,
+    ) -> Self {
         let name = std::any::type_name::<A>().rsplit("::").next().unwrap_or_default();
         Self::of(Implementation::<A, _>::new(api.shape(), service), name)
     }
@@ -145,7 +155,21 @@ impl Live {
         self,
         hook: impl Fn(&ApiCall) -> Result<(), ApiError> + Send + Sync + 'static,
     ) -> Self {
-        let hook = Arc::new(hook);
+        self.with_before(Arc::new(move |call, _| ready(hook(call)).boxed()))
+    }
+
+    /// The same for a hook that waits, as for a database, or that needs to know who calls.
+    pub fn before_call_async<F>(
+        self,
+        hook: impl Fn(ApiCall, CallContext) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<(), ApiError>> + Send + 'static,
+    {
+        self.with_before(Arc::new(move |call, context| hook(call.clone(), context.clone()).boxed()))
+    }
+
+    fn with_before(self, hook: Arc<Before>) -> Self {
         self.with_routes(|route| route.before.push(hook.clone()))
     }
 
@@ -158,7 +182,25 @@ impl Live {
         self,
         hook: impl Fn(&ApiCall, &mut Value) -> Result<(), ApiError> + Send + Sync + 'static,
     ) -> Self {
-        let hook = Arc::new(hook);
+        self.with_after(Arc::new(move |call, mut value, _| {
+            ready(hook(call, &mut value).map(|()| value)).boxed()
+        }))
+    }
+
+    /// The same for a hook that waits, or that needs to know who calls. It gives back the result that the script is to get.
+    pub fn after_call_async<F>(
+        self,
+        hook: impl Fn(ApiCall, Value, CallContext) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Value, ApiError>> + Send + 'static,
+    {
+        self.with_after(Arc::new(move |call, value, context| {
+            hook(call.clone(), value, context.clone()).boxed()
+        }))
+    }
+
+    fn with_after(self, hook: Arc<After>) -> Self {
         self.with_routes(|route| route.after.push(hook.clone()))
     }
 

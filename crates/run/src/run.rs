@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::RunFacts;
-use crate::{ApiCall, Evidence, Private, Unmatched};
+use crate::{ApiCall, Evidence, Private, Read, Unmatched};
 
 /// A real run that ended well. All that it holds is [`Private`].
 #[derive(Clone)]
@@ -14,6 +14,9 @@ pub struct Run {
     pub(crate) is_dry: bool,
     pub(crate) facts: RunFacts,
     pub(crate) evidence: Evidence,
+    pub(crate) reads: Vec<Read>,
+    /// The first part of the value that could not leave the sandbox as it was.
+    pub(crate) altered: Option<String>,
 }
 
 impl Run {
@@ -25,6 +28,8 @@ impl Run {
             is_dry: false,
             facts: RunFacts::default(),
             evidence: Evidence::default(),
+            reads: Vec::new(),
+            altered: None,
         }
     }
 
@@ -71,6 +76,11 @@ impl Run {
     /// What the value rests on: what was read, and how each term was matched.
     pub fn evidence(&self) -> Private<&Evidence> {
         Private::new(&self.evidence)
+    }
+
+    /// Each read with its result, in the order of the calls. It is empty without [`keep_reads`](crate::Runner::keep_reads).
+    pub fn reads(&self) -> Private<&[Read]> {
+        Private::new(&self.reads)
     }
 
     /// Reasons to doubt the value. Show them beside it.

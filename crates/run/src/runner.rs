@@ -1,12 +1,10 @@
-//! The settings of real runs. The work is done in `execution`, `reopen`, `undo` and `queue`.
+//! The settings of real runs. The work is done in `execution`, `call`, `batch`, `reopen`, `undo` and `queue`.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::events::Listeners;
@@ -15,12 +13,10 @@ use crate::guard::Approver;
 use crate::queue::Queue;
 use crate::sandbox::Loaded;
 use crate::source::Caller;
-use crate::source::declare::json_of;
 use crate::terms::{self, Asker};
 use crate::{
-    ApiCall, CallContext, Decision, Error, ErrorKind, Function, Glossary, Journal, Live, Meant,
-    Private, Result, Run, RunEvent, RunRecord, Sandbox, Script, Unmatched, lock, queue, reopen,
-    undo,
+    ApiCall, CallContext, CallError, Decision, Error, Glossary, Journal, Live, Meant, Result, Run,
+    RunEvent, RunRecord, Sandbox, Script, Unmatched, lock, queue, reopen, undo,
 };
 
 /// Runs scripts against the real API, each in a fresh sandbox.
@@ -59,6 +55,10 @@ pub struct Runner {
     pub(crate) caches_reads: bool,
     pub(crate) is_dry: bool,
     pub(crate) records_all: bool,
+    pub(crate) keeps_reads: bool,
+    pub(crate) calls_at_once: Option<usize>,
+    /// The seed and the time that two runs share so that they can be compared.
+    pub(crate) pinned: Option<(u64, f64)>,
     pub(crate) journal: Option<Journal>,
     /// With this, workers carry its runs.
     pub(crate) queue: Option<Queue>,
@@ -81,6 +81,9 @@ impl Runner {
             caches_reads: false,
             is_dry: false,
             records_all: false,
+            keeps_reads: false,
+            calls_at_once: None,
+            pinned: None,
             journal: None,
             queue: None,
             approver: None,
@@ -103,6 +106,11 @@ impl Runner {
     /// Records every run with its value, even one that only reads.
     pub fn record_all(self) -> Self {
         Self { records_all: true, ..self }
+    }
+
+    /// Has each run keep what its reads gave, in memory, for [`Run::reads`].
+    pub fn keep_reads(self) -> Self {
+        Self { keeps_reads: true, ..self }
     }
 
     /// Puts calls that must wait to `approver`; those that were started together come together.
@@ -188,6 +196,12 @@ impl Runner {
         self
     }
 
+    /// Calls `listener` whenever a method or a hook fails, even if the script catches that. Nothing is told twice in a replay.
+    pub fn on_error(mut self, listener: impl Fn(&CallError) + Send + Sync + 'static) -> Self {
+        self.listeners.of_errors.push(Arc::new(listener));
+        self
+    }
+
     /// Its API.
     pub fn live(&self) -> &Live {
         &self.live
@@ -221,24 +235,7 @@ impl Runner {
         self.live.renewed().await.map_or(Cow::Borrowed(self), |it| Cow::Owned(self.with_live(it)))
     }
 
-    /// Calls a function in a fresh sandbox. Its input and its value are validated.
-    pub async fn call<In: Serialize, Out: DeserializeOwned>(
-        &self,
-        function: &Function<In, Out>,
-        input: &In,
-    ) -> Result<Private<Out>> {
-        let input = json_of(input, "the input").map_err(Error::private)?;
-        let runner = self.up_to_date().await;
-        let loaded = function.loaded(&runner.sandbox, runner.live.spec()).await;
-        let Run { value, facts, .. } =
-            runner.execute(function.script(), &loaded, Some(&input)).await?;
-        serde_path_to_error::deserialize(value).map(Private::new).map_err(|error| {
-            let message = format!("the result does not fit its Rust type: {error}");
-            Error::new(ErrorKind::Value, message).of_run(facts).private()
-        })
-    }
-
-    async fn execute(
+    pub(crate) async fn execute(
         &self,
         script: &Script,
         loaded: &Loaded,

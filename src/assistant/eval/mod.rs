@@ -126,7 +126,7 @@ impl Assistant {
             }
         };
         let verdict = match &answer {
-            Ok(value) if standin_core::json::same(value, &task.expected) => Verdict::Right,
+            Ok(value) if standin_core::json::similar(value, &task.expected) => Verdict::Right,
             Ok(_) => Verdict::Wrong,
             Err(_) => Verdict::Failed,
         };

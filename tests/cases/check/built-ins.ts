@@ -7,6 +7,8 @@ return {
   "Array.": own(Array),
   "console.": own(console),
   "Date.": own(Date),
+  "Decimal.": own(Decimal),
+  "new Decimal(1).": methods(new Decimal(1)),
   "Intl.": own(Intl),
   "new Intl.Collator().": methods(new Intl.Collator()),
   "new Intl.NumberFormat().": methods(new Intl.NumberFormat()),

@@ -2,6 +2,7 @@
 
 mod chat;
 mod fresh;
+mod mounted;
 
 use serde_json::{Value, json};
 use standin::model::Scripted;

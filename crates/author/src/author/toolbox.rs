@@ -9,7 +9,7 @@ use super::gate::{Gate, Step};
 use super::reading::{self, Intent, Use};
 use super::report::Report;
 use super::{AuthorEvent, Brief, Prompts};
-use crate::emit::{found, is_large, marked_declaration, outline, type_text};
+use crate::emit::{found, is_large, outline, type_text};
 use crate::model::{Tool, ToolCall};
 use crate::sandbox::Prepared;
 use crate::{Mock, Result, Script, Spec};
@@ -169,6 +169,7 @@ impl Toolbox {
             "problems": [],
             "failure": brief.failure,
             "tables": spec.methods().any(|method| method.row().is_some()),
+            "decimals": spec.has_decimals() || spec.input().is_some(),
             "hidden": self.gate.placeholders.are_used(),
             "chat": brief.history.is_some(),
             "shared": null,
@@ -251,6 +252,7 @@ impl Toolbox {
         let brief = self.brief.clone();
         let mut script = Script::new(crate::script::unfenced(code));
         script.request = Some(brief.request).filter(|it| !it.is_empty());
+        script.comments = brief.previous.map(|it| it.comments).unwrap_or_default();
         script.input = brief.input;
         script.output = brief.output;
         script.examples = brief.examples;
@@ -268,8 +270,7 @@ impl Toolbox {
 
 /// Gives a script what its file says of the API that it was checked against.
 pub fn stamp(script: &mut Script, spec: &Spec, prepared: &Prepared) {
-    let used = prepared.methods.iter().filter_map(|name| Some(spec.method(spec.find(name)?)));
-    script.uses = used.map(|method| marked_declaration(spec, method)).collect();
+    prepared.record_types(spec, script);
     let parameter =
         spec.input().map(|input| format!("input: {}", type_text(&spec.types().inlined(input, 4))));
     script.wrapper = prepared.is_body.then(|| parameter.unwrap_or_default());

@@ -186,7 +186,9 @@ impl<'a> Checker<'a> {
         }
         let text = name.sym.as_str();
         if self.spec.types().get(text).is_some() {
-            return Type::Named(name.sym.clone(), Home::Spec, arguments.into());
+            let own = Type::Named(name.sym.clone(), Home::Spec, arguments.into());
+            // An API may have a type of this name, and the script may mean either.
+            return if text == "Decimal" { Type::Any } else { own };
         }
         if let Some(operator) = Operator::named(text, self.library.unfinished) {
             return self.apply(operator, arguments);
@@ -194,6 +196,11 @@ impl<'a> Checker<'a> {
         let mut first = || arguments.drain(..).next().unwrap_or_default();
         let builtin = match text {
             "Array" | "ReadonlyArray" => return Type::array(first()),
+            "DecimalText" => return super::decimals::alias(super::decimals::TEXT),
+            "DecimalValue" => {
+                let decimal = Type::builtin("Decimal", []);
+                return Type::union([decimal, Type::String, Type::Number, Type::BigInt]);
+            }
             "Readonly" | "Required" => return first(),
             "Output" => {
                 return self.spec.output().map(|schema| self.schema(schema)).unwrap_or_default();

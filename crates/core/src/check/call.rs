@@ -44,11 +44,19 @@ impl<'a> Checker<'a> {
             self.no_member(member.prop.span(), owner, name);
             return self.unchecked(arguments);
         }
+        let sorts = method.as_ref().is_some_and(|(.., name)| name == "sort" || name == "toSorted");
+        let was_in_comparator = self.is_in_comparator;
+        self.is_in_comparator |= sorts;
         let (result, given) = self.invoke(&function, &site, false);
+        self.is_in_comparator = was_in_comparator;
         if let Some((member, owner, name)) = method {
             self.method_effects(member, &owner, &name, &site, &given);
+            self.check_decimal_method(callee, &owner, &name, arguments.len());
         }
-        result
+        let first = arguments.first().map(|it| &*it.expr).zip(given.first());
+        first
+            .and_then(|(argument, value)| self.decimal_as_number(callee, (Some(argument), value)))
+            .unwrap_or(result)
     }
 
     pub fn construct(&mut self, node: &'a NewExpr) -> Type {
@@ -310,8 +318,9 @@ impl<'a> Checker<'a> {
             _ => format!("the argument of {}", describe(site.callee)),
         };
         self.expect(value, &wanted, strictness, argument.span(), Some(argument), &what);
-        if let Author::Api(_) = signature.author {
-            self.note_arguments(index, value);
+        if let Author::Api(method) = signature.author {
+            self.note_arguments(value);
+            self.check_decimal_query(method, value, argument.span());
         }
     }
 

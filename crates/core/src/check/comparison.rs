@@ -166,8 +166,8 @@ impl Checker<'_> {
     }
 
     /// Notes the values in a table's `where`.
-    pub fn note_arguments(&mut self, position: usize, value: &Type) {
-        let (0, Type::Object(query)) = (position, value) else { return };
+    pub fn note_arguments(&mut self, value: &Type) {
+        let Type::Object(query) = value else { return };
         let Some(Type::Object(filter)) = query.fields.get(&Atom::from("where")).map(|it| &it.value)
         else {
             return;

@@ -48,9 +48,12 @@ impl<'a> Checker<'a> {
             },
             Expr::New(new) => self.construct(new),
             Expr::Assign(assignment) => self.assignment(assignment),
-            Expr::Update(update) => {
-                self.update(Target::of(&update.arg), BinaryOp::Sub, &Type::Number)
-            }
+            Expr::Update(update) => self.update(
+                Target::of(&update.arg),
+                BinaryOp::Sub,
+                (None, &Type::Number),
+                update.span,
+            ),
             Expr::Unary(unary) => self.unary(unary),
             Expr::Bin(binary) => self.binary(binary, context),
             Expr::Cond(choice) => {
@@ -193,6 +196,9 @@ impl<'a> Checker<'a> {
             _ => {
                 let value = self.expression(&node.arg);
                 self.expect_value(&value, &node.arg);
+                if let Some(number) = self.signed_decimal((Some(&node.arg), &value)) {
+                    return number;
+                }
                 match (node.op, value) {
                     (op!(unary, "-"), Type::Literal(Literal::Number(number), firm)) => {
                         Type::Literal(Literal::Number(-number), firm)
@@ -226,7 +232,10 @@ impl<'a> Checker<'a> {
         let left = self.expression(&node.left);
         let right = self.expression(&node.right);
         let sides = [(&*node.left, &left), (&*node.right, &right)];
+        let operands = sides.map(|(side, value)| (Some(side), value));
+        let is_misused = self.misuses_decimal(node.op, operands, node.span);
         match node.op {
+            op!(bin, "+") if is_misused => return Type::Number,
             op!("instanceof") => {
                 let made = self.alternatives(&right).iter().find_map(|class| match class {
                     Type::Object(class) => class.constructs.first().cloned(),

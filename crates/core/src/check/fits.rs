@@ -198,6 +198,7 @@ impl Checker<'_> {
                     && matches!(
                         &**name,
                         "Date"
+                            | "Decimal"
                             | "URL"
                             | "RegExp"
                             | "URLSearchParams"

@@ -15,7 +15,10 @@ use crate::script::parse_declarations;
 /// The language's own, in a dialect that only this checker reads.
 const LANGUAGE: &str = include_str!("language.d.ts");
 /// What the sandbox adds.
-pub(super) const SANDBOX: &str = include_str!("sandbox.d.ts");
+pub(super) const SANDBOX: &str =
+    concat!(include_str!("sandbox.d.ts"), "\n", include_str!("decimal.d.ts"));
+/// The part of that which an editor's own libraries lack.
+pub const DECIMAL: &str = include_str!("decimal.d.ts");
 
 #[derive(Default)]
 pub(super) struct Library {

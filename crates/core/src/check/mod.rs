@@ -9,6 +9,7 @@ mod annotation;
 mod call;
 mod class;
 mod comparison;
+mod decimals;
 mod expression;
 mod fits;
 mod function;
@@ -33,6 +34,7 @@ use swc_core::common::{Span, SyntaxContext};
 use swc_core::ecma::ast::{Id, ModuleItem};
 use swc_core::ecma::atoms::Atom;
 
+pub use library::DECIMAL;
 pub use messages::unknown_field;
 
 use crate::script::{Parsed, Problem};
@@ -138,6 +140,8 @@ struct Checker<'a> {
     methods: IndexSet<usize>,
     writes: Vec<WriteCall>,
     takes_whole_records: bool,
+    /// Whether the callback of a `sort` is being read, where only a result's sign counts.
+    is_in_comparator: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -162,6 +166,7 @@ impl<'a> Checker<'a> {
             methods: IndexSet::new(),
             writes: Vec::new(),
             takes_whole_records: false,
+            is_in_comparator: false,
         }
     }
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use swc_core::ecma::atoms::Atom;
 
-use super::Checker;
 use super::types::{Author, Field, Firmness, Home, Literal, Object, Origin, Signature, Type};
+use super::{Checker, decimals};
 use crate::spec::{Delivery, Kind, Rest, Schema};
 
 impl Checker<'_> {
@@ -34,6 +34,11 @@ impl Checker<'_> {
     }
 
     pub fn spec_type(&mut self, name: &Atom) -> Type {
+        match name.as_str() {
+            decimals::TEXT => return Type::String,
+            decimals::FLOAT => return Type::Number,
+            _ => {}
+        }
         self.spec
             .types()
             .get(name)
@@ -48,6 +53,7 @@ impl Checker<'_> {
             Kind::Null => return Type::Null,
             Kind::Boolean => return Type::Boolean,
             Kind::Integer | Kind::Number => return Type::Number,
+            Kind::String if schema.is_decimal() => return decimals::alias(decimals::TEXT),
             Kind::String => return Type::String,
             Kind::Const(Value::String(text)) => {
                 return declared(Literal::Text(text.as_str().into()));

@@ -219,17 +219,31 @@ impl<'a> Checker<'a> {
             return if node.op == op!("=") { value } else { before.present().or(value) };
         }
         self.expect_value(&value, &node.right);
-        self.update(target, node.op.to_update().unwrap_or(BinaryOp::Add), &value)
+        self.update(
+            target,
+            node.op.to_update().unwrap_or(BinaryOp::Add),
+            (Some(&node.right), &value),
+            node.span,
+        )
     }
 
     /// `target += value` and its like, which read the target first.
-    pub fn update(&mut self, target: Target<'a>, operator: BinaryOp, value: &Type) -> Type {
+    pub fn update(
+        &mut self,
+        target: Target<'a>,
+        operator: BinaryOp,
+        operand: super::decimals::Operand,
+        span: swc_core::common::Span,
+    ) -> Type {
         let before = match target {
             Target::Variable(name) => self.read(name),
             Target::Member(member) => self.member(member, false),
             Target::Other => Type::Any,
         };
-        let after = self.arithmetic(operator, &before, value);
+        let after = match self.misuses_decimal(operator, [(None, &before), operand], span) {
+            true => Type::Any,
+            false => self.arithmetic(operator, &before, operand.1),
+        };
         // Adding something unknown to a number is nearly always adding a number.
         let stored = if after.is_unknown() {
             Type::union(before.parts().iter().map(Type::widened))

@@ -50,7 +50,11 @@ pub fn outline(spec: &Spec) -> String {
             OUTLINE,
         );
     }
-    let about = spec.doc().map(|doc| format!("// {}\n", first_words(doc, 300))).unwrap_or_default();
+    let mut about =
+        spec.doc().map(|doc| format!("// {}\n", first_words(doc, 300))).unwrap_or_default();
+    about.extend(
+        spec.group_docs().map(|(group, doc)| format!("// {group}: {}\n", first_words(doc, 300))),
+    );
     let mut out = format!(
         "{about}// `{}` has {} methods: {list}\n",
         spec.scope().api_name(),
@@ -113,7 +117,7 @@ fn method_text(spec: &Spec, method: &Method, budget: usize) -> String {
             .for_each(|param| param.schema = pruned(&param.schema, detail));
         let mut out = String::new();
         let name = format!("{}\0{}", spec.scope().api_name(), method.name.replace('.', "\0"));
-        members(&mut out, vec![(&name, &brief)], 0);
+        members(&mut out, vec![(&name, &brief)], 0, &|_| None);
         out.replace('\0', ".") + "\n"
     })
 }

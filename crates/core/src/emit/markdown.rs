@@ -9,6 +9,7 @@ impl Spec {
     pub fn markdown(&self) -> String {
         let mut parts = vec!["# API".to_owned()];
         parts.extend(self.doc().map(str::to_owned));
+        parts.extend(self.group_docs().map(|(group, doc)| format!("{}: {doc}", code(group))));
         parts.push("## Methods".into());
         for method in self.methods() {
             parts.push(format!("### {}", code(method.name())));
@@ -24,12 +25,13 @@ impl Spec {
                 Effect::Write => "Writes.".into(),
                 Effect::WriteWithApproval => "Writes, and always needs approval.".into(),
             });
-            match method.row() {
-                Some(_) => {
-                    parts.push("A table. Its query takes `where`, `orderBy` and `limit`.".into())
-                }
-                None => parts.extend(table("Argument", &method.params)),
-            }
+            let fields = method.own_params().map(|(name, it)| (name.clone(), it.clone())).collect();
+            parts.extend(table("Argument", &Object { fields, rest: Rest::Closed }));
+            parts.extend(
+                method
+                    .row()
+                    .map(|_| "A table. Its query takes `where`, `orderBy` and `limit`.".into()),
+            );
             parts.extend((method.delivery == Delivery::Stream).then(|| LARGE.to_owned()));
             if let Kind::Object(object) = &method.result.kind {
                 parts.extend(table("Result field", object));

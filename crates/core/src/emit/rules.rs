@@ -44,6 +44,7 @@ fn own_phrases(schema: &Schema, all: &mut Vec<String>) {
         "date" => "date as YYYY-MM-DD".to_owned(),
         "date-time" | "partial-date-time" => "ISO 8601 date and time".to_owned(),
         "sql-date-time" => "date and time as YYYY-MM-DD HH:MM:SS".to_owned(),
+        "decimal" if schema.kind == Kind::String => "decimal as text: use Decimal".to_owned(),
         "byte" => "base64".to_owned(),
         other => other.to_owned(),
     }));
@@ -69,8 +70,9 @@ fn own_phrases(schema: &Schema, all: &mut Vec<String>) {
     ] {
         all.extend(schema.number_rule(keyword).map(|limit| format!("{words} {limit}")));
     }
-    all.extend(
-        rule("pattern").and_then(|text| text.as_str()).map(|text| format!("matches {text}")),
-    );
+    // Such a pattern says more only if it counts digits.
+    let pattern = rule("pattern").and_then(|text| text.as_str());
+    let pattern = pattern.filter(|text| !schema.is_decimal() || text.contains('{'));
+    all.extend(pattern.map(|text| format!("matches {text}")));
     all.extend(rule("uniqueItems").map(|_| "no repeats".to_owned()));
 }

@@ -20,7 +20,12 @@ impl Spec {
         }
         comment(&mut out, self.doc().unwrap_or_default(), 0);
         out += &format!("declare const {}: {{\n", self.scope().api_name());
-        members(&mut out, self.methods().map(|method| (method.name(), method)).collect(), 1);
+        members(
+            &mut out,
+            self.methods().map(|method| (method.name(), method)).collect(),
+            1,
+            &|group| self.group_docs().find(|it| it.0 == group).map(|it| it.1),
+        );
         out += "};\n";
         out + &signature_text(self)
     }
@@ -67,7 +72,12 @@ pub fn scope_text(spec: &Spec) -> String {
 }
 
 /// Methods by what is left of their names; those that share a first part form an object.
-pub(super) fn members(out: &mut String, methods: Vec<(&str, &Method)>, level: usize) {
+pub(super) fn members<'d>(
+    out: &mut String,
+    methods: Vec<(&str, &Method)>,
+    level: usize,
+    doc_of_group: &dyn Fn(&str) -> Option<&'d str>,
+) {
     let indent = "  ".repeat(level);
     let mut groups: IndexMap<&str, Vec<(&str, &Method)>> = IndexMap::new();
     for (name, method) in methods {
@@ -79,8 +89,11 @@ pub(super) fn members(out: &mut String, methods: Vec<(&str, &Method)>, level: us
         }
     }
     for (group, methods) in groups {
+        let path =
+            methods.first().and_then(|(rest, it)| it.name().strip_suffix(rest)?.strip_suffix('.'));
+        comment(out, path.and_then(doc_of_group).unwrap_or_default(), level);
         *out += &format!("{indent}{group}: {{\n");
-        members(out, methods, level + 1);
+        members(out, methods, level + 1, doc_of_group);
         *out += &format!("{indent}}};\n");
     }
 }
@@ -101,16 +114,8 @@ fn method_doc(method: &Method) -> String {
 
 /// `(a: A): R`, over several lines if `level` says how far it is indented.
 pub fn signature(method: &Method, level: Option<usize>) -> String {
-    if let Some(row) = method.row() {
-        let row = block(row, level);
-        let large = method.delivery == Delivery::Stream;
-        return format!(
-            "(query?: Query<{row}>): {}<{row}>",
-            if large { "AsyncIterable" } else { "Rows" }
-        );
-    }
     let required = method.required_arguments();
-    let params = method.params.fields.iter().enumerate().map(|(index, (name, param))| {
+    let params = method.own_params().enumerate().map(|(index, (name, param))| {
         let name = names::parameter_name(name);
         let text = block(&param.schema, level);
         match (param.optional, index < required) {
@@ -119,6 +124,13 @@ pub fn signature(method: &Method, level: Option<usize>) -> String {
             (true, false) => format!("{name}?: {text}"),
         }
     });
+    let mut params: Vec<String> = params.collect();
+    if let Some(row) = method.row() {
+        let row = block(row, level);
+        params.push(format!("{}?: Query<{row}>", method.query_name()));
+        let rows = if method.delivery == Delivery::Stream { "AsyncIterable" } else { "Rows" };
+        return format!("({}): {rows}<{row}>", params.join(", "));
+    }
     let result = match method.result.kind {
         Kind::Null => "void".to_owned(),
         _ => block(&method.result, level),
@@ -127,7 +139,7 @@ pub fn signature(method: &Method, level: Option<usize>) -> String {
         Delivery::Value => result,
         _ => format!("Promise<{result}>"),
     };
-    format!("({}): {result}", params.collect::<Vec<_>>().join(", "))
+    format!("({}): {result}", params.join(", "))
 }
 
 /// A type on one line, without its docs.

@@ -89,6 +89,14 @@ impl Mock {
         api: A,
         make: impl Fn() -> Service + Send + Sync + 'static,
     ) -> Self {
+        Self::from_arc(api, move || Arc::new(make()))
+    }
+
+    /// The same for an `Arc<T>` or an `Arc<dyn Trait>`. If `make` gives one `Arc` each time, tests share its state.
+    pub fn from_arc<A: Api<Service>, Service: Send + Sync + ?Sized + 'static>(
+        api: A,
+        make: impl Fn() -> Arc<Service> + Send + Sync + 'static,
+    ) -> Self {
         let spec = api.shape();
         Self::of_source(spec.clone(), move || Implementation::<A, _>::new(spec.clone(), make()))
     }

@@ -189,7 +189,7 @@ impl Mock {
         let unpaged = self.rehearse_with(trial, World::Typical, suspicion.unpaged).await;
         let (true_value, true_writes) = unpaged.outcome()?;
         let differs =
-            !crate::json::same(value, true_value) || !suspicion.has_all && writes != true_writes;
+            !crate::json::similar(value, true_value) || !suspicion.has_all && writes != true_writes;
         differs.then_some(suspicion.message)
     }
 

@@ -25,8 +25,7 @@ impl Mock {
         let mut found = prepared.diagnostics.clone();
         let request = script.request().unwrap_or_default();
         let trial = Trial { spec: &spec, code: source, prepared: &prepared, request, input: None };
-        let mut lines =
-            source.match_indices("\n// example:").map(|(at, word)| at + 1..at + word.len());
+        let mut lines = script.places_of("example").into_iter();
         for example in script.examples.iter().filter(|_| prepared.program.is_some()) {
             let span = lines.next().unwrap_or_default();
             if let Some(message) = self.failure(trial, example).await {

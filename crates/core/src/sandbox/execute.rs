@@ -48,6 +48,8 @@ pub enum Purpose {
 /// What came of a run.
 pub struct Executed {
     pub result: Result<Value>,
+    /// The first part of the result that could not leave the sandbox as it was.
+    pub altered: Option<String>,
     pub logs: Vec<String>,
     pub warnings: Vec<String>,
     /// What no data would cure: reads of fields that the schema lacks, and misshapen arguments.
@@ -63,6 +65,7 @@ impl From<Error> for Executed {
     fn from(error: Error) -> Self {
         Self {
             result: Err(error),
+            altered: None,
             logs: Vec::new(),
             warnings: Vec::new(),
             mistakes: Vec::new(),
@@ -111,6 +114,7 @@ impl Sandbox {
                     name: method.name.clone(),
                     delivery: method.delivery,
                     is_write: method.effect != Effect::Read && method.javascript.is_none(),
+                    query_index: method.row().map_or(0, |_| method.own_params().count()),
                 })
                 .collect(),
             functions: spec
@@ -166,6 +170,7 @@ impl Sandbox {
         warnings.append(&mut transcript.warnings);
         Executed {
             result,
+            altered: ending.altered,
             logs: transcript.logs,
             warnings,
             mistakes: strays.chain(misshapen).collect(),

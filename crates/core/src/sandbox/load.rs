@@ -1,9 +1,8 @@
-//! A script beside today's API: its own signature, and whether the API has drifted away from it.
+//! A script beside today's API: its own signature, and the saved functions that it calls.
 
 use super::Prepared;
-use crate::emit::marked_declaration;
 use crate::spec::names;
-use crate::{Diagnostic, ErrorKind, Method, Place, Remedy, Sandbox, Script, Severity, Spec};
+use crate::{Diagnostic, ErrorKind, Method, Place, Remedy, Sandbox, Script, Spec};
 
 /// Tables that are tried in the place of one that is missing.
 const MAX_TRIED: usize = 24;
@@ -34,20 +33,19 @@ impl Sandbox {
             };
             loaded.functions.push(own_name.into());
             let inner = self.load_one(&whole, function).await.prepared;
-            if let Some(error) = inner.diagnostics.iter().find(|it| it.is_error()) {
-                let message =
-                    format!("the saved function `{name}` does not check: {}", error.message);
-                let kind = error.kind;
-                let place = Place { line: 1, column: 1 };
+            let error = inner.diagnostics.iter().find(|it| it.is_error());
+            let drift = || inner.diagnostics.iter().find(|it| it.kind == ErrorKind::Drift);
+            if let Some(found) = error.or_else(drift) {
+                let state = if found.is_error() { "does not check" } else { "may be out of date" };
                 loaded.prepared.diagnostics.push(Diagnostic {
-                    severity: Severity::Error,
-                    kind,
-                    message,
-                    place,
+                    message: format!("the saved function `{name}` {state}: {}", found.message),
+                    place: Place { line: 1, column: 1 },
                     span: 0..0,
-                    remedy: error.remedy.clone(),
                     known_fields: Vec::new(),
+                    ..found.clone()
                 });
+            }
+            if error.is_some() {
                 loaded.prepared.program = None;
             }
             let fresh: Vec<_> =
@@ -85,31 +83,7 @@ impl Sandbox {
     async fn load_one(&self, whole: &Spec, script: &Script) -> Loaded {
         let spec = whole.with_signature(script.input(), script.output());
         let mut prepared = self.prepare(&spec, script.source()).await;
-        if let Some(error) = prepared
-            .diagnostics
-            .iter_mut()
-            .find(|it| it.is_error())
-            .filter(|it| it.kind == ErrorKind::Type)
-        {
-            let changed: Vec<String> =
-                script.uses.iter().filter_map(|used| changed(&spec, used)).collect();
-            if !changed.is_empty() {
-                error.kind = ErrorKind::Drift;
-                error.remedy = Some(Remedy::ReviseScript);
-                error.message = format!(
-                    "{} changed after this script was written: {}",
-                    changed.join(" and "),
-                    error.message
-                );
-            }
-        }
+        self.report_drift(&spec, script, &mut prepared);
         Loaded { spec, prepared, functions: Vec::new() }
     }
-}
-
-/// The name of a method that is no longer as a script's header has it.
-fn changed(spec: &Spec, used: &str) -> Option<String> {
-    let name = used.split('(').next()?;
-    let now = spec.find(name).map(|index| marked_declaration(spec, spec.method(index)));
-    (!now.is_some_and(|now| now.starts_with(used))).then(|| format!("api.{name}"))
 }

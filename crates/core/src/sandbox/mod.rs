@@ -1,5 +1,6 @@
 //! Where scripts are parsed and run: away from the caller, who gets an answer on time whatever they do.
 
+mod drift;
 pub mod engine;
 mod execute;
 mod extras;
@@ -54,6 +55,7 @@ pub struct Sandbox {
     pub unchecked: bool,
     #[doc(hidden)]
     pub isolation: Isolation,
+    pub(crate) is_strict: bool,
     extras: extras::Extras,
 }
 

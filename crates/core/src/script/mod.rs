@@ -2,6 +2,7 @@
 
 pub mod depth;
 mod ending;
+mod header;
 mod helpers;
 mod literals;
 mod parse;

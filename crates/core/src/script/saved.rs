@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
+use super::header::{Content, HEADING, Header, VERSION, damaged};
+use crate::spec::ReadTypes;
 use crate::{Error, ErrorKind, Result};
-
-const HEADING: &str = "// standin script, format ";
-const VERSION: &str = "1";
 
 /// TypeScript for the sandbox, with the request that it answers.
 ///
@@ -30,6 +30,12 @@ pub struct Script {
     /// The signatures of the methods that it called when it was committed.
     #[doc(hidden)]
     pub uses: Vec<String>,
+    /// For each of those methods, the types that it read then.
+    #[doc(hidden)]
+    pub reads: Vec<(String, ReadTypes)>,
+    /// What people have written in its header.
+    #[doc(hidden)]
+    pub comments: Vec<Comment>,
     #[doc(hidden)]
     pub doubts: Vec<String>,
     /// The texts of its request that the model was not sent, and must not be when it revises the script.
@@ -47,6 +53,17 @@ pub struct Script {
     pub wrapper: Option<String>,
 }
 
+/// A line of a header that is no entry.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comment {
+    text: String,
+    /// The key of the entry below it, and how many of that key come before that one.
+    above: Option<(&'static str, usize)>,
+}
+
+/// Stands for the header's first line where a key is asked for.
+const HEADING_KEY: &str = "";
+
 /// An input, and the value that a script must give for it on the mock.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +72,7 @@ pub struct Example {
     /// Made up, since a model may be shown it.
     #[serde(default)]
     pub input: Value,
-    /// Numbers may differ from it by one part in a million, unless both are whole.
+    /// A number may differ from it by binary noise, as `0.1 + 0.2` does from 0.3, and by no more.
     pub output: Value,
     /// Whether the model is told only that it fails.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -77,52 +94,64 @@ impl Script {
 
     /// Reads a saved script. Text without a header is taken for code.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut script = Self::new(text);
-        let mut lines = text.split_inclusive('\n');
-        let first = lines.next().unwrap_or_default();
-        let Some(version) = first.trim_start_matches('\u{feff}').trim().strip_prefix(HEADING)
-        else {
-            return Ok(script);
-        };
-        if version != VERSION {
-            return Err(Error::new(
-                ErrorKind::Source,
-                format!(
-                    "this script has format {version}, and this standin reads format {VERSION}; upgrade standin"
-                ),
-            ));
-        }
-        script.code_start = first.len();
-        for (line, number) in lines.zip(2..) {
-            let entry = line.strip_prefix("// ").and_then(|entry| entry.split_once(':'));
-            let text = |value: &str| {
-                let value = value.trim();
-                serde_json::from_str(value).unwrap_or_else(|_| value.to_owned())
+        let header = Header::read(text)?;
+        let mut script = Self { code_start: header.end, ..Self::new(text) };
+        let mut counts = std::collections::HashMap::new();
+        let mut comments = Vec::new();
+        for line in header.lines {
+            let key = match line.content {
+                Content::Blank => continue,
+                Content::Comment(text) => {
+                    comments.push(text.to_owned());
+                    continue;
+                }
+                Content::Heading => HEADING_KEY,
+                Content::Entry { key, value } => {
+                    script.read_entry(key, value).map_err(|why| damaged(line.number, &why))?;
+                    key
+                }
             };
-            match entry {
-                Some(("request", value)) => {
-                    let earlier = script.request.take().map(|earlier| earlier + "\n");
-                    script.request = Some(earlier.unwrap_or_default() + &text(value));
-                }
-                Some(("input", value)) => script.input = Some(json(&text(value), number)?),
-                Some(("output", value)) => script.output = Some(json(&text(value), number)?),
-                Some(("example", value)) => script.examples.push(json(&text(value), number)?),
-                Some(("uses", value)) => script.uses.push(text(value)),
-                Some(("doubt", value)) => script.doubts.push(text(value)),
-                Some(("hidden", value)) => script.hidden.push(text(value)),
-                _ => {
-                    script.code_start += if line.trim().is_empty() { line.len() } else { 0 };
-                    break;
-                }
-            }
-            script.code_start += line.len();
+            let count = counts.entry(key).or_insert(0);
+            let above = Some((key, *count));
+            script.comments.extend(comments.drain(..).map(|text| Comment { text, above }));
+            *count += 1;
         }
+        script.comments.extend(comments.into_iter().map(|text| Comment { text, above: None }));
         Ok(script)
+    }
+
+    fn read_entry(&mut self, key: &str, value: &str) -> std::result::Result<(), String> {
+        let text: String = serde_json::from_str(value).unwrap_or_else(|_| value.to_owned());
+        match key {
+            "request" => {
+                let earlier = self.request.take().map(|earlier| earlier + "\n");
+                self.request = Some(earlier.unwrap_or_default() + &text);
+            }
+            "input" => self.input = Some(json(&text)?),
+            "output" => self.output = Some(json(&text)?),
+            "example" => self.examples.push(json(&text)?),
+            "uses" if !text.contains('(') => return Err("`uses` needs a method's signature".into()),
+            "uses" => self.uses.push(text),
+            "reads" => {
+                let (method, types) = text.split_once(' ').unwrap_or((&text, ""));
+                self.reads.push((method.into(), json(types)?));
+            }
+            "doubt" => self.doubts.push(text),
+            _ => self.hidden.push(text),
+        }
+        Ok(())
+    }
+
+    /// Where its header has the entries of this key.
+    pub(crate) fn places_of(&self, key: &str) -> Vec<std::ops::Range<usize>> {
+        Header::places(&self.source, key)
     }
 
     /// Reads a saved script, or a plain `.ts` file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(&crate::text::read(path.as_ref())?)
+        let path = path.as_ref();
+        let named = |error: Error| Error::new(error.kind(), format!("{}: {error}", path.display()));
+        Self::parse(&crate::text::read(path)?).map_err(named)
     }
 
     /// The `.ts` files in a folder and those below it, sorted, without `.d.ts` and hidden ones.
@@ -168,7 +197,7 @@ impl Script {
     /// With an `input` of any type, unless it declares one.
     #[doc(hidden)]
     pub fn taking_input(mut self) -> Self {
-        self.input.get_or_insert_with(|| serde_json::json!({}));
+        self.input.get_or_insert_with(|| json!({}));
         self
     }
 
@@ -197,6 +226,13 @@ impl Script {
         &self.source
     }
 
+    /// The SHA-256 of its [`source`](Self::source), in hexadecimal. For a loaded script, it is that of the file.
+    pub fn hash(&self) -> String {
+        let hash = Sha256::digest(&self.source);
+        let digits = hash.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    }
+
     /// What it was written for.
     pub fn request(&self) -> Option<&str> {
         self.request.as_deref()
@@ -221,27 +257,46 @@ impl Script {
     }
 }
 
+impl Script {
+    /// Its header's keys, each with its lines.
+    fn entries(&self) -> [(&'static str, Vec<String>); 8] {
+        let request = self.request.iter().flat_map(|text| text.split('\n'));
+        let reads = self.reads.iter().map(|(method, types)| format!("{method} {}", json!(types)));
+        [
+            ("request", request.map(Into::into).collect()),
+            ("input", self.input.iter().map(Value::to_string).collect()),
+            ("output", self.output.iter().map(Value::to_string).collect()),
+            ("example", self.examples.iter().map(|it| json!(it).to_string()).collect()),
+            ("uses", self.uses.clone()),
+            ("doubt", self.doubts.clone()),
+            ("hidden", self.hidden.clone()),
+            // Last, since a reader that does not know a key stops there.
+            ("reads", reads.collect()),
+        ]
+    }
+
+    fn write_header(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut lines = vec![((HEADING_KEY, 0), format!("{HEADING}{VERSION}"))];
+        for (key, texts) in self.entries() {
+            let line = |(count, text): (usize, &String)| {
+                ((key, count), format!("// {key}: {}", one_line(text)))
+            };
+            lines.extend(texts.iter().enumerate().map(line));
+        }
+        let mut comments: Vec<&Comment> = self.comments.iter().collect();
+        for (place, line) in lines {
+            for comment in comments.extract_if(.., |it| it.above == Some(place)) {
+                writeln!(f, "{}", comment.text)?;
+            }
+            writeln!(f, "{line}")?;
+        }
+        comments.iter().try_for_each(|comment| writeln!(f, "{}", comment.text))
+    }
+}
+
 impl std::fmt::Display for Script {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        writeln!(f, "{HEADING}{VERSION}")?;
-        let request =
-            self.request.iter().flat_map(|text| text.split('\n')).map(|line| ("request", line));
-        request.clone().try_for_each(|(key, text)| writeln!(f, "// {key}: {}", one_line(text)))?;
-        let schemas = [("input", &self.input), ("output", &self.output)];
-        let schemas = schemas
-            .into_iter()
-            .filter_map(|(key, schema)| Some((key, schema.as_ref()?.to_string())));
-        let examples =
-            self.examples.iter().map(|it| ("example", serde_json::json!(it).to_string()));
-        let uses = self.uses.iter().map(|text| ("uses", text.clone()));
-        for (key, text) in schemas
-            .chain(examples)
-            .chain(uses)
-            .chain(self.doubts.iter().map(|text| ("doubt", text.clone())))
-            .chain(self.hidden.iter().map(|text| ("hidden", text.clone())))
-        {
-            writeln!(f, "// {key}: {}", one_line(&text))?;
-        }
+        self.write_header(f)?;
         let code = self.code().trim_end();
         let Some(parameters) = &self.wrapper else { return writeln!(f, "\n{code}") };
         // Indenting would change a text that runs over several lines.
@@ -257,16 +312,8 @@ impl std::fmt::Display for Script {
     }
 }
 
-fn json<T: serde::de::DeserializeOwned>(text: &str, line: usize) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        Error::new(
-            ErrorKind::Source,
-            format!(
-                "line {line} of the script's header is wrong: {}",
-                error.to_string().replace(" line 1 ", " ")
-            ),
-        )
-    })
+fn json<T: serde::de::DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
+    serde_json::from_str(text).map_err(|error| error.to_string().replace(" line 1 ", " "))
 }
 
 /// Text as it is, or as a JSON string if anything in it could end the comment or be lost.

@@ -127,6 +127,11 @@ impl ApiError {
     pub fn message(&self) -> &str {
         &self.0.message
     }
+
+    /// What only the host sees, such as the text of a converted error.
+    pub fn cause(&self) -> Option<&str> {
+        self.0.cause.as_deref()
+    }
 }
 
 impl fmt::Display for ApiError {

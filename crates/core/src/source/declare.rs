@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use validator::{Validate, ValidationErrors, ValidationErrorsKind};
 
-use super::{Arguments, finite};
+use super::returned::Returned;
+use super::{Arguments, ErrorCode, finite};
 use crate::spec::{Delivery, Importer, Kind, Method, Object, Rest};
 use crate::{ApiError, Effect, ErrorKind, Spec};
 
@@ -36,7 +37,7 @@ impl Declaration {
     }
 
     /// Adds a method whose arguments are the fields of `A`.
-    pub fn method<A: JsonSchema, R: JsonSchema>(
+    pub fn method<A: JsonSchema>(
         mut self,
         name: &str,
         doc: &[&str],
@@ -54,7 +55,31 @@ impl Declaration {
             )
         };
         let arguments = A::json_schema(&mut self.incoming).to_value();
-        self.methods.push((method, arguments, self.outgoing.subschema_for::<R>().to_value()));
+        self.methods.push((method, arguments, Value::Null));
+        self
+    }
+
+    /// Says what the last method gives: one `R`, or rows of them.
+    pub fn gives<R: Described>(mut self, _: Returned<R>, rows: Option<Delivery>) -> Self {
+        let schema = R::schema(&mut self.outgoing);
+        if let Some((method, _, result)) = self.methods.last_mut() {
+            method.delivery = rows.unwrap_or(method.delivery);
+            *result =
+                if rows.is_some() { json!({ "type": "array", "items": schema }) } else { schema };
+        }
+        self
+    }
+
+    /// Says how the last method can fail.
+    pub fn throws(mut self, codes: &[ErrorCode]) -> Self {
+        if let Some((method, ..)) = self.methods.last_mut() {
+            for line in codes.iter().map(|it| it.line(method.effect != Effect::Read)) {
+                let doc = method.doc.get_or_insert_default();
+                if !doc.contains(&line) {
+                    *doc = format!("{doc}\n{line}").trim_start().to_owned();
+                }
+            }
+        }
         self
     }
 
@@ -83,12 +108,40 @@ impl Declaration {
         let mut methods: Vec<Method> = self.methods.into_iter().map(read).collect();
         let mut types = results.finish();
         let renamed = types.absorb(arguments.finish(), "Input");
-        for param in methods.iter_mut().flat_map(|method| method.params.fields.values_mut()) {
-            param.schema.rename(&renamed);
+        methods.iter_mut().for_each(|method| method.rename_param_types(&renamed));
+        let renamed = types.name_instances();
+        for method in &mut methods {
+            method.rename_param_types(&renamed);
+            method.result.rename(&renamed);
+            method.add_query(&types);
         }
         Spec::new(self.doc, methods, types)
     }
 }
+
+/// A type that can be described to a model. It stands in for `JsonSchema`, to say what to add.
+#[diagnostic::on_unimplemented(
+    message = "standin cannot describe `{Self}` to a model, since it has no `JsonSchema`",
+    label = "this needs `JsonSchema`",
+    note = "for a type of your own, add #[standin::data], or #[derive(schemars::JsonSchema)] beside serde's derives",
+    note = "for a `Decimal`, a `Uuid` or chrono's dates, turn on standin's feature `rust_decimal`, `bigdecimal`, `uuid` or `chrono`",
+    note = "for jiff's dates, mark the field or argument #[schemars(with = \"standin::schema::Date\")], or `Time`, `DateTime`, `Timestamp` or `Zoned`",
+    note = "for a `&CallContext`, mark the argument #[context]"
+)]
+pub trait Described {
+    /// Its JSON Schema.
+    fn schema(generator: &mut SchemaGenerator) -> Value;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: JsonSchema + ?Sized> Described for T {
+    fn schema(generator: &mut SchemaGenerator) -> Value {
+        generator.subschema_for::<T>().to_value()
+    }
+}
+
+/// Does not compile for any other type.
+pub const fn expect_described<T: Described + ?Sized>() {}
 
 fn doc_text(attributes: &[&str]) -> Option<String> {
     let lines = attributes.iter().flat_map(|text| text.split('\n'));

@@ -9,9 +9,10 @@ use crate::{ApiError, CallContext, Effect, Method, Spec};
 /// An API that `Service` implements. `#[standin::api]` writes this for you.
 #[diagnostic::on_unimplemented(
     message = "`{Service}` does not implement the trait behind `{Self}`",
-    note = "it must implement that trait, and be `Send + Sync + 'static`"
+    note = "it must implement that trait, and be `Send + Sync + 'static`",
+    note = "for an `Arc<T>` or an `Arc<dyn Trait>`, use `from_arc` in place of `new`"
 )]
-pub trait Api<Service>: 'static {
+pub trait Api<Service: ?Sized>: 'static {
     #[doc(hidden)]
     fn shape(&self) -> Spec;
 
@@ -25,15 +26,15 @@ pub trait Api<Service>: 'static {
     ) -> Result<Call, ApiError>;
 }
 
-pub struct Implementation<A, Service> {
+pub struct Implementation<A, Service: ?Sized> {
     spec: Spec,
     service: Arc<Service>,
     api: PhantomData<fn(A)>,
 }
 
-impl<A: Api<Service>, Service> Implementation<A, Service> {
-    pub fn new(spec: Spec, service: Service) -> Self {
-        Self { spec, service: Arc::new(service), api: PhantomData }
+impl<A: Api<Service>, Service: ?Sized> Implementation<A, Service> {
+    pub fn new(spec: Spec, service: Arc<Service>) -> Self {
+        Self { spec, service, api: PhantomData }
     }
 
     fn dispatch(
@@ -47,7 +48,9 @@ impl<A: Api<Service>, Service> Implementation<A, Service> {
     }
 }
 
-impl<A: Api<Service>, Service: Send + Sync + 'static> Source for Implementation<A, Service> {
+impl<A: Api<Service>, Service: Send + Sync + ?Sized + 'static> Source
+    for Implementation<A, Service>
+{
     fn spec(&self) -> Spec {
         self.spec.clone()
     }

@@ -4,13 +4,16 @@ mod api_call;
 mod api_error;
 mod context;
 pub mod declare;
+mod error_codes;
 mod finite;
 mod handler;
 mod implementation;
 mod lenient;
 mod outcome;
 mod query;
+pub mod returned;
 mod rows;
+mod table;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
@@ -18,12 +21,14 @@ use serde_json::{Map, Value};
 pub use api_call::ApiCall;
 pub use api_error::ApiError;
 pub use context::{CallContext, Caller, RunContext};
+pub use error_codes::{ErrorCode, ErrorCodes};
 pub use handler::{Handler, Handlers};
 pub use implementation::{Api, Implementation, idempotency_key};
 pub(crate) use lenient::coerce;
 pub use outcome::WriteOutcome;
 pub use query::{Choices, Query, Test, compare};
 pub use rows::{Batch, Rows};
+pub use table::Table;
 
 use crate::{Method, Spec};
 

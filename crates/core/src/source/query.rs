@@ -258,7 +258,7 @@ impl Test {
 impl Query {
     /// The query in the arguments of a table's method.
     pub fn read(method: &Method, arguments: &Arguments) -> Result<Self, ApiError> {
-        let given = arguments.get("query").unwrap_or(&Value::Null);
+        let given = arguments.get(method.query_name()).unwrap_or(&Value::Null);
         let limit = given["limit"].as_f64().map(|limit| limit as usize);
         let mut query = Self { limit, ..Self::default() };
         for (column, wanted) in given["where"].as_object().into_iter().flatten() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -18,6 +19,9 @@ struct File {
     standin: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     description: Option<String>,
+    /// The descriptions of `api.<name>`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    groups: IndexMap<String, String>,
     methods: Vec<StoredMethod>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     input: Option<Value>,
@@ -42,7 +46,7 @@ struct StoredMethod {
     returns: Delivery,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     timeout_ms: Option<u64>,
-    /// A table has none: its query follows from its rows.
+    /// A table's query is left out, since it follows from its rows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     params: Vec<StoredParam>,
     result: Value,
@@ -89,13 +93,7 @@ impl Spec {
             effect: method.effect,
             returns: method.delivery,
             timeout_ms: method.timeout.map(|timeout| timeout.as_millis() as u64),
-            params: method
-                .params
-                .fields
-                .iter()
-                .filter(|_| method.row().is_none())
-                .map(param)
-                .collect(),
+            params: method.own_params().map(param).collect(),
             result: method.result.to_json(),
             coerces: method.coerces,
             javascript: method.javascript.clone(),
@@ -113,6 +111,7 @@ impl Spec {
         serde_json::json!(File {
             standin: VERSION,
             description: self.0.doc.clone(),
+            groups: self.group_docs().map(|(group, doc)| (group.into(), doc.into())).collect(),
             methods: self.methods().map(method).collect(),
             input: self.input().map(|schema| schema.to_json()),
             output: self.output().map(|schema| schema.to_json()),
@@ -176,9 +175,7 @@ impl Spec {
         let types = importer.finish();
         for method in &mut methods {
             match (method.row(), method.delivery) {
-                (Some(row), _) => {
-                    method.params = Method::table("", row.clone(), false, &types).params
-                }
+                (Some(_), _) => method.add_query(&types),
                 (None, Delivery::Value | Delivery::Promise) => {}
                 (None, _) => {
                     return Err(unreadable(format!(
@@ -189,6 +186,11 @@ impl Spec {
             }
         }
         let spec = Spec::new(file.description, methods, types);
-        Ok(spec.changed(|parts| (parts.input, parts.output, parts.scope) = (input, output, scope)))
+        Ok(spec.changed(|parts| {
+            parts.input = input;
+            parts.output = output;
+            parts.scope = scope;
+            parts.group_docs = file.groups;
+        }))
     }
 }

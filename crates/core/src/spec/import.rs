@@ -172,7 +172,11 @@ impl<'a> Importer<'a> {
             _ => (Kind::Any, &[][..]),
         };
         let rules = rules.iter().filter_map(|&keyword| rule(keyword, keywords)).collect();
-        Schema { kind, doc: None, rules }
+        let mut schema = Schema { kind, doc: None, rules };
+        if super::decimal::is_described(&schema.kind, keywords) {
+            schema.set_decimal();
+        }
+        schema
     }
 
     fn object(&mut self, keywords: &Keywords, depth: usize) -> Kind {

@@ -1,10 +1,14 @@
 //! An API's shape: methods, schemas, docs and effects. It is all that a model learns of an API.
 
+pub mod dates;
+mod decimal;
 mod describe;
 mod file;
 mod import;
+mod instances;
 mod method;
 pub mod names;
+mod read_types;
 mod schema;
 mod scope;
 pub mod search;
@@ -20,6 +24,7 @@ use serde_json::{Map, Value};
 pub use import::Importer;
 pub use method::Delivery;
 pub use method::{Effect, Method};
+pub use read_types::ReadTypes;
 pub use schema::{Field, Kind, Object, Rest, Schema};
 pub use scope::{Global, Helpers, Scope};
 pub use types::Types;
@@ -56,12 +61,15 @@ pub struct Spec(Arc<Parts>);
 #[derive(Clone, Debug, Default)]
 struct Parts {
     doc: Option<String>,
+    /// What is said of each `api.<name>`, by its whole path.
+    group_docs: IndexMap<String, String>,
     methods: IndexMap<String, Method>,
     types: Types,
     input: Option<Schema>,
     output: Option<Schema>,
     scope: Scope,
     index: OnceLock<Arc<search::Index>>,
+    decimals: OnceLock<Arc<decimal::Decimals>>,
     inferred: Arc<crate::mock::Inferred>,
     /// For the input, the output, and each method's arguments and result. They are built at their first use,
     /// since a large API has thousands.
@@ -73,6 +81,13 @@ impl Parts {
         for mut method in methods {
             method.name = names::unique(&method.name, |name| self.methods.contains_key(name));
             self.methods.insert(method.name.clone(), method);
+        }
+    }
+
+    fn describe_group(&mut self, group: &str, doc: &str) {
+        let known = self.group_docs.entry(group.into()).or_default();
+        if !known.contains(doc) {
+            *known = format!("{known}\n\n{doc}").trim_start().to_owned();
         }
     }
 
@@ -98,6 +113,7 @@ impl Spec {
         change(&mut parts);
         parts.validators = vec![OnceLock::new(); parts.methods.len() * 2 + 2];
         parts.index = OnceLock::new();
+        parts.decimals = OnceLock::new();
         parts.inferred = Arc::default();
         Self(Arc::new(parts))
     }
@@ -139,6 +155,9 @@ impl Spec {
         let docs: Vec<&str> = [self.doc(), other.doc()].into_iter().flatten().collect();
         Ok(self.changed(|parts| {
             parts.doc = (!docs.is_empty()).then(|| docs.join("\n\n"));
+            for (group, doc) in &other.0.group_docs {
+                parts.describe_group(group, doc);
+            }
             let renamed = parts.types.absorb(other.0.types.clone(), "");
             parts.add(other.methods().cloned().map(|mut method| {
                 method.rename_param_types(&renamed);
@@ -149,7 +168,7 @@ impl Spec {
         }))
     }
 
-    /// The same methods under `api.<name>`, unless they are there already.
+    /// The same methods under `api.<name>`, unless they are there already. Its [`doc`](Self::doc) moves with them.
     pub fn named(&self, name: &str) -> Spec {
         let group = format!("{}.", names::method_name(name));
         let moved = |method: &Method| match method.name.starts_with(&group) {
@@ -163,6 +182,17 @@ impl Spec {
         let renamed = |name: &str| Some(moved(self.get(name)?).name);
         self.changed(|parts| {
             parts.types.move_references(renamed);
+            let own_name = group.trim_end_matches('.');
+            for (inner, doc) in std::mem::take(&mut parts.group_docs) {
+                let is_there = format!("{inner}.").starts_with(&group);
+                parts.describe_group(
+                    &if is_there { inner } else { format!("{group}{inner}") },
+                    &doc,
+                );
+            }
+            if let Some(doc) = parts.doc.take() {
+                parts.describe_group(own_name, &doc);
+            }
             parts.methods.clear();
             parts.add(self.methods().map(moved));
         })
@@ -210,9 +240,24 @@ impl Spec {
         output.map_or_else(|| spec.clone(), |schema| spec.with_output(schema))
     }
 
-    /// Whether both are clones of one spec.
+    /// Whether a script that was checked against the one needs no check against the other.
+    ///
+    /// An API that is put together for each user has a spec of its own, equal to every other user's.
     pub(crate) fn is_same(&self, other: &Spec) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        let (own, other) = (&*self.0, &*other.0);
+        // Maps are equal in any order, and scripts pass arguments by position.
+        let is_same_method = |(own, other): (&Method, &Method)| {
+            own == other && own.params.fields.keys().eq(other.params.fields.keys())
+        };
+        std::ptr::eq(own, other)
+            || own.methods.len() == other.methods.len()
+                && own.methods.values().zip(other.methods.values()).all(is_same_method)
+                && own.types == other.types
+                && own.doc == other.doc
+                && own.group_docs == other.group_docs
+                && own.input == other.input
+                && own.output == other.output
+                && own.scope == other.scope
     }
 
     /// What generated mocks have worked out of it so far.
@@ -223,6 +268,16 @@ impl Spec {
     /// What is said of the API as a whole.
     pub fn doc(&self) -> Option<&str> {
         self.0.doc.as_deref()
+    }
+
+    /// The paths of its [named](Self::named) parts that have a doc, each with that.
+    pub fn group_docs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let has_methods = |group: &str| {
+            self.methods()
+                .any(|it| it.name.strip_prefix(group).is_some_and(|rest| rest.starts_with('.')))
+        };
+        let all = self.0.group_docs.iter().map(|(group, doc)| (&**group, &**doc));
+        all.filter(move |(group, _)| has_methods(group))
     }
 
     /// The types that its methods refer to by name.

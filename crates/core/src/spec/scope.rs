@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Delivery, Effect, Field, Method, Object, Rest, Schema, Spec};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     /// A second name of `api`, which is the one that a model is shown.
     pub api_name: Option<String>,
@@ -15,7 +15,7 @@ pub struct Scope {
 }
 
 /// A public value. A model is shown all of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Global {
     pub schema: Schema,
     pub value: Value,

@@ -1,4 +1,4 @@
-//! Methods that give a table's rows. Their one argument follows from the type of a row.
+//! Methods that give a table's rows. Their last argument follows from the type of a row.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -8,6 +8,9 @@ use super::{
 };
 use crate::source::declare::schema_of;
 
+const QUERY: &str = "query";
+/// Its name in a method that has a `query` of its own.
+const OTHER_QUERY: &str = "rowQuery";
 /// The most values in one `in`.
 const MAX_CHOICES: usize = 30_000;
 
@@ -19,7 +22,7 @@ impl Method {
             doc: None,
             effect: Effect::Read,
             delivery: if large { Delivery::Stream } else { Delivery::Rows },
-            params: closed([("query".into(), query(&row, types))]),
+            params: closed([(QUERY.into(), query(&row, types))]),
             result: Schema::array(row),
             timeout: None,
             coerces: false,
@@ -27,6 +30,26 @@ impl Method {
             undo: None,
             route: None,
         }
+    }
+
+    /// Gives a table its query, after any arguments of its own.
+    pub(crate) fn add_query(&mut self, types: &Types) {
+        if let Some(row) = self.row() {
+            let schema = query(row, types);
+            let name = if self.params.fields.contains_key(QUERY) { OTHER_QUERY } else { QUERY };
+            self.params.fields.insert(name.into(), Field { schema, optional: true });
+        }
+    }
+
+    pub(crate) fn query_name(&self) -> &'static str {
+        if self.params.fields.contains_key(OTHER_QUERY) { OTHER_QUERY } else { QUERY }
+    }
+
+    /// Its arguments, and of a table those before its query.
+    #[doc(hidden)]
+    pub fn own_params(&self) -> impl Iterator<Item = (&String, &Field)> {
+        let query = self.row().map(|_| self.query_name());
+        self.params.fields.iter().take_while(move |(name, _)| Some(name.as_str()) != query)
     }
 
     /// Whether it is a table that a script can only stream.

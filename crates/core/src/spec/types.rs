@@ -7,7 +7,7 @@ use super::{Kind, Schema};
 
 /// Named types. Every `Ref` in them resolves, and none is its own alias.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Types(IndexMap<String, Schema>);
+pub struct Types(pub(super) IndexMap<String, Schema>);
 
 impl Types {
     /// The type of this name.

@@ -23,7 +23,7 @@ impl Begin {
             input_schema: script.input.clone(),
             output_schema: script.output.clone(),
             input: input.cloned().into_iter().collect(),
-            seed: fastrand::u64(..),
+            seed: runner.new_seed(),
             timezone: runner.sandbox.timezone.clone(),
             sources: if is_queued && live.is_elsewhere { Vec::new() } else { live.identities() },
             undoes: None,
@@ -38,6 +38,12 @@ impl Begin {
             functions: None,
             glossary: runner.current_glossary(),
         }
+    }
+}
+
+impl Runner {
+    fn new_seed(&self) -> u64 {
+        self.pinned.map_or_else(|| fastrand::u64(..), |(seed, _)| seed)
     }
 }
 
@@ -64,7 +70,7 @@ impl Execution<'_> {
             // It leaves nothing on disk, so its script and input need no copy.
             let glossary = runner.current_glossary();
             return Log::new(
-                Begin { seed: fastrand::u64(..), glossary, ..Begin::default() },
+                Begin { seed: runner.new_seed(), glossary, ..Begin::default() },
                 None,
                 false,
             );

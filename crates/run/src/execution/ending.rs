@@ -13,6 +13,7 @@ const MAX_VALUE: usize = 16 << 20;
 /// A script that has ended, paused or failed.
 pub(super) struct Stop {
     pub result: Result<Value>,
+    pub altered: Option<String>,
     pub logs: Vec<String>,
     pub warnings: Vec<String>,
     pub unmatched: Vec<Unmatched>,
@@ -37,6 +38,8 @@ pub(super) fn finish(log: &mut Log, mut stop: Stop) -> Result<Run> {
                 is_dry: stop.is_dry,
                 facts,
                 evidence: stop.evidence,
+                reads: stop.findings.reads.map(|reads| reads.list).unwrap_or_default(),
+                altered: stop.altered,
                 ..Run::new(value, stop.logs, stop.warnings)
             })
         }

@@ -140,6 +140,7 @@ impl Execution<'_> {
             warnings.extend(unmatched.iter().map(Unmatched::warning).chain(of_spellings));
             let stop = Stop {
                 result: executed.result,
+                altered: executed.altered,
                 logs: executed.logs,
                 warnings: self.known_warnings().chain(of_readers).chain(warnings).collect(),
                 unmatched,
@@ -172,13 +173,15 @@ impl Execution<'_> {
             spec: spec.clone(),
             policy: self.policy(live),
             is_dry: runner.is_dry,
+            keeps_reads: runner.keeps_reads,
             can_wait: runner.can_wait(),
             approved: approved.clone(),
             listeners: runner.listeners.clone(),
             span: span.clone(),
         };
+        let clock = runner.pinned.map_or(Clock::Real, |(_, now)| Clock::Virtual(now));
         let dispatcher =
-            Dispatcher::new(spec.clone(), runner.sandbox.limits, Clock::Real, record.clone());
+            Dispatcher::new(spec.clone(), runner.sandbox.limits, clock, record.clone());
         let findings = Arc::new(Mutex::new(Findings::default()));
         let guard =
             Guard::new(settings, dispatcher, run, past.tape, past.planned_clock, findings.clone());
@@ -205,6 +208,7 @@ impl Execution<'_> {
                 .iter()
                 .filter_map(|(method, result)| self.doubt_of(method, result.as_ref())),
         );
+        warnings.extend(findings.reads.as_ref().and_then(|reads| reads.warning()));
         if let Some(read) = findings.plan.iter().find(|call| call.effect == Effect::Read) {
             warnings.push(format!(
                 "api.{} waits for approval, so it gave made-up data and the plan may lack writes; allow it, or set `trusted` for its source",

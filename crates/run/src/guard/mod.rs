@@ -8,7 +8,9 @@
 
 mod cache;
 mod catch_up;
+mod hooks;
 mod policy;
+mod reads;
 mod repeats;
 mod replay;
 mod route;
@@ -24,9 +26,12 @@ use serde_json::Value;
 use serde_json::value::to_raw_value;
 
 pub(crate) use cache::Cache;
+pub(crate) use hooks::{After, Before};
 use policy::Verdict;
 pub(crate) use policy::{Approver, Hold, Policy};
 pub use policy::{Decision, Rule};
+pub use reads::Read;
+pub(crate) use reads::Reads;
 use replay::{Diverged, Replay};
 pub(crate) use route::{Notice, Route, SourceId};
 pub(crate) use survey::Survey;
@@ -51,6 +56,8 @@ pub(crate) struct Findings {
     /// In a dry run: the calls that were not made, and the readings of the clock.
     pub plan: Vec<ApiCall>,
     pub clock: Vec<(f64, u64)>,
+    /// There if the runner keeps them.
+    pub reads: Option<Reads>,
 }
 
 #[derive(Clone)]
@@ -71,6 +78,7 @@ pub(crate) struct GuardSettings {
     pub spec: Spec,
     pub policy: Policy,
     pub is_dry: bool,
+    pub keeps_reads: bool,
     /// Whether a call that must wait has anyone or anything to wait for.
     pub can_wait: bool,
     pub approved: ApprovedMethods,
@@ -276,7 +284,8 @@ impl Guard {
     fn send(&mut self, id: u64, index: usize, call: Call) -> Option<Outcome> {
         let GuardSettings { spec, listeners, span, .. } = &self.settings;
         let method = spec.method(index);
-        let mut work = listeners.observe(method, attempt(spec, index, call), span);
+        let work = listeners.observe_errors(method, attempt(spec, index, call));
+        let mut work = listeners.observe(method, work, span);
         if method.effect != Effect::Read {
             let write = Write {
                 id,
@@ -316,6 +325,9 @@ impl Guard {
     /// Notes an answer that the script is about to get.
     fn deliver(&mut self, id: u64, outcome: &Outcome, at_once: bool) {
         self.resumed.remove(&id);
+        if self.settings.keeps_reads {
+            lock(&self.findings).reads.get_or_insert_default().note_answer(id, outcome);
+        }
         if let Some(Some(method)) = self.pending.shift_remove(&id) {
             self.settings.policy.hear(method);
         }
@@ -376,6 +388,9 @@ impl Link for Guard {
             return Some(Err(stop()));
         }
         self.pending.insert(id, method);
+        if self.settings.keeps_reads {
+            self.keep_request(id, &request);
+        }
         let outcome = if self.replay().is_some() {
             self.start_replayed(id, request)
         } else {

@@ -1,21 +1,17 @@
 //! The last part of the way to a source: hooks, caches, and the call itself.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use futures_util::{FutureExt, StreamExt};
-use serde_json::Value;
+use futures_util::FutureExt;
 
 use super::Rule;
 use super::cache::{Cache, Key};
+use super::hooks::{After, Before, Hooks};
 use crate::host::{Backend, backend_of};
 use crate::renewal::Version;
-use crate::source::{Arguments, Batch, Call, Output, Rows, RunContext};
-use crate::{ApiCall, ApiError, Effect, Error, Method, Source, Spec, WriteOutcome};
-
-pub(crate) type Before = dyn Fn(&ApiCall) -> Result<(), ApiError> + Send + Sync;
-pub(crate) type After = dyn Fn(&ApiCall, &mut Value) -> Result<(), ApiError> + Send + Sync;
+use crate::source::{Arguments, Call, RunContext};
+use crate::{ApiCall, ApiError, Effect, Error, Method, Source, Spec};
 
 /// One method of the real API, with all that has been said about it.
 #[derive(Clone)]
@@ -138,12 +134,17 @@ impl Route {
             return Err(ApiError::fatal(failure.clone()));
         }
         let has_hooks = !self.before.is_empty() || !self.after.is_empty();
-        let shown = has_hooks.then(|| ApiCall::new(method, &arguments));
+        let context = run.for_call(self.source.0, idempotency_key);
+        let hooks = has_hooks.then(|| Hooks {
+            before: self.before.clone(),
+            after: self.after.clone(),
+            shown: ApiCall::new(method, &arguments),
+            context: context.clone(),
+        });
         // Each version of a source has answers of its own.
         let opened = self.version.as_ref().map_or(self, |it| &it.opened.routes[self.own_index]);
         let key = (!self.caches.is_empty())
             .then(|| Key::new(opened.source, self.own_index, &run.caller, &arguments));
-        let context = run.for_call(self.source.0, idempotency_key);
         let mut call = self.backend.prepare(self.own_index, arguments, context)?;
         if let Some(key) = key.filter(|_| method.row().is_none()) {
             for cache in &self.caches {
@@ -153,53 +154,11 @@ impl Route {
                 };
             }
         }
-        Ok(match shown {
-            Some(shown) => with_hooks(self.before.clone(), self.after.clone(), shown, call).boxed(),
+        Ok(match hooks {
+            Some(hooks) => hooks.around(call).boxed(),
             None => call,
         })
     }
-}
-
-async fn with_hooks(
-    before: Vec<Arc<Before>>,
-    after: Vec<Arc<After>>,
-    shown: ApiCall,
-    call: Call,
-) -> Result<Output, ApiError> {
-    for hook in before.iter().rev() {
-        run_hook(|| hook(&shown)).map_err(|error| error.with_outcome(WriteOutcome::NotSent))?;
-    }
-    let output = call.await?;
-    if after.is_empty() {
-        return Ok(output);
-    }
-    let is_write = shown.effect != Effect::Read;
-    let change = move |mut value: Value| -> Result<Value, ApiError> {
-        for hook in &after {
-            run_hook(|| hook(&shown, &mut value))?;
-        }
-        Ok(value)
-    };
-    match output {
-        Output::Value(value) if is_write => change(value.clone())
-            .map(Output::Value)
-            .map_err(|error| error.with_outcome(WriteOutcome::Applied).with_result(value)),
-        Output::Value(value) => change(value).map(Output::Value),
-        Output::Rows(rows) => {
-            let batches = rows.map(move |batch| match change(batch?.into_values().into())? {
-                Value::Array(rows) => Ok(Batch::of(rows)),
-                _ => Ok(Batch::default()),
-            });
-            Ok(Output::Rows(Rows::from_batches(batches)))
-        }
-        _ => Err(ApiError::new("internal", "no hook can be shown this result")),
-    }
-}
-
-/// A hook's panic is its own, and says nothing of the call.
-fn run_hook(hook: impl FnOnce() -> Result<(), ApiError>) -> Result<(), ApiError> {
-    catch_unwind(AssertUnwindSafe(hook))
-        .unwrap_or_else(|_| Err(ApiError::new("panic", "a hook panicked")))
 }
 
 impl Notice {

@@ -237,6 +237,11 @@ impl Begin {
         script.input.clone_from(&self.input_schema);
         script.output.clone_from(&self.output_schema);
         script.doubts.clone_from(&self.doubts);
+        // A worker may have another API than the one that the script was written for.
+        if let Ok(saved) = Script::parse(&self.source) {
+            script.uses = saved.uses;
+            script.reads = saved.reads;
+        }
         script
     }
 }

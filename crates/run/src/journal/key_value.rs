@@ -34,7 +34,7 @@ impl Journal {
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     pub(super) fn in_database(database: impl Database) -> Self {
         let database = Arc::new(database);
-        Self { database: Some(database.clone()), ..Self::of(database) }
+        Self::of(database.clone(), Some(database))
     }
 
     pub(crate) fn database(&self) -> Result<&Arc<dyn Database>> {

@@ -1,5 +1,9 @@
 //! The record of runs that write or pause: what carries them on later, and their audit trail.
 
+#[cfg(feature = "encryption")]
+mod cipher;
+#[cfg(feature = "encryption")]
+mod encrypted;
 pub(crate) mod entry;
 mod expiry;
 mod functions;
@@ -62,6 +66,9 @@ pub trait JournalStore: Send + Sync + 'static {
 pub struct Journal {
     store: Arc<dyn JournalStore>,
     database: Option<Arc<dyn key_value::Database>>,
+    /// What those two keep their texts in.
+    #[cfg(feature = "encryption")]
+    unencrypted: (Arc<dyn JournalStore>, Option<Arc<dyn key_value::Database>>),
     pub(super) owner: Option<String>,
     keep: Duration,
     last_sweep: Arc<expiry::LastSweep>,
@@ -70,17 +77,22 @@ pub struct Journal {
 impl Journal {
     /// A journal in a store of your own.
     pub fn new(store: impl JournalStore) -> Self {
-        Self::of(Arc::new(store))
+        Self::of(Arc::new(store), None)
     }
 
-    fn of(store: Arc<dyn JournalStore>) -> Self {
-        Self {
+    fn of(store: Arc<dyn JournalStore>, database: Option<Arc<dyn key_value::Database>>) -> Self {
+        let journal = Self {
+            #[cfg(feature = "encryption")]
+            unencrypted: (store.clone(), database.clone()),
             store,
-            database: None,
+            database,
             owner: None,
             keep: Duration::from_secs(90 * 24 * 3600),
             last_sweep: Arc::default(),
-        }
+        };
+        #[cfg(feature = "encryption")]
+        let journal = journal.with_keys(Default::default());
+        journal
     }
 
     /// A journal in a SQLite file, which is made at its first use and only its owner can read.

@@ -47,6 +47,7 @@ pub(super) enum Shape {
 pub(super) struct Node {
     pub shape: Shape,
     pub is_optional: bool,
+    is_decimal: bool,
 }
 
 fn nanoseconds(unit: &TimeUnit) -> i128 {
@@ -111,9 +112,12 @@ impl Node {
         let one = Self {
             shape: Self::shape(stored, depth)?,
             is_optional: repetition == Repetition::OPTIONAL,
+            is_decimal: about.converted_type() == ConvertedType::DECIMAL,
         };
         Some(match repetition {
-            Repetition::REPEATED => Self { shape: Shape::List(one.into()), is_optional: false },
+            Repetition::REPEATED => {
+                Self { shape: Shape::List(one.into()), is_optional: false, is_decimal: false }
+            }
             _ => one,
         })
     }
@@ -190,7 +194,11 @@ impl Node {
             Shape::Month => Some("A month, such as \"2024-01\".".into()),
             _ => None,
         };
-        Schema { doc, ..table::column(vec![kind], format, nullable) }
+        let mut schema = Schema { doc, ..table::column(vec![kind], format, nullable) };
+        if self.is_decimal {
+            schema.set_decimal();
+        }
+        schema
     }
 
     /// None if it is a time that no calendar has, or is not of this type.

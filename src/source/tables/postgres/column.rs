@@ -24,6 +24,7 @@ pub(super) struct Column {
     kind: Type,
     list: bool,
     required: bool,
+    is_decimal: bool,
 }
 
 impl Column {
@@ -44,7 +45,8 @@ impl Column {
             "json" | "jsonb" => Type::Json,
             _ => Type::Text,
         };
-        Self { kind, list: element.is_some(), required }
+        let is_decimal = matches!(kind, Type::Number("numeric" | "money"));
+        Self { kind, list: element.is_some(), required, is_decimal }
     }
 
     pub fn make_text(&mut self) {
@@ -77,7 +79,10 @@ impl Column {
             Type::Json => (Kind::Any, None),
             Type::Text => (Kind::String, None),
         };
-        let each = table::column(vec![kind], format, !self.list && !self.required);
+        let mut each = table::column(vec![kind], format, !self.list && !self.required);
+        if self.is_decimal {
+            each.set_decimal();
+        }
         match self.list {
             true => table::column(vec![Schema::array(each).kind], None, !self.required),
             false => each,

@@ -167,7 +167,11 @@ pub(super) fn describe(
             (Cast::AsStored, vec![Kind::String])
         };
         let nullable = seen.null || !required && (large || !is_view);
-        let schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
+        let mut schema = table::column(kinds, seen.text.name().filter(|_| !seen.number), nullable);
+        // A column of any declared type can hold words.
+        if says("DEC NUMERIC MONEY") && !seen.numerals[1] {
+            schema.set_decimal();
+        }
         fields.insert(column.clone(), Field { schema, optional: false });
         let has_dates = seen.date || large && !has_text;
         let uneven = seen.offset || seen.time && seen.text == Format::Mixed;

@@ -259,6 +259,7 @@ fn declaration(method: &Method) -> String {
         .map(|doc| format!(" // {}", doc.replace(['\n', '\r'], " ")))
         .unwrap_or_default();
     let shape = match (method.row(), method.delivery) {
+        (Some(_), _) if method.own_params().next().is_some() => signature(method, None),
         (Some(row), Delivery::Stream) => format!("(): AsyncIterable<{}>", type_text(row)),
         (Some(row), _) => format!("(): Promise<{}[]>", type_text(row)),
         (None, _) => signature(method, None),

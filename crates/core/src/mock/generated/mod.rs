@@ -37,7 +37,9 @@ use super::Setup;
 use super::pages::Pages;
 use super::values::Values;
 use crate::host::Backend;
+use crate::source::Test;
 use crate::source::{Arguments, Call, Output, Query};
+use crate::spec::{Kind, Types};
 use crate::{ApiError, CallContext, Method, Spec, lock};
 pub(super) use catalogue::Catalogue;
 use catalogue::Plan;
@@ -133,7 +135,12 @@ impl Generated {
         let made_up = || values.whole(method.name(), &method.result);
         let value = match (plan.role, own, given) {
             (Role::Read, Some(view), None) if method.row().is_some() => {
-                return Ok(call.table(&view, &Query::read(method, arguments)?).into());
+                let mut query = Query::read(method, arguments)?;
+                query.tests.extend(tests_of_own_arguments(values.spec.types(), method, arguments));
+                return Ok(call.table(&view, &query).into());
+            }
+            (Role::Read, None, None) if method.row().is_some() => {
+                return super::given::answer(method, &made_up(), arguments);
             }
             (Role::Read, Some(view), Some(given)) if is_list && method.row().is_none() => {
                 call.given_list(&view, given)
@@ -152,6 +159,25 @@ impl Generated {
         };
         Ok(Output::Value(value))
     }
+}
+
+/// A table that is asked for one `memberId` gives rows that have it.
+fn tests_of_own_arguments(
+    types: &Types,
+    method: &Method,
+    arguments: &Arguments,
+) -> Vec<(String, Test)> {
+    let Some(Kind::Object(row)) = method.row().map(|row| &types.resolve(row).kind) else {
+        return Vec::new();
+    };
+    let plain = |name: &str| name.replace('_', "").to_lowercase();
+    let test = |(name, _): (&String, _)| {
+        let column = row.fields.keys().find(|column| plain(column) == plain(name))?;
+        let value =
+            arguments.get(name).filter(|it| it.is_string() || it.is_number() || it.is_boolean())?;
+        Some((column.clone(), Test::equals(value)))
+    };
+    method.own_params().filter_map(test).collect()
 }
 
 impl Backend for Generated {

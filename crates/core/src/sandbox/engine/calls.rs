@@ -44,7 +44,7 @@ impl<'js> Engine<'js> {
     }
 
     fn call(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
-        let delivery = self.setup.methods[method].delivery;
+        let MethodSetup { delivery, query_index, .. } = self.setup.methods[method];
         if let Some((_, javascript)) =
             self.setup.functions.iter().find(|(index, _)| *index == method)
         {
@@ -61,11 +61,11 @@ impl<'js> Engine<'js> {
         let open: Function =
             self.function(move |engine, arguments| engine.send(method, arguments))?;
         let rows: Function = self.module("rows")?.get()?;
-        rows.call((method, delivery == Delivery::Stream, open, arguments.to_vec()))
+        rows.call((method, delivery == Delivery::Stream, open, arguments.to_vec(), query_index))
     }
 
     fn send(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
-        let MethodSetup { name, delivery, is_write } = &self.setup.methods[method];
+        let MethodSetup { name, delivery, is_write, .. } = &self.setup.methods[method];
         if *is_write && self.setup.watch {
             let at = failure::here(&self.ctx).and_then(|site| failure::position(site.as_value()));
             self.write_sites.borrow_mut().insert(WriteSite { method, at });

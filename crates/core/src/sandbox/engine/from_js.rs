@@ -236,6 +236,7 @@ impl<'js> Walker<'_, 'js> {
         if self.purpose != Purpose::Result {
             return Err(self.refuse(why));
         }
+        self.engine.altered.get_or_init(|| format!("{} {why}", self.place()));
         if self.engine.warnings.borrow().len() <= 10 {
             self.engine.warn(format!("{} {why}, which became {replacement}", self.place()));
         }

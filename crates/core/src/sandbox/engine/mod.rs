@@ -56,12 +56,18 @@ pub struct MethodSetup {
     pub name: String,
     pub delivery: Delivery,
     pub is_write: bool,
+    /// For a table: how many arguments come before its query.
+    #[serde(default)]
+    pub query_index: usize,
 }
 
 /// How a run ended.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Ending {
     pub result: Result<Value, ScriptError>,
+    /// The first part of the result that could not leave as it was.
+    #[serde(default)]
+    pub altered: Option<String>,
     pub warnings: Vec<String>,
     /// Reads of fields that the schema lacks.
     pub strays: Vec<Stray>,
@@ -127,6 +133,7 @@ impl From<ScriptError> for Ending {
     fn from(failure: ScriptError) -> Self {
         Self {
             result: Err(failure),
+            altered: None,
             warnings: Vec::new(),
             strays: Vec::new(),
             write_sites: Vec::new(),

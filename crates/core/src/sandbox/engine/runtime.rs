@@ -47,6 +47,7 @@ pub(super) struct Engine<'js> {
     /// What ends the run, whatever the script catches.
     pub fatal: Rc<RefCell<Option<ScriptError>>>,
     pub warnings: RefCell<Vec<String>>,
+    pub altered: OnceCell<String>,
     pub strays: RefCell<Vec<Stray>>,
     pub last_id: Cell<u64>,
     pub pending: RefCell<FxHashMap<u64, Pending<'js>>>,
@@ -93,6 +94,7 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             link: RefCell::new(link),
             fatal,
             warnings: RefCell::default(),
+            altered: OnceCell::new(),
             strays: RefCell::default(),
             last_id: Cell::default(),
             pending: RefCell::default(),
@@ -110,6 +112,7 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
         engine.link.borrow_mut().wind_down();
         finish(Ending {
             result,
+            altered: engine.altered.get().cloned(),
             warnings: engine.warnings.take(),
             strays: engine.strays.take(),
             write_sites: engine.write_sites.take().into_iter().collect(),

@@ -3,6 +3,7 @@
 /** The module that gives each global. */
 const LAZY = {
   Date: "date/date",
+  Decimal: "decimal/decimal",
   Intl: "intl/intl",
   console: "console",
   setTimeout: "timers",

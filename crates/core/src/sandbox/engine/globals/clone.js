@@ -15,6 +15,7 @@ function clone(value, copies) {
   /** @type {<T>(copy: T) => T} */
   const keep = (copy) => (copies.set(value, copy), copy);
   const tag = Object.prototype.toString.call(value).slice(8, -1);
+  if (tag === "Decimal") return value;
   if (tag === "Date") return keep(new Date(value.getTime()));
   if (tag === "RegExp") return keep(new RegExp(value.source, value.flags));
   if (tag === "ArrayBuffer") return keep(value.slice(0));

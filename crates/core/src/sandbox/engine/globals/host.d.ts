@@ -71,3 +71,21 @@ interface Host {
   /** Notes the values, as JSON, that a `where` asks for. */
   select(method: number, column: string, values: string): void;
 }
+
+interface DecimalSettings {
+  /** The significant digits of a result that cannot be exact. */
+  precision: number;
+  rounding: number;
+}
+
+type DecimalOperation =
+  | "plus" | "minus" | "times" | "compare" | "divide" | "divideToWhole" | "remainder"
+  | "power" | "squareRoot" | "exponential" | "logarithm" | "toPlaces" | "toPrecision";
+
+/** From `decimal/mod.rs`, for `decimal.js`. */
+interface Host {
+  /** The same number in its one plain form. Nothing if the text is no number. */
+  readDecimal(text: string): string | undefined;
+  /** For `toPlaces`, `digits` are decimal places, and otherwise significant ones. */
+  calculate(operation: DecimalOperation, left: string, right: string, digits: number, mode: number): string;
+}

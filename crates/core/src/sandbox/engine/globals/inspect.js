@@ -29,7 +29,7 @@ function show(value, ancestors, budget) {
   if (ancestors.includes(value)) return "[Circular]";
   const tag = Object.prototype.toString.call(value).slice(8, -1);
   if (tag === "Date") return Number.isNaN(value.getTime()) ? "Invalid Date" : value.toISOString();
-  if (tag === "RegExp" || tag === "URL") return String(value);
+  if (tag === "RegExp" || tag === "URL" || tag === "Decimal") return String(value);
   if (value instanceof Promise) return "Promise { <await it to see its value> }";
   if (ancestors.length > MAX_DEPTH || budget.left < 0) return Array.isArray(value) ? "[Array]" : "[Object]";
 

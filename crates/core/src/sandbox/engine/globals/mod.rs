@@ -3,6 +3,7 @@
 //! A module's default export is a function of `host` (see `host.d.ts`), which no script can reach.
 
 mod date;
+mod decimal;
 #[cfg(feature = "intl")]
 mod intl;
 mod lines;
@@ -51,6 +52,7 @@ sources![
     "where",
     "date/date",
     "date/text",
+    "decimal/decimal",
     "intl/collator",
     "intl/data",
     "intl/date-pattern",
@@ -106,6 +108,7 @@ impl<'js> Engine<'js> {
         let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
         match name {
             "rows" => natives::rows(&host)?,
+            "decimal/decimal" => decimal::natives(&host)?,
             "meaning" => meaning::natives(&host)?,
             "url" => web::url(&host)?,
             "encoding" => web::encoding(&host)?,

@@ -128,12 +128,14 @@ export default function (host) {
    * @param {boolean} large
    * @param {(...given: unknown[]) => number} call is made again for each further reading
    * @param {unknown[]} given
+   * @param {number} queryIndex
    */
-  return (method, large, call, given) => {
-    const asked = given.map((query) => markUndefined(snapshot(query)));
-    const hasWhere = typeof asked[0]?.where === "object" && asked[0].where !== null;
+  return (method, large, call, given, queryIndex) => {
+    const asked = given.map((argument) => snapshot(argument));
+    const query = markUndefined(asked[queryIndex]);
+    const hasWhere = typeof query?.where === "object" && query.where !== null;
     /** @type {(() => Sieve) | undefined} */
-    const sieve = hasWhere ? host.load("where")(method, large, asked[0]) : undefined;
+    const sieve = hasWhere ? host.load("where")(method, large, query) : undefined;
     const open = () => reader(method, call(...asked), sieve?.());
     const unread = [open()];
     const take = () => unread.pop() ?? open();

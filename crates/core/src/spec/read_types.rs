@@ -1,0 +1,169 @@
+//! The types that a script reads from a method, which its file keeps so that a change shows.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use indexmap::IndexMap;
+
+use super::{Kind, Method, Rest, Schema, Spec};
+use crate::text::stable_hash;
+
+/// Types by their path, such as `result[].total`. Each is its alternatives, with ` | ` between them.
+pub type ReadTypes = IndexMap<String, String>;
+
+/// The names of the method's arguments. Two of one type can change places and still check.
+const ARGUMENTS: &str = "arguments";
+/// A large API's types lead to each other without end.
+const MAX_VISITED: usize = 500;
+const MAX_DEPTH: usize = 8;
+/// More values of an enum than this are kept as one mark.
+const MAX_CHOICES: usize = 12;
+
+struct Place<'s> {
+    path: String,
+    schemas: Vec<&'s Schema>,
+    is_optional: bool,
+    depth: usize,
+}
+
+fn word_for(schema: &Schema) -> String {
+    match (&schema.kind, schema.format()) {
+        (Kind::String, Some(format)) => format!("{format} string"),
+        (Kind::Integer, _) => "integer".into(),
+        (Kind::Array(_) | Kind::Tuple(_), _) => "list".into(),
+        (Kind::Object(_), _) => "object".into(),
+        _ => crate::emit::type_text(schema),
+    }
+}
+
+fn text_of(alternatives: &[&Schema], is_optional: bool) -> String {
+    let (constants, others): (Vec<&Schema>, _) =
+        alternatives.iter().partition(|it| matches!(it.kind, Kind::Const(_)));
+    let mut words: BTreeSet<String> = constants.into_iter().map(word_for).collect();
+    if words.len() > MAX_CHOICES {
+        let all = Vec::from_iter(words);
+        words = [format!("one of {} #{:x}", all.len(), stable_hash(&all.join(" ")))].into();
+    }
+    words.extend(others.into_iter().map(word_for));
+    words.extend(is_optional.then(|| "undefined".to_owned()));
+    Vec::from_iter(words).join(" | ")
+}
+
+/// Whether all that can come now could come then. An integer in place of a number is a change,
+/// since that is how a fraction becomes a percentage, or euros become cents.
+fn is_within(now: &str, then: &str) -> bool {
+    let had = |word: &str| then.split(" | ").any(|it| it == word);
+    let is_text = |word: &str| word.ends_with(" string") || word.starts_with('"');
+    had("any") || now.split(" | ").all(|word| had(word) || is_text(word) && had("string"))
+}
+
+impl Spec {
+    /// `follows` is asked about each field, with its path and its name.
+    fn types_at(&self, method: &Method, follows: impl Fn(&str, &str) -> bool) -> ReadTypes {
+        let mut found = ReadTypes::new();
+        let root = Place {
+            path: "result".into(),
+            schemas: vec![&method.result],
+            is_optional: false,
+            depth: 0,
+        };
+        let mut waiting = VecDeque::from([root]);
+        for _ in 0..MAX_VISITED {
+            let Some(Place { path, schemas, is_optional, depth }) = waiting.pop_front() else {
+                break;
+            };
+            let alternatives: Vec<&Schema> =
+                schemas.iter().flat_map(|it| self.types().alternatives(it)).collect();
+            let mut inner: IndexMap<String, (Vec<&Schema>, bool)> = IndexMap::new();
+            let mut note = |path: String, schema, is_optional: bool| {
+                let known = inner.entry(path).or_default();
+                known.0.push(schema);
+                known.1 |= is_optional;
+            };
+            for schema in alternatives.iter().filter(|_| depth < MAX_DEPTH) {
+                match &schema.kind {
+                    Kind::Array(item) => note(format!("{path}[]"), &**item, false),
+                    Kind::Tuple(parts) => {
+                        parts
+                            .iter()
+                            .enumerate()
+                            .for_each(|(index, it)| note(format!("{path}[{index}]"), it, false));
+                    }
+                    Kind::Object(object) => {
+                        for (name, field) in &object.fields {
+                            let path = format!("{path}.{name}");
+                            if follows(&path, name) {
+                                note(path, &field.schema, field.optional);
+                            }
+                        }
+                        if let Rest::Of(rest) = &object.rest {
+                            note(format!("{path}.*"), &**rest, false);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            found.insert(path, text_of(&alternatives, is_optional));
+            waiting.extend(inner.into_iter().map(|(path, (schemas, is_optional))| Place {
+                path,
+                schemas,
+                is_optional,
+                depth: depth + 1,
+            }));
+        }
+        found
+    }
+
+    /// What a script reads of a method. `names` are all the fields that it can reach, unless it takes records whole.
+    pub(crate) fn read_types(&self, method: &Method, names: Option<&[String]>) -> ReadTypes {
+        let mut types = self
+            .types_at(method, |_, name| names.is_none_or(|all| all.iter().any(|it| it == name)));
+        // The paths inside a plain list or object say that it is one.
+        let paths: Vec<String> = types.keys().cloned().collect();
+        let has_parts = |path: &str| {
+            paths
+                .iter()
+                .any(|it| it.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '['])))
+        };
+        types.retain(|path, text| !(matches!(&**text, "list" | "object") && has_parts(path)));
+        if method.params.fields.len() > 1 {
+            types.insert(ARGUMENTS.into(), argument_names(method));
+        }
+        types
+    }
+
+    /// How a method differs from what a script read `then`, each in a few words.
+    pub(crate) fn changes_since(&self, method: &Method, then: &ReadTypes) -> Vec<String> {
+        let now = self.types_at(method, |path, _| then.keys().any(|it| it.starts_with(path)));
+        let mut changes = Vec::new();
+        for (path, old) in then {
+            match now.get(path) {
+                _ if path == ARGUMENTS => {
+                    let new = argument_names(method);
+                    if !format!("{new},").starts_with(&format!("{old},")) {
+                        changes.push(format!("its arguments were ({old}), and are now ({new})"));
+                    }
+                }
+                Some(new) if is_within(new, old) => {}
+                Some(new) => changes.push(format!("{path} was {old}, and is now {new}")),
+                None => changes.push(format!("{path} is gone")),
+            }
+        }
+        changes
+    }
+
+    /// A path that the script reads now and did not `then`, as after an edit by hand.
+    pub(crate) fn unrecorded_path(
+        &self,
+        method: &Method,
+        then: &ReadTypes,
+        names: &[String],
+    ) -> Option<String> {
+        let is_new =
+            |path: &String| path != ARGUMENTS && !then.keys().any(|it| it.starts_with(path));
+        self.read_types(method, Some(names)).into_keys().find(is_new)
+    }
+}
+
+fn argument_names(method: &Method) -> String {
+    method.params.fields.keys().cloned().collect::<Vec<_>>().join(", ")
+}

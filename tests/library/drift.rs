@@ -1,0 +1,142 @@
+//! A saved script beside an API whose types have changed.
+
+use serde_json::{Value, json};
+use standin::{Effect, ErrorKind, Function, Handler, Live, Mock, Runner, Sandbox, Script, testing};
+
+const SHARE: &str = "return (await api.plan({})).tiers.map((it) => 200 - 200 * Number(it.rate));";
+
+fn plans(tier: Value, rate: Value) -> Live {
+    let tiers = json!({ "type": "array", "items": { "type": "object", "properties": tier, "required": ["rate"] } });
+    let result =
+        json!({ "type": "object", "properties": { "tiers": tiers }, "required": ["tiers"] });
+    let plan = Handler::new("plan", Effect::Read, move |_: Value| {
+        std::future::ready(Ok(json!({ "tiers": [{ "rate": rate }] })))
+    });
+    Live::from_handlers([plan.schemas(json!({ "type": "object" }), result)]).unwrap()
+}
+
+fn with_rate(schema: Value) -> Live {
+    plans(json!({ "rate": schema }), json!(15))
+}
+
+async fn saved(live: &Live, code: &str) -> Script {
+    Sandbox::new().accept_types(live.spec(), &Script::new(code)).await.unwrap()
+}
+
+async fn warnings(live: &Live, script: &Script) -> String {
+    Runner::new(live.clone()).run(script).await.unwrap().warnings().expose().join("\n")
+}
+
+async fn is_refused(live: &Live, script: &Script) -> bool {
+    let done = Runner::new(live.clone()).sandbox(Sandbox::new().strict()).run(script).await;
+    done.is_err_and(|error| error.kind() == ErrorKind::Drift)
+}
+
+#[tokio::test]
+async fn a_changed_type_that_is_read_warns_and_strict_refuses_it_until_it_is_accepted() {
+    for (then, now, words) in [
+        (
+            json!({ "type": "string" }),
+            json!({ "type": "integer" }),
+            "result.tiers[].rate was string, and is now integer",
+        ),
+        (
+            json!({ "type": "number" }),
+            json!({ "type": "integer" }),
+            "was number, and is now integer",
+        ),
+        (
+            json!({ "type": "number" }),
+            json!({ "type": ["number", "null"] }),
+            "is now null | number",
+        ),
+        (json!({ "enum": [15] }), json!({ "enum": [15, 20] }), "was 15, and is now 15 | 20"),
+    ] {
+        let (then, now) = (with_rate(then), with_rate(now));
+        let script = saved(&then, SHARE).await;
+        assert_eq!(
+            (warnings(&then, &script).await, is_refused(&then, &script).await),
+            (String::new(), false)
+        );
+        assert!(warnings(&now, &script).await.contains(words), "{words}");
+        assert!(is_refused(&now, &script).await);
+        let accepted = Sandbox::new().strict().accept_types(now.spec(), &script).await.unwrap();
+        assert_eq!(
+            (warnings(&now, &accepted).await, is_refused(&now, &accepted).await),
+            (String::new(), false)
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_change_elsewhere_is_quiet_unless_strict_or_the_header_cannot_tell() {
+    let tier = |name: &str| {
+        plans(json!({ "rate": { "type": "number" }, "name": { "type": name } }), json!(1))
+    };
+    let script = saved(&tier("string"), SHARE).await;
+    let now = tier("number");
+    assert_eq!(warnings(&now, &script).await, "");
+    assert!(is_refused(&now, &script).await);
+
+    let text = script.to_string();
+    let edited = Script::parse(&text.replace("Number(it.rate)", "Number(it.name ?? 0)")).unwrap();
+    assert!(warnings(&now, &edited).await.contains("result.tiers[].name"));
+    let older: String =
+        text.split_inclusive('\n').filter(|it| !it.starts_with("// reads")).collect();
+    assert!(warnings(&now, &Script::parse(&older).unwrap()).await.contains("api.plan changed"));
+}
+
+#[tokio::test]
+async fn a_saved_function_that_has_drifted_warns_its_caller() {
+    let share = saved(&with_rate(json!({ "type": "string" })), SHARE).await;
+    let runner = Runner::new(with_rate(json!({ "type": "integer" })));
+    let sandbox = Sandbox::new().function("share", share).unwrap();
+    let caller = Script::new("return api.share();");
+    let run = runner.clone().sandbox(sandbox.clone()).run(&caller).await.unwrap();
+    assert!(run.warnings().expose()[0].contains("`share` may be out of date"));
+    assert_eq!(
+        runner.sandbox(sandbox.strict()).run(&caller).await.unwrap_err().kind(),
+        ErrorKind::Drift
+    );
+}
+
+#[tokio::test]
+async fn a_function_that_a_lenient_runner_has_checked_is_still_refused_by_a_strict_one() {
+    let share =
+        Function::<(), Value>::from(saved(&with_rate(json!({ "type": "string" })), SHARE).await);
+    let runner = Runner::new(with_rate(json!({ "type": "integer" })));
+    assert_eq!(runner.call(&share, &()).await.unwrap().expose(), json!([-2800]));
+    let strict = runner.sandbox(Sandbox::new().strict());
+    assert_eq!(strict.call(&share, &()).await.unwrap_err().kind(), ErrorKind::Drift);
+}
+
+fn failure_of(check: impl FnOnce()) -> Option<String> {
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).err()?;
+    Some(*panic.downcast::<String>().unwrap())
+}
+
+#[tokio::test]
+async fn the_helpers_for_tests_fail_on_stale_files_and_drifted_functions() {
+    let (then, now) =
+        (with_rate(json!({ "type": "string" })), with_rate(json!({ "type": "integer" })));
+    let folder = tempfile::tempdir().unwrap();
+    let verify = |live: &Live| {
+        failure_of(|| {
+            testing::assert_functions(&Mock::generated(live.spec().clone()), folder.path())
+        })
+    };
+    assert!(verify(&then).unwrap().contains("no .ts files"));
+    saved(&then, SHARE).await.save(folder.path().join("share.ts")).unwrap();
+    assert_eq!(verify(&then), None);
+    assert!(verify(&now).unwrap().contains("share.ts: line 2: error: api.plan changed"));
+
+    std::fs::write(folder.path().join("v1.0.d.ts"), then.spec().typescript().replace('\n', "\r\n"))
+        .unwrap();
+    std::fs::write(folder.path().join("v1.0.md"), then.spec().markdown()).unwrap();
+    let compare = |live: &Live| {
+        failure_of(|| testing::assert_api_files(live.spec(), folder.path().join("v1.0")))
+    };
+    assert_eq!(compare(&then), None);
+    let is_updating = std::env::var_os("UPDATE_SNAPSHOTS").is_some();
+    assert_eq!(compare(&now).is_some_and(|it| it.contains("is `rate: string;`")), !is_updating);
+}
