@@ -64,10 +64,7 @@ async fn a_member_settles_only_their_own_claim_and_only_the_supervisor_approves(
     let payments = || database.payments.lock().unwrap().clone();
 
     assert_eq!(post("nobody", "/claims/1/settle", json!({})).await.0, 401);
-    assert_eq!(
-        post("bo", "/claims/1/settle", json!({})).await,
-        (422, json!({ "error": "not found" }))
-    );
+    assert_eq!(post("bo", "/claims/1/settle", json!({})).await.0, 404);
     let (_, nothing) = post("ada", "/claims/2/settle", json!({})).await;
     assert_eq!(nothing["value"], json!({ "amount": "0.00", "payment": null }));
     assert_eq!(nothing["reads"][1]["result"]["deductible"], "50.00");

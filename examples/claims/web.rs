@@ -94,9 +94,9 @@ fn refusal(error: &Error) -> Response {
         let waiting = json!({ "run": error.run(), "revision": error.revision(), "waiting": error.waiting().expose() });
         return (StatusCode::ACCEPTED, Json(waiting)).into_response();
     }
-    let status = match error.reason() {
-        Some(Reason::NotFound) => StatusCode::NOT_FOUND,
-        Some(Reason::Conflict) => StatusCode::CONFLICT,
+    let status = match (error.code(), error.reason()) {
+        (Some("not_found"), _) | (_, Some(Reason::NotFound)) => StatusCode::NOT_FOUND,
+        (Some("already_paid"), _) | (_, Some(Reason::Conflict)) => StatusCode::CONFLICT,
         _ => StatusCode::UNPROCESSABLE_ENTITY,
     };
     (status, Json(json!({ "error": error.problem().expose() }))).into_response()

@@ -196,7 +196,7 @@ async fn futures_are_awaited_however_they_are_written_and_async_hooks_know_the_c
         *runner("ada").run(&script).await.unwrap().value().expose(),
         json!(["HI ADA", 4, 3])
     );
-    assert_eq!(runner("bo").run(&script).await.unwrap_err().message().expose(), "not for bo");
+    assert_eq!(runner("bo").run(&script).await.unwrap_err().code(), Some("forbidden"));
     assert_eq!(run(&live, "return api.greet('h');").await.unwrap_err().0, ErrorKind::Argument);
 }
 

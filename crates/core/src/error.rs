@@ -168,6 +168,7 @@ struct Inner {
     problem_length: usize,
     remedy: Option<Remedy>,
     reason: Option<Reason>,
+    code: Option<String>,
     private: bool,
     run: RunFacts,
     place: Option<Place>,
@@ -190,6 +191,7 @@ impl Error {
             message,
             remedy: None,
             reason: None,
+            code: None,
             private: false,
             run: RunFacts::default(),
             place: None,
@@ -253,6 +255,16 @@ impl Error {
     /// What sets it apart from others of its kind, such as a run that is not found.
     pub fn reason(&self) -> Option<Reason> {
         self.0.reason
+    }
+
+    /// The code of a method's error that the script did not catch, such as one of your [`ErrorCodes`](crate::ErrorCodes).
+    pub fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    pub(crate) fn with_code(mut self, code: Option<String>) -> Self {
+        self.0.code = code;
+        self
     }
 
     /// Where in the script it went wrong.

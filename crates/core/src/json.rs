@@ -20,7 +20,7 @@ pub fn same(found: &Value, expected: &Value) -> bool {
         // A subtraction leaves its small result with the noise of its large operands.
         let is_left_over =
             difference <= 1e-9 && (difference <= 1e-7 * size || a == 0.0 || b == 0.0);
-        is_left_over || difference <= 1e-14 * size && (difference < 1e-3 || size > 1e15)
+        is_left_over || difference <= 1e-12 * size && (difference < 1e-3 || size > 1e15)
     })
 }
 

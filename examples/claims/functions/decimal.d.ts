@@ -107,9 +107,9 @@ interface DecimalConstructor {
   log(value: DecimalValue, base?: DecimalValue): Decimal;
   sign(value: DecimalValue): number;
   isDecimal(value: unknown): value is Decimal;
-  set(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): DecimalConstructor;
-  config(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): DecimalConstructor;
-  clone(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): DecimalConstructor;
+  set(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): any;
+  config(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): any;
+  clone(settings?: { precision?: number; rounding?: number; toExpNeg?: number; toExpPos?: number }): any;
 }
 
 declare const Decimal: DecimalConstructor;

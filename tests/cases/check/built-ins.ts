@@ -8,7 +8,7 @@ return {
   "console.": own(console),
   "Date.": own(Date),
   "Decimal.": own(Decimal),
-  "new Decimal(1).": methods(new Decimal(1)),
+  "new Decimal(1).": Object.getOwnPropertyNames(Object.getPrototypeOf(new Decimal(1))),
   "Intl.": own(Intl),
   "new Intl.Collator().": methods(new Intl.Collator()),
   "new Intl.NumberFormat().": methods(new Intl.NumberFormat()),

@@ -93,3 +93,9 @@ async fn any_error_converts_and_keeps_its_text_from_the_script() {
 fn misuse_says_what_to_do() {
     trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
 }
+
+#[test]
+#[ignore = "the compiler's own words are those of Rust 1.95"]
+fn a_wrong_type_says_what_to_add() {
+    trybuild::TestCases::new().compile_fail("tests/ui/compiler/*.rs");
+}

@@ -146,15 +146,26 @@ impl Sandbox {
         let threw_deliberately = ending.result.as_ref().is_err_and(|error| error.is_deliberate);
         let result_place = || program.last_return.map(|offset| place(code, offset));
         let result = ending.result.map_err(
-            |ScriptError { kind, mut message, at, request, pattern, remedy, mistake, .. }| {
+            |ScriptError {
+                 kind,
+                 mut message,
+                 at,
+                 request,
+                 pattern,
+                 remedy,
+                 mistake,
+                 code: api_code,
+                 ..
+             }| {
                 if let Some(cause) = request.and_then(|id| transcript.causes.remove(&id)) {
                     message = format!("{message}: {cause}");
                 }
                 let pattern = pattern.and_then(|index| program.patterns.get(index));
                 let at = pattern.map(|(_, offset)| place(code, *offset)).or(locate(at));
                 Error::new(kind, message)
-                    .with_remedy(remedy)
+                    .with_remedy(remedy.map(|it| *it))
                     .with_mistake(mistake)
+                    .with_code(api_code)
                     .at(at.or_else(|| result_place().filter(|_| kind == ErrorKind::Value)))
             },
         );

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use super::{Kind, Method, Rest, Schema, Spec};
 use crate::text::stable_hash;
@@ -102,7 +103,14 @@ impl Spec {
                     _ => {}
                 }
             }
-            found.insert(path, text_of(&alternatives, is_optional));
+            // A table's known texts are those that were revealed for one request, and no type of its own.
+            let text = Schema::from(Kind::String);
+            let is_revealed = |it: &Schema| {
+                method.row().is_some() && matches!(it.kind, Kind::Const(Value::String(_)))
+            };
+            let plain: Vec<&Schema> =
+                alternatives.iter().map(|&it| if is_revealed(it) { &text } else { it }).collect();
+            found.insert(path, text_of(&plain, is_optional));
             waiting.extend(inner.into_iter().map(|(path, (schemas, is_optional))| Place {
                 path,
                 schemas,

@@ -6,8 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use rquickjs::allocator::{Allocator, RustAllocator};
-
 use crate::Limits;
 use crate::limits::Limit;
 
@@ -74,65 +72,13 @@ impl Budget {
         true
     }
 
+    /// The same for a block of the engine's. Once the run is halted it gets no large ones, since the
+    /// interrupt can take seconds to reach a loop over a heavy built-in.
+    pub fn grant(&self, bytes: usize) -> bool {
+        !(bytes > 8192 && self.halt.is_raised()) && self.charge(bytes)
+    }
+
     pub fn refund(&self, bytes: usize) {
         self.used.set(self.used.get().saturating_sub(bytes));
-    }
-}
-
-/// Counts the engine's memory. Once the run is halted it gives no large blocks, since the
-/// interrupt can take seconds to reach a loop over a heavy built-in.
-pub(super) struct Metered(pub Rc<Budget>);
-
-impl Metered {
-    fn grant(&self, bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-        if bytes > 8192 && self.0.halt.is_raised() || !self.0.charge(bytes) {
-            return std::ptr::null_mut();
-        }
-        self.0.refund(bytes);
-        let block = allocate();
-        if !block.is_null() {
-            // SAFETY: `RustAllocator` has just returned this block.
-            self.0.used.set(self.0.used.get() + unsafe { RustAllocator::usable_size(block) });
-        }
-        block
-    }
-}
-
-// SAFETY: every block comes from `RustAllocator` and goes back to it; this only counts them.
-unsafe impl Allocator for Metered {
-    fn alloc(&mut self, size: usize) -> *mut u8 {
-        self.grant(size, || RustAllocator.alloc(size))
-    }
-
-    fn calloc(&mut self, count: usize, size: usize) -> *mut u8 {
-        self.grant(count.saturating_mul(size), || RustAllocator.calloc(count, size))
-    }
-
-    unsafe fn dealloc(&mut self, block: *mut u8) {
-        // SAFETY: the caller passes a live block of this allocator.
-        unsafe {
-            self.0.refund(RustAllocator::usable_size(block));
-            RustAllocator.dealloc(block);
-        }
-    }
-
-    unsafe fn realloc(&mut self, block: *mut u8, size: usize) -> *mut u8 {
-        if block.is_null() {
-            return self.alloc(size);
-        }
-        // SAFETY: the caller passes a live block of this allocator.
-        let before = unsafe { RustAllocator::usable_size(block) };
-        // SAFETY: as above; the block stays live if this fails.
-        let moved = self
-            .grant(size.saturating_sub(before), || unsafe { RustAllocator.realloc(block, size) });
-        if !moved.is_null() {
-            self.0.refund(before);
-        }
-        moved
-    }
-
-    unsafe fn usable_size(block: *mut u8) -> usize {
-        // SAFETY: the caller passes a live block of this allocator.
-        unsafe { RustAllocator::usable_size(block) }
     }
 }

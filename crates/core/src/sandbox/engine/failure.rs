@@ -32,7 +32,7 @@ pub(super) fn frame_position(frame: &str) -> Option<(u32, u32)> {
     let mut parts = frame.trim_end_matches(')').rsplitn(3, ':');
     let column = parts.next()?.parse().ok()?;
     let line = parts.next()?.parse().ok()?;
-    parts.next()?.ends_with(SCRIPT).then_some((line, column))
+    parts.next()?.ends_with(SCRIPT.to_str().ok()?).then_some((line, column))
 }
 
 /// QuickJS gives its own errors no codes, so this is the one place that reads their wording.
@@ -91,7 +91,8 @@ impl<'js> Engine<'js> {
         let request = call.map(|(id, _)| id);
         let mut failure = ScriptError {
             request,
-            remedy: fault.remedy,
+            remedy: fault.remedy.map(Box::new),
+            code: fault.code.clone(),
             mistake: fault.mistake,
             ..ScriptError::new(fault.kind, fault.message)
         };

@@ -1,10 +1,14 @@
-//! QuickJS: a fresh runtime for each run, which reaches nothing but its [`Link`].
+//! QuickJS: a pristine engine for each run, which reaches nothing but its [`Link`].
 
 mod budget;
+mod bytecode;
 mod calls;
 mod failure;
 mod from_js;
+mod functions;
 mod globals;
+mod heap;
+mod pristine;
 mod runtime;
 mod to_js;
 
@@ -92,7 +96,10 @@ pub struct ScriptError {
     pub request: Option<u64>,
     /// The regular expression whose fault this is.
     pub pattern: Option<usize>,
-    pub remedy: Option<Remedy>,
+    pub remedy: Option<Box<Remedy>>,
+    /// That of the method's error which the script did not catch.
+    #[serde(default)]
+    pub code: Option<String>,
     pub mistake: Option<Mistake>,
     /// Whether the script raised it with a `throw` of its own.
     pub is_deliberate: bool,
@@ -114,6 +121,7 @@ impl ScriptError {
             request: None,
             pattern: None,
             remedy: None,
+            code: None,
             mistake: None,
             is_deliberate: false,
         }
@@ -123,7 +131,7 @@ impl ScriptError {
 impl From<Error> for ScriptError {
     fn from(error: Error) -> Self {
         Self {
-            remedy: error.remedy().cloned(),
+            remedy: error.remedy().cloned().map(Box::new),
             ..Self::new(error.kind(), error.problem().expose())
         }
     }

@@ -2,43 +2,33 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
+use std::ffi::CStr;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use rquickjs::context::{EvalOptions, intrinsic};
 use rquickjs::promise::PromiseState;
 use rquickjs::{
     Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, Value, qjs,
 };
 use rustc_hash::FxHashMap;
 
-use super::budget::{Budget, Metered};
+use super::budget::Budget;
+use super::bytecode::evaluate;
 use super::calls::Pending;
 use super::from_js::Purpose;
+use super::globals::Prebuilt;
+use super::pristine::Pristine;
 use super::{Ending, Halt, RunSetup, ScriptError, Stray, WriteSite, failure, globals};
 use crate::ErrorKind;
 use crate::host::{Link, Outcome};
 
 /// The name of the script in stack traces.
-pub(super) const SCRIPT: &str = "script";
-
-/// No `WeakRef` and no `performance`: the collector and the real clock would differ on a replay.
-type Intrinsics = (
-    intrinsic::Date,
-    intrinsic::Eval,
-    intrinsic::RegExpCompiler,
-    intrinsic::RegExp,
-    intrinsic::Json,
-    intrinsic::Proxy,
-    intrinsic::MapSet,
-    intrinsic::TypedArrays,
-    intrinsic::Promise,
-);
+pub(super) const SCRIPT: &CStr = c"script";
 
 /// Rejected promises that nothing handles so far, by address, with their reasons.
 type Rejections = Rc<RefCell<IndexMap<usize, [Persistent<Value<'static>>; 3]>>>;
 
-/// A run's state. Functions given to JavaScript hold it weakly, so that it is freed before the runtime.
+/// A run's state. Functions given to JavaScript hold it weakly, so that it is freed before the engine is restored.
 pub(super) struct Engine<'js> {
     pub ctx: Ctx<'js>,
     pub setup: RunSetup,
@@ -66,25 +56,29 @@ pub(super) struct Engine<'js> {
     pub watching: RefCell<globals::Watching<'js>>,
     pub modules: RefCell<FxHashMap<&'static str, Value<'js>>>,
     pub functions: RefCell<FxHashMap<usize, Function<'js>>>,
-    pub host: OnceCell<Object<'js>>,
+    pub prebuilt: Prebuilt<'js>,
     pub object_prototype: Option<Object<'js>>,
 }
 
-/// Runs a setup to its end, and calls `finish` before the runtime is torn down, which can be slow.
+/// Runs a setup to its end, and calls `finish` before the engine is restored, which after a large run can be slow.
 pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce(Ending)) {
-    let budget = Budget::new(&setup.limits, halt);
-    let started = Runtime::new_with_alloc(Metered(budget.clone()))
-        .and_then(|runtime| Context::custom::<Intrinsics>(&runtime));
-    let Ok(context) = started else {
-        return finish(
-            ScriptError::from(setup.limits.reached(crate::limits::Limit::Memory)).into(),
-        );
-    };
+    let limits = setup.limits;
+    let budget = Budget::new(&limits, halt);
     let fatal = Rc::new(RefCell::new(None));
     let rejections = Rejections::default();
-    guard(&context, &setup, budget.clone(), fatal.clone());
-    track(context.runtime(), rejections.clone());
-    context.with(|ctx| {
+    let prepare = {
+        let budget = budget.clone();
+        let fatal = fatal.clone();
+        let rejections = rejections.clone();
+        move |context: &Context| {
+            guard(context, limits.stack, budget, fatal);
+            track(context.runtime(), rejections);
+        }
+    };
+    let mut finish = Some(finish);
+    Pristine::run(budget.clone(), prepare, |ctx, prebuilt| {
+        // Moved here, so that no owner of its values outlives the run, after a panic too.
+        let rejections = rejections;
         let engine = Rc::new(Engine {
             object_prototype: Object::new(ctx.clone()).ok().and_then(|empty| empty.get_prototype()),
             ctx,
@@ -106,32 +100,36 @@ pub fn run(setup: RunSetup, link: Box<dyn Link>, halt: Halt, finish: impl FnOnce
             write_sites: RefCell::default(),
             modules: RefCell::default(),
             functions: RefCell::default(),
-            host: OnceCell::new(),
+            prebuilt,
         });
         let result = engine.drive(&rejections).map_err(|failure| engine.overruled(failure));
         engine.link.borrow_mut().wind_down();
-        finish(Ending {
+        let ending = Ending {
             result,
             altered: engine.altered.get().cloned(),
             warnings: engine.warnings.take(),
             strays: engine.strays.take(),
             write_sites: engine.write_sites.take().into_iter().collect(),
             watched: engine.watch_report(),
-        });
-        rejections.borrow_mut().clear();
+        };
+        if let Some(finish) = finish.take() {
+            finish(ending);
+        }
     });
-    context.runtime().set_host_promise_rejection_tracker(None);
+    if let Some(finish) = finish {
+        finish(ScriptError::from(limits.reached(crate::limits::Limit::Memory)).into());
+    }
 }
 
 fn guard(
     context: &Context,
-    setup: &RunSetup,
+    stack: usize,
     budget: Rc<Budget>,
     fatal: Rc<RefCell<Option<ScriptError>>>,
 ) {
     let runtime = context.runtime();
     let raw = context.get_runtime_ptr();
-    runtime.set_max_stack_size(setup.limits.stack.clamp(64 << 10, super::STACK));
+    runtime.set_max_stack_size(stack.clamp(64 << 10, super::STACK));
     let mut interrupted = false;
     runtime.set_interrupt_handler(Some(Box::new(move || {
         let stop = budget.spent().is_some() || fatal.borrow().is_some();
@@ -219,14 +217,8 @@ impl<'js> Engine<'js> {
     }
 
     fn compile(self: &Rc<Self>) -> Result<Function<'js>, ScriptError> {
-        let evaluate = |source: &str| {
-            let mut options = EvalOptions::default();
-            options.filename = Some(SCRIPT.into());
-            // The engine reads C strings; in a literal, where alone a zero can stand, this means the same.
-            let value =
-                self.ctx.eval_with_options::<Value, _>(source.replace('\0', "\\x00"), options);
-            value.map_err(|error| self.caught(error))
-        };
+        let evaluate =
+            |source: &str| evaluate(&self.ctx, SCRIPT, source).map_err(|error| self.caught(error));
         let script = evaluate(&self.setup.javascript).map_err(|failure| match failure.kind {
             ErrorKind::Exception => {
                 let pattern =
@@ -274,9 +266,7 @@ impl<'js> Engine<'js> {
 
     /// A function of the host's own, whose lines are not the script's.
     pub fn foreign(&self, javascript: &str) -> rquickjs::Result<Function<'js>> {
-        let mut options = EvalOptions::default();
-        options.filename = Some("host".into());
-        self.ctx.eval_with_options(javascript.replace('\0', "\\x00"), options)
+        evaluate(&self.ctx, c"host", javascript)?.get()
     }
 
     fn run_jobs(self: &Rc<Self>) -> Result<(), ScriptError> {
@@ -296,17 +286,6 @@ impl<'js> Engine<'js> {
                 _ => return Err(self.caught(rquickjs::Error::Exception)),
             }
         }
-    }
-
-    /// A Rust function for scripts to call.
-    pub fn function(
-        self: &Rc<Self>,
-        body: impl Fn(&Rc<Self>, &[Value<'js>]) -> rquickjs::Result<Value<'js>> + 'js,
-    ) -> rquickjs::Result<Function<'js>> {
-        let engine = Rc::downgrade(self);
-        Function::new(self.ctx.clone(), move |arguments: rquickjs::function::Rest<Value<'js>>| {
-            body(&engine.upgrade().ok_or(rquickjs::Error::Unknown)?, &arguments)
-        })
     }
 
     pub fn argument(&self, arguments: &[Value<'js>], index: usize) -> Value<'js> {

@@ -1,4 +1,4 @@
-// Runs before every script, so it only sets traps: each global is built at its first use.
+// Sets traps, so that each global is built at its first use. It runs once for many scripts, before `host` has any native.
 
 /** The module that gives each global. */
 const LAZY = {
@@ -55,7 +55,6 @@ export default function (host) {
     value: (/** @type {string} */ vocabulary) => host.load("meaning").watch(vocabulary),
   });
   defineProperty(globals, Symbol.for("standin.spread"), { value: () => host.load("spread") });
-  Math.random = host.random;
   delete globals.eval;
   delete globals.Atomics;
   delete globals.SharedArrayBuffer;

@@ -15,7 +15,7 @@ use std::rc::Rc;
 use std::sync::OnceLock;
 
 use rquickjs::module::WriteOptions;
-use rquickjs::{Context, Error, Function, Module, Result, Runtime, Value};
+use rquickjs::{Context, Ctx, Error, Function, Module, Object, Result, Runtime, Value};
 
 pub(super) use meaning::Watching;
 
@@ -80,9 +80,41 @@ impl Source {
     }
 }
 
+/// Those that most functions need, and that take longest to load.
+const PRELOADED: [&str; 4] = ["meaning", "decimal/decimal", "values", "rows"];
+
+/// What is there before any run.
+pub(super) struct Prebuilt<'js> {
+    /// It has no natives yet: each run adds its own.
+    pub host: Object<'js>,
+    /// Some modules' default exports, not yet called.
+    pub modules: Vec<(&'static str, Function<'js>)>,
+}
+
+fn source(name: &str) -> Result<&'static Source> {
+    SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)
+}
+
+fn default_export<'js>(ctx: &Ctx<'js>, name: &str) -> Result<Function<'js>> {
+    let bytecode = source(name)?.bytecode().ok_or(Error::Unknown)?;
+    // SAFETY: this process compiled these bytes from our own source, and never frees them.
+    let (module, _) = unsafe { Module::load(ctx.clone(), bytecode) }?.eval()?;
+    module.get("default")
+}
+
+pub(super) fn prebuild<'js>(ctx: &Ctx<'js>, preloads: bool) -> Result<Prebuilt<'js>> {
+    let host = Object::new(ctx.clone())?;
+    default_export(ctx, "boot")?.call::<_, ()>((host.clone(),))?;
+    let names = PRELOADED.into_iter().filter(|_| preloads);
+    let modules =
+        names.map(|name| Ok((name, default_export(ctx, name)?))).collect::<Result<_>>()?;
+    Ok(Prebuilt { host, modules })
+}
+
 pub(super) fn install(engine: &Rc<Engine>) -> Result<()> {
-    _ = engine.host.set(natives::host(engine)?);
-    engine.module("boot").map(drop)
+    natives::add_to_host(engine)?;
+    let math: Object = engine.ctx.globals().get("Math")?;
+    math.set("random", engine.prebuilt.host.get::<_, Value>("random")?)
 }
 
 impl<'js> Engine<'js> {
@@ -103,9 +135,8 @@ impl<'js> Engine<'js> {
             }
             _ => {}
         }
-        let source = SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)?;
-        let bytecode = source.bytecode().ok_or(Error::Unknown)?;
-        let host = natives::Natives(self, self.host.get().cloned().ok_or(Error::Unknown)?);
+        let name = source(name)?.name;
+        let host = natives::Natives(self, self.prebuilt.host.clone());
         match name {
             "rows" => natives::rows(&host)?,
             "decimal/decimal" => decimal::natives(&host)?,
@@ -114,10 +145,11 @@ impl<'js> Engine<'js> {
             "encoding" => web::encoding(&host)?,
             _ => {}
         }
-        // SAFETY: this process compiled these bytes from our own source, and never frees them.
-        let (module, _) = unsafe { Module::load(self.ctx.clone(), bytecode) }?.eval()?;
-        let loaded: Value = module.get::<_, Function>("default")?.call((host.1,))?;
-        self.modules.borrow_mut().insert(source.name, loaded.clone());
+        let preloaded = self.prebuilt.modules.iter().find(|(own, _)| *own == name);
+        let make =
+            preloaded.map_or_else(|| default_export(&self.ctx, name), |(_, it)| Ok(it.clone()))?;
+        let loaded: Value = make.call((host.1,))?;
+        self.modules.borrow_mut().insert(name, loaded.clone());
         Ok(loaded)
     }
 }

@@ -42,8 +42,8 @@ impl<'js> Natives<'_, 'js> {
     }
 }
 
-pub(super) fn host<'js>(engine: &Rc<Engine<'js>>) -> Result<Object<'js>> {
-    let host = Natives(engine, Object::new(engine.ctx.clone())?);
+pub(super) fn add_to_host(engine: &Rc<Engine>) -> Result<()> {
+    let host = Natives(engine, engine.prebuilt.host.clone());
     let random = RefCell::new(fastrand::Rng::with_seed(engine.setup.seed));
     host.add("load", |engine, given| engine.module(&given.text(0)?))?;
     host.add("random", move |_, _| Ok(random.borrow_mut().f64()))?;
@@ -74,7 +74,7 @@ pub(super) fn host<'js>(engine: &Rc<Engine<'js>>) -> Result<Object<'js>> {
             Ok(())
         })?;
     }
-    Ok(host.1)
+    Ok(())
 }
 
 /// For `rows.js`.

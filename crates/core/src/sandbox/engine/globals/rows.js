@@ -112,7 +112,8 @@ export default function (host) {
     return {
       next,
       async return() {
-        await filling;
+        // Its error has gone to whoever asked for the rows.
+        await filling?.catch(() => {});
         batch = null;
         rows.close();
         return { value: undefined, done: true };

@@ -44,9 +44,15 @@ fn collator<'js>(engine: &Rc<Engine<'js>>, given: Given<'_, 'js>) -> Result<Func
     options.alternate_handling = given.get::<bool>(4)?.then_some(AlternateHandling::Shifted);
     let collator = Collator::try_new(preferences, options).map_err(|_| uncovered())?;
     // Sorting calls this millions of times, so it goes without `Natives` and copies no ASCII text.
-    Function::new(engine.ctx.clone(), move |left: Value<'js>, right: Value<'js>| {
-        let text =
-            |value: Value<'js>| value.get::<rquickjs::Coerced<rquickjs::String>>()?.0.to_cstring();
-        Result::Ok(collator.compare_utf8(text(left)?.as_bytes(), text(right)?.as_bytes()) as i32)
+    engine.function(move |engine, arguments| {
+        let text = |index| {
+            engine
+                .argument(arguments, index)
+                .get::<rquickjs::Coerced<rquickjs::String>>()?
+                .0
+                .to_cstring()
+        };
+        let order = collator.compare_utf8(text(0)?.as_bytes(), text(1)?.as_bytes());
+        Ok(Value::new_int(engine.ctx.clone(), order as i32))
     })
 }
