@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use rquickjs::context::intrinsic;
-use rquickjs::{Context, Ctx, Function, Object, Persistent, Result, Runtime, qjs};
+use rquickjs::{Context, Ctx, Object, Persistent, Result, Runtime, Value, qjs};
 
 use super::budget::Budget;
 use super::functions;
@@ -45,7 +45,7 @@ thread_local! {
 /// Its fields are dropped in this order, with the heap as its image has it.
 pub(super) struct Pristine {
     host: Persistent<Object<'static>>,
-    modules: Vec<(&'static str, Persistent<Function<'static>>)>,
+    modules: Vec<(&'static str, Persistent<Value<'static>>)>,
     context: Context,
     heap: Rc<Heap>,
     image: Image,
@@ -117,7 +117,7 @@ impl Pristine {
         self.context.with(|ctx| {
             let _functions = functions::ForgetOnDrop;
             let host = self.host.clone().restore(&ctx).ok()?;
-            let restored = |(name, it): &(_, Persistent<Function<'static>>)| {
+            let restored = |(name, it): &(_, Persistent<Value<'static>>)| {
                 Some((*name, it.clone().restore(&ctx).ok()?))
             };
             let modules = self.modules.iter().filter_map(restored).collect();

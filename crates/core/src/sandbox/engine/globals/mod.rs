@@ -80,34 +80,33 @@ impl Source {
     }
 }
 
-/// Those that most functions need, and that take longest to load.
+/// Those that most functions need. None may call a native while it is being loaded.
 const PRELOADED: [&str; 4] = ["meaning", "decimal/decimal", "values", "rows"];
 
 /// What is there before any run.
 pub(super) struct Prebuilt<'js> {
     /// It has no natives yet: each run adds its own.
     pub host: Object<'js>,
-    /// Some modules' default exports, not yet called.
-    pub modules: Vec<(&'static str, Function<'js>)>,
+    /// What some modules give.
+    pub modules: Vec<(&'static str, Value<'js>)>,
 }
 
 fn source(name: &str) -> Result<&'static Source> {
     SOURCES.iter().find(|source| source.name == name).ok_or(Error::Unknown)
 }
 
-fn default_export<'js>(ctx: &Ctx<'js>, name: &str) -> Result<Function<'js>> {
+fn load<'js>(name: &str, host: &Object<'js>) -> Result<Value<'js>> {
     let bytecode = source(name)?.bytecode().ok_or(Error::Unknown)?;
     // SAFETY: this process compiled these bytes from our own source, and never frees them.
-    let (module, _) = unsafe { Module::load(ctx.clone(), bytecode) }?.eval()?;
-    module.get("default")
+    let (module, _) = unsafe { Module::load(host.ctx().clone(), bytecode) }?.eval()?;
+    module.get::<_, Function>("default")?.call((host.clone(),))
 }
 
 pub(super) fn prebuild<'js>(ctx: &Ctx<'js>, preloads: bool) -> Result<Prebuilt<'js>> {
     let host = Object::new(ctx.clone())?;
-    default_export(ctx, "boot")?.call::<_, ()>((host.clone(),))?;
+    load("boot", &host)?;
     let names = PRELOADED.into_iter().filter(|_| preloads);
-    let modules =
-        names.map(|name| Ok((name, default_export(ctx, name)?))).collect::<Result<_>>()?;
+    let modules = names.map(|name| Ok((name, load(name, &host)?))).collect::<Result<_>>()?;
     Ok(Prebuilt { host, modules })
 }
 
@@ -146,9 +145,7 @@ impl<'js> Engine<'js> {
             _ => {}
         }
         let preloaded = self.prebuilt.modules.iter().find(|(own, _)| *own == name);
-        let make =
-            preloaded.map_or_else(|| default_export(&self.ctx, name), |(_, it)| Ok(it.clone()))?;
-        let loaded: Value = make.call((host.1,))?;
+        let loaded = preloaded.map_or_else(|| load(name, &host.1), |(_, it)| Ok(it.clone()))?;
         self.modules.borrow_mut().insert(name, loaded.clone());
         Ok(loaded)
     }
