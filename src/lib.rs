@@ -70,7 +70,7 @@ pub use standin_run::Cluster;
 use standin_run::postgres;
 pub use standin_run::{
     CallError, CallRecord, CallState, Called, Comparison, Decision, Journal, JournalStore, Live,
-    Meant, Read, Resolution, Rule, Run, RunEvent, RunRecord, RunStatus, RunSummary, Runner,
+    Meant, ReadResult, Resolution, Rule, Run, RunEvent, RunRecord, RunStatus, RunSummary, Runner,
 };
 
 /// Reads and writes text files as standin does, for programs that keep files beside its own.

@@ -66,9 +66,9 @@ fn sender(cluster: &Cluster, running: &Running, sandbox: &SandboxFlags) -> Resul
 
 /// `batch` when there are workers.
 pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
-    if flags.reads || flags.pace.runs.is_some() {
+    if flags.keep_reads || flags.pace.runs.is_some() {
         return Err(config(
-            "--reads and --runs are for a batch on this machine; unset STANDIN_QUEUE to have one",
+            "--keep-reads and --runs are for a batch on this machine; unset STANDIN_QUEUE to have one",
         ));
     }
     // All are read before any is queued.

@@ -6,7 +6,7 @@
 // example: {"input":{"customerId":2,"cents":10000},"output":9000}
 // example: {"input":{"customerId":2,"cents":5200},"output":5170,"held_out":true}
 // uses: orderCount(customerId: number): Promise<number> #811c9dc5
-// reads: orderCount {"result":"integer"}
+// reads: orderCount {"result":"integer","arguments.customerId":"integer"}
 
 export default async function (input: { customerId: number; cents: number; }) {
   const isRegular = (await api.orderCount(input.customerId)) >= 4;

@@ -1,6 +1,6 @@
 //! Writes the trait back, with the struct that knows its spec and calls its methods.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, ItemTrait, Meta, ReturnType, TraitItem, parse_quote};
@@ -113,9 +113,14 @@ fn doc_lines(attributes: &[Attribute]) -> TokenStream {
     quote!(&[#(#lines),*])
 }
 
+/// Errors point at the type, and names are still our own, even if the type came through a `macro_rules!`.
+fn located_at(written: &syn::Type) -> Span {
+    Span::call_site().located_at(written.span())
+}
+
 /// Statements that take the return type apart, as `source/returned.rs` in the library explains.
 fn classify(returned: &syn::Type) -> TokenStream {
-    quote_spanned! {returned.span()=>
+    quote_spanned! {located_at(returned)=>
         let __outcome = __standin::Returned::<#returned>::default().outcome();
         let __codes = __outcome.error().codes();
         let __shape = __outcome.value().stream().table();
@@ -152,8 +157,8 @@ fn declaration((index, method): (usize, &Method)) -> TokenStream {
     let timeout = mark.timeout_ms.map_or(quote!(None), |ms| quote!(Some(#ms)));
     let classify = classify(returned);
     let one_value = (effect != "Read")
-        .then(|| quote_spanned!(returned.span()=> __standin::expect_one_value(__shape);));
-    quote_spanned! {returned.span()=>
+        .then(|| quote_spanned!(located_at(returned)=> __standin::expect_one_value(__shape);));
+    quote_spanned! {located_at(returned)=>
         #classify
         #one_value
         let __declaration = __declaration
@@ -196,7 +201,7 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
     let wait = method.is_async.then(|| quote!(.await));
     let classify = classify(&method.returned);
     let called = quote!(<__Service as #api>::#ident(&__service, #(#passed),*) #wait);
-    let work = quote_spanned! {method.returned.span()=>
+    let work = quote_spanned! {located_at(&method.returned)=>
         async move {
             let __given = __writer.give((__outcome, __codes).value_of(#called)?, (__item, __item_codes));
             __given.await

@@ -152,7 +152,9 @@ impl RequestContext {
                 live.spec().methods().filter(|it| live.identity_of(it.name()) == identity);
             let methods: Value =
                 methods.map(|it| json!({ "name": it.name(), "effect": it.effect() })).collect();
-            json!({ "identity": identity, "methods": methods, "health": self.state.metrics.health(identity) })
+            // It counts the calls of all users.
+            let health = (!server.is_mounted).then(|| self.state.metrics.health(identity));
+            json!({ "identity": identity, "methods": methods, "health": health })
         };
         let models: Value = server
             .authors

@@ -170,9 +170,11 @@ fn takes_an_object(script: &Script) -> bool {
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
-        let rules = self
-            .say("instructions")
-            .and_then(|own| Ok(format!("{own}\n\n{}", self.0.server.tools.instructions()?)));
+        let rules = self.say("instructions").and_then(|own| match self.0.server.is_mounted {
+            // Who asks is not known here, and the tool `types` gives each caller their own.
+            true => Ok(own),
+            false => Ok(format!("{own}\n\n{}", self.0.server.tools.instructions()?)),
+        });
         info.with_server_info(Implementation::new("standin", env!("CARGO_PKG_VERSION")))
             .with_instructions(rules.unwrap_or_default())
     }

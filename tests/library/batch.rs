@@ -71,3 +71,22 @@ async fn a_comparison_finds_other_values_writes_and_errors_and_makes_no_write() 
     );
     assert!(!store.calls().iter().any(|it| it.contains("place")));
 }
+
+#[tokio::test]
+async fn slow_arithmetic_ends_at_the_deadline_and_leaves_no_thread_stuck() {
+    let mut limits = standin::Limits::default();
+    limits.time = Duration::from_millis(500);
+    let runner = Runner::new(Live::default());
+    let endless = function("for (;;) new Decimal('1.05').pow('0.37');");
+    // It is checked under the usual limit.
+    drop(runner.batch(&endless, 0..0).await.unwrap());
+    let outcomes = runner
+        .clone()
+        .sandbox(standin::Sandbox::new().limits(limits))
+        .batch(&endless, 0..4)
+        .await
+        .unwrap();
+    assert!(outcomes.all(async |it| it.is_err_and(|error| error.kind() == ErrorKind::Limit)).await);
+    tokio::time::sleep(Duration::from_millis(2500)).await;
+    assert_eq!(runner.call(&function("return input;"), &1).await.unwrap().expose(), 1);
+}

@@ -48,6 +48,8 @@ async fn it_is_exact_and_leaves_as_plain_text() {
         ("Decimal('1.1').pow(3)", json!("1.331")),
         ("Decimal(144).sqrt()", json!("12")),
         ("Decimal(1000).log()", json!("3")),
+        ("Decimal.clone({ rounding: Decimal.ROUND_DOWN })(8).log(2)", json!("3")),
+        ("Decimal(2).pow(600).eq(2n ** 600n)", json!(true)),
         ("Decimal('1.23').toNearest('0.05')", json!("1.25")),
         (
             "Decimal.clone({ rounding: Decimal.ROUND_DOWN })('1.99').toFixed(1) + ' ' + Decimal('1.99').toFixed(1)",
@@ -56,6 +58,12 @@ async fn it_is_exact_and_leaves_as_plain_text() {
         (
             "[Decimal(100) > Decimal(90), `${Decimal('1.50')}`, Decimal(1) instanceof Decimal]",
             json!([true, "1.5", true]),
+        ),
+        ("Decimal.min('5', Decimal(Infinity).minus(2), Infinity)", json!("5")),
+        ("[Decimal(-Infinity).lt('-1e900'), Decimal(Infinity).gte(Infinity)]", json!([true, true])),
+        (
+            "Decimal('1234.5').toLocaleString('de-DE', { minimumFractionDigits: 2 })",
+            json!("1.234,50"),
         ),
         ("structuredClone({ a: Decimal(1) }).a.plus(1)", json!("2")),
         ("{ const Decimal = 5; return Decimal; }", json!(5)),
@@ -73,6 +81,8 @@ async fn what_has_no_value_throws_with_its_cause() {
         ("Decimal('1,200.50')", "\"1,200.50\" is no decimal"),
         ("Decimal('')", "no decimal"),
         ("Decimal(NaN)", "NaN is no decimal"),
+        ("Decimal(Infinity).toFixed(2)", "can only be compared"),
+        ("Decimal('1.005').round(2)", "toDecimalPlaces"),
         ("Decimal(1).div(0)", "divided by zero"),
         ("Decimal(1).mod(0)", "divided by zero"),
         ("Decimal('1e999999999')", "must lie between"),
@@ -162,6 +172,7 @@ fn each_way_to_declare_a_decimal_is_marked_and_survives_a_spec_file() {
         json!({ "type": "string", "format": "decimal" }),
         json!({ "type": ["string", "null"], "format": "big-decimal" }),
         json!({ "type": "number", "format": "decimal" }),
+        json!({ "type": "object", "additionalProperties": { "type": "string", "format": "decimal" } }),
         json!({ "type": "string", "pattern": r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$" }),
         json!({ "type": "string", "pattern": r"^[0-9]{1,8}[.][0-9]{2}$" }),
     ] {
@@ -196,6 +207,12 @@ async fn the_checker_points_out_decimals_that_are_used_as_numbers() {
         "const total: string = a.amount; return total > '90.00';",
         "if (a.fee !== null) return a.fee + 1;",
         "return a.amount <= b.amount;",
+        "return all.map((it) => it.amount).reduce((x: any, y: any) => x + y, 0);",
+        "return [Decimal(1)].reduce((x: any, y: any) => x + y, 0);",
+        "return all.map((it) => it.amount).map(Number).map((it) => (it * 0.15).toFixed(2));",
+        "return Decimal(a.amount).toNumber().toFixed(2);",
+        "const round = (it: number) => Math.round(it * 100) / 100; return round(Decimal(a.amount).toNumber());",
+        "function vat(price: string) { return parseFloat(price) * 0.19; } return vat(a.amount);",
         "return a.amount === '10';",
         "return a.amount === 0;",
         "return Math.round(a.amount * 0.15 * 100) / 100;",
@@ -233,7 +250,10 @@ async fn right_uses_get_no_finding() {
         "return all.sort((x, y) => Number(y.amount) - Number(x.amount));",
         "return a.fee === null || a.fee === '' || a.amount.length + a.id > 3;",
         "let best: Decimal | null = null; for (const it of all) if (best === null || best.lt(it.amount)) best = new Decimal(it.amount); return best;",
-        "return new Decimal(a.amount).toNumber() * 2;",
+        "const cents = Decimal(a.amount).times(100).round().toNumber(); return [cents % 3, Number(Decimal(1).toFixed(0)) * 2];",
+        "return Decimal(a.amount).toFixed(2) === '0.00';",
+        "const show = (it: string) => '$' + it, half = (it: any) => Decimal(it).div(2); return [show(a.amount), half(a.amount)];",
+        "function add(x: any) { x = Decimal(x).round().toNumber(); return x + 1; } return add(a.amount);",
         "return api.table({ where: { name: 'x' }, orderBy: { id: 'asc' } });",
     ] {
         failures.extend(findings(code).await.iter().map(|it| format!("{code}: {it}")));
@@ -251,4 +271,20 @@ async fn the_model_is_told_of_decimal_and_of_its_mistake() {
     assert_eq!((script.code(), script.doubts()), (right, &[][..]));
     let seen = format!("{:?}", model.requests());
     assert!(seen.contains("the global `Decimal`") && seen.contains("joins it as text"), "{seen}");
+}
+
+#[tokio::test]
+async fn a_databases_declared_decimals_are_marked() {
+    let folder = crate::tables::Folder::new();
+    let sql = "CREATE TABLE bills (price DECIMAL(9,2), weight REAL, note NUMERIC); INSERT INTO bills VALUES (1.5, 1.5, 'ask Bo');";
+    let types = crate::tables::types(folder.sqlite(sql)).await;
+    assert!(
+        types.contains("/** decimal */\n  price") && types.matches("decimal").count() == 1,
+        "{types}"
+    );
+    let types = crate::tables::types(
+        folder.data("a.parquet", include_bytes!("../cases/tables/types.parquet")),
+    )
+    .await;
+    assert!(types.contains("/** decimal */\n  price"), "{types}");
 }

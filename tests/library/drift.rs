@@ -140,3 +140,37 @@ async fn the_helpers_for_tests_fail_on_stale_files_and_drifted_functions() {
     let is_updating = std::env::var_os("UPDATE_SNAPSHOTS").is_some();
     assert_eq!(compare(&now).is_some_and(|it| it.contains("is `rate: string;`")), !is_updating);
 }
+
+#[tokio::test]
+async fn an_argument_that_changes_its_unit_or_its_place_warns() {
+    use standin::schema::{Field, Kind};
+    let bank = |params: &[(&str, Kind, bool)]| {
+        let add = |method: standin::Method, (name, kind, optional): &(&str, Kind, bool)| {
+            method.with_param(name, Field { schema: kind.clone().into(), optional: *optional })
+        };
+        standin::Spec::new(
+            None,
+            vec![params.iter().fold(standin::Method::new("pay", Effect::Write), add)],
+            Default::default(),
+        )
+    };
+    let (from, to) = (("from", Kind::Number, false), ("to", Kind::Number, false));
+    let script = Script::new("await api.pay(1, 2);");
+    let script =
+        Sandbox::new().accept_types(&bank(&[from.clone(), to.clone()]), &script).await.unwrap();
+    for (params, words) in [
+        (vec![to.clone(), from.clone()], Some("its arguments were (from, to)")),
+        (
+            vec![from.clone(), ("to", Kind::Integer, false)],
+            Some("arguments.to was number, and is now integer"),
+        ),
+        (vec![from, to, ("note", Kind::String, true)], None),
+    ] {
+        let found = Mock::generated(bank(&params)).verify(&script).await;
+        assert_eq!(
+            found.first().map(|it| it.message.contains(words.unwrap())),
+            words.map(|_| true),
+            "{found:?}"
+        );
+    }
+}

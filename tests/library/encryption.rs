@@ -69,6 +69,7 @@ async fn older_runs_and_older_keys_still_open_and_a_missing_key_is_named_and_los
 async fn an_entry_that_was_changed_or_moved_is_refused() {
     for change in [
         "entry = substr(entry, 1, 40) || 'AAAA' || substr(entry, 45)",
+        r#"entry = '{"approved":{"call":1,"by":"boss","time":"","planned":null}}'"#,
         "entry = (SELECT entry FROM entries WHERE number = 2)",
     ] {
         let folder = tempfile::tempdir().unwrap();

@@ -73,6 +73,15 @@ async fn a_function_of_format_1_opens_whole_and_verifies() {
     assert_eq!(runner().0.run_with(&script, &7.into()).await.unwrap().into_value().expose(), 14);
 }
 
+#[tokio::test]
+async fn so_does_one_with_comments_and_the_types_that_it_reads() {
+    let text = include_str!("../formats/function-reads-1.ts");
+    assert_eq!(Script::parse(text).unwrap().to_string(), text);
+    assert_eq!(generated().verify(&Script::parse(text).unwrap()).await, []);
+    let other = Script::parse(&text.replace("\"number\"", "\"string\"")).unwrap();
+    assert_eq!(generated().verify(&other).await[0].kind, ErrorKind::Drift);
+}
+
 #[test]
 fn a_history_of_format_1_opens_whole() {
     let mut json: serde_json::Value =

@@ -21,6 +21,8 @@ async fn no_comment_or_blank_line_switches_an_example_off_and_saving_keeps_the_c
         "  // Note: see below\n",
         "/* old\n   rule */\n",
         "/// three\n",
+        "/** a */ // b\n",
+        "// Takes {\"input\": 1} and gives {\"output\": 2}\n",
         "// // example: {\"input\":1,\"output\":1}\n",
     ];
     let mut random = fastrand::Rng::with_seed(3);
@@ -66,8 +68,30 @@ fn a_damaged_line_is_an_error_at_that_line() {
             "{line}: {error}"
         );
     }
-    let headless = Script::parse(&format!("{INPUT}{EXAMPLE}{CODE}")).unwrap_err();
-    assert!(headless.to_string().contains("format 1` above it"), "{headless}");
+}
+
+#[tokio::test]
+async fn an_example_outside_the_header_is_warned_of() {
+    for text in [
+        format!("//\n\n{EXAMPLE}\nreturn 1;"),
+        format!("{HEADING}\n// example: {{\"input\":2,\nreturn 1;"),
+    ] {
+        let found = Mock::generated(Spec::default()).verify(&Script::parse(&text).unwrap()).await;
+        assert!(
+            found[0].place.line == 3
+                && !found[0].is_error()
+                && found[0].message.contains("not run"),
+            "{text}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_shebang_stays_on_the_first_line() {
+    let script = Script::parse("#!/usr/bin/env -S standin run\nreturn 1;").unwrap();
+    let accepted = standin::Sandbox::new().accept_types(&Spec::default(), &script).await.unwrap();
+    assert!(accepted.to_string().starts_with("#!") && accepted.code() == "return 1;\n");
+    assert!(failing_lines(&accepted.to_string()).await.is_empty());
 }
 
 #[test]
@@ -76,6 +100,9 @@ fn the_codes_own_first_comments_are_no_entries() {
     let script = Script::parse(&format!("{HEADING}\n{code}")).unwrap();
     assert_eq!((script.code(), script.input()), (code, None));
     assert_eq!(Script::parse(code).unwrap().code(), code);
+    let script =
+        Script::parse(&format!("{HEADING}\n// input: a number\n{EXAMPLE}return 4;")).unwrap();
+    assert_eq!((script.examples().len(), script.input()), (1, None));
 }
 
 #[tokio::test]

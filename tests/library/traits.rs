@@ -269,6 +269,7 @@ async fn a_method_can_stream_or_be_a_table_with_arguments_of_its_own() {
         ("entries(1)", json!(1000)),
         ("entries(1, { where: { day: { lt: 10 } } })", json!(3)),
         ("search('all', { limit: 2 })", json!(2)),
+        ("search('broken', { limit: 3000 })", json!(3000)),
         ("search('broken')", json!("timeout")),
         ("search('closed')", json!("account_closed")),
         ("endless()", json!(5001)),
@@ -334,4 +335,24 @@ async fn instances_of_a_generic_type_are_named_after_their_arguments() {
     let older =
         Script::new("const page: Page2 = api.members(); return page.items.map((it) => it.joined);");
     assert_eq!(Mock::generated(DirectoryApi::spec()).verify(&older).await, []);
+}
+
+macro_rules! repository {
+    ($row:ident, $all:ty) => {
+        #[standin::api]
+        #[allow(dead_code)]
+        trait Repository {
+            #[read]
+            fn first(&self) -> $row;
+            #[write]
+            async fn replace(&self, rows: $all) -> $all;
+        }
+    };
+}
+
+repository!(Entry, Vec<Entry>);
+
+#[test]
+fn a_macro_can_write_the_trait() {
+    assert!(RepositoryApi::spec().typescript().contains("first(): Entry;"));
 }

@@ -19,7 +19,7 @@ pub struct Batch {
     pub wait: bool,
     /// Add each read and its result to the outcomes
     #[arg(long)]
-    pub reads: bool,
+    pub keep_reads: bool,
     #[command(flatten)]
     pub pace: Pace,
     #[command(flatten)]

@@ -54,7 +54,7 @@ pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
     let function = Function::<Value, Value>::from(script);
     let api = flags.sources.open(&flags.sandbox).await?;
     let mut runner = flags.pace.set(unattended(&api, &flags.running).await?);
-    if flags.reads {
+    if flags.keep_reads {
         runner = runner.keep_reads();
     }
     let is_stopped = stop_flag();
@@ -73,7 +73,7 @@ pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
             },
         };
         let mut more = json!({ "line": line.number, "script_hash": hash });
-        if let Some(called) = done.as_ref().ok().filter(|_| flags.reads) {
+        if let Some(called) = done.as_ref().ok().filter(|_| flags.keep_reads) {
             more["reads"] = json!(called.run().reads().expose());
         }
         let printer = Output::line_with(more);

@@ -36,8 +36,9 @@ fn a_batch_reads_its_sources_and_can_show_what_it_read() {
     let folder = Folder::new();
     folder.file("plans.csv", "name,rate\nbasic,0.15\n").file("in.jsonl", "200.1");
     folder.file("f.ts", "return new Decimal(input).times(api.plans()[0].rate).toFixed(2);");
-    let outcome =
-        folder.standin(&["batch", "f.ts", "in.jsonl", "--data", "plans.csv", "--reads"]).json();
+    let outcome = folder
+        .standin(&["batch", "f.ts", "in.jsonl", "--data", "plans.csv", "--keep-reads"])
+        .json();
     assert_eq!(
         (&outcome["value"], &outcome["reads"][0]["result"][0]["rate"]),
         (&json!("30.02"), &json!(0.15))
@@ -91,5 +92,22 @@ fn an_empty_or_short_key_is_refused() {
     for key in ["", "short"] {
         folder.file(".env", format!("STANDIN_JOURNAL_KEY={key}\n"));
         folder.standin(&["runs", "--json"]).assert_failed(2, "config", "32 characters");
+    }
+}
+
+#[test]
+fn no_command_has_a_flag_twice() {
+    let folder = Folder::new();
+    for command in
+        ["batch", "compare", "run", "check", "ask", "serve", "worker", "schedule", "eval"]
+    {
+        let help = folder.standin(&[command, "--help"]).out;
+        let lines = help.lines().filter(|it| it.starts_with("      --") || it.starts_with("  -"));
+        let flags: Vec<&str> =
+            lines.filter_map(|it| it.split(' ').find(|word| word.starts_with("--"))).collect();
+        assert!(
+            flags.len() > 5 && std::collections::BTreeSet::from_iter(&flags).len() == flags.len(),
+            "{command}: {flags:?}"
+        );
     }
 }

@@ -29,7 +29,7 @@ pub use call::Called;
 #[cfg(feature = "temporal")]
 pub use cluster::Cluster;
 pub use events::{CallError, RunEvent};
-pub use guard::{Decision, Read, Rule};
+pub use guard::{Decision, ReadResult, Rule};
 pub use journal::{
     CallRecord, CallState, Journal, JournalStore, Resolution, RunRecord, RunStatus, RunSummary,
 };

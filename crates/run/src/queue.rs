@@ -149,6 +149,7 @@ fn outcome_of(log: &Log) -> Result<Run> {
                 is_dry: state.is_dry(),
                 facts: log.facts(),
                 evidence: end.evidence,
+                altered: end.altered,
                 ..run
             });
         }

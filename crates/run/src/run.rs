@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::RunFacts;
-use crate::{ApiCall, Evidence, Private, Read, Unmatched};
+use crate::{ApiCall, Evidence, Private, ReadResult, Unmatched};
 
 /// A real run that ended well. All that it holds is [`Private`].
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Run {
     pub(crate) is_dry: bool,
     pub(crate) facts: RunFacts,
     pub(crate) evidence: Evidence,
-    pub(crate) reads: Vec<Read>,
+    pub(crate) reads: Vec<ReadResult>,
     /// The first part of the value that could not leave the sandbox as it was.
     pub(crate) altered: Option<String>,
 }
@@ -79,7 +79,7 @@ impl Run {
     }
 
     /// Each read with its result, in the order of the calls. It is empty without [`keep_reads`](crate::Runner::keep_reads).
-    pub fn reads(&self) -> Private<&[Read]> {
+    pub fn reads(&self) -> Private<&[ReadResult]> {
         Private::new(&self.reads)
     }
 

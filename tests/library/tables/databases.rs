@@ -131,6 +131,7 @@ async fn postgres_types_cross_unharmed_and_nothing_can_write() {
         Data::new(postgres("standin_types", sql).await).limits(&limits).open().await.unwrap();
     let types = live.spec().typescript();
     assert!(types.contains("AsyncIterable<OldMany>") && !types.contains("gout"));
+    assert!(types.contains("/** decimal */\n  price") && types.contains("/** decimal */\n  cost"));
     let code = "let sum = 0;
         for await (const row of api.oldMany()) if (row.n! > 10) break;
         for await (const row of api.oldMany()) sum += row.n!;

@@ -161,6 +161,19 @@ async fn a_journal_of_format_1_opens_whole_and_its_run_goes_on() {
     goes_on(&world).await;
 }
 
+/// The sample was encrypted with libsodium.
+#[tokio::test]
+async fn so_does_an_encrypted_one() {
+    let world = World {
+        key: Some("a key for this sample and for nothing else"),
+        ..World::with(Store::sqlite)
+    };
+    let sample = include_str!("../../formats/journal-encrypted-1.sql");
+    rusqlite::Connection::open(world.path()).unwrap().execute_batch(sample).unwrap();
+    assert_eq!(world.journal().runs().unwrap()[0].request.as_deref(), Some("Pay three"));
+    goes_on(&world).await;
+}
+
 #[tokio::test]
 #[ignore = "needs Postgres"]
 async fn so_does_one_in_postgres_and_a_later_format_is_refused() {

@@ -67,6 +67,7 @@ impl Bank for Arc<Mutex<Books>> {
 }
 
 pub struct World {
+    pub key: Option<&'static str>,
     pub books: Arc<Mutex<Books>>,
     pub store: Store,
     pub folder: tempfile::TempDir,
@@ -83,6 +84,7 @@ impl World {
             books: Arc::new(Mutex::new(Books { balance: 5, ..Books::default() })),
             store: store(folder.path()),
             folder,
+            key: None,
         }
     }
 
@@ -91,7 +93,10 @@ impl World {
     }
 
     pub fn journal(&self) -> Journal {
-        self.store.journal()
+        self.key.map_or_else(
+            || self.store.journal(),
+            |key| self.store.journal().encrypted(key).unwrap(),
+        )
     }
 
     pub fn live(&self) -> Live {

@@ -49,14 +49,13 @@ impl<'a> Checker<'a> {
         self.is_in_comparator |= sorts;
         let (result, given) = self.invoke(&function, &site, false);
         self.is_in_comparator = was_in_comparator;
-        if let Some((member, owner, name)) = method {
-            self.method_effects(member, &owner, &name, &site, &given);
-            self.check_decimal_method(callee, &owner, &name, arguments.len());
+        if let Some((member, owner, name)) = &method {
+            self.method_effects(member, owner, name, &site, &given);
+            self.check_decimal_method(callee, owner, name, arguments.len());
         }
         let first = arguments.first().map(|it| &*it.expr).zip(given.first());
-        first
-            .and_then(|(argument, value)| self.decimal_as_number(callee, (Some(argument), value)))
-            .unwrap_or(result)
+        let owner = method.as_ref().map(|(member, owner, _)| (&*member.obj, owner));
+        self.decimal_as_number(callee, owner, first).unwrap_or(result)
     }
 
     pub fn construct(&mut self, node: &'a NewExpr) -> Type {
@@ -318,6 +317,9 @@ impl<'a> Checker<'a> {
             _ => format!("the argument of {}", describe(site.callee)),
         };
         self.expect(value, &wanted, strictness, argument.span(), Some(argument), &what);
+        if let Some(start) = signature.start {
+            self.note_decimal_argument(start, index, (Some(argument), value));
+        }
         if let Author::Api(method) = signature.author {
             self.note_arguments(value);
             self.check_decimal_query(method, value, argument.span());

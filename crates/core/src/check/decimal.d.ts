@@ -60,6 +60,7 @@ interface Decimal {
   toDecimalPlaces(places?: number, rounding?: number): Decimal;
   toFixed(places?: number, rounding?: number): DecimalText;
   toJSON(): DecimalText;
+  toLocaleString(locale?: any, options?: any): string;
   toNearest(step?: DecimalValue, rounding?: number): Decimal;
   toNumber(): number;
   toPower(other: DecimalValue): Decimal;

@@ -1,7 +1,7 @@
 //! Decimals that are used as if they were numbers. JavaScript then joins, orders or rounds them
 //! wrongly, and never fails.
 
-use swc_core::common::{Span, Spanned};
+use swc_core::common::{BytePos, Span, Spanned};
 use swc_core::ecma::ast::*;
 use swc_core::ecma::atoms::Atom;
 
@@ -22,7 +22,7 @@ pub(super) fn alias(name: &str) -> Type {
 
 /// What an operand is, as far as decimals go.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub(super) enum Form {
     /// A decimal as text, such as "12.50".
     Text,
     /// A `Decimal`.
@@ -56,6 +56,10 @@ impl Checker<'_> {
         if let Some(form) = self.marked_form(value, 0) {
             return form;
         }
+        let name = expression.and_then(|it| bare(it).as_ident());
+        if let Some(form) = name.and_then(|it| self.decimal_parameters.get(&it.to_id())) {
+            return *form;
+        }
         let members = self.alternatives(&value.clone().present());
         let is_text = members.iter().all(|it| matches!(it.widened(), Type::String));
         // An annotation or an `any` hides where a value came from, and its field's name still tells.
@@ -72,6 +76,31 @@ impl Checker<'_> {
             false if is_text => Form::Words,
             false => Form::Other,
         }
+    }
+
+    /// A function's body is read before its calls, so this asks for a second reading.
+    pub fn note_decimal_argument(&mut self, function: BytePos, index: usize, argument: Operand) {
+        if let form @ (Form::Text | Form::Object | Form::Float) = self.form(argument) {
+            self.guessed |= self.learnt.decimal_arguments.insert((function, index), form).is_none();
+        }
+    }
+
+    /// `given` is what a built-in passes to a callback there.
+    pub fn note_decimal_parameter(
+        &mut self,
+        function: Span,
+        index: usize,
+        param: &Pat,
+        given: Option<&Type>,
+    ) {
+        let passed = self.learnt.decimal_arguments.get(&(function.lo, index)).copied();
+        let form = passed.or_else(|| self.marked_form(given?, 0));
+        // One that is assigned to may hold something else by then.
+        let name = param
+            .as_ident()
+            .map(|it| it.to_id())
+            .filter(|it| !self.learnt.variables.contains_key(it));
+        self.decimal_parameters.extend(name.zip(form));
     }
 
     /// Warns of an operator that goes wrong on these operands, and says whether it did.
@@ -105,7 +134,9 @@ impl Checker<'_> {
                     {
                         "tests for the same object"
                     }
-                    Text if all_of(&[Text, Numeral]) => "tells \"1.50\" from \"1.5\"",
+                    Text if all_of(&[Text, Numeral]) && !sides.iter().any(is_padded) => {
+                        "tells \"1.50\" from \"1.5\""
+                    }
                     Text if is_strict && (is_number || forms.contains(&Object)) => {
                         "never finds it equal"
                     }
@@ -128,13 +159,26 @@ impl Checker<'_> {
         true
     }
 
-    /// The type of a call that turns a decimal into a number.
-    pub fn decimal_as_number(&mut self, callee: &Expr, argument: Operand) -> Option<Type> {
-        let converts = match last_name(callee)?.as_str() {
-            "Number" | "parseFloat" => matches!(self.form(argument), Form::Text | Form::Object),
-            _ => false,
+    /// The type of a call that turns decimals into numbers. `owner` is what stands before its dot.
+    pub fn decimal_as_number(
+        &mut self,
+        callee: &Expr,
+        owner: Option<(&Expr, &Type)>,
+        argument: Option<(&Expr, &Type)>,
+    ) -> Option<Type> {
+        let converts =
+            |it: &Expr| last_name(it).is_some_and(|name| name == "Number" || name == "parseFloat");
+        let (subject, value) = match last_name(callee)?.as_str() {
+            "toNumber" => owner?,
+            "map" if converts(argument?.0) => {
+                let each = self.element(owner?.1)?;
+                return self.marked_form(&each, 0).map(|_| Type::array(alias(FLOAT)));
+            }
+            _ => argument.filter(|_| converts(callee))?,
         };
-        converts.then(|| alias(FLOAT))
+        let is_decimal =
+            matches!(self.form((Some(subject), value)), Form::Text | Form::Object | Form::Float);
+        (is_decimal && !is_whole(subject)).then(|| alias(FLOAT))
     }
 
     /// The same for a unary `+` or `-`.
@@ -200,6 +244,27 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+/// Whether it has a fixed number of places, so that equal amounts are equal texts.
+fn is_padded((expression, _): &Operand) -> bool {
+    let called = expression.and_then(|it| last_name(as_call(bare(it))?.0));
+    called.is_some_and(|name| name == "toFixed")
+}
+
+/// Whether it has just been rounded to a whole number, which binary holds exactly.
+fn is_whole(expression: &Expr) -> bool {
+    let Some((callee, arguments)) = as_call(bare(expression)) else { return false };
+    let has_no_places = arguments
+        .first()
+        .is_some_and(|it| matches!(&*it.expr, Expr::Lit(Lit::Num(n)) if n.value == 0.0));
+    last_name(callee).is_some_and(|name| match name.as_str() {
+        "round" | "floor" | "ceil" | "trunc" | "truncated" | "divToInt" | "dividedToIntegerBy" => {
+            true
+        }
+        "toFixed" | "toDP" | "toDecimalPlaces" => has_no_places,
+        _ => false,
+    })
 }
 
 /// The method of `Decimal` that does what an operator was meant to.

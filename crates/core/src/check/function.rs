@@ -148,8 +148,11 @@ impl<'a> Checker<'a> {
 
     /// A function's signature from its annotations, and from `context` where it has none.
     pub fn outline(&mut self, callable: &Callable<'a>, context: Option<&Signature>) -> Signature {
-        let mut signature =
-            Signature { generics: self.generics(callable.generics), ..Signature::default() };
+        let mut signature = Signature {
+            generics: self.generics(callable.generics),
+            start: Some(callable.span.lo),
+            ..Signature::default()
+        };
         for (index, &param) in callable.params.iter().enumerate() {
             let declared = self.annotated(annotation_of(param));
             if param.is_rest() {
@@ -192,6 +195,7 @@ impl<'a> Checker<'a> {
                 None => Type::array(signature.rest.clone().unwrap_or_default()),
             };
             self.pattern(param, &value, Some(Binding::Var));
+            self.note_decimal_parameter(span, index, param, context.and_then(|it| it.param(index)));
         }
         match callable.body {
             Body::Block(statements) => self.block(statements.iter()),

@@ -142,6 +142,8 @@ struct Checker<'a> {
     takes_whole_records: bool,
     /// Whether the callback of a `sort` is being read, where only a result's sign counts.
     is_in_comparator: bool,
+    /// Parameters that are given decimals, whatever their annotations say.
+    decimal_parameters: FxHashMap<Id, decimals::Form>,
 }
 
 impl<'a> Checker<'a> {
@@ -167,6 +169,7 @@ impl<'a> Checker<'a> {
             writes: Vec::new(),
             takes_whole_records: false,
             is_in_comparator: false,
+            decimal_parameters: FxHashMap::default(),
         }
     }
 

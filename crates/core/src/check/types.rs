@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use swc_core::common::SyntaxContext;
+use swc_core::common::{BytePos, SyntaxContext};
 use swc_core::ecma::atoms::Atom;
 
 /// A union of more members than this is `any`.
@@ -138,6 +138,8 @@ pub(super) struct Signature {
     /// `result` says that the first argument is of this type.
     pub guard: Option<Type>,
     pub author: Author,
+    /// Where the script declares it.
+    pub start: Option<BytePos>,
 }
 
 /// Who declared a function, which decides how strictly its arguments are checked.

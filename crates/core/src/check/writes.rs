@@ -30,6 +30,8 @@ pub(super) struct Learnt {
     pub tested: FxHashSet<Atom>,
     /// Those of them that are tested for being there, and not only compared with a value.
     pub probed: FxHashSet<Atom>,
+    /// The decimals that the script passes to its own functions, by the function's start and the parameter's index.
+    pub decimal_arguments: FxHashMap<(BytePos, usize), super::decimals::Form>,
     /// Whether any class has a subclass, whose fields its methods might read.
     pub subclassed: bool,
 }

@@ -1,6 +1,6 @@
 //! What a type cannot say, in words.
 
-use crate::spec::{Kind, Schema};
+use crate::spec::{Kind, Object, Rest, Schema};
 
 /// A schema's doc, followed by its rules, its default and what its choices mean.
 pub(super) fn description(schema: &Schema) -> String {
@@ -23,10 +23,12 @@ fn phrases(schema: &Schema) -> Vec<String> {
     let mut all = Vec::new();
     for member in schema.members() {
         own_phrases(member, &mut all);
-        if let Kind::Array(item) = &member.kind {
-            let each = phrases(item);
-            all.extend((!each.is_empty()).then(|| format!("each {}", each.join(", "))));
-        }
+        let each = match &member.kind {
+            Kind::Array(item) => phrases(item),
+            Kind::Object(Object { rest: Rest::Of(value), .. }) => phrases(value),
+            _ => Vec::new(),
+        };
+        all.extend((!each.is_empty()).then(|| format!("each {}", each.join(", "))));
     }
     all.extend(schema.is_primary_key().then(|| "primary key".to_owned()));
     all.extend(schema.references().map(|(method, field)| format!("refers to {method}.{field}")));

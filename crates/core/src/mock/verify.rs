@@ -41,6 +41,15 @@ impl Mock {
                 });
             }
         }
+        found.extend(script.stray_examples().into_iter().map(|span| Diagnostic {
+            severity: Severity::Warning,
+            kind: ErrorKind::Value,
+            message: "this example is not run: it must be whole JSON, right below `// standin script, format 1` and the header's other lines".into(),
+            place: place(source, span.start),
+            span: span.start..span.end - 1,
+            remedy: None,
+            known_fields: Vec::new(),
+        }));
         found
     }
 

@@ -50,11 +50,16 @@ fn leading_lines(text: &str) -> Vec<(Line<'_>, bool)> {
         let is_block = is_in_block || own.starts_with("/*");
         if is_block {
             match own.split_once("*/") {
-                Some((_, "")) => is_in_block = false,
+                Some((_, rest)) if rest.is_empty() || rest.trim_start().starts_with("//") => {
+                    is_in_block = false
+                }
                 Some(_) => break,
                 None => is_in_block = true,
             }
-        } else if !own.is_empty() && !own.starts_with("//") {
+        } else if !own.is_empty()
+            && !own.starts_with("//")
+            && !(start == 0 && own.starts_with("#!"))
+        {
             break;
         }
         let content =
@@ -102,13 +107,24 @@ fn is_unmistakable(content: Content) -> bool {
     }
 }
 
+/// Whether it has the form of its key. Below a blank line, any other is the start of the code's own comments.
+fn is_well_formed(content: Content) -> bool {
+    match content {
+        Content::Entry { key: "input" | "output" | "reads", value } => {
+            value.contains("{\"") && value.ends_with('}') || value == "{}"
+        }
+        Content::Entry { key: "example" | "uses", .. } => is_unmistakable(content),
+        _ => true,
+    }
+}
+
 /// The key that a comment was probably meant to have.
 fn meant_key(words: &str) -> Option<&'static str> {
     // A second `//` switches a line off on purpose.
     if words.starts_with("//") {
         return None;
     }
-    if words.contains("\"input\"") && words.contains("\"output\"") && words.contains('{') {
+    if words.starts_with('{') && words.contains("\"output\"") {
         return Some("example");
     }
     if ends_in_a_mark(words) {
@@ -116,7 +132,7 @@ fn meant_key(words: &str) -> Option<&'static str> {
     }
     let (name, _) = words.split_once("{\"")?;
     let name = name.trim_matches(|it: char| !it.is_alphabetic()).to_lowercase();
-    KEYS.into_iter().find(|key| strsim::damerau_levenshtein(key, &name) <= 2)
+    KEYS.into_iter().find(|key| strsim::damerau_levenshtein(key, &name) <= key.len() / 3)
 }
 
 fn is_meant_as_heading(words: &str) -> bool {
@@ -136,25 +152,25 @@ impl<'t> Header<'t> {
             |line: &(Line, bool)| words_of(line).and_then(entry).is_some_and(is_unmistakable);
         let Some(first) = lines.iter().position(|it| words_of(it).is_some_and(is_meant_as_heading))
         else {
-            return match lines.iter().find(|it| is_own(it)) {
-                Some((line, _)) => {
-                    Err(damaged(line.number, &format!("it needs `{HEADING}{VERSION}` above it")))
-                }
-                None => Ok(Self::default()),
-            };
+            return Ok(Self::default());
         };
         expect_version(words_of(&lines[first]).unwrap_or_default(), first + 1)?;
         let last_sure = lines.iter().rposition(is_own).unwrap_or(first).max(first);
         let blank =
             lines[last_sure..].iter().position(|(it, _)| matches!(it.content, Content::Blank));
         lines.truncate(blank.map_or(lines.len(), |after| last_sure + after + 1));
+        let blank = lines[first..].iter().position(|(it, _)| matches!(it.content, Content::Blank));
+        let unbroken = first..blank.map_or(lines.len(), |after| first + after);
         for (index, line) in lines.iter_mut().enumerate() {
             let Some(words) = words_of(line) else { continue };
+            let counts = |it: &Content| {
+                unbroken.contains(&index)
+                    || is_unmistakable(*it)
+                    || index > first && is_well_formed(*it)
+            };
             if index == first {
                 line.0.content = Content::Heading;
-            } else if let Some(entry) =
-                entry(words).filter(|it| index > first || is_unmistakable(*it))
-            {
+            } else if let Some(entry) = entry(words).filter(counts) {
                 line.0.content = entry;
             } else if let Some(key) = meant_key(words) {
                 let why = format!(
@@ -165,6 +181,14 @@ impl<'t> Header<'t> {
         }
         let end = lines.last().map_or(0, |(line, _)| line.span.end);
         Ok(Self { lines: lines.into_iter().map(|(line, _)| line).collect(), end })
+    }
+
+    /// The comments before the code that look like examples, and lie outside the header.
+    pub fn stray_examples(text: &str, end: usize) -> Vec<Range<usize>> {
+        let is_stray = |line: &(Line, bool)| {
+            line.0.span.start >= end && words_of(line).and_then(meant_key) == Some("example")
+        };
+        leading_lines(text).into_iter().filter(is_stray).map(|(line, _)| line.span).collect()
     }
 
     /// The bytes of each entry with this key, from the start of its line to its colon.

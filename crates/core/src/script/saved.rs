@@ -142,6 +142,11 @@ impl Script {
         Ok(())
     }
 
+    /// Where it has what look like examples, and are not run.
+    pub(crate) fn stray_examples(&self) -> Vec<std::ops::Range<usize>> {
+        Header::stray_examples(&self.source, self.code_start)
+    }
+
     /// Where its header has the entries of this key.
     pub(crate) fn places_of(&self, key: &str) -> Vec<std::ops::Range<usize>> {
         Header::places(&self.source, key)
@@ -296,8 +301,14 @@ impl Script {
 
 impl std::fmt::Display for Script {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut code = self.code().trim_end();
+        // It counts only on the first line.
+        if code.starts_with("#!") {
+            let (shebang, rest) = code.split_once('\n').unwrap_or((code, ""));
+            writeln!(f, "{shebang}")?;
+            code = rest;
+        }
         self.write_header(f)?;
-        let code = self.code().trim_end();
         let Some(parameters) = &self.wrapper else { return writeln!(f, "\n{code}") };
         // Indenting would change a text that runs over several lines.
         let splits_text = |line: &str| {

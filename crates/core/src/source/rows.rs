@@ -26,16 +26,17 @@ impl Rows {
         rows: impl Stream<Item = Result<Value, ApiError>> + Send + 'static,
     ) -> Self {
         let filter = query.clone();
-        let matching = rows.ready_chunks(BATCH_ROWS).then(move |chunk| {
-            let kept: Result<Vec<Value>, ApiError> = chunk
-                .into_iter()
-                .filter(|row| row.as_ref().map_or(true, |row| filter.accepts(|name| &row[name])))
-                .collect();
-            // A stream that is always ready, and never matches, must still let its run end.
-            async move {
-                tokio::task::yield_now().await;
-                kept
-            }
+        let chunks = rows.ready_chunks(BATCH_ROWS).flat_map(move |chunk| {
+            let mut failure = None;
+            let rows = chunk.into_iter().map_while(|row| row.map_err(|it| failure = Some(it)).ok());
+            let kept: Vec<Value> = rows.filter(|row| filter.accepts(|name| &row[name])).collect();
+            // The rows before an error are given too, however the chunks happen to fall.
+            stream::iter([Ok(kept)].into_iter().chain(failure.map(Err)))
+        });
+        // A stream that is always ready, and never matches, must still let its run end.
+        let matching = chunks.then(async |kept| {
+            tokio::task::yield_now().await;
+            kept
         });
         let limit = query.limit.unwrap_or(usize::MAX);
         if query.order.is_empty() {

@@ -1,7 +1,9 @@
 //! An API's shape: methods, schemas, docs and effects. It is all that a model learns of an API.
 
+mod combine;
 pub mod dates;
 mod decimal;
+mod derived;
 mod describe;
 mod file;
 mod import;
@@ -29,7 +31,7 @@ pub use schema::{Field, Kind, Object, Rest, Schema};
 pub use scope::{Global, Helpers, Scope};
 pub use types::Types;
 
-use crate::{Error, ErrorKind, Result};
+use crate::Result;
 
 /// The JSON Schema of a Rust type as a script passes it. Fields with defaults are optional.
 pub fn argument_schema<T: schemars::JsonSchema>() -> Value {
@@ -69,6 +71,7 @@ struct Parts {
     output: Option<Schema>,
     scope: Scope,
     index: OnceLock<Arc<search::Index>>,
+    derived: derived::Derived,
     decimals: OnceLock<Arc<decimal::Decimals>>,
     inferred: Arc<crate::mock::Inferred>,
     /// For the input, the output, and each method's arguments and result. They are built at their first use,
@@ -131,76 +134,6 @@ impl Spec {
     /// The same API with some TypeScript's functions as globals, as [`Sandbox::helpers`](crate::Sandbox::helpers) has them.
     pub fn helpers(&self, typescript: &str) -> Result<Spec> {
         Ok(self.with_helpers(&crate::script::compile_helpers(typescript)?))
-    }
-
-    /// The methods of both on one `api`. A name that both have is an error.
-    pub fn merge(&self, other: &Spec) -> Result<Spec> {
-        let groups = |spec: &Spec| -> Vec<String> {
-            spec.methods().filter_map(|it| Some(it.name.split_once('.')?.0.into())).collect()
-        };
-        let mut clashes = groups(self).into_iter().filter(|it| other.find(it).is_some());
-        if let Some(name) =
-            clashes.next().or_else(|| groups(other).into_iter().find(|it| self.find(it).is_some()))
-        {
-            return Err(Error::new(
-                ErrorKind::Config,
-                format!("`{name}` names both a source and a method; rename the source"),
-            ));
-        }
-        if let Some(method) = other.methods().find(|method| self.find(&method.name).is_some()) {
-            let message =
-                format!("two sources both have a method `{}`; rename one of them", method.name);
-            return Err(Error::new(ErrorKind::Config, message));
-        }
-        let docs: Vec<&str> = [self.doc(), other.doc()].into_iter().flatten().collect();
-        Ok(self.changed(|parts| {
-            parts.doc = (!docs.is_empty()).then(|| docs.join("\n\n"));
-            for (group, doc) in &other.0.group_docs {
-                parts.describe_group(group, doc);
-            }
-            let renamed = parts.types.absorb(other.0.types.clone(), "");
-            parts.add(other.methods().cloned().map(|mut method| {
-                method.rename_param_types(&renamed);
-                method.result.rename(&renamed);
-                method
-            }));
-            parts.scope.absorb(&other.0.scope, &renamed);
-        }))
-    }
-
-    /// The same methods under `api.<name>`, unless they are there already. Its [`doc`](Self::doc) moves with them.
-    pub fn named(&self, name: &str) -> Spec {
-        let group = format!("{}.", names::method_name(name));
-        let moved = |method: &Method| match method.name.starts_with(&group) {
-            true => method.clone(),
-            false => Method {
-                name: format!("{group}{}", method.name),
-                undo: method.undo.as_ref().map(|it| it.replace("api.", &format!("api.{group}"))),
-                ..method.clone()
-            },
-        };
-        let renamed = |name: &str| Some(moved(self.get(name)?).name);
-        self.changed(|parts| {
-            parts.types.move_references(renamed);
-            let own_name = group.trim_end_matches('.');
-            for (inner, doc) in std::mem::take(&mut parts.group_docs) {
-                let is_there = format!("{inner}.").starts_with(&group);
-                parts.describe_group(
-                    &if is_there { inner } else { format!("{group}{inner}") },
-                    &doc,
-                );
-            }
-            if let Some(doc) = parts.doc.take() {
-                parts.describe_group(own_name, &doc);
-            }
-            parts.methods.clear();
-            parts.add(self.methods().map(moved));
-        })
-    }
-
-    /// Only the methods that `keep` accepts.
-    pub fn only(&self, mut keep: impl FnMut(&Method) -> bool) -> Spec {
-        self.with_methods(self.methods().filter(|method| keep(method)).cloned().collect())
     }
 
     /// The same with these methods in place of its own.

@@ -11,7 +11,7 @@ use crate::text::stable_hash;
 /// Types by their path, such as `result[].total`. Each is its alternatives, with ` | ` between them.
 pub type ReadTypes = IndexMap<String, String>;
 
-/// The names of the method's arguments. Two of one type can change places and still check.
+/// Begins the path of an argument. Alone, it has the names of all: two of one type can change places and still check.
 const ARGUMENTS: &str = "arguments";
 /// A large API's types lead to each other without end.
 const MAX_VISITED: usize = 500;
@@ -49,25 +49,30 @@ fn text_of(alternatives: &[&Schema], is_optional: bool) -> String {
     Vec::from_iter(words).join(" | ")
 }
 
-/// Whether all that can come now could come then. An integer in place of a number is a change,
+/// Whether each value of the first type is one of the second. An integer in place of a number is a change,
 /// since that is how a fraction becomes a percentage, or euros become cents.
-fn is_within(now: &str, then: &str) -> bool {
-    let had = |word: &str| then.split(" | ").any(|it| it == word);
+fn is_within(inner: &str, outer: &str) -> bool {
+    let had = |word: &str| outer.split(" | ").any(|it| it == word);
     let is_text = |word: &str| word.ends_with(" string") || word.starts_with('"');
-    had("any") || now.split(" | ").all(|word| had(word) || is_text(word) && had("string"))
+    had("any") || inner.split(" | ").all(|word| had(word) || is_text(word) && had("string"))
 }
 
 impl Spec {
     /// `follows` is asked about each field, with its path and its name.
     fn types_at(&self, method: &Method, follows: impl Fn(&str, &str) -> bool) -> ReadTypes {
         let mut found = ReadTypes::new();
-        let root = Place {
-            path: "result".into(),
-            schemas: vec![&method.result],
-            is_optional: false,
+        let root = |path, schema, is_optional| Place {
+            path,
+            schemas: vec![schema],
+            is_optional,
             depth: 0,
         };
-        let mut waiting = VecDeque::from([root]);
+        let mut waiting = VecDeque::from([root("result".into(), &method.result, false)]);
+        waiting.extend(
+            method
+                .own_params()
+                .map(|(name, it)| root(format!("{ARGUMENTS}.{name}"), &it.schema, it.optional)),
+        );
         for _ in 0..MAX_VISITED {
             let Some(Place { path, schemas, is_optional, depth }) = waiting.pop_front() else {
                 break;
@@ -133,7 +138,7 @@ impl Spec {
                 .any(|it| it.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '['])))
         };
         types.retain(|path, text| !(matches!(&**text, "list" | "object") && has_parts(path)));
-        if method.params.fields.len() > 1 {
+        if method.own_params().count() > 1 {
             types.insert(ARGUMENTS.into(), argument_names(method));
         }
         types
@@ -151,7 +156,9 @@ impl Spec {
                         changes.push(format!("its arguments were ({old}), and are now ({new})"));
                     }
                 }
-                Some(new) if is_within(new, old) => {}
+                // A method may take more than it did, and give less.
+                Some(new) if path.starts_with(ARGUMENTS) && is_within(old, new) => {}
+                Some(new) if !path.starts_with(ARGUMENTS) && is_within(new, old) => {}
                 Some(new) => changes.push(format!("{path} was {old}, and is now {new}")),
                 None => changes.push(format!("{path} is gone")),
             }
@@ -166,12 +173,13 @@ impl Spec {
         then: &ReadTypes,
         names: &[String],
     ) -> Option<String> {
-        let is_new =
-            |path: &String| path != ARGUMENTS && !then.keys().any(|it| it.starts_with(path));
+        let is_new = |path: &String| {
+            !path.starts_with(ARGUMENTS) && !then.keys().any(|it| it.starts_with(path))
+        };
         self.read_types(method, Some(names)).into_keys().find(is_new)
     }
 }
 
 fn argument_names(method: &Method) -> String {
-    method.params.fields.keys().cloned().collect::<Vec<_>>().join(", ")
+    method.own_params().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
 }

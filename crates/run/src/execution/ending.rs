@@ -98,6 +98,7 @@ fn store_end(log: &mut Log, stop: &mut Stop, is_planned: bool) -> Result<()> {
         warnings: stop.warnings.clone(),
         unmatched: stop.unmatched.clone(),
         evidence: stop.evidence.clone(),
+        altered: stop.altered.clone(),
         // With no whole tape, it could not be replayed.
         is_final: stop.is_dry || log.check_room().is_err(),
         ..End::default()

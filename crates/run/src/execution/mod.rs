@@ -75,6 +75,11 @@ impl Execution<'_> {
 
     /// Has the run taken forward, here or by the workers, and then lets go of it.
     pub async fn run_and_close(&self, run: &Arc<OpenRun>) -> Result<Run> {
+        if self.runner.queue.is_some() && self.runner.keeps_reads {
+            return Err(Error::config(
+                "a worker does not hand its reads back; leave out Runner::keep_reads, or run the script here",
+            ));
+        }
         if self.runner.queue.is_some() {
             return Box::pin(queue::run_elsewhere(self.runner, run)).await;
         }

@@ -30,7 +30,7 @@ pub(crate) use hooks::{After, Before};
 use policy::Verdict;
 pub(crate) use policy::{Approver, Hold, Policy};
 pub use policy::{Decision, Rule};
-pub use reads::Read;
+pub use reads::ReadResult;
 pub(crate) use reads::Reads;
 use replay::{Diverged, Replay};
 pub(crate) use route::{Notice, Route, SourceId};

@@ -17,7 +17,7 @@ const MAX_KEPT: usize = 64 << 20;
 /// One read of a run, as its script got it. **It holds real data**, which `Debug` leaves out and serde does not.
 #[derive(Clone, Serialize)]
 #[non_exhaustive]
-pub struct Read {
+pub struct ReadResult {
     /// The method and its arguments.
     #[serde(flatten)]
     pub call: ApiCall,
@@ -28,15 +28,15 @@ pub struct Read {
     pub error: Option<String>,
 }
 
-impl std::fmt::Debug for Read {
+impl std::fmt::Debug for ReadResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Read").field("call", &self.call).finish_non_exhaustive()
+        f.debug_struct("ReadResult").field("call", &self.call).finish_non_exhaustive()
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Reads {
-    pub list: Vec<Read>,
+    pub list: Vec<ReadResult>,
     /// For each request, the read that its answer belongs to.
     index: HashMap<u64, usize>,
     kept: usize,
@@ -83,7 +83,7 @@ impl Guard {
                     let call = self.describe(*method, arguments);
                     reads.kept += call.args.iter().map(size).sum::<usize>();
                     reads.index.insert(id, reads.list.len());
-                    reads.list.push(Read { call, result, error: None });
+                    reads.list.push(ReadResult { call, result, error: None });
                 }
             }
             Request::Next { rows } => {

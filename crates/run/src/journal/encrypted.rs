@@ -70,10 +70,10 @@ impl<Store: ?Sized> Encrypted<Store> {
             Ok(self.keys.decrypt(request.into(), place, "").unwrap_or_else(|_| UNREADABLE.into()))
         })
     }
+}
 
-    fn open_value(&self, namespace: &str, text: String) -> Result<String> {
-        self.keys.decrypt(text, namespace, "a saved session, function or schedule")
-    }
+fn place_of(namespace: &str, key: &str) -> String {
+    serde_json::json!([namespace, key]).to_string()
 }
 
 impl<Store: JournalStore + ?Sized> JournalStore for Encrypted<Store> {
@@ -88,13 +88,17 @@ impl<Store: JournalStore + ?Sized> JournalStore for Encrypted<Store> {
     }
 
     fn entries(&self, run: &str) -> Result<Vec<String>> {
+        let stored = self.inner.entries(run)?;
+        let first = stored.iter().position(|it| is_encrypted(it)).unwrap_or(stored.len());
         let decrypt = |(entry, number): (String, usize)| match is_encrypted(&entry) {
             true => {
                 self.keys.decrypt(entry, &format!("entry {number} of {run}"), &format!("run {run}"))
             }
+            // Nobody without the key can have read the run, so this was slipped in. An empty entry reads as damaged.
+            false if number > first => Ok(String::new()),
             false => Ok(entry),
         };
-        self.inner.entries(run)?.into_iter().zip(0..).map(decrypt).collect()
+        stored.into_iter().zip(0..).map(decrypt).collect()
     }
 
     fn summaries(&self) -> Result<Vec<String>> {
@@ -116,11 +120,13 @@ impl<Store: JournalStore + ?Sized> JournalStore for Encrypted<Store> {
 
 impl KeyValueStore for Encrypted<dyn Database> {
     fn get(&self, namespace: &str, key: &str) -> Result<Option<String>> {
-        self.inner.get(namespace, key)?.map(|text| self.open_value(namespace, text)).transpose()
+        let what = "a saved session, function or schedule";
+        let decrypt = |text| self.keys.decrypt(text, &place_of(namespace, key), what);
+        self.inner.get(namespace, key)?.map(decrypt).transpose()
     }
 
     fn put(&self, namespace: &str, key: &str, text: &str, most: u32) -> Result<()> {
-        self.inner.put(namespace, key, &self.keys.encrypt(text, namespace)?, most)
+        self.inner.put(namespace, key, &self.keys.encrypt(text, &place_of(namespace, key))?, most)
     }
 
     fn delete(&self, namespace: &str, key: &str) -> Result<bool> {
@@ -132,10 +138,14 @@ impl KeyValueStore for Encrypted<dyn Database> {
     }
 
     fn values(&self, namespace: &str) -> Result<Vec<String>> {
-        self.inner
-            .values(namespace)?
-            .into_iter()
-            .map(|text| self.open_value(namespace, text))
+        let stored = self.inner.values(namespace)?;
+        if !stored.iter().any(|it| is_encrypted(it)) {
+            return Ok(stored);
+        }
+        // Each is decrypted with its key.
+        self.keys(namespace)?
+            .iter()
+            .filter_map(|(key, _)| self.get(namespace, key).transpose())
             .collect()
     }
 

@@ -205,6 +205,9 @@ pub(crate) struct End {
     pub unmatched: Vec<Unmatched>,
     #[serde(default)]
     pub evidence: Evidence,
+    /// The first part of the value that could not leave the sandbox as it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub altered: Option<String>,
 }
 
 fn known_remedy<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Remedy>, D::Error> {

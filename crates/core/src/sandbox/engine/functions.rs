@@ -74,8 +74,13 @@ impl<'js> Engine<'js> {
             Value::from_raw(self.ctx.clone(), qjs::JS_DupValue(context, *raw))
         };
         let arguments: Vec<Value> = arguments.iter().map(own).collect();
+        // The engine looks at the deadline only every so many steps, and each call here may take long.
+        let in_time = || match self.budget.spent() {
+            Some(limit) => Err(self.abort(self.limit(limit))),
+            None => body(self, &arguments),
+        };
         // A panic must not unwind through C.
-        let done = catch_unwind(AssertUnwindSafe(|| body(self, &arguments))).unwrap_or_else(|_| {
+        let done = catch_unwind(AssertUnwindSafe(in_time)).unwrap_or_else(|_| {
             Err(self.abort(ScriptError::new(ErrorKind::Exception, "the sandbox crashed")))
         });
         match done {

@@ -33,8 +33,6 @@ type Intrinsics = (
     intrinsic::Promise,
 );
 
-/// After so many runs, a thread loads the commonest modules once for all further ones. A command that runs one script should not wait for that.
-const RUNS_BEFORE_PRELOADING: usize = 8;
 /// The bytes in use at which the collector first runs. Below this, a small run would pay for it and gain nothing.
 const FIRST_COLLECTION: usize = 1 << 20;
 
@@ -49,7 +47,6 @@ pub(super) struct Pristine {
     context: Context,
     heap: Rc<Heap>,
     image: Image,
-    runs: usize,
 }
 
 /// Restores the engine, after a panic too.
@@ -68,20 +65,19 @@ impl Drop for RestoreOnDrop<'_> {
 }
 
 impl Pristine {
-    fn new(runs: usize) -> Option<Self> {
+    fn new() -> Option<Self> {
         let heap = Heap::new()?;
         let runtime = Runtime::new_with_alloc(HeapAllocator(heap.clone())).ok()?;
         let context = Context::custom::<Intrinsics>(&runtime).ok()?;
         let saved = context.with(|ctx| -> Result<_> {
-            let Prebuilt { host, modules } =
-                globals::prebuild(&ctx, runs >= RUNS_BEFORE_PRELOADING)?;
+            let Prebuilt { host, modules } = globals::prebuild(&ctx)?;
             let modules = modules.into_iter().map(|(name, it)| (name, Persistent::save(&ctx, it)));
             Ok((Persistent::save(&ctx, host), modules.collect()))
         });
         let (host, modules) = saved.ok()?;
         runtime.set_gc_threshold(FIRST_COLLECTION);
         let image = heap.image()?;
-        Some(Self { host, modules, context, heap, image, runs })
+        Some(Self { host, modules, context, heap, image })
     }
 
     /// Does `work` in this thread's engine. None if there is not the memory to start.
@@ -92,12 +88,7 @@ impl Pristine {
         prepare: impl FnOnce(&Context),
         work: impl for<'js> FnOnce(Ctx<'js>, Prebuilt<'js>),
     ) -> Option<()> {
-        let mut engine = match IDLE.take() {
-            Some(idle) if idle.runs == RUNS_BEFORE_PRELOADING => Self::new(idle.runs)?,
-            Some(idle) => idle,
-            None => Self::new(0)?,
-        };
-        engine.runs = engine.runs.saturating_add(1);
+        let engine = IDLE.take().or_else(Self::new)?;
         let done = engine.run_once(budget, prepare, work);
         IDLE.set(Some(engine));
         done

@@ -102,10 +102,10 @@ fn load<'js>(name: &str, host: &Object<'js>) -> Result<Value<'js>> {
     module.get::<_, Function>("default")?.call((host.clone(),))
 }
 
-pub(super) fn prebuild<'js>(ctx: &Ctx<'js>, preloads: bool) -> Result<Prebuilt<'js>> {
+pub(super) fn prebuild<'js>(ctx: &Ctx<'js>) -> Result<Prebuilt<'js>> {
     let host = Object::new(ctx.clone())?;
     load("boot", &host)?;
-    let names = PRELOADED.into_iter().filter(|_| preloads);
+    let names = PRELOADED.into_iter();
     let modules = names.map(|name| Ok((name, load(name, &host)?))).collect::<Result<_>>()?;
     Ok(Prebuilt { host, modules })
 }

@@ -146,8 +146,9 @@ pub fn power(base: &BigDecimal, exponent: &BigDecimal, rounding: Rounding) -> Ou
         };
     }
     let times = exponent.abs().to_u32().filter(|_| exponent.is_integer());
-    if let Some(times) = times.filter(|&times| base.digits() * u64::from(times) <= MAX_DIGITS) {
-        let (digits, scale) = base.as_bigint_and_exponent();
+    let (digits, scale) = base.as_bigint_and_exponent();
+    let growth = magnitude(&digits.clone().into());
+    if let Some(times) = times.filter(|&times| growth * f64::from(times) < MAX_DIGITS as f64) {
         let exact = within_limits(BigDecimal::new(digits.pow(times), scale * i64::from(times)))?;
         return match exponent.is_negative() {
             true => divide(&BigDecimal::one(), &exact, rounding),

@@ -19,7 +19,7 @@ const ALIASES = {
   absoluteValue: "abs", negated: "neg", truncated: "trunc", clampedTo: "clamp", comparedTo: "cmp",
   equals: "eq", greaterThan: "gt", greaterThanOrEqualTo: "gte", lessThan: "lt", lessThanOrEqualTo: "lte",
   isInt: "isInteger", isNeg: "isNegative", isPos: "isPositive", dp: "decimalPlaces", sd: "precision",
-  toDP: "toDecimalPlaces", toSD: "toSignificantDigits", toJSON: "toString", valueOf: "toString",
+  toDP: "toDecimalPlaces", toSD: "toSignificantDigits", valueOf: "toString",
 };
 
 /** Methods that the class has too, with the value as their first argument. */
@@ -36,6 +36,12 @@ function wholeNumber(value, least, most, what) {
   if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
   throw new RangeError(`${what} of a Decimal must be a whole number from ${least} to ${most}`);
 }
+
+/**
+ * Scripts write an open bound so. It can be compared and added to, and nothing else.
+ * @param {string} text
+ */
+const isInfinite = (text) => text === "Infinity" || text === "-Infinity";
 
 /** @param {unknown} mode */
 const roundingMode = (mode) => wholeNumber(mode, 0, MODES.length - 1, "the rounding mode, such as Decimal.ROUND_HALF_EVEN,");
@@ -67,10 +73,11 @@ export default function (host) {
     static #read(value) {
       if (typeof value === "object" && value !== null && #text in value) return value.#text;
       const isPlain = typeof value === "string" || typeof value === "number" || typeof value === "bigint";
+      if (isPlain && isInfinite(String(value))) return String(value);
       const text = isPlain ? host.readDecimal(String(value)) : undefined;
       if (text !== undefined) return text;
       const shown = typeof value === "string" ? JSON.stringify(value.slice(0, 40)) : Object(value) === value ? "an object" : String(value);
-      throw new TypeError(`${shown} is no decimal number; a Decimal needs a finite number, or text such as "1200.50"`);
+      throw new TypeError(`${shown} is no decimal number; a Decimal needs a number, or text such as "1200.50"`);
     }
 
     /** @param {string} text */
@@ -85,7 +92,15 @@ export default function (host) {
      * @param {unknown} [mode]
      */
     #calculate(operation, other, digits = this.#settings.precision, mode = this.#settings.rounding) {
-      return this.#of(host.calculate(operation, this.#text, Exact.#read(other), digits, roundingMode(mode)));
+      const right = Exact.#read(other);
+      if (!isInfinite(this.#text) && !isInfinite(right)) {
+        return this.#of(host.calculate(operation, this.#text, right, digits, roundingMode(mode)));
+      }
+      const [first, second] = [this.#text, right].map((text) => (isInfinite(text) ? Number(text) : 0));
+      const sum = operation === "plus" ? first + second : first - second;
+      if (operation === "compare") return this.#of(String(Math.sign(sum) || 0));
+      if ((operation === "plus" || operation === "minus") && !Number.isNaN(sum)) return this.#of(String(sum));
+      throw new RangeError("an infinite Decimal can only be compared, added to or subtracted from");
     }
 
     /** @param {unknown} other */
@@ -107,8 +122,11 @@ export default function (host) {
     ln() { return this.#calculate("logarithm", this); }
     /** @param {unknown} [base] */
     log(base = 10) {
-      const fine = (/** @type {Exact} */ value) => value.#calculate("logarithm", value, this.#settings.precision + 8);
-      return fine(this).div(fine(this.#of(Exact.#read(base))));
+      // The last digits of a quotient of two logarithms are noise, which must not tip a mode such as ROUND_DOWN.
+      const digits = this.#settings.precision + 8;
+      const fine = (/** @type {Exact} */ value) => value.#calculate("logarithm", value, digits, HALF_UP);
+      const quotient = fine(this).#calculate("divide", fine(this.#of(Exact.#read(base))), digits - 4, HALF_UP);
+      return quotient.toSignificantDigits();
     }
     neg() { return this.times(-1); }
     abs() { return this.isNegative() ? this.neg() : this; }
@@ -123,7 +141,7 @@ export default function (host) {
     }
 
     /** @param {unknown} other */
-    cmp(other) { return Number(host.calculate("compare", this.#text, Exact.#read(other), 1, HALF_UP)); }
+    cmp(other) { return Number(this.#calculate("compare", other).#text); }
     /** @param {unknown} other */
     eq(other) { return this.#text === Exact.#read(other); }
     /** @param {unknown} other */
@@ -138,8 +156,8 @@ export default function (host) {
     isNegative() { return this.#text[0] === "-"; }
     /** As in decimal.js, zero is. */
     isPositive() { return !this.isNegative(); }
-    isInteger() { return !this.#text.includes("."); }
-    isFinite() { return true; }
+    isInteger() { return this.isFinite() && !this.#text.includes("."); }
+    isFinite() { return !isInfinite(this.#text); }
     isNaN() { return false; }
     decimalPlaces() { return this.#text.split(".")[1]?.length ?? 0; }
     /** @param {boolean} [withZeros] */
@@ -169,10 +187,26 @@ export default function (host) {
       if (Exact.#read(step) === "0") return this.#of("0");
       return this.#calculate("divide", step, MAX_PLACES).toDecimalPlaces(0, mode).times(step);
     }
-    round() { return this.toDecimalPlaces(0); }
-    ceil() { return this.toDecimalPlaces(0, CEIL); }
-    floor() { return this.toDecimalPlaces(0, FLOOR); }
-    trunc() { return this.toDecimalPlaces(0, DOWN); }
+    /**
+     * Other libraries take the places here, and ignoring them would lose the cents.
+     * @param {unknown} places
+     * @param {number} [mode]
+     */
+    #toWhole(places, mode) {
+      if (places) throw new RangeError("this rounds a Decimal to a whole number; for places, write toDecimalPlaces(2, mode)");
+      return this.toDecimalPlaces(0, mode);
+    }
+    /**
+     * @param {unknown} [places]
+     * @param {number} [mode]
+     */
+    round(places, mode) { return this.#toWhole(places, mode); }
+    /** @param {unknown} [places] */
+    ceil(places) { return this.#toWhole(places, CEIL); }
+    /** @param {unknown} [places] */
+    floor(places) { return this.#toWhole(places, FLOOR); }
+    /** @param {unknown} [places] */
+    trunc(places) { return this.#toWhole(places, DOWN); }
 
     /**
      * @param {number} [places]
@@ -195,6 +229,15 @@ export default function (host) {
     }
     toNumber() { return Number(this.#text); }
     toString() { return this.#text; }
+    /** An infinite one leaves the sandbox as a number would, with a warning or an error. */
+    toJSON() { return this.isFinite() ? this.#text : Number(this.#text); }
+    /**
+     * @param {string} [locale]
+     * @param {Intl.NumberFormatOptions} [options]
+     */
+    toLocaleString(locale, options) {
+      return new (host.load("intl/intl").Intl.NumberFormat)(locale, options).format(this.#text);
+    }
     /**
      * With text, `<` would put 100 before 90.
      * @param {string} hint
