@@ -63,6 +63,7 @@ fn staleness(path: &Path, wanted: &str) -> Option<String> {
 /// Fails unless each script in the folder checks against the mock's API and passes its examples there.
 ///
 /// It is [strict](crate::Sandbox::strict), so any change in the types of a method that a script uses fails it too.
+/// `UPDATE_SNAPSHOTS=1 cargo test` records those types in a script that has none yet, and accepts no change.
 #[track_caller]
 pub fn assert_functions(mock: &Mock, folder: impl AsRef<Path>) {
     let folder = folder.as_ref();
@@ -84,7 +85,10 @@ fn problems_in(mock: &Mock, folder: &Path) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     for path in files {
         let found: Vec<String> = match Script::load(&path) {
-            Ok(script) => {
+            Ok(mut script) => {
+                if script.uses.is_empty() && std::env::var_os(UPDATE).is_some() {
+                    script = runtime.block_on(with_first_types(mock, script, &path))?;
+                }
                 let found = runtime.block_on(mock.verify(&script));
                 found.iter().filter(|it| it.is_error()).map(ToString::to_string).collect()
             }
@@ -96,4 +100,12 @@ fn problems_in(mock: &Mock, folder: &Path) -> Result<Vec<String>> {
         problems.extend(found.iter().map(|problem| format!("{}: {problem}", path.display())));
     }
     Ok(problems)
+}
+
+/// Only a script that has no types yet gets them so. To accept a change is for a person to do.
+async fn with_first_types(mock: &Mock, script: Script, path: &Path) -> Result<Script> {
+    match mock.sandbox.accept_types(mock.spec(), &script).await {
+        Ok(accepted) if !accepted.uses.is_empty() => accepted.save(path).map(|()| accepted),
+        _ => Ok(script),
+    }
 }

@@ -48,6 +48,7 @@ pub async fn router(database: Arc<Database>, journal: Journal) -> standin::Resul
         .sandbox(crate::sandbox()?)
         .journal(journal.clone())
         .keep_reads()
+        .hide_causes()
         .on_error(|error| eprintln!("api.{} failed with {}", error.method, error.code));
     // A public server would keep its worker processes, and begin `main` with `serve_if_worker`.
     let scripts = Server::new(crate::mock()?, runner.clone()).without_workers().router().await?;

@@ -5,7 +5,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
-use syn::{Data, DeriveInput, Error, Expr, ExprLit, Lit, Meta, Result, Token, Variant};
+use syn::{
+    Data, DeriveInput, Error, Expr, ExprLit, Field, Ident, Lit, Meta, Result, Token, Variant,
+};
 
 /// The `ErrorCode` of a variant, if it is marked.
 fn code(variant: &Variant) -> Result<Option<TokenStream>> {
@@ -25,14 +27,24 @@ fn code(variant: &Variant) -> Result<Option<TokenStream>> {
                 outcome = Some(quote!(.unknown_outcome()))
             }
             other => {
-                let message =
-                    "#[code] takes a text such as \"not_found\", `unknown_outcome`, or both";
+                let message = "#[code] takes a text such as \"not_found\", `unknown_outcome`, or both; or else `transparent`";
                 return Err(Error::new_spanned(other, message));
             }
         }
     }
     let doc = crate::expand::docs(&variant.attrs);
     Ok(Some(quote!(::standin::ErrorCode::new(#code, ::std::concat!(#(#doc, " "),*)) #outcome)))
+}
+
+/// The field that speaks for a variant marked `#[code(transparent)]`.
+fn transparent_field(variant: &Variant) -> Result<Option<&Field>> {
+    let marks = variant.attrs.iter().filter(|it| it.path().is_ident("code"));
+    let is_marked =
+        marks.filter_map(|it| it.parse_args::<Ident>().ok()).any(|it| it == "transparent");
+    if is_marked && variant.fields.len() != 1 {
+        return Err(Error::new_spanned(&variant.ident, "a transparent variant has one field"));
+    }
+    Ok(variant.fields.iter().next().filter(|_| is_marked))
 }
 
 pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
@@ -43,12 +55,18 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
     let mut codes = Vec::new();
     let mut arms = Vec::new();
     for variant in &data.variants {
-        let Some(code) = code(variant)? else { continue };
         let name = &variant.ident;
+        if let Some(field) = transparent_field(variant)? {
+            let (member, inner) = (variant.fields.members().next(), &field.ty);
+            arms.push(quote!(Self::#name { #member: inner } => ::standin::ErrorCodes::into_api_error(inner),));
+            codes.push(quote!(<#inner as ::standin::ErrorCodes>::codes()));
+            continue;
+        }
+        let Some(code) = code(variant)? else { continue };
         arms.push(
             quote!(Self::#name { .. } => #code.error(::std::string::ToString::to_string(&self)),),
         );
-        codes.push(code);
+        codes.push(quote!(::std::vec![#code]));
     }
     if codes.is_empty() {
         return Err(Error::new_spanned(
@@ -63,7 +81,9 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
     let (generics, arguments, conditions) = item.generics.split_for_impl();
     Ok(quote! {
         impl #generics ::standin::ErrorCodes for #name #arguments #conditions {
-            const CODES: &'static [::standin::ErrorCode] = &[#(#codes),*];
+            fn codes() -> ::std::vec::Vec<::standin::ErrorCode> {
+                [#(#codes),*].concat()
+            }
 
             fn into_api_error(self) -> ::standin::ApiError {
                 match self {

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, ItemTrait, Meta, ReturnType, TraitItem, parse_quote};
 
-use crate::parse::Method;
+use crate::parse::{Method, Passing};
 
 pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> TokenStream {
     let is_boxed =
@@ -60,12 +60,12 @@ pub fn api(mut item: ItemTrait, methods: &[Method], errors: Vec<Error>) -> Token
 
                 fn dispatch(
                     __service: &::std::sync::Arc<__Service>,
-                    __method: usize,
+                    __method: &::standin::Method,
                     __arguments: __standin::Arguments,
                     __context: &::standin::CallContext,
                 ) -> ::std::result::Result<__standin::Call, ::standin::ApiError> {
                     use __standin::{HasNoRules as _, HasRules as _};
-                    match __method {
+                    match __method.name() {
                         #(#arms)*
                         _ => ::std::result::Result::Err(__standin::no_such_method()),
                     }
@@ -131,6 +131,7 @@ fn classify(returned: &syn::Type) -> TokenStream {
 
 fn arguments((index, method): (usize, &Method)) -> TokenStream {
     let name = format_ident!("__Arguments{index}");
+    let conditions = &method.conditions;
     let derives = crate::data::derives(true);
     let fields = method.params.iter().map(|param| {
         let attributes = &param.attributes;
@@ -141,7 +142,9 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
     let checks =
         method.params.iter().map(|it| crate::data::expect_described(&it.owned, &it.attributes));
     quote! {
-        #(#checks)*
+        #(#conditions)*
+        const _: () = { #(#checks)* };
+        #(#conditions)*
         #derives
         #[serde(rename_all = "camelCase")]
         struct #name { #(#fields),* }
@@ -149,7 +152,7 @@ fn arguments((index, method): (usize, &Method)) -> TokenStream {
 }
 
 fn declaration((index, method): (usize, &Method)) -> TokenStream {
-    let Method { name, returned, is_async, mark, .. } = method;
+    let Method { name, conditions, returned, is_async, mark, .. } = method;
     let arguments = format_ident!("__Arguments{index}");
     let doc = doc_lines(&method.docs);
     let effect = &mark.effect;
@@ -159,19 +162,22 @@ fn declaration((index, method): (usize, &Method)) -> TokenStream {
     let one_value = (effect != "Read")
         .then(|| quote_spanned!(located_at(returned)=> __standin::expect_one_value(__shape);));
     quote_spanned! {located_at(returned)=>
-        #classify
-        #one_value
-        let __declaration = __declaration
-            .method::<#arguments>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout)
-            .gives(__item.value(), __shape.rows())
-            .throws(__codes.list())
-            .throws(__item_codes.list())
-            #undo;
+        #(#conditions)*
+        let __declaration = {
+            #classify
+            #one_value
+            __declaration
+                .method::<#arguments>(#name, #doc, ::standin::Effect::#effect, #is_async, #timeout)
+                .gives(__item.value(), __shape.rows())
+                .throws(__codes.list())
+                .throws(__item_codes.list())
+                #undo
+        };
     }
 }
 
 fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
-    let ident = &method.ident;
+    let Method { ident, name, conditions, .. } = method;
     let arguments = format_ident!("__Arguments{index}");
     // An `Option` has no rules of its own to find, so look inside it.
     let rules = method.params.iter().map(|param| {
@@ -188,9 +194,15 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
         }
     });
     let passed = method.params.iter().map(|param| {
-        let borrow = param.borrowed.then(|| quote!(&));
         let name = &param.ident;
-        quote!(#borrow __arguments.#name)
+        match param.passing {
+            Passing::Owned => quote!(__arguments.#name),
+            Passing::Borrowed => quote!(&__arguments.#name),
+            // A `match` lets the `&String` become a `&str`, as `map` would not.
+            Passing::BorrowedInOption => {
+                quote!(match &__arguments.#name { Some(it) => Some(it), None => None })
+            }
+        }
     });
     let mut passed: Vec<TokenStream> = passed.collect();
     let mut own_context = None;
@@ -208,10 +220,11 @@ fn arm(index: usize, method: &Method, api: &syn::Ident) -> TokenStream {
         }
     };
     quote! {
-        #index => {
+        #(#conditions)*
+        #name => {
             #classify
             let mut __arguments = __arguments;
-            let (__writer, __reader) = __shape.open(|| Self::spec().method(#index).clone(), &mut __arguments)?;
+            let (__writer, __reader) = __shape.open(__method, &mut __arguments)?;
             let __arguments: #arguments = __standin::read_arguments(__arguments)?;
             #(#rules)*
             let __service = ::std::sync::Arc::clone(__service);

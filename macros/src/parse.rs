@@ -5,14 +5,16 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
-    Attribute, Error, FnArg, Ident, ItemTrait, LitStr, Meta, Pat, PatType, TraitItem, TraitItemFn,
-    Type, parse_quote,
+    Attribute, Error, FnArg, GenericArgument, Ident, ItemTrait, LitStr, Meta, Pat, PatType,
+    PathArguments, TraitItem, TraitItemFn, Type, TypeReference, parse_quote,
 };
 
 pub struct Method {
     pub ident: Ident,
     pub name: String,
     pub docs: Vec<Attribute>,
+    /// Its `#[cfg]` attributes, which all that is written for it gets too.
+    pub conditions: Vec<Attribute>,
     pub is_async: bool,
     pub mark: Mark,
     pub params: Vec<Param>,
@@ -37,8 +39,17 @@ pub struct Param {
     pub ident: Ident,
     pub attributes: Vec<Attribute>,
     pub owned: Type,
-    pub borrowed: bool,
+    /// What the method is passed, given the owned value.
+    pub passing: Passing,
     pub optional: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Owned,
+    Borrowed,
+    /// As an `Option<&T>`.
+    BorrowedInOption,
 }
 
 #[derive(Default)]
@@ -73,7 +84,10 @@ pub fn methods(options: TokenStream, item: &mut ItemTrait) -> (Vec<Method>, Vec<
                 &method.ident,
                 "a method named `then` makes `api` look like a promise; rename it",
             );
-        } else if methods.iter().any(|other| other.name == method.name) {
+        } else if methods.iter().any(|other| {
+            other.name == method.name
+                && (other.conditions.is_empty() || method.conditions.is_empty())
+        }) {
             errors.add(
                 &method.ident,
                 &format!("scripts would see `{}` twice; rename one", method.name),
@@ -161,17 +175,26 @@ fn method(function: &mut TraitItemFn, errors: &mut Errors) -> Option<Method> {
         );
         parse_quote!(())
     });
-    let conditions = signature.generics.where_clause.to_token_stream();
+    if returned.to_token_stream().to_string().contains("Self ::") {
+        errors.add(&written, "the spec is made without an implementation, so write a concrete type in place of `Self::…`");
+    }
+    let bounds = signature.generics.where_clause.to_token_stream();
     Some(Method {
         ident: signature.ident.clone(),
         name: signature.ident.unraw().to_string().to_lower_camel_case(),
         docs: function.attrs.iter().filter(|attr| attr.path().is_ident("doc")).cloned().collect(),
+        conditions: function
+            .attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("cfg"))
+            .cloned()
+            .collect(),
         is_async,
         mark: mark?,
         params,
         context,
         returned,
-        needs_sized: conditions.to_string().contains("Sized"),
+        needs_sized: bounds.to_string().contains("Sized"),
         undo: None,
     })
 }
@@ -235,25 +258,44 @@ fn param(typed: &mut PatType, errors: &mut Errors) -> Option<Param> {
         errors.add(&typed.pat, "give this argument a name: scripts' authors read it");
         return None;
     };
-    let (owned, borrowed) = match &*typed.ty {
-        Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
-            Type::Path(path) if path.path.is_ident("str") => (parse_quote!(String), true),
-            Type::Slice(syn::TypeSlice { elem, .. }) => (parse_quote!(Vec<#elem>), true),
-            other => (other.clone(), true),
-        },
-        Type::Reference(_) | Type::ImplTrait(_) => {
+    let inner = in_option(&typed.ty);
+    let (owned, passing) = match (&*typed.ty, inner.and_then(owned_form)) {
+        (_, Some(owned)) => (parse_quote!(Option<#owned>), Passing::BorrowedInOption),
+        (written, None) if let Some(owned) = owned_form(written) => (owned, Passing::Borrowed),
+        (Type::Reference(_) | Type::ImplTrait(_), None) => {
             errors
                 .add(&typed.ty, "an argument is a copy of the script's value; take an owned type");
             return None;
         }
-        other => (other.clone(), false),
+        (other, None) => (other.clone(), Passing::Owned),
     };
-    let optional = matches!(&owned, Type::Path(path)
-        if path.path.segments.last().is_some_and(|last| last.ident == "Option"));
+    let optional = in_option(&owned).is_some();
     if holds_reference(&owned) {
         errors.add(&typed.ty, "a reference inside an argument has nothing to borrow from; use `String` or another owned type");
     }
-    Some(Param { ident: name.ident.clone(), attributes, owned, borrowed, optional })
+    Some(Param { ident: name.ident.clone(), attributes, owned, passing, optional })
+}
+
+/// What a shared reference can borrow from.
+fn owned_form(written: &Type) -> Option<Type> {
+    let Type::Reference(TypeReference { mutability: None, elem, .. }) = written else {
+        return None;
+    };
+    Some(match &**elem {
+        Type::Path(path) if path.path.is_ident("str") => parse_quote!(String),
+        Type::Slice(syn::TypeSlice { elem, .. }) => parse_quote!(Vec<#elem>),
+        other => other.clone(),
+    })
+}
+
+fn in_option(written: &Type) -> Option<&Type> {
+    let Type::Path(path) = written else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    match list.args.first()? {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    }
 }
 
 fn take(attributes: &mut Vec<Attribute>, names: &[&str]) -> Vec<Attribute> {

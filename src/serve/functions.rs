@@ -64,7 +64,10 @@ impl RequestContext {
         let mut script = code.script()?;
         let mock = self.toolbox().gate.mock;
         // Whoever saves it has accepted today's types.
-        script.uses.clear();
+        if let Ok(accepted) = mock.sandbox.accept_types(mock.spec(), &script).await {
+            script.uses = accepted.uses;
+            script.reads = accepted.reads;
+        }
         if let Some(error) = diagnostic::refusal(&mock.verify(&script).await) {
             return Ok(failure(&error));
         }

@@ -21,7 +21,7 @@ use super::access::{self, MAX_BODY, refuse, refuse_with};
 use super::request::{RequestContext, failure};
 use super::routes::{self, ROUTES, Route};
 use super::{State, api, chat, mcp, metrics, mount, remedy};
-use crate::{ErrorKind, Reason};
+use crate::{Error, ErrorKind, Reason};
 
 macro_rules! page {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("page/", $name)))),*] };
@@ -131,7 +131,10 @@ async fn answer(
     body: Bytes,
 ) -> Response {
     if let Some(why) = context.rights.refusal(route.name) {
-        return refuse(StatusCode::FORBIDDEN, why);
+        return refuse_with(
+            StatusCode::FORBIDDEN,
+            remedy::error_json(&Error::because(Reason::Forbidden, why)),
+        );
     }
     let work = |context| {
         RequestContext::detach(api::answer(route.name, context, id.unwrap_or_default(), body))

@@ -69,7 +69,8 @@ impl Server {
     /// The JSON API, the chat endpoints and MCP as an axum router, to mount behind your own authentication.
     ///
     /// A request needs a [`SignedIn`] among its extensions, and gets 401 without one; tokens are not
-    /// looked at. A run goes on to its end even if its client leaves. The page and the metrics are left out.
+    /// looked at. A run goes on to its end even if its client leaves. The page and the metrics are left out,
+    /// and so are [the causes of errors](crate::Runner::hide_causes).
     ///
     /// ```no_run
     /// # async fn app(mock: standin::Mock) -> standin::Result<axum::Router> {
@@ -89,7 +90,8 @@ impl Server {
     /// # }
     /// ```
     pub async fn router<S: Clone + Send + Sync + 'static>(self) -> Result<Router<S>> {
-        let state = Self { is_mounted: true, ..self }.start().await?;
+        let state =
+            Self { is_mounted: true, runner: self.runner.hide_causes(), ..self }.start().await?;
         Ok(http::mounted(&state).with_state(()))
     }
 }

@@ -69,6 +69,8 @@ async fn a_comparison_finds_other_values_writes_and_errors_and_makes_no_write() 
         comparisons.map(|it| it.differs()).collect::<Vec<_>>().await,
         [false, true, true, true, false]
     );
+    let (old, new) = (version("1", "(null as any).x"), version("2", "(null as any).x"));
+    assert!(runner.compare(&old, &new, [1]).await.unwrap().all(async |it| it.differs()).await);
     assert!(!store.calls().iter().any(|it| it.contains("place")));
 }
 

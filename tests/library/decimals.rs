@@ -288,3 +288,24 @@ async fn a_databases_declared_decimals_are_marked() {
     .await;
     assert!(types.contains("/** decimal */\n  price"), "{types}");
 }
+
+#[tokio::test]
+async fn text_that_is_no_decimal_neither_enters_nor_leaves_as_one() {
+    let schema = r#"{"type":"string","format":"decimal"}"#;
+    let saved = format!(
+        "// standin script, format 1\n// input: {schema}\n// output: {schema}\n\nreturn `${{input}}${{input}}`;"
+    );
+    let twice = standin::Function::<String, String>::parse(&saved).unwrap();
+    let call = async |text: &str| {
+        Runner::new(Live::default())
+            .call(&twice, &text.into())
+            .await
+            .map(|it| it.expose())
+            .map_err(|it| it.kind())
+    };
+    assert_eq!(call("12").await, Ok("1212".into()));
+    assert_eq!(call("1.5").await, Err(standin::ErrorKind::Value));
+    for text in ["NaN", "abc", "1,5", "", "Infinity"] {
+        assert_eq!(call(text).await, Err(standin::ErrorKind::Argument), "{text}");
+    }
+}

@@ -174,3 +174,11 @@ async fn an_argument_that_changes_its_unit_or_its_place_warns() {
         );
     }
 }
+
+#[tokio::test]
+async fn strict_refuses_a_header_that_could_show_no_change() {
+    let live = with_rate(json!({ "type": "number" }));
+    let by_hand = Script::parse(&format!("// standin script, format 1\n\n{SHARE}")).unwrap();
+    assert!(is_refused(&live, &by_hand).await && !is_refused(&live, &Script::new(SHARE)).await);
+    assert_eq!(warnings(&live, &by_hand).await, "");
+}

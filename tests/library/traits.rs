@@ -356,3 +356,63 @@ repository!(Entry, Vec<Entry>);
 fn a_macro_can_write_the_trait() {
     assert!(RepositoryApi::spec().typescript().contains("first(): Entry;"));
 }
+
+#[derive(Debug, standin::ErrorCodes)]
+enum OuterError {
+    #[code(transparent)]
+    Paying(PayError),
+}
+
+#[standin::api]
+trait Wrapped {
+    #[cfg(not(test))]
+    #[read]
+    fn absent(&self, it: Missing) -> Missing;
+    #[cfg(not(test))]
+    #[read]
+    fn mode(&self) -> bool;
+    #[cfg(test)]
+    #[read]
+    fn mode(&self, word: Option<&str>, days: Option<&[u32]>, entry: Option<&Entry>) -> String;
+    #[write]
+    fn close(&self) -> Result<(), Box<OuterError>>;
+}
+
+impl Wrapped for Teller {
+    fn mode(&self, word: Option<&str>, days: Option<&[u32]>, entry: Option<&Entry>) -> String {
+        format!("{word:?} {days:?} {}", entry.is_some())
+    }
+
+    fn close(&self) -> Result<(), Box<OuterError>> {
+        Err(Box::new(OuterError::Paying(PayError::AccountClosed { account: 1 })))
+    }
+}
+
+#[tokio::test]
+async fn conditional_methods_borrowed_options_and_wrapped_errors_work() {
+    let live = Live::new(WrappedApi, Teller);
+    assert_eq!(
+        run(&live, "return api.mode('a', [1]);").await,
+        Ok(json!("Some(\"a\") Some([1]) false"))
+    );
+    let code = "try { api.close(); } catch (error) { return error.code === 'account_closed'; }";
+    assert_eq!(run(&live, code).await, Ok(json!(true)));
+
+    let script =
+        standin::Sandbox::new().accept_types(live.spec(), &Script::new(code)).await.unwrap();
+    let renamed = live.spec().to_json().to_string().replace("account_closed", "closed");
+    let found =
+        Mock::generated(Spec::from_json(&renamed.parse().unwrap()).unwrap()).verify(&script).await;
+    assert!(found[0].message.ends_with("error.account_closed is gone"));
+}
+
+#[tokio::test]
+async fn a_runner_can_keep_causes_from_whoever_reads_its_errors() {
+    let runner = Runner::new(Live::new(BankApi, Teller)).allow_writes();
+    for code in ["await api.balance(3);", "await api.pay(3);"] {
+        for (runner, shows) in [(runner.clone(), true), (runner.clone().hide_causes(), false)] {
+            let error = runner.run(&Script::new(code)).await.unwrap_err();
+            assert_eq!(error.message().expose().contains("password"), shows, "{code}");
+        }
+    }
+}

@@ -86,10 +86,9 @@ fn describe(difference: &Value) -> String {
         };
         places.push(format!("{} -> {}", side(old), side(new)));
     } else {
-        for part in ["value", "writes"] {
-            differing_parts(part.into(), old.get(part), new.get(part), &mut places);
-        }
+        differing_parts("value".into(), old.get("value"), new.get("value"), &mut places);
     }
+    differing_parts("writes".into(), old.get("writes"), new.get("writes"), &mut places);
     let lines: String = places.iter().take(10).map(|it| format!("  {it}\n")).collect();
     let more = if places.len() > 10 {
         format!("  and {} more\n", places.len() - 10)

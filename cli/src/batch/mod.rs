@@ -61,6 +61,7 @@ pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
     let inputs = values(&lines).take_while(|_| !is_stopped.load(Ordering::Relaxed));
     let mut outcomes = runner.batch(&function, inputs).await?;
     let mut tally = Tally::default();
+    let mut unwritten = None;
     for line in &lines {
         let done = match line.input() {
             Err(error) => Err(error),
@@ -68,7 +69,7 @@ pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
                 Some(done) => done,
                 None => {
                     note(&format!("stopped: line {} and those after it were not run", line.number));
-                    return Ok(ExitCode::from(crate::interrupt::EXIT_CODE));
+                    return Ok(unwritten.unwrap_or(crate::interrupt::EXIT_CODE.into()));
                 }
             },
         };
@@ -84,10 +85,12 @@ pub async fn batch(flags: Batch, output: &Output) -> Result<ExitCode> {
         if done.is_ok() && code != ExitCode::SUCCESS {
             // Its outcome could not be written, so no further call is started.
             is_stopped.store(true, Ordering::Relaxed);
+            unwritten = Some(code);
         }
         tally.count(done.as_ref().map(|it| !it.run().warnings().expose().is_empty()));
     }
-    Ok(tally.report(lines.len()))
+    let code = tally.report(lines.len(), if flags.running.dry_run { "planned" } else { "ok" });
+    Ok(unwritten.unwrap_or(code))
 }
 
 /// It is raised at Ctrl-C. The calls under way then end as usual, so that none is left half done.
@@ -100,6 +103,7 @@ fn stop_flag() -> Arc<AtomicBool> {
         raised.store(true, Ordering::Relaxed);
         note("stopping after the calls that are under way");
         crate::interrupt::signal().await;
+        note("stopped at once; `standin runs` lists any run that was left half done");
         std::process::exit(crate::interrupt::EXIT_CODE.into());
     });
     flag
@@ -121,11 +125,11 @@ impl Tally {
         }
     }
 
-    fn report(&self, lines: usize) -> ExitCode {
+    fn report(&self, lines: usize, success: &str) -> ExitCode {
         let Self { failed, paused, warned } = *self;
         let ok = lines - failed - paused;
         note(&format!(
-            "{lines} input(s): {ok} ok ({warned} with warnings), {failed} failed, {paused} waiting for approval"
+            "{lines} input(s): {ok} {success} ({warned} with warnings), {failed} failed, {paused} waiting for approval"
         ));
         ExitCode::from(match (failed, paused) {
             (0, 0) => 0,

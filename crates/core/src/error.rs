@@ -312,7 +312,7 @@ impl Error {
         self.0.run.id.as_deref()
     }
 
-    /// The calls that a paused run waits to make.
+    /// The calls that a paused run waits to make, or that a dry run had planned when it failed.
     pub fn waiting(&self) -> Private<&[ApiCall]> {
         Private::new(&self.0.run.waiting)
     }

@@ -38,12 +38,12 @@ impl Comparison {
         !json::same(&old, &new)
     }
 
-    /// The old and the new as JSON: each has `value` and `writes`, or `error`.
+    /// The old and the new as JSON: each has `writes`, and `value` or `error`.
     pub fn outcomes(&self) -> Private<[Value; 2]> {
         Private::new([&self.old, &self.new].map(|done| match done {
             Ok(run) => json!({ "value": run.value, "writes": run.facts.waiting }),
             Err(error) => {
-                json!({ "error": { "kind": error.kind(), "message": error.problem().expose() } })
+                json!({ "error": { "kind": error.kind(), "message": error.problem().expose() }, "writes": error.waiting().expose() })
             }
         }))
     }
@@ -103,6 +103,17 @@ impl Runner {
     /// Runs two versions of a function on each input, as a [batch](Self::batch) does.
     ///
     /// Reads are real, and no write is made or recorded. Both get the same time and random numbers.
+    ///
+    /// ```
+    /// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+    /// use standin::{Function, Live, Runner, StreamExt};
+    ///
+    /// let old = Function::<u32, u32>::parse("return input * 2;")?;
+    /// let new = Function::parse("return input + 2;")?;
+    /// let comparisons = Runner::new(Live::default()).compare(&old, &new, [2, 3]).await?;
+    /// assert_eq!(comparisons.map(|it| it.differs()).collect::<Vec<_>>().await, [false, true]);
+    /// # Ok::<(), standin::Error>(()) }).unwrap();
+    /// ```
     pub async fn compare<In: Serialize, Out, Inputs: IntoIterator<Item: Borrow<In>>>(
         &self,
         old: &Function<In, Out>,

@@ -56,6 +56,7 @@ pub struct Runner {
     pub(crate) is_dry: bool,
     pub(crate) records_all: bool,
     pub(crate) keeps_reads: bool,
+    pub(crate) hides_causes: bool,
     pub(crate) calls_at_once: Option<usize>,
     /// The seed and the time that two runs share so that they can be compared.
     pub(crate) pinned: Option<(u64, f64)>,
@@ -82,6 +83,7 @@ impl Runner {
             is_dry: false,
             records_all: false,
             keeps_reads: false,
+            hides_causes: false,
             calls_at_once: None,
             pinned: None,
             journal: None,
@@ -200,6 +202,12 @@ impl Runner {
     pub fn on_error(mut self, listener: impl Fn(&CallError) + Send + Sync + 'static) -> Self {
         self.listeners.of_errors.push(Arc::new(listener));
         self
+    }
+
+    /// Keeps the text of converted errors and panics out of a run's error and its record, so that
+    /// those can be shown to users. [`on_error`](Self::on_error) still hears it.
+    pub fn hide_causes(self) -> Self {
+        Self { hides_causes: true, ..self }
     }
 
     /// Its API.

@@ -7,6 +7,8 @@
 // example: {"input":{"plan":"plus","lines":["200.10"]},"output":"170.09"}
 // example: {"input":{"plan":"basic","lines":["49.99"]},"output":"0.00"}
 // example: {"input":{"plan":"plus","lines":["9000"]},"output":"5000.00"}
+// uses: plan(name: string): Promise<Plan> #2e6c5d9e
+// reads: plan {"arguments.name":"string","result.deductible":"decimal string","result.coinsurance":"decimal string","result.cap":"decimal string"}
 
 export default async function (input: { plan: string; lines: string[] }) {
   const plan = await api.plan(input.plan);

@@ -166,7 +166,7 @@ impl Dispatcher {
 
     /// Answers a call that was refused before it started.
     pub fn refuse(&mut self, id: u64, mut fault: Fault) -> Outcome {
-        if let Some(cause) = fault.0.cause.take() {
+        if let Some(cause) = fault.0.cause.take().filter(|_| !self.record.hides_causes) {
             self.record.transcript().causes.insert(id, cause);
         }
         Err(fault)

@@ -14,6 +14,8 @@ use crate::{Effect, Spec, lock};
 #[derive(Default)]
 pub struct Record {
     pub context: Arc<RunContext>,
+    /// Whether a failed call's cause stays out of the run's error.
+    pub(super) hides_causes: bool,
     closed: AtomicBool,
     transcript: Mutex<Transcript>,
     /// Each write that is under way holds it for reading.
@@ -39,6 +41,10 @@ pub(super) struct InFlight {
 impl Record {
     pub fn new(context: RunContext) -> Self {
         Self { context: Arc::new(context), ..Self::default() }
+    }
+
+    pub fn hiding_causes(self, hides_causes: bool) -> Self {
+        Self { hides_causes, ..self }
     }
 
     pub(super) fn transcript(&self) -> MutexGuard<'_, Transcript> {

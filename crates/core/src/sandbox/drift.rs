@@ -59,6 +59,7 @@ fn changes<'s>(spec: &Spec, script: &'s Script, prepared: &Prepared) -> Vec<Chan
 
 impl Sandbox {
     /// Refuses a saved script, as `Drift`, once any type of a method that it uses has changed.
+    /// So it also refuses one whose header lacks a method that it uses. Code with no header is let through.
     ///
     /// Without this, a script that still checks runs, with a warning if it reads a type that has changed.
     pub fn strict(self) -> Self {
@@ -82,7 +83,7 @@ impl Sandbox {
     pub(super) fn report_drift(&self, spec: &Spec, script: &Script, prepared: &mut Prepared) {
         let changes = changes(spec, script, prepared);
         if changes.is_empty() {
-            return;
+            return self.expect_recorded_types(script, prepared);
         }
         if let Some(error) = prepared.diagnostics.iter_mut().find(|it| it.is_error()) {
             if error.kind == ErrorKind::Type {
@@ -129,5 +130,29 @@ impl Sandbox {
             prepared.program = None;
         }
         prepared.diagnostics.splice(0..0, found);
+        self.expect_recorded_types(script, prepared);
+    }
+
+    /// Of a method with no `uses` line, no change would ever show.
+    fn expect_recorded_types(&self, script: &Script, prepared: &mut Prepared) {
+        let is_recorded =
+            |name: &&String| script.uses.iter().any(|it| it.split('(').next() == Some(name));
+        let applies = self.is_strict && script.has_header() && prepared.program.is_some();
+        let Some(name) = prepared.methods.iter().find(|it| applies && !is_recorded(it)) else {
+            return;
+        };
+        let found = Diagnostic {
+            severity: Severity::Error,
+            kind: ErrorKind::Drift,
+            message: format!(
+                "the header has no `uses` line for api.{name}, so a change of its types would not show"
+            ),
+            place: place(script.source(), 0),
+            span: 0..0,
+            remedy: Some(Remedy::AcceptTypes),
+            known_fields: Vec::new(),
+        };
+        prepared.diagnostics.insert(0, found);
+        prepared.program = None;
     }
 }

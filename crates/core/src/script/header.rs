@@ -56,9 +56,7 @@ fn leading_lines(text: &str) -> Vec<(Line<'_>, bool)> {
                 Some(_) => break,
                 None => is_in_block = true,
             }
-        } else if !own.is_empty()
-            && !own.starts_with("//")
-            && !(start == 0 && own.starts_with("#!"))
+        } else if !(own.is_empty() || own.starts_with("//") || start == 0 && own.starts_with("#!"))
         {
             break;
         }

@@ -142,6 +142,10 @@ impl Script {
         Ok(())
     }
 
+    pub(crate) fn has_header(&self) -> bool {
+        self.code_start > 0
+    }
+
     /// Where it has what look like examples, and are not run.
     pub(crate) fn stray_examples(&self) -> Vec<std::ops::Range<usize>> {
         Header::stray_examples(&self.source, self.code_start)

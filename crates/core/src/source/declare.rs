@@ -71,7 +71,7 @@ impl Declaration {
     }
 
     /// Says how the last method can fail.
-    pub fn throws(mut self, codes: &[ErrorCode]) -> Self {
+    pub fn throws(mut self, codes: Vec<ErrorCode>) -> Self {
         if let Some((method, ..)) = self.methods.last_mut() {
             for line in codes.iter().map(|it| it.line(method.effect != Effect::Read)) {
                 let doc = method.doc.get_or_insert_default();
@@ -126,6 +126,7 @@ impl Declaration {
     note = "for a type of your own, add #[standin::data], or #[derive(schemars::JsonSchema)] beside serde's derives",
     note = "for a `Decimal`, a `Uuid` or chrono's dates, turn on standin's feature `rust_decimal`, `bigdecimal`, `uuid` or `chrono`",
     note = "for jiff's dates, mark the field or argument #[schemars(with = \"standin::schema::Date\")], or `Time`, `DateTime`, `Timestamp` or `Zoned`",
+    note = "for another crate's type that serde writes as text, mark the field or argument #[schemars(with = \"String\")]",
     note = "for a `&CallContext`, mark the argument #[context]"
 )]
 pub trait Described {
@@ -206,7 +207,7 @@ fn broken_rule(mut path: String, errors: &ValidationErrors) -> ApiError {
     ApiError::invalid_argument(format!("{path}: {}", what.unwrap_or_default()))
 }
 
-/// For an index that the spec does not have.
+/// For a name that the spec does not have.
 pub fn no_such_method() -> ApiError {
     ApiError::new("unknown_method", "there is no such method")
 }

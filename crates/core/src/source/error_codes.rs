@@ -9,7 +9,8 @@ use crate::ApiError;
 /// | `#[code]` | the variant's name in snake_case as `error.code`, and its `Display` as `error.message` | nothing has changed |
 /// | `#[code("gone")]` | that code | nothing has changed |
 /// | `#[code(unknown_outcome)]`, `#[code("timeout", unknown_outcome)]` | the code, from a read | the run stops until a person has found out |
-/// | nothing | the code `internal`, and none of its text | the same |
+/// | `#[code(transparent)]` | what its one field says, which has `ErrorCodes` too | the same |
+/// | nothing | the code `internal`, and none of its text | the run stops until a person has found out |
 ///
 /// The codes are in the `.d.ts`, each with its variant's doc comment.
 ///
@@ -37,10 +38,20 @@ use crate::ApiError;
 /// ```
 pub trait ErrorCodes {
     /// All that it can have.
-    const CODES: &'static [ErrorCode];
+    fn codes() -> Vec<ErrorCode>;
 
     /// What a script is told. A trait's methods use this unasked; in a closure, `?` would lose the code.
     fn into_api_error(self) -> ApiError;
+}
+
+impl<E: ErrorCodes> ErrorCodes for Box<E> {
+    fn codes() -> Vec<ErrorCode> {
+        E::codes()
+    }
+
+    fn into_api_error(self) -> ApiError {
+        (*self).into_api_error()
+    }
 }
 
 /// One code of an [`ErrorCodes`].
@@ -71,9 +82,13 @@ impl ErrorCode {
         }
     }
 
+    pub(crate) fn tag(code: &str) -> String {
+        format!("@throws {{code: {code:?}}}")
+    }
+
     /// Its line in a method's doc.
     pub(super) fn line(&self, is_write: bool) -> String {
-        let mut words = vec!["@throws".to_owned(), format!("{{code: {:?}}}", self.code)];
+        let mut words = vec![Self::tag(self.code)];
         words.extend(self.doc.split_whitespace().map(str::to_owned));
         if is_write && self.is_unknown_outcome {
             words.push("(outcome unknown: it ends the run, and cannot be caught)".into());

@@ -20,7 +20,7 @@ pub trait Api<Service: ?Sized>: 'static {
     #[doc(hidden)]
     fn dispatch(
         service: &Arc<Service>,
-        method: usize,
+        method: &Method,
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<Call, ApiError>;
@@ -36,16 +36,6 @@ impl<A: Api<Service>, Service: ?Sized> Implementation<A, Service> {
     pub fn new(spec: Spec, service: Arc<Service>) -> Self {
         Self { spec, service, api: PhantomData }
     }
-
-    fn dispatch(
-        &self,
-        method: &Method,
-        arguments: Arguments,
-        context: &CallContext,
-    ) -> Result<Call, ApiError> {
-        let index = self.spec.find(method.name()).ok_or_else(super::declare::no_such_method)?;
-        A::dispatch(&self.service, index, arguments, context)
-    }
 }
 
 impl<A: Api<Service>, Service: Send + Sync + ?Sized + 'static> Source
@@ -60,7 +50,7 @@ impl<A: Api<Service>, Service: Send + Sync + ?Sized + 'static> Source
         if method.effect == Effect::Read {
             return Ok(());
         }
-        self.dispatch(method, arguments.clone(), &CallContext::default()).map(drop)
+        A::dispatch(&self.service, method, arguments.clone(), &CallContext::default()).map(drop)
     }
 
     async fn call(
@@ -69,7 +59,7 @@ impl<A: Api<Service>, Service: Send + Sync + ?Sized + 'static> Source
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<Output, ApiError> {
-        with_key_in_scope(self.dispatch(method, arguments, context)?, context).await
+        with_key_in_scope(A::dispatch(&self.service, method, arguments, context)?, context).await
     }
 }
 

@@ -159,14 +159,14 @@ impl<E: Into<ApiError>> Convert<E> for Uncoded<E> {
 }
 
 impl<E: ErrorCodes> Coded<E> {
-    pub fn list(self) -> &'static [ErrorCode] {
-        E::CODES
+    pub fn list(self) -> Vec<ErrorCode> {
+        E::codes()
     }
 }
 
 impl<E> Uncoded<E> {
-    pub fn list(self) -> &'static [ErrorCode] {
-        &[]
+    pub fn list(self) -> Vec<ErrorCode> {
+        Vec::new()
     }
 }
 
@@ -213,11 +213,7 @@ impl<T> Single<T> {
         None
     }
 
-    pub fn open(
-        self,
-        _: impl FnOnce() -> Method,
-        _: &mut Arguments,
-    ) -> Result<(Self, Self), ApiError> {
+    pub fn open(self, _: &Method, _: &mut Arguments) -> Result<(Self, Self), ApiError> {
         Ok((self, self))
     }
 
@@ -247,10 +243,10 @@ impl<T> Streamed<T> {
 
     pub fn open(
         self,
-        method: impl FnOnce() -> Method,
+        method: &Method,
         arguments: &mut Arguments,
     ) -> Result<(StreamWriter, RowReader), ApiError> {
-        let (sender, reader) = RowReader::open(&method(), arguments)?;
+        let (sender, reader) = RowReader::open(method, arguments)?;
         Ok((StreamWriter(sender), reader))
     }
 }
@@ -266,10 +262,10 @@ impl<Row> Tabled<Row> {
 
     pub fn open(
         self,
-        method: impl FnOnce() -> Method,
+        method: &Method,
         arguments: &mut Arguments,
     ) -> Result<(TableWriter, RowReader), ApiError> {
-        let (sender, reader) = RowReader::open(&method(), arguments)?;
+        let (sender, reader) = RowReader::open(method, arguments)?;
         Ok((TableWriter(sender, reader.query.clone()), reader))
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn is_described(kind: &Kind, keywords: &Map<String, Value>) -> bool {
     match (kind, format.as_deref()) {
         (
             Kind::String | Kind::Number,
-            Some("decimal" | "decimal128" | "bigdecimal" | "money" | "numeric"),
+            Some("decimal" | "decimal128" | "bigdecimal" | "numeric"),
         ) => true,
         (Kind::String, None) => text("pattern").is_some_and(takes_only_decimals),
         _ => false,
@@ -29,8 +29,16 @@ fn takes_only_decimals(pattern: &str) -> bool {
     }
     jsonschema::draft202012::new(&json!({ "pattern": pattern })).is_ok_and(|validator| {
         let takes = |text: &&str| validator.is_valid(&json!(text));
-        ["1.25", "12.50"].iter().all(takes) && !["a", "12.50a", "1.2.3", "12-50"].iter().any(takes)
+        ["1.25", "12.50"].iter().all(takes)
+            && !["", "a", "12.50a", "1.2.3", "12-50", "1,200.50", "$1.50", "1.50%"]
+                .iter()
+                .any(takes)
     })
+}
+
+/// What validation takes for one.
+pub(super) fn is_decimal_text(text: &str) -> bool {
+    text.parse::<f64>().is_ok() && !text.contains(['i', 'I', 'n', 'N'])
 }
 
 impl Schema {

@@ -278,7 +278,9 @@ impl Spec {
 
     #[doc(hidden)]
     pub fn compile(&self, schema: &Schema) -> Option<jsonschema::Validator> {
-        let options = jsonschema::draft202012::options().should_validate_formats(true);
+        let options = jsonschema::draft202012::options()
+            .should_validate_formats(true)
+            .with_format("decimal", decimal::is_decimal_text);
         options.should_ignore_unknown_formats(true).build(&self.standalone(schema)).ok()
     }
 

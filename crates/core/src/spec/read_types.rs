@@ -13,6 +13,8 @@ pub type ReadTypes = IndexMap<String, String>;
 
 /// Begins the path of an argument. Alone, it has the names of all: two of one type can change places and still check.
 const ARGUMENTS: &str = "arguments";
+/// Begins the path of an error's code that the script names.
+const ERROR: &str = "error.";
 /// A large API's types lead to each other without end.
 const MAX_VISITED: usize = 500;
 const MAX_DEPTH: usize = 8;
@@ -97,7 +99,10 @@ impl Spec {
                     Kind::Object(object) => {
                         for (name, field) in &object.fields {
                             let path = format!("{path}.{name}");
-                            if follows(&path, name) {
+                            // A script passes each field that an argument needs, by name or not.
+                            if follows(&path, name)
+                                || path.starts_with(ARGUMENTS) && !field.optional
+                            {
                                 note(path, &field.schema, field.optional);
                             }
                         }
@@ -138,6 +143,8 @@ impl Spec {
                 .any(|it| it.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '['])))
         };
         types.retain(|path, text| !(matches!(&**text, "list" | "object") && has_parts(path)));
+        let caught = names.unwrap_or_default().iter().filter(|code| has_code(method, code));
+        types.extend(caught.map(|code| (format!("{ERROR}{code}"), "code".into())));
         if method.own_params().count() > 1 {
             types.insert(ARGUMENTS.into(), argument_names(method));
         }
@@ -156,6 +163,7 @@ impl Spec {
                         changes.push(format!("its arguments were ({old}), and are now ({new})"));
                     }
                 }
+                _ if path.strip_prefix(ERROR).is_some_and(|code| has_code(method, code)) => {}
                 // A method may take more than it did, and give less.
                 Some(new) if path.starts_with(ARGUMENTS) && is_within(old, new) => {}
                 Some(new) if !path.starts_with(ARGUMENTS) && is_within(new, old) => {}
@@ -174,10 +182,14 @@ impl Spec {
         names: &[String],
     ) -> Option<String> {
         let is_new = |path: &String| {
-            !path.starts_with(ARGUMENTS) && !then.keys().any(|it| it.starts_with(path))
+            path.starts_with("result") && !then.keys().any(|it| it.starts_with(path))
         };
         self.read_types(method, Some(names)).into_keys().find(is_new)
     }
+}
+
+fn has_code(method: &Method, code: &str) -> bool {
+    method.doc().is_some_and(|doc| doc.contains(&crate::ErrorCode::tag(code)))
 }
 
 fn argument_names(method: &Method) -> String {

@@ -31,18 +31,18 @@ pub(super) fn finish(log: &mut Log, mut stop: Stop) -> Result<Run> {
     }
     let mut facts = log.facts();
     facts.unmatched = stop.unmatched;
+    if stop.is_dry || stop.result.is_ok() {
+        facts.waiting = stop.findings.plan;
+    }
     match stop.result {
-        Ok(value) => {
-            facts.waiting = stop.findings.plan;
-            Ok(Run {
-                is_dry: stop.is_dry,
-                facts,
-                evidence: stop.evidence,
-                reads: stop.findings.reads.map(|reads| reads.list).unwrap_or_default(),
-                altered: stop.altered,
-                ..Run::new(value, stop.logs, stop.warnings)
-            })
-        }
+        Ok(value) => Ok(Run {
+            is_dry: stop.is_dry,
+            facts,
+            evidence: stop.evidence,
+            reads: stop.findings.reads.map(|reads| reads.list).unwrap_or_default(),
+            altered: stop.altered,
+            ..Run::new(value, stop.logs, stop.warnings)
+        }),
         Err(error) if !stop.passes_check => Err(error.of_run(facts)),
         Err(error) => Err(error.with_output(stop.logs, stop.warnings).of_run(facts)),
     }

@@ -172,8 +172,8 @@ impl Execution<'_> {
         let past = run.with(|log| Ok(Past::of(log))).await?;
         let with_source = |call: ApiCall| Some((live.source_of(&call.method)?.0, call));
         let made = past.made.map(|calls| calls.into_iter().filter_map(with_source).collect());
-        let record =
-            Arc::new(Record::new(RunContext::new(runner.caller.clone(), past.is_undo, made)));
+        let context = RunContext::new(runner.caller.clone(), past.is_undo, made);
+        let record = Arc::new(Record::new(context).hiding_causes(runner.hides_causes));
         let settings = GuardSettings {
             spec: spec.clone(),
             policy: self.policy(live),

@@ -15,7 +15,7 @@ trait Shop {
     fn lends(&self) -> &str;
 
     #[read]
-    fn unnamed(&self, _: u32, inner: Option<&str>, out: &mut u32);
+    fn unnamed(&self, _: u32, inner: Vec<&str>, out: &mut u32);
 
     #[read]
     fn then(&self);
