@@ -182,3 +182,42 @@ async fn strict_refuses_a_header_that_could_show_no_change() {
     assert!(is_refused(&live, &by_hand).await && !is_refused(&live, &Script::new(SHARE)).await);
     assert_eq!(warnings(&live, &by_hand).await, "");
 }
+
+#[tokio::test]
+async fn any_api_is_unchanged_beside_itself_however_its_types_lead_to_each_other() {
+    let node = |kind: u32| json!({ "properties": { "kind": { "const": kind }, "left": { "$ref": "#/$defs/Node" }, "right": { "$ref": "#/$defs/Node" } } });
+    let tree = json!({ "$ref": "#/$defs/Node", "$defs": { "Node": { "anyOf": (0..30).map(node).collect::<Value>() } } });
+    for document in (0..40).map(crate::spec::random_document).chain([tree]) {
+        let spec = crate::spec::returning(document);
+        let call = format!("await api.{}()", spec.methods().next().unwrap().name());
+        for code in
+            [format!("console.log({call});"), format!("return [{call}, 'left', 'right', 'kind'];")]
+        {
+            let script = Sandbox::new().accept_types(&spec, &Script::new(code)).await.unwrap();
+            let mock = Mock::generated(spec.clone()).sandbox(Sandbox::new().strict());
+            assert_eq!(mock.verify(&script).await, [], "{script}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_change_past_what_a_header_records_still_warns() {
+    let wide: fn(&str) -> Value = |last| {
+        let field =
+            |at| (format!("f{at:03}"), json!({ "type": if at < 149 { "string" } else { last } }));
+        json!({ "type": "object", "properties": (0..150).map(field).collect::<Value>() })
+    };
+    let deep: fn(&str) -> Value = |last| {
+        let wrap = |inner, _| json!({ "type": "object", "properties": { "next": inner } });
+        (0..12).fold(json!({ "type": last }), wrap)
+    };
+    for document in [wide, deep] {
+        let [then, now] = ["string", "integer"].map(|it| crate::spec::returning(document(it)));
+        let name = then.methods().next().unwrap().name();
+        let script = Script::new(format!("return Object.values(await api.{name}());"));
+        let script = Sandbox::new().accept_types(&then, &script).await.unwrap();
+        assert_eq!(Mock::generated(then).verify(&script).await, []);
+        let found = Mock::generated(now).verify(&script).await;
+        assert!(found[0].message.contains("more of its types than a header records"), "{found:?}");
+    }
+}

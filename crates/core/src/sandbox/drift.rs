@@ -39,15 +39,13 @@ fn changes<'s>(spec: &Spec, script: &'s Script, prepared: &Prepared) -> Vec<Chan
             Some((_, then)) => {
                 let mut found = spec.changes_since(method, then);
                 found.truncate(MAX_LISTED);
-                let unrecorded = || {
-                    let path = spec.unrecorded_path(
-                        method,
-                        then,
-                        prepared.fields.as_deref().filter(|_| !is_same)?,
-                    )?;
-                    Some(format!("the header does not say what {path} was"))
-                };
-                if found.is_empty() { unrecorded() } else { Some(found.join("; ")) }
+                if !found.is_empty() {
+                    Some(found.join("; "))
+                } else if is_same {
+                    None
+                } else {
+                    spec.gap_in(method, then, prepared.fields.as_deref())
+                }
             }
             None => (!is_same)
                 .then(|| "the header does not say which of its types the script reads".into()),

@@ -1,6 +1,6 @@
 //! The types that a script reads from a method, which its file keeps so that a change shows.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -15,8 +15,12 @@ pub type ReadTypes = IndexMap<String, String>;
 const ARGUMENTS: &str = "arguments";
 /// Begins the path of an error's code that the script names.
 const ERROR: &str = "error.";
+/// Stands for the paths past the limits below.
+const MORE: &str = "more";
 /// A large API's types lead to each other without end.
-const MAX_VISITED: usize = 500;
+const MAX_PATHS: usize = 500;
+/// For a script that takes records whole, and so names none of them.
+const MAX_PATHS_OF_WHOLE: usize = 100;
 const MAX_DEPTH: usize = 8;
 /// More values of an enum than this are kept as one mark.
 const MAX_CHOICES: usize = 12;
@@ -61,7 +65,12 @@ fn is_within(inner: &str, outer: &str) -> bool {
 
 impl Spec {
     /// `follows` is asked about each field, with its path and its name.
-    fn types_at(&self, method: &Method, follows: impl Fn(&str, &str) -> bool) -> ReadTypes {
+    fn types_at(
+        &self,
+        method: &Method,
+        most: usize,
+        follows: impl Fn(&str, &str) -> bool,
+    ) -> ReadTypes {
         let mut found = ReadTypes::new();
         let root = |path, schema, is_optional| Place {
             path,
@@ -75,19 +84,23 @@ impl Spec {
                 .own_params()
                 .map(|(name, it)| root(format!("{ARGUMENTS}.{name}"), &it.schema, it.optional)),
         );
-        for _ in 0..MAX_VISITED {
+        let mut is_too_deep = false;
+        for _ in 0..most {
             let Some(Place { path, schemas, is_optional, depth }) = waiting.pop_front() else {
                 break;
             };
+            // Each member of a union may lead to the same union again.
+            let mut seen = HashSet::new();
+            let all = schemas.iter().flat_map(|it| self.types().alternatives(it));
             let alternatives: Vec<&Schema> =
-                schemas.iter().flat_map(|it| self.types().alternatives(it)).collect();
+                all.filter(|it| seen.insert(std::ptr::from_ref(*it))).collect();
             let mut inner: IndexMap<String, (Vec<&Schema>, bool)> = IndexMap::new();
             let mut note = |path: String, schema, is_optional: bool| {
                 let known = inner.entry(path).or_default();
                 known.0.push(schema);
                 known.1 |= is_optional;
             };
-            for schema in alternatives.iter().filter(|_| depth < MAX_DEPTH) {
+            for schema in &alternatives {
                 match &schema.kind {
                     Kind::Array(item) => note(format!("{path}[]"), &**item, false),
                     Kind::Tuple(parts) => {
@@ -121,6 +134,10 @@ impl Spec {
             let plain: Vec<&Schema> =
                 alternatives.iter().map(|&it| if is_revealed(it) { &text } else { it }).collect();
             found.insert(path, text_of(&plain, is_optional));
+            if depth == MAX_DEPTH {
+                is_too_deep |= !inner.is_empty();
+                continue;
+            }
             waiting.extend(inner.into_iter().map(|(path, (schemas, is_optional))| Place {
                 path,
                 schemas,
@@ -128,13 +145,18 @@ impl Spec {
                 depth: depth + 1,
             }));
         }
+        if is_too_deep || !waiting.is_empty() {
+            found.insert(MORE.into(), "not recorded".into());
+        }
         found
     }
 
     /// What a script reads of a method. `names` are all the fields that it can reach, unless it takes records whole.
     pub(crate) fn read_types(&self, method: &Method, names: Option<&[String]>) -> ReadTypes {
-        let mut types = self
-            .types_at(method, |_, name| names.is_none_or(|all| all.iter().any(|it| it == name)));
+        let most = if names.is_some() { MAX_PATHS } else { MAX_PATHS_OF_WHOLE };
+        let mut types = self.types_at(method, most, |_, name| {
+            names.is_none_or(|all| all.iter().any(|it| it == name))
+        });
         // The paths inside a plain list or object say that it is one.
         let paths: Vec<String> = types.keys().cloned().collect();
         let has_parts = |path: &str| {
@@ -153,10 +175,12 @@ impl Spec {
 
     /// How a method differs from what a script read `then`, each in a few words.
     pub(crate) fn changes_since(&self, method: &Method, then: &ReadTypes) -> Vec<String> {
-        let now = self.types_at(method, |path, _| then.keys().any(|it| it.starts_with(path)));
+        let now = self
+            .types_at(method, 2 * MAX_PATHS, |path, _| then.keys().any(|it| it.starts_with(path)));
         let mut changes = Vec::new();
         for (path, old) in then {
             match now.get(path) {
+                _ if path == MORE => {}
                 _ if path == ARGUMENTS => {
                     let new = argument_names(method);
                     if !format!("{new},").starts_with(&format!("{old},")) {
@@ -174,17 +198,21 @@ impl Spec {
         changes
     }
 
-    /// A path that the script reads now and did not `then`, as after an edit by hand.
-    pub(crate) fn unrecorded_path(
+    /// Why the header could miss a change: it was cut short, or the script reads more than it did `then`, as after an edit by hand.
+    pub(crate) fn gap_in(
         &self,
         method: &Method,
         then: &ReadTypes,
-        names: &[String],
+        names: Option<&[String]>,
     ) -> Option<String> {
+        if then.contains_key(MORE) {
+            return Some("the script can reach more of its types than a header records".into());
+        }
         let is_new = |path: &String| {
             path.starts_with("result") && !then.keys().any(|it| it.starts_with(path))
         };
-        self.read_types(method, Some(names)).into_keys().find(is_new)
+        let path = self.read_types(method, Some(names?)).into_keys().find(is_new)?;
+        Some(format!("the header does not say what {path} was"))
     }
 }
 
