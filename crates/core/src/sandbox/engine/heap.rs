@@ -13,7 +13,7 @@ use rquickjs::allocator::Allocator;
 
 use super::budget::Budget;
 
-/// The built-ins take about a third of it, and a small script never needs the rest.
+/// It holds the built-ins, and all that a small script needs.
 const REGION: Layout = Layout::new::<[Header; (1 << 20) / HEADER]>();
 const HEADER: usize = size_of::<Header>();
 

@@ -1,4 +1,4 @@
-//! An engine in which no script has run. Making one takes ten times as long as copying its memory
+//! An engine in which no script has run. Making one takes far longer than copying its memory
 //! back, so each thread makes one, and restores it after every run.
 //!
 //! That leaves nothing of a run, since QuickJS keeps all its state in its heap. It is sound as long as:
