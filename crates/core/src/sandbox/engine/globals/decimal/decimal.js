@@ -290,7 +290,12 @@ export default function (host) {
     };
     Decimal.clone = (given = {}) => makeClass({ ...settings }).set(given);
     for (const name of /** @type {const} */ (["precision", "rounding"])) {
-      Object.defineProperty(Decimal, name, { get: () => settings[name], set: (value) => void Decimal.set({ [name]: value }) });
+      Object.defineProperty(Decimal, name, {
+        get: () => settings[name],
+        set(value) {
+          Decimal.set({ [name]: value });
+        },
+      });
     }
     return Decimal;
   }
