@@ -1,5 +1,8 @@
 //! Round places on an axis, and how numbers and times are written there.
 
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
+use plotters::coord::types::{RangedCoordf64, RangedCoordi64};
+
 use super::time::{self, DAY, Grain};
 
 const MAX_TICKS: f64 = 13.0;
@@ -20,6 +23,36 @@ impl Tick {
     }
 }
 
+/// A linear axis whose key points are its ticks. plotters' own `with_key_points` cannot be given
+/// to a mesh when it holds floats.
+pub struct Axis {
+    pub range: Range,
+    pub ticks: Vec<Tick>,
+}
+
+impl Axis {
+    pub fn text_at(&self, place: f64, text: fn(&Tick) -> &String) -> String {
+        self.ticks.iter().find(|it| it.place == place).map(text).cloned().unwrap_or_default()
+    }
+}
+
+impl Ranged for &Axis {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, place: &f64, pixels: (i32, i32)) -> i32 {
+        RangedCoordf64::from(self.range()).map(place, pixels)
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {
+        self.ticks.iter().map(|it| it.place).collect()
+    }
+
+    fn range(&self) -> std::ops::Range<f64> {
+        self.range.0..self.range.1
+    }
+}
+
 pub fn extent(values: impl Iterator<Item = f64>) -> Range {
     values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)))
 }
@@ -36,15 +69,21 @@ pub fn widened((low, high): Range) -> Range {
 
 /// Sets of round numbers, from fine to coarse. Each set reaches to both ends of the range or beyond.
 pub fn number_ticks((low, high): Range, are_whole: bool) -> impl Iterator<Item = Vec<Tick>> {
-    let first = magnitude(high - low) - 1;
-    let steps = (first..first + 3).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| (digit, power)));
-    steps.filter(move |it| !are_whole || it.1 >= 0).filter_map(move |(digit, power)| {
-        let step = digit * 10f64.powi(power);
-        let (first, last) = ((low / step + 1e-9).floor(), (high / step - 1e-9).ceil());
-        let size = (first * step).abs().max((last * step).abs());
-        let places = (first as i64..=last as i64).map(|it| it as f64 * step);
-        let ticks = places.map(|it| Tick::new(it, tick_label(it, size, power)));
-        (last - first < MAX_TICKS).then(|| ticks.collect())
+    // plotters' key points for floats fail on a tiny range and can loop on a narrow one far from
+    // zero, so it is asked for whole numbers of a small unit.
+    let power = (magnitude(high - low) - 2).max(if are_whole { 0 } else { i32::MIN });
+    let unit = 10f64.powi(power);
+    let (low, high) = ((low / unit + 1e-6).floor() as i64, (high / unit - 1e-6).ceil() as i64);
+    (2..=MAX_TICKS as usize).rev().filter_map(move |count| {
+        let [first, second, ..] = RangedCoordi64::from(low..high).key_points(count)[..] else {
+            return None;
+        };
+        let step = second - first;
+        let (first, last) = (low - low.rem_euclid(step), high + (-high).rem_euclid(step));
+        let (size, power) =
+            (first.abs().max(last.abs()) as f64 * unit, power + step.ilog10() as i32);
+        let places = (first..=last).step_by(step as usize).map(|it| it as f64 * unit);
+        Some(places.map(|it| Tick::new(it, tick_label(it, size, power))).collect())
     })
 }
 

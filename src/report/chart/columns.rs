@@ -263,8 +263,9 @@ pub fn is_empty(cell: &Value) -> bool {
 }
 
 fn number(cell: &Value) -> Option<f64> {
-    let is_decimal = |text: &&str| text.bytes().all(|it| matches!(it, b'0'..=b'9' | b'.' | b'-'));
-    let number = cell.as_f64().or_else(|| cell.as_str().filter(is_decimal)?.parse().ok())?;
+    // Unlike `cells::is_decimal`, this lets in leading zeros, as in the hour `09`.
+    let is_digits = |text: &&str| text.bytes().all(|it| matches!(it, b'0'..=b'9' | b'.' | b'-'));
+    let number = cell.as_f64().or_else(|| cell.as_str().filter(is_digits)?.parse().ok())?;
     // Adding zero turns -0 into 0, so that the two sort as one.
     (number.abs() <= MAX_NUMBER).then_some(number + 0.0)
 }

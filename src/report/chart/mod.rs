@@ -4,10 +4,11 @@ mod axis;
 mod choice;
 mod columns;
 mod draw;
+mod layout;
 mod series;
-mod svg;
 #[cfg(test)]
 mod tests;
+mod text;
 mod time;
 
 use std::fmt;
@@ -91,7 +92,7 @@ impl Chart {
             columns.iter().filter(|it| fits(it)).map(|it| it.name.clone()).collect()
         };
         Ok(Self {
-            svg: draw::draw(&choice, &plot, width.into(), options.dark),
+            svg: draw::draw(&choice, &plot, width.into(), options.dark)?,
             kind: choice.kind,
             x: choice.x.name.clone(),
             y: choice.y.iter().map(|it| it.name.clone()).collect(),

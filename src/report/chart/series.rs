@@ -5,7 +5,7 @@ use super::ChartKind;
 use super::axis::{extent, full, grouped};
 use super::choice::{Choice, list};
 use super::columns::{Column, Role, is_empty};
-use super::svg::clipped;
+use super::text::clipped;
 use super::time::Grain;
 use crate::{Error, Result};
 
