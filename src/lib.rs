@@ -21,6 +21,7 @@
 //! | `local` | the embedded model |
 //! | `data` | CSV, TSV, JSON and JSON Lines files as APIs |
 //! | `serve` | `Server`: MCP, HTTP and a web page |
+//! | `report` | a script's value as tables, CSV, a workbook or a chart |
 //! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `toolkits` | files, the web, programs, notes, documents, skills, a second model and sub-agents |
@@ -37,6 +38,8 @@ extern crate self as standin;
 mod assistant;
 #[cfg(any(feature = "mcp", feature = "toolkits"))]
 mod child;
+#[cfg(feature = "report")]
+pub mod report;
 #[cfg(feature = "serve")]
 mod serve;
 pub mod source;
@@ -47,7 +50,7 @@ pub mod toolkit;
 #[cfg(feature = "author")]
 pub use assistant::{Answer, Assistant, History, Response, Session, Turn, eval};
 #[cfg(feature = "serve")]
-pub use serve::{Server, SignedIn};
+pub use serve::{Server, SignedIn, workspace};
 #[cfg(feature = "author")]
 pub use standin_author::{
     Author, AuthorEvent, Brief, FunctionBrief, Prompts, Step, ToolAnswer, Toolbox, model,
@@ -75,8 +78,8 @@ pub use standin_run::{
 
 /// Reads and writes text files as standin does, for programs that keep files beside its own.
 pub mod text {
-    #[cfg(feature = "toolkits")]
-    pub(crate) use standin_core::text::stable_hash;
+    #[doc(hidden)]
+    pub use standin_core::text::stable_hash;
     pub use standin_core::text::{
         clip, decode, expand, private_file, read, write, write_private, write_private_bytes,
     };

@@ -57,6 +57,7 @@ pub async fn assistant(
         api.shared.push("the kind and place of a real run's error".into());
     }
     let (author, hider, progress) = authoring::start(api, flags, output)?;
+    output.about_api(&api.spec);
     let output = output.clone();
     let line = progress.share();
     let assistant = Assistant::new(author, crate::running::runner(api, running, &progress).await?)

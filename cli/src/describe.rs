@@ -3,13 +3,13 @@
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use standin::schema::{Kind, Schema};
+use standin::report::type_name;
 use standin::{Result, Script};
 
 use crate::args::Describe;
 use crate::output::{Output, remedy, warn};
 use crate::progress::Progress;
-use crate::settings::edit_toml;
+use crate::settings::keep_description;
 use crate::sources::{Api, Table};
 use crate::value::{self, Format};
 
@@ -83,22 +83,7 @@ fn keep_words(
         api.spec.with_description(subject, words)?;
     }
     let file = flags.sources.settings_file();
-    edit_toml(&file, |settings| {
-        let all =
-            settings.entry("descriptions").or_insert_with(toml_edit::table).as_table_like_mut()?;
-        // A person may have written it as `crm.Status`, with no quotes.
-        let (method, column) = subject.split_once('.').unwrap_or((subject, ""));
-        let (all, key) = match all.get(method).is_some_and(|it| it.is_table_like()) {
-            true if column.is_empty() => return None,
-            true => (all.get_mut(method)?.as_table_like_mut()?, column),
-            false => (all, subject),
-        };
-        match words {
-            "" => _ = all.remove(key),
-            _ => _ = all.insert(key, toml_edit::value(words)),
-        }
-        Some(())
-    })?;
+    keep_description(&file, subject, words)?;
     let name = file.to_string_lossy();
     let text = match words {
         "" => format!("removed from {name}"),
@@ -131,20 +116,6 @@ fn with_types(mut profile: Value, api: &Api, only: Option<&str>) -> Value {
     }
     profile["columns"] = found.into();
     profile
-}
-
-fn type_name(schema: &Schema) -> &'static str {
-    let mut names =
-        schema.members().iter().filter(|it| it.kind != Kind::Null).map(|it| match &it.kind {
-            Kind::String if it.format().is_some_and(|format| format.contains("date")) => "date",
-            Kind::String | Kind::Const(Value::String(_)) => "text",
-            Kind::Number | Kind::Integer | Kind::Const(Value::Number(_)) => "number",
-            Kind::Boolean | Kind::Const(Value::Bool(_)) => "boolean",
-            Kind::Array(_) | Kind::Tuple(_) => "list",
-            Kind::Object(_) | Kind::Ref(_) => "object",
-            _ => "any",
-        });
-    names.next().filter(|first| names.all(|other| other == *first)).unwrap_or("any")
 }
 
 fn in_words(profile: &Value) -> String {

@@ -96,12 +96,16 @@ fn read(path: &Path) -> Result<Glossary> {
 pub fn ask(term: &Unmatched, path: &Path) -> Meant {
     let meant = put_to_user(term);
     if meant != Meant::Unsure {
-        match edit_toml(path, |file| add(file, term, &meant)) {
+        match keep(path, term, &meant) {
             Ok(()) => note(&format!("Kept in {}.", path.display())),
             Err(error) => warn(&format!("{error}; your answer holds only until this command ends")),
         }
     }
     meant
+}
+
+pub fn keep(path: &Path, term: &Unmatched, meant: &Meant) -> Result<()> {
+    edit_toml(path, |file| add(file, term, meant))
 }
 
 fn put_to_user(term: &Unmatched) -> Meant {

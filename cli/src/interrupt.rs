@@ -24,6 +24,10 @@ pub fn watch(event: &RunEvent) {
     }
 }
 
+pub fn writing_run() -> Option<String> {
+    WRITING.get().cloned()
+}
+
 /// Gives what `command` does, unless a signal stops it after it has begun to write.
 pub async fn unless_stopped(
     command: impl Future<Output = Result<ExitCode>>,
@@ -38,7 +42,7 @@ pub async fn unless_stopped(
         () = stopped => {}
     }
     note("stopping after any write that is under way");
-    let id = WRITING.get().cloned().unwrap_or_default();
+    let id = writing_run().unwrap_or_default();
     let journal = crate::running::journal()?;
     let start = Instant::now();
     let record = loop {

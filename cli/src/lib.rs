@@ -18,6 +18,7 @@ mod interrupt;
 mod output;
 mod overwrite;
 mod progress;
+mod repeats;
 mod running;
 mod runs;
 mod scripts;
@@ -26,6 +27,7 @@ mod settings;
 mod signature;
 mod sources;
 mod value;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -83,6 +85,7 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     environment::load_dot_env();
     let mut builder = match arguments.command {
         Command::Serve(_)
+        | Command::Open(_)
         | Command::Mcp(_)
         | Command::Worker(_)
         | Command::Batch(_)
@@ -144,8 +147,11 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Undo(flags) => runs::undo(flags, output).await,
         Command::Deny(flags) => runs::deny(&flags.id, output),
         Command::Resolve(flags) => runs::resolve(flags, output),
-        Command::Serve(flags) => serve::serve(flags, false).await,
-        Command::Mcp(flags) => serve::serve(flags, true).await,
+        Command::Serve(flags) => serve::serve(flags, serve::Mode::Http).await,
+        Command::Open(flags) => serve::serve(flags.into(), serve::Mode::Browser).await,
+        Command::Mcp(flags) => {
+            serve::serve(flags.serve, serve::Mode::Mcp { has_page: !flags.no_page }).await
+        }
         Command::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "standin", &mut text);

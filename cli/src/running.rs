@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use standin::{ApiCall, Decision, Journal, Result, Runner};
+use standin::{ApiCall, Decision, Journal, Result, Runner, Spec};
 
 use crate::args::Running;
-use crate::output::{ask, is_interactive, note, show_call};
+use crate::output::{ask, is_interactive, note, show_call, warn};
 use crate::progress::Progress;
+use crate::repeats::Earlier;
 use crate::sources::Api;
+use crate::value::show_calls;
 
 /// Where runs are kept, if not in this user's home.
 pub fn shared_journal() -> Option<String> {
@@ -52,7 +54,7 @@ pub async fn unattended(api: &Api, running: &Running) -> Result<Runner> {
 
 /// `folder` is that of the settings.
 pub fn configured(runner: Runner, running: &Running, folder: &Path) -> Result<Runner> {
-    let mut runner = runner.glossary(crate::glossary::load(running, folder)?);
+    let mut runner = runner.glossary(crate::glossary::load(running, folder)?).asked_by(&user());
     if running.cache_reads {
         runner = runner.cache_reads();
     }
@@ -82,22 +84,34 @@ pub async fn runner(api: &Api, running: &Running, progress: &Progress) -> Result
         return Ok(runner);
     }
     let progress = progress.share();
-    Ok(runner
-        .on_approval(&user(), move |calls| std::future::ready(progress.aside(|| decide(&calls)))))
+    let spec = api.spec.clone();
+    let approver =
+        move |calls: Vec<ApiCall>| std::future::ready(progress.aside(|| decide(&calls, &spec)));
+    Ok(runner.on_approval(&user(), approver))
 }
 
-fn decide(calls: &[ApiCall]) -> Decision {
-    calls.iter().for_each(|call| note(&show_call(call)));
+/// Shows calls to the person who is about to approve them. `run` is theirs.
+pub fn present(calls: &[ApiCall], spec: &Spec, run: Option<&str>) {
+    let earlier = Earlier::besides(run);
+    note(&show_calls(calls, spec, &earlier.made_each(calls)));
+    earlier.warnings(calls).iter().for_each(|it| warn(it));
+}
+
+fn decide(calls: &[ApiCall], spec: &Spec) -> Decision {
+    present(calls, spec, crate::interrupt::writing_run().as_deref());
     let subject =
         if calls.len() == 1 { "this call".into() } else { format!("these {} calls", calls.len()) };
     loop {
-        match ask(&format!("Make {subject}? [y]es, [a]ll of this method, [n]o, [l]ater:"))
-            .as_deref()
+        match ask(&format!(
+            "Make {subject}? [y]es, [a]ll of this method, [n]o, [l]ater, [s]how in full:"
+        ))
+        .as_deref()
         {
             Some("y" | "yes") => return Decision::Approve,
             Some("a" | "all") => return Decision::ApproveMethods,
             Some("n" | "no") => return Decision::Deny,
             Some("l" | "later") | None => return Decision::Later,
+            Some("s" | "show") => calls.iter().for_each(|call| note(&show_call(call))),
             Some(_) => {}
         }
     }

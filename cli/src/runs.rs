@@ -11,11 +11,10 @@ use standin::{
 };
 
 use crate::args::{Approve, CarryOn, Resolve, Runs};
-use crate::output::{
-    Output, confirm, is_interactive, note, print, printable, remedy, show_call, warn,
-};
+use crate::output::{Output, confirm, is_interactive, note, print, printable, remedy, warn};
 use crate::progress::Progress;
-use crate::running::{journal, runner, user};
+use crate::running::{journal, present, runner, user};
+use crate::sources::Api;
 
 const NO_RUNS: &str = "no runs are recorded";
 
@@ -34,9 +33,26 @@ pub fn runs(runs: &Runs, output: &Output) -> Result<ExitCode> {
     let all = journal.runs()?;
     Ok(if all.is_empty() {
         output.record(json!({ "runs": [] }), NO_RUNS, &json!([]))
+    } else if output.is_for_people() {
+        output.report("runs", &all.iter().map(listed).collect(), json!({}))
     } else {
         output.report("runs", &json!(all), json!({}))
     })
+}
+
+fn status_of(run: &RunSummary) -> String {
+    match run.writes_undone {
+        0 if run.denied => "denied".into(),
+        0 => word(run.status),
+        undone if undone == run.writes_made => "undone".into(),
+        _ => "partly undone".into(),
+    }
+}
+
+fn listed(run: &RunSummary) -> serde_json::Value {
+    let writes = (run.writes_made > 0).then(|| run.progress());
+    let asked_by = run.asked_by.as_ref().or(run.owner.as_ref());
+    json!({ "id": run.id, "status": status_of(run), "started": run.started, "asked by": asked_by, "request": run.request, "writes": writes })
 }
 
 fn last(journal: &Journal) -> Result<String> {
@@ -88,9 +104,11 @@ fn word(value: impl serde::Serialize) -> String {
 fn describe(run: &RunRecord) -> String {
     let summary = &run.summary;
     let mut text =
-        format!("run {}: {}\nbegan: {}\n", summary.id, word(summary.status), summary.started);
+        format!("run {}: {}\nbegan: {}\n", summary.id, status_of(summary), summary.started);
     add(&mut text, "ended", &run.ended);
     add(&mut text, "owner", &summary.owner);
+    add(&mut text, "asked by", &summary.asked_by);
+    add(&mut text, "writes", (summary.writes_made > 0).then(|| summary.progress()));
     add(&mut text, "request", &summary.request);
     add(&mut text, "source", &run.sources);
     add(&mut text, "input", &run.input);
@@ -128,6 +146,9 @@ fn describe_call(call: &CallRecord) -> String {
     if let Some(time) = &call.sent {
         text += &format!("\nsent at {time}");
     }
+    if call.undone {
+        text += "\nundone";
+    }
     if let Some((by, time)) = &call.resolved {
         text += &format!("\nresolved by {by} at {time}");
     }
@@ -158,13 +179,12 @@ pub fn resolve(resolve: Resolve, output: &Output) -> Result<ExitCode> {
 
 pub async fn approve(flags: Approve, output: &Output) -> Result<ExitCode> {
     let mut record = begun(&flags.run, output)?;
+    let api = open(&flags.run, output).await?;
     match flags.revision {
         Some(revision) => record.revision = revision,
         // Nothing says that these are the calls which its user has seen.
         None if is_interactive() && !flags.run.running.yes && !record.waiting.is_empty() => {
-            for call in &record.waiting {
-                note(&show_call(call));
-            }
+            present(&record.waiting, &api.spec, Some(&record.summary.id));
             if !confirm(&format!("Make {} call(s)?", record.waiting.len()), false) {
                 note("nothing was approved, and the run still waits");
                 return Ok(ExitCode::from(3));
@@ -172,22 +192,24 @@ pub async fn approve(flags: Approve, output: &Output) -> Result<ExitCode> {
         }
         None => {}
     }
-    let (run, output) =
-        with_runner(flags.run, output, async |runner| runner.approve(&record, &user()).await)
-            .await?;
+    let approve = async |runner: Runner| runner.approve(&record, &user()).await;
+    let (run, output) = with_runner(&flags.run, &api, output, approve).await?;
     Ok(output.run(&run))
 }
 
 pub async fn resume(flags: CarryOn, output: &Output) -> Result<ExitCode> {
     let id = begun(&flags, output)?.summary.id;
-    let (run, output) = with_runner(flags, output, async |runner| runner.resume(&id).await).await?;
+    let api = open(&flags, output).await?;
+    let (run, output) =
+        with_runner(&flags, &api, output, async |runner| runner.resume(&id).await).await?;
     Ok(output.run(&run))
 }
 
 pub async fn undo(flags: CarryOn, output: &Output) -> Result<ExitCode> {
     let id = journal()?.run(&flags.id)?.summary.id;
+    let api = open(&flags, output).await?;
     let (run, output) =
-        with_runner(flags, output, async |runner| runner.undo(&id, &user()).await).await?;
+        with_runner(&flags, &api, output, async |runner| runner.undo(&id, &user()).await).await?;
     if run.planned().is_none() {
         note(&format!("reversed {} write(s)", run.value().expose()));
     }
@@ -207,15 +229,21 @@ fn begun(flags: &CarryOn, output: &Output) -> Result<RunRecord> {
     Ok(record)
 }
 
+async fn open(flags: &CarryOn, output: &Output) -> Result<Api> {
+    crate::command_line::expect_nothing_hidden()?;
+    let api = flags.sources.open(&flags.sandbox).await?;
+    output.about_api(&api.spec);
+    Ok(api)
+}
+
 /// Also gives the output that saves the run's value.
 async fn with_runner(
-    flags: CarryOn,
+    flags: &CarryOn,
+    api: &Api,
     output: &Output,
     work: impl AsyncFnOnce(Runner) -> Result<Run>,
 ) -> Result<(Run, Output)> {
-    crate::command_line::expect_nothing_hidden()?;
-    let api = flags.sources.open(&flags.sandbox).await?;
-    let output = output.saving_to(flags.saving.destination(&api)?);
+    let output = output.saving_to(flags.saving.destination(api)?);
     let progress = Progress::start("starting");
-    Ok((work(runner(&api, &flags.running, &progress).await?).await?, output))
+    Ok((work(runner(api, &flags.running, &progress).await?).await?, output))
 }

@@ -78,6 +78,30 @@ pub fn edit_toml(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()
     standin::text::write(path, &file.to_string())
 }
 
+pub fn has_sources(file: &Path) -> bool {
+    file.exists() && Settings::load(Some(file)).is_ok_and(|it| !it.sources.is_empty())
+}
+
+/// Empty words remove it.
+pub fn keep_description(file: &Path, subject: &str, words: &str) -> Result<()> {
+    edit_toml(file, |settings| {
+        let all =
+            settings.entry("descriptions").or_insert_with(toml_edit::table).as_table_like_mut()?;
+        // A person may have written it as `crm.Status`, with no quotes.
+        let (method, column) = subject.split_once('.').unwrap_or((subject, ""));
+        let (all, key) = match all.get(method).is_some_and(|it| it.is_table_like()) {
+            true if column.is_empty() => return None,
+            true => (all.get_mut(method)?.as_table_like_mut()?, column),
+            false => (all, subject),
+        };
+        match words {
+            "" => _ = all.remove(key),
+            _ => _ = all.insert(key, toml_edit::value(words)),
+        }
+        Some(())
+    })
+}
+
 /// A `[[source]]`, or all the source flags together.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

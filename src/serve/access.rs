@@ -8,7 +8,7 @@ use axum::extract::{Request, State as Shared};
 use axum::http::header::{
     AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE,
 };
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
@@ -138,9 +138,13 @@ pub(super) async fn admit_as(
     next: Next,
 ) -> Response {
     let too_large = || refuse(StatusCode::PAYLOAD_TOO_LARGE, "a request may have 4 MB");
-    if header(request.headers(), CONTENT_LENGTH)
-        .and_then(|it| it.parse::<usize>().ok())
-        .is_some_and(|it| it > MAX_BODY)
+    // A data file goes to disk as it comes, under a limit of its own.
+    let is_a_file =
+        request.method() == Method::PUT && request.uri().path().starts_with("/api/files/");
+    if !is_a_file
+        && header(request.headers(), CONTENT_LENGTH)
+            .and_then(|it| it.parse::<usize>().ok())
+            .is_some_and(|it| it > MAX_BODY)
     {
         return too_large();
     }
@@ -149,6 +153,9 @@ pub(super) async fn admit_as(
     };
     let (mut parts, body) = request.into_parts();
     parts.extensions.insert(context);
+    if is_a_file {
+        return next.run(Request::from_parts(parts, body)).await;
+    }
     match tokio::time::timeout(BODY_TIME, axum::body::to_bytes(body, MAX_BODY)).await {
         Ok(Ok(bytes)) => next.run(Request::from_parts(parts, Body::from(bytes))).await,
         Ok(Err(_)) => too_large(),

@@ -1,25 +1,16 @@
 //! What each route of the JSON API does.
 
-use std::sync::{Arc, Mutex};
-
 use axum::body::Bytes;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::functions::function;
-use super::request::{RequestContext, failure};
-use super::routes::{Approving, Asking, Calling, Code, Resolving, Starting, Writing};
-use super::sessions::Sessions;
-use super::{config, lock, remedy};
-use crate::model::{Model, Usage};
+use super::bodies::{Approving, Calling, Code, Looking, Refreshing, Starting};
+use super::request::RequestContext;
+use super::{config, remedy};
 use crate::source::shape_of_input;
-use crate::{
-    AuthorEvent, Brief, Error, ErrorKind, Reason, Resolution, Response, Result, Run, Script,
-};
+use crate::{Error, ErrorKind, Reason, Result, Run, Runner, Script};
 
-const MAX_TURNS: usize = 500;
-
-fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+pub(super) fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
         .map_err(|error| config(format!("the request's body is wrong: {error}")))
 }
@@ -47,215 +38,116 @@ pub(super) async fn answer(
 ) -> Result<Value> {
     match name {
         "sources" => ok(context.sources()),
-        "ask" => context.clone().ask(read(&body)?).await,
+        "previewTable" => context.preview(&id).await,
+        "columnValues" => context.values(&id, &read::<Looking>(&body)?.column).await,
+        "annotateTable" => context.annotate(&id, read(&body)?).await,
+        "removeFile" => context.remove_file(id).await,
+        "addMeaning" => context.add_meaning(read(&body)?).await,
+        "ask" => context.ask(read(&body)?).await,
         "write" => context.write(read(&body)?).await,
-        "check" => {
-            let found = context.toolbox().gate.mock.verify(&read::<Code>(&body)?.script()?).await;
-            let status =
-                if found.iter().any(crate::Diagnostic::is_error) { "failed" } else { "ok" };
-            Ok(
-                json!({ "status": status, "diagnostics": found.iter().map(remedy::diagnostic_json).collect::<Value>() }),
-            )
-        }
-        "test" => {
-            let code = read::<Code>(&body)?;
-            let mock = context.toolbox().gate.mock;
-            let done = match &code.input {
-                Some(input) => mock.test_with(&code.script()?, input).await?,
-                None => mock.test(&code.script()?).await?,
-            };
-            ok(
-                json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls(), "unreached": done.unreached() }),
-            )
-        }
+        "check" => context.check(read(&body)?).await,
+        "test" => context.test(read(&body)?).await,
         "run" => {
             let code: Code = read(&body)?;
-            context.report(context.run(&code.script()?, code.input.as_ref(), code.dry_run).await)
+            context.run_and_report(&code.script()?, code.input.as_ref(), code.dry_run).await
         }
-        "listFunctions" => ok(
-            json!({ "functions": context.sandbox.saved().map(|(name, it)| function(name, it)).collect::<Value>() }),
-        ),
-        "getFunction" => ok(function(&id, &context.function(&id)?)),
+        "stop" => context.stop(&id),
+        "answerRows" => context.rows(&id, read(&body)?).await,
+        "answerChart" => context.chart(&id, read(&body)?).await,
+        "getSent" => context.sent(&id),
+        "listFunctions" => context.list_functions().await,
+        "getFunction" => ok(super::functions::function(&id, &context.function(&id)?)),
         "saveFunction" => context.save(&id, read(&body)?).await,
+        "changeFunction" => context.amend(id, read(&body)?).await,
         "deleteFunction" => context.delete(id).await,
         "callFunction" => {
             let Calling { input, dry_run } = read(&body)?;
-            context.report(context.run(&context.function(&id)?, input.as_ref(), dry_run).await)
+            context.run_and_report(&context.function(&id)?, input.as_ref(), dry_run).await
         }
-        "listSessions" => ok(json!({ "sessions": context.with_sessions(|it| it.ids()).await? })),
+        "listSessions" => {
+            let all = context.with_sessions(|it| it.list()).await?;
+            let ids: Vec<&Value> = all.iter().map(|it| &it["id"]).collect();
+            ok(json!({ "sessions": ids, "conversations": all }))
+        }
         "startSession" => {
             let history = read::<Starting>(&body)?.history.unwrap_or_default();
-            ok(json!({ "session": context.with_sessions(move |it| it.start(&history)).await? }))
+            ok(json!({ "session": context.with_sessions(move |it| it.start(history)).await? }))
         }
-        "getSession" => {
-            ok(json!({ "history": context.with_sessions(move |it| it.get(&id)).await? }))
+        "getSession" => context.get_session(id).await,
+        "endSession" => context.end_session(id).await,
+        "rerunQuestion" => context.rerun_question(id, read(&body)?).await,
+        "refreshQuestion" => {
+            context.refresh_question(id, &read::<Refreshing>(&body)?.question).await
         }
-        "endSession" => {
-            context.with_sessions(move |it| it.end(&id)).await?;
-            ok(json!({}))
-        }
-        "listRuns" => {
-            let mut runs = context.with_journal(|it| it.runs()).await?;
-            runs.truncate(500);
-            ok(json!({ "runs": runs }))
-        }
-        "getRun" => ok(json!({ "run": context.with_journal(move |it| it.run(&id)).await? })),
-        "approve" => {
-            let mut seen = context.with_journal(move |it| it.run(&id)).await?;
-            seen.revision = read::<Approving>(&body)?.revision;
-            context.report(context.runner(false).approve(&seen, context.name()).await)
-        }
-        "deny" => {
-            let by = context.name().to_owned();
-            let record = context.with_journal(move |it| it.deny(&id, &by)).await?;
-            let mut fields =
-                failure(&Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"));
-            fields["run"] = record.summary.id.into();
-            fields["made"] = json!(record.made);
-            Ok(fields)
-        }
-        "resume" => context.report(context.runner(false).resume(&id).await),
-        "undo" => context.report(context.runner(false).undo(&id, context.name()).await),
-        "resolve" => {
-            let Resolving { applied, result, call } = read(&body)?;
-            let resolution =
-                if applied { Resolution::Applied(result) } else { Resolution::NotApplied };
-            let by = context.name().to_owned();
-            let record = context.with_journal(move |it| it.resolve(&id, call, resolution, &by));
-            ok(json!({ "run": record.await? }))
-        }
+        "listRuns" => context.list_runs().await,
+        "getRun" => context.get_run(&id).await,
+        "approve" => context.approve(&id, read::<Approving>(&body)?.revision).await,
+        "deny" => context.deny(id).await,
+        "resume" => context.resume(&id).await,
+        "undo" => context.undo(&id).await,
+        "resolve" => context.resolve(id, read(&body)?).await,
+        "rerun" => context.rerun(&id, read(&body)?).await,
         _ => Err(Error::because(Reason::NotFound, "there is no such route")),
     }
 }
 
 impl RequestContext {
     /// A fault of the request is an error, and anything that a run did is its outcome.
-    fn report(&self, done: Result<Run>) -> Result<Value> {
+    pub fn outcome_unless_refused(&self, done: Result<Run>) -> Result<Value> {
         match done {
             Err(error) if error.kind() == ErrorKind::Config && error.run().is_none() => Err(error),
             done => Ok(self.outcome(done.as_ref())),
         }
     }
 
+    pub async fn report(&self, done: Result<Run>) -> Result<Value> {
+        self.present(self.outcome_unless_refused(done)?).await
+    }
+
     pub async fn run(&self, script: &Script, input: Option<&Value>, dry_run: bool) -> Result<Run> {
+        self.run_with(&self.runner(dry_run), script, input).await
+    }
+
+    pub async fn run_with(
+        &self,
+        runner: &Runner,
+        script: &Script,
+        input: Option<&Value>,
+    ) -> Result<Run> {
         match input {
-            Some(input) => self.runner(dry_run).run_with(script, input).await,
-            None => self.runner(dry_run).run(script).await,
+            Some(input) => self.unless_stopped(runner.run_with(script, input)).await,
+            None => self.unless_stopped(runner.run(script)).await,
         }
     }
 
-    fn sources(&self) -> Value {
-        let server = &self.state.server;
-        let live = self.current.live();
-        let source = |identity: &String| {
-            let methods =
-                live.spec().methods().filter(|it| live.identity_of(it.name()) == identity);
-            let methods: Value =
-                methods.map(|it| json!({ "name": it.name(), "effect": it.effect() })).collect();
-            // It counts the calls of all users.
-            let health = (!server.is_mounted).then(|| self.state.metrics.health(identity));
-            json!({ "identity": identity, "methods": methods, "health": health })
-        };
-        let models: Value = server
-            .authors
-            .iter()
-            .map(|it| json!({ "name": it.model.name(), "remote": it.model.is_remote() }))
-            .collect();
-        let spec = self.sandbox.spec(live.spec());
-        let types = if standin_core::emit::is_large(&spec, 1 << 18) {
-            standin_core::emit::outline(&spec)
-        } else {
-            spec.typescript()
-        };
-        let sources: Value = live.identities().iter().map(source).collect();
-        json!({ "types": types, "sources": sources, "warnings": live.warnings().expose(), "models": models, "shares_results": server.shares })
-    }
-
-    async fn ask(
-        mut self,
-        Asking { request, input, session, model, dry_run, depth }: Asking,
+    async fn run_and_report(
+        &self,
+        script: &Script,
+        input: Option<&Value>,
+        dry_run: bool,
     ) -> Result<Value> {
-        self.session = session.clone().unwrap_or_default();
-        self.depth = depth;
-        // A failure has its script and its cost too.
-        let known = Arc::<Mutex<(Option<String>, Usage)>>::default();
-        let scripts = known.clone();
-        let costs = known.clone();
-        let author = self.author(model.as_deref())?.on_event(move |event| {
-            if let AuthorEvent::Finished { usage, .. } = event {
-                lock(&costs).1 += *usage;
-            }
-        });
-        let assistant = self.assistant(author, dry_run).on_script(move |script| {
-            lock(&scripts).0 = Some(script.code().into());
-            Ok(())
-        });
-        let answered = |answer: Result<_>| answer.map(|it| Response::Answer(Box::new(it)));
-        let mut unsaved = None;
-        let mut warnings = Vec::new();
-        let response = match (session, input) {
-            (Some(_), Some(_)) => return Err(config("a turn of a session takes no `input`")),
-            (None, Some(input)) => answered(
-                assistant
-                    .ask_with(Brief::new(request).input(shape_of_input([&input])), &input)
-                    .await,
-            ),
-            (None, None) => answered(assistant.ask(request).await),
-            (Some(id), None) => {
-                let wanted = id.clone();
-                let take_turn = move |sessions: Sessions<'_>| {
-                    let (history, turn) = sessions.take_turn(&wanted)?;
-                    if history.turns().len() >= MAX_TURNS {
-                        return Err(config(format!(
-                            "a session may have {MAX_TURNS} turns; start another"
-                        )));
-                    }
-                    Ok((history, turn))
-                };
-                let (history, turn) = self.with_sessions(take_turn).await?;
-                let mut session = assistant.resume_session(history);
-                let response = session.say(&request).await;
-                warnings = session.warnings().to_vec();
-                // The run has happened, so its outcome must still be told.
-                let history = session.history().clone();
-                let save = move |sessions: Sessions<'_>| {
-                    let _turn = turn;
-                    sessions.save(&id, &history)
-                };
-                unsaved = self.with_sessions(save).await.err();
-                response
-            }
-        };
-        let mut fields = match response {
-            Ok(Response::Words(words)) => {
-                json!({ "status": "ok", "value": null, "logs": [], "warnings": warnings, "text": words })
-            }
-            Ok(Response::Answer(answer)) => self.outcome(Ok(&answer.run)),
-            Err(error) => self.report(Err(error))?,
-        };
-        let (script, usage) = lock(&known).clone();
-        if let Some(script) = script {
-            fields["script"] = script.into();
+        match self.refusal_to_repeat(script, input).await {
+            Some(refusal) => Ok(refusal),
+            None => self.report(self.run(script, input, dry_run).await).await,
         }
-        fields["usage"] = json!(usage);
-        if let (Some(error), Some(warnings)) = (unsaved, fields["warnings"].as_array_mut()) {
-            warnings.push(format!("this turn was not saved: {error}").into());
-        }
-        Ok(fields)
     }
 
-    async fn write(&self, Writing { request, input, examples, model }: Writing) -> Result<Value> {
-        let inputs: Vec<&Value> = input
-            .iter()
-            .chain(examples.iter().map(|it| &it.input).filter(|it| !it.is_null()))
-            .collect();
-        let brief = Brief {
-            input: (!inputs.is_empty()).then(|| shape_of_input(inputs)),
-            examples,
-            ..Brief::new(request)
+    async fn check(&self, code: Code) -> Result<Value> {
+        let found = self.toolbox().gate.mock.verify(&code.script()?).await;
+        let status = if found.iter().any(crate::Diagnostic::is_error) { "failed" } else { "ok" };
+        Ok(
+            json!({ "status": status, "diagnostics": found.iter().map(remedy::diagnostic_json).collect::<Value>() }),
+        )
+    }
+
+    async fn test(&self, code: Code) -> Result<Value> {
+        let mock = self.toolbox().gate.mock;
+        let done = match &code.input {
+            Some(input) => mock.test_with(&code.script()?, input).await?,
+            None => mock.test(&code.script()?).await?,
         };
-        let (written, usage) = self.author(model.as_deref())?.work(brief).await;
-        let script = written?.script()?;
-        ok(json!({ "script": script.to_string(), "warnings": script.doubts(), "usage": usage }))
+        ok(
+            json!({ "value": done.value(), "logs": done.logs(), "warnings": done.warnings(), "calls": done.calls(), "unreached": done.unreached() }),
+        )
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::api::ok;
+use super::bodies::{Amending, Code};
 use super::request::{RequestContext, failure};
-use super::routes::Code;
 use super::{State, blocking, config, lock};
 use crate::{Error, Journal, Reason, Result, Sandbox, Script};
 use standin_core::diagnostic;
@@ -43,6 +43,10 @@ impl State {
     }
 }
 
+fn not_saved_here(name: &str) -> Error {
+    Error::because(Reason::NotFound, format!("there is no function {name:?} that was saved here"))
+}
+
 fn expect_name(name: &str) -> Result<()> {
     let fits = method_name(name) == name && name.is_ascii() && name.len() <= 64;
     fits.then_some(()).ok_or_else(|| {
@@ -59,9 +63,85 @@ impl RequestContext {
         })
     }
 
+    pub async fn list_functions(&self) -> Result<Value> {
+        let context = self.clone();
+        blocking(move || {
+            let listed = |(name, script): (&str, &Script)| {
+                let mut fields = function(name, script);
+                fields["body"] = script.code().trim_start_matches(['\r', '\n']).into();
+                fields["is_saved_here"] = context.state.is_own(name).unwrap_or(false).into();
+                fields["used_by"] = json!(context.callers_of(name));
+                fields
+            };
+            ok(json!({ "functions": context.sandbox.saved().map(listed).collect::<Value>() }))
+        })
+        .await
+    }
+
+    fn callers_of(&self, name: &str) -> Vec<&str> {
+        let call = format!(".{name}(");
+        let callers = self
+            .sandbox
+            .saved()
+            .filter(|(own, script)| *own != name && script.code().contains(&call));
+        callers.map(|(own, _)| own).collect()
+    }
+
+    /// Later models are shown a function's description and what it gives on the mock, so what was kept from the first stays hidden.
+    fn mark_hidden(&self, script: &mut Script, named: &[String]) {
+        let request = script.request().unwrap_or_default();
+        let found = self.state.server.authors.iter().flat_map(|author| author.hidden_in(request));
+        let found: Vec<String> = found.chain(named.iter().cloned()).collect();
+        for text in found {
+            if !script.hidden.contains(&text) {
+                script.hidden.push(text);
+            }
+        }
+    }
+
+    /// Its code and the types that it relies on stay as they are.
+    pub async fn amend(
+        &self,
+        name: String,
+        Amending { name: new_name, description }: Amending,
+    ) -> Result<Value> {
+        let new_name = new_name.unwrap_or_else(|| name.clone());
+        expect_name(&name)?;
+        expect_name(&new_name)?;
+        let mut script = self.function(&name)?;
+        if let Some(words) = description {
+            script.request = Some(words.trim().to_owned()).filter(|it| !it.is_empty());
+            self.mark_hidden(&mut script, &[]);
+        }
+        let callers = self.callers_of(&name).join(", ");
+        if new_name != name && !callers.is_empty() {
+            let message = format!(
+                "{name} is used by {callers}; save it under the new name, change those, and then delete it"
+            );
+            return Err(Error::because(Reason::Conflict, message));
+        }
+        let script = Script::parse(&script.to_string())?;
+        let state = self.state.clone();
+        blocking(move || {
+            if !state.is_own(&name)? {
+                return Err(not_saved_here(&name));
+            }
+            let saved = state.store_function(&new_name, &script, new_name == name)?;
+            if new_name != name {
+                state.delete_function(&name)?;
+            }
+            Ok(saved)
+        })
+        .await
+    }
+
     pub async fn save(&self, name: &str, code: Code) -> Result<Value> {
         expect_name(name)?;
         let mut script = code.script()?;
+        if let Some(words) = &code.description {
+            script.request = Some(words.trim().to_owned()).filter(|it| !it.is_empty());
+        }
+        self.mark_hidden(&mut script, &code.hide);
         let mock = self.toolbox().gate.mock;
         // Whoever saves it has accepted today's types.
         if let Ok(accepted) = mock.sandbox.accept_types(mock.spec(), &script).await {
@@ -88,18 +168,22 @@ impl RequestContext {
 
 /// These block.
 impl State {
+    fn is_own(&self, name: &str) -> Result<bool> {
+        match self.shared_journal() {
+            Some(journal) => Ok(journal.function(name)?.is_some()),
+            None => Ok(self.file_of(name)?.exists()),
+        }
+    }
+
     fn store_function(&self, name: &str, script: &Script, replaces: bool) -> Result<Value> {
         let journal = self.shared_journal();
         let _turn = lock(&self.saving);
         let sandbox = lock(&self.sandbox).clone();
-        let is_own = match journal {
-            Some(journal) => journal.function(name)?.is_some(),
-            None => self.file_of(name)?.exists(),
-        };
+        let is_own = self.is_own(name)?;
         let is_taken = is_own || sandbox.saved().any(|(own, _)| own == name);
-        if self.server.tools.gate.mock.spec().get(name).is_some()
-            || is_taken && !(replaces && is_own)
-        {
+        let changed = lock(&self.changed_api).clone();
+        let mock = changed.as_ref().map_or(&self.server.tools.gate.mock, |(mock, _)| mock);
+        if mock.spec().get(name).is_some() || is_taken && !(replaces && is_own) {
             return Err(Error::because(
                 Reason::Conflict,
                 format!(
@@ -127,10 +211,7 @@ impl State {
             None => std::fs::remove_file(self.file_of(name)?).is_ok(),
         };
         if !was_there {
-            return Err(Error::because(
-                Reason::NotFound,
-                format!("there is no function {name:?} that was saved here"),
-            ));
+            return Err(not_saved_here(name));
         }
         let mut sandbox = lock(&self.sandbox);
         *sandbox = sandbox.clone().without_function(name);

@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path};
-use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, Path, RawQuery};
+use axum::http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::from_fn_with_state;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -18,27 +18,11 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde_json::Value;
 
 use super::access::{self, MAX_BODY, refuse, refuse_with};
+use super::bodies::Options;
 use super::request::{RequestContext, failure};
-use super::routes::{self, ROUTES, Route};
-use super::{State, api, chat, mcp, metrics, mount, remedy};
-use crate::{Error, ErrorKind, Reason};
-
-macro_rules! page {
-    ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("page/", $name)))),*] };
-}
-
-const PAGE: [(&str, &str); 10] = page![
-    "index.html",
-    "style.css",
-    "app.js",
-    "dom.js",
-    "editor.js",
-    "inspect.js",
-    "outcome.js",
-    "server.js",
-    "value.js",
-    "views.js"
-];
+use super::routes::{self, ADD_FILE, ANSWER_FILE, ROUTES, Route};
+use super::{State, api, assets, chat, mcp, metrics, mount, remedy, sign_in};
+use crate::{Error, ErrorKind, Reason, Result};
 
 /// The routes that need a [`RequestContext`].
 fn guarded_routes(state: &Arc<State>) -> Router {
@@ -69,10 +53,12 @@ fn guarded_routes(state: &Arc<State>) -> Router {
             .and_then(|it| MethodFilter::try_from(it).ok())
             .unwrap_or(MethodFilter::POST);
         // The path that it is mounted at may have parameters too, which come first.
-        let handler = async move |Extension(context),
+        let handler = async move |Extension(mut context): Extension<RequestContext>,
+                                  RawQuery(query),
                                   Path(mut parameters): Path<Vec<(String, String)>>,
                                   headers,
                                   body| {
+            context.options = Options::read(&query.unwrap_or_default());
             answer(route, context, parameters.pop().map(|(_, id)| id), &headers, body).await
         };
         router = router.route(route.path, on(method, handler));
@@ -96,20 +82,17 @@ pub(super) fn router(state: &Arc<State>) -> Router {
         access::owner(&counted, &headers)
             .map_or_else(access::unauthorised, |_| metrics::text(&counted).into_response())
     };
-    let mut router = guarded_routes(state)
+    let router = guarded_routes(state)
         .route_layer(from_fn_with_state(state.clone(), access::admit))
         .route("/metrics", get(report));
-    for (path, text) in PAGE {
-        let media = format!(
-            "text/{}; charset=utf-8",
-            path.rsplit('.').next().unwrap_or_default().replace("js", "javascript")
-        );
-        router = router.route(
-            path.trim_end_matches("index.html"),
-            get(async move || ([(CONTENT_TYPE, media)], text)),
-        );
-    }
+    let sign_in = Router::new()
+        .route("/sign-in", get(sign_in::ways).post(sign_in::redeem))
+        .route("/sign-in/open", post(sign_in::open))
+        .layer(DefaultBodyLimit::max(1024))
+        .with_state(state.clone());
     router
+        .merge(assets::router())
+        .merge(sign_in)
         .route("/openapi.json", get(async || Json(routes::document())))
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them")
@@ -123,12 +106,26 @@ pub(super) fn events(events: impl Stream<Item = Event> + Send + 'static) -> Resp
     Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()).into_response()
 }
 
+fn reply(done: Result<impl IntoResponse>) -> Response {
+    match done {
+        Ok(content) => content.into_response(),
+        Err(error) if error.kind() == ErrorKind::Config => {
+            let status = match error.reason() {
+                Some(Reason::NotFound) => StatusCode::NOT_FOUND,
+                _ => StatusCode::BAD_REQUEST,
+            };
+            refuse_with(status, remedy::error_json(&error))
+        }
+        Err(error) => Json(failure(&error)).into_response(),
+    }
+}
+
 async fn answer(
     route: &'static Route,
     mut context: RequestContext,
     id: Option<String>,
     headers: &HeaderMap,
-    body: Bytes,
+    body: Body,
 ) -> Response {
     if let Some(why) = context.rights.refusal(route.name) {
         return refuse_with(
@@ -136,25 +133,23 @@ async fn answer(
             remedy::error_json(&Error::because(Reason::Forbidden, why)),
         );
     }
-    let work = |context| {
-        RequestContext::detach(api::answer(route.name, context, id.unwrap_or_default(), body))
-    };
-    if !headers
-        .get(ACCEPT)
-        .and_then(|it| it.to_str().ok())
-        .is_some_and(|it| it.contains("text/event-stream"))
-    {
-        return match work(context).await {
-            Ok(fields) => Json(fields).into_response(),
-            Err(error) if error.kind() == ErrorKind::Config => {
-                let status = match error.reason() {
-                    Some(Reason::NotFound) => StatusCode::NOT_FOUND,
-                    _ => StatusCode::BAD_REQUEST,
-                };
-                refuse_with(status, remedy::error_json(&error))
-            }
-            Err(error) => Json(failure(&error)).into_response(),
-        };
+    let id = id.unwrap_or_default();
+    if route.name == ADD_FILE {
+        let length = headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
+        let added = RequestContext::detach(async move { context.add_file(id, length, body).await });
+        return reply(added.await.map(Json));
+    }
+    // It has been read already, within its limit.
+    let body = axum::body::to_bytes(body, MAX_BODY).await.unwrap_or_default();
+    if route.name == ANSWER_FILE {
+        let file = async { context.file(&id, api::read(&body)?).await };
+        return reply(file.await.map(|(media, bytes)| ([(CONTENT_TYPE, media)], bytes)));
+    }
+    context.register();
+    let work = |context| RequestContext::detach(api::answer(route.name, context, id, body));
+    let accepted = headers.get(ACCEPT).and_then(|it| it.to_str().ok());
+    if !accepted.is_some_and(|it| it.contains("text/event-stream")) {
+        return reply(work(context).await.map(Json));
     }
     let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel::<(&str, Value)>();
     context.events = Some(sender.clone());

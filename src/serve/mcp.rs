@@ -12,7 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::request::RequestContext;
-use super::{State, config, lock, remedy};
+use super::{State, config, lock, receipt, remedy};
 use crate::model::ToolCall;
 use crate::{ErrorKind, Result, Script, Step};
 
@@ -24,8 +24,24 @@ const PREFIX: &str = "run_";
 #[derive(Clone)]
 pub(super) struct Tools(Arc<State>);
 
-/// What the client is told, and whether that is an error.
-type Told = (String, bool);
+/// What the client is told.
+enum Told {
+    Text {
+        text: String,
+        is_error: bool,
+    },
+    /// That a run has begun, and nothing of how it went.
+    Receipt(String),
+    /// That a run whose results are shared waits for approval.
+    Paused {
+        run: String,
+        outcome: String,
+    },
+}
+
+fn told(text: String, is_error: bool) -> Told {
+    Told::Text { text, is_error }
+}
 
 impl Tools {
     pub fn new(state: Arc<State>) -> Self {
@@ -33,11 +49,15 @@ impl Tools {
     }
 
     fn say(&self, part: &str) -> Result<String> {
+        self.say_with(part, None)
+    }
+
+    fn say_with(&self, part: &str, link: Option<&str>) -> Result<String> {
         self.0
             .server
             .tools
             .prompts
-            .render("mcp", &json!({ "part": part, "shares": self.0.server.shares }))
+            .render("mcp", &json!({ "part": part, "shares": self.0.server.shares, "link": link }))
     }
 
     async fn list(&self) -> Result<Vec<Value>> {
@@ -85,7 +105,7 @@ impl Tools {
     async fn call(&self, context: RequestContext, name: &str, arguments: Value) -> Result<Told> {
         let request = arguments["request"].as_str().unwrap_or_default();
         if name == "types" {
-            return Ok((context.toolbox().instructions()?, false));
+            return Ok(told(context.toolbox().instructions()?, false));
         } else if name == "ask" {
             return self
                 .run(context.clone(), context.author(None)?.write(request).await?, None)
@@ -104,7 +124,7 @@ impl Tools {
                 standin_core::host::validate::check(it, input, "input").err()
             });
             return match breach {
-                Some(breach) => Ok((breach.message, true)),
+                Some(breach) => Ok(told(breach.message, true)),
                 None => self.run(context, script, input).await,
             };
         }
@@ -118,7 +138,7 @@ impl Tools {
             Some(script) => self.run(context, script, None).await,
             None => {
                 lock(&self.0.reported).insert(context.owner.clone(), tools.gate.reported);
-                Ok((
+                Ok(told(
                     answer.text,
                     answer.problem.is_some() && name == "commit"
                         || Step::ALL.iter().all(|it| it.name() != name),
@@ -142,6 +162,7 @@ impl Tools {
             context.journal().map_err(no_journal)?;
             let receipt_time = tokio::time::sleep(RECEIPT_TIME);
             let submitted = context.runner(false).submit(script, input).await?;
+            let id = submitted.id().to_owned();
             let turn = lock(&self.0.turns).entry(context.owner.clone()).or_default().clone();
             tokio::spawn(async move {
                 let _turn = turn.lock().await;
@@ -149,18 +170,51 @@ impl Tools {
                 _ = submitted.run().await;
             });
             receipt_time.await;
-            return Ok((self.say("receipt")?, false));
+            return Ok(Told::Receipt(id));
         }
         let runner = context.clone();
         let done =
             RequestContext::detach(async move { runner.run(&script, input.as_ref(), false).await })
                 .await;
-        let outcome = context.outcome(done.as_ref()).to_string();
+        let outcome = context.outcome(done.as_ref());
+        let run = outcome["run"].as_str().unwrap_or_default().to_owned();
+        let outcome = outcome.to_string();
         Ok(match done.map_err(|error| error.kind()) {
-            Err(ErrorKind::Paused) => (format!("{}\n{outcome}", self.say("paused")?), false),
-            done => (outcome, done.is_err()),
+            Err(ErrorKind::Paused) => Told::Paused { run, outcome },
+            done => told(outcome, done.is_err()),
         })
     }
+
+    async fn reply(
+        &self,
+        told: Told,
+        received: &McpContext<RoleServer>,
+        may_elicit: bool,
+    ) -> Result<CallToolResponse> {
+        let (text, is_error) = match told {
+            Told::Text { text, is_error } => (text, is_error),
+            Told::Receipt(run) => {
+                let link = receipt::link(&self.0, received, &run);
+                if let Some(link) = link.as_deref().filter(|_| may_elicit)
+                    && let Some(question) =
+                        receipt::elicit(received, &self.say("open")?, link, &run).await
+                {
+                    return Ok(question);
+                }
+                (self.say_with("receipt", link.as_deref())?, false)
+            }
+            Told::Paused { run, outcome } => {
+                let link = receipt::link(&self.0, received, &run);
+                (format!("{}\n{outcome}", self.say_with("paused", link.as_deref())?), false)
+            }
+        };
+        Ok(content(text, is_error))
+    }
+}
+
+fn content(text: String, is_error: bool) -> CallToolResponse {
+    let blocks = vec![ContentBlock::text(text)];
+    if is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into()
 }
 
 fn takes_an_object(script: &Script) -> bool {
@@ -202,16 +256,18 @@ impl ServerHandler for Tools {
             Some(parts) => parts.extensions.get::<RequestContext>().cloned(),
             None => RequestContext::admit(&self.0, super::request::Caller::Token(None)).await,
         };
-        let told = match context {
-            Some(context) => {
+        // The client sends the same call again once its user has answered, and that must not run twice.
+        let answered = receipt::answered(&params);
+        let may_elicit = answered.is_none();
+        let told = match (answered, context) {
+            (Some(run), _) => Ok(Told::Receipt(run)),
+            (None, Some(mut context)) => {
+                context.asker = Some(receipt::asker(context.name(), &received));
                 self.call(context, &params.name, params.arguments.unwrap_or_default().into()).await
             }
-            None => self.say("busy").map(|text| (text, true)),
+            (None, None) => self.say("busy").map(|text| told(text, true)),
         };
-        let (text, failed) = told.unwrap_or_else(|error| (remedy::public_message(&error), true));
-        Ok(if failed { CallToolResult::error } else { CallToolResult::success }(vec![
-            ContentBlock::text(text),
-        ])
-        .into())
+        let reply = async { self.reply(told?, &received, may_elicit).await }.await;
+        Ok(reply.unwrap_or_else(|error| content(remedy::public_message(&error), true)))
     }
 }

@@ -1,43 +1,48 @@
 //! The servers: MCP for agents, HTTP for apps, and a page for people.
 
 mod access;
+mod answers;
 mod api;
+mod asking;
+mod assets;
+mod bodies;
+mod changes;
 mod chat;
 mod functions;
-
 mod http;
 mod listen;
 mod mcp;
 mod memory;
 mod metrics;
 mod mount;
+mod present;
+mod receipt;
+mod recent;
 mod remedy;
 mod request;
 mod routes;
+mod runs;
+mod sent;
 mod sessions;
+mod sign_in;
+mod start;
+mod stop;
+mod tables;
+mod turns;
+pub mod workspace;
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::select;
-use rmcp::ServiceExt;
 use standin_core::lock;
-use standin_run::{KeyValueStore, SharedFunctions, blocking};
-use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use standin_run::{KeyValueStore, blocking};
 
-use crate::{
-    Author, Error, ErrorKind, Isolation, Remedy, Result, Runner, Sandbox, Setting, Toolbox, Workers,
-};
+use crate::{Author, Error, ErrorKind, Runner, Toolbox};
+use start::State;
+use workspace::Workspace;
 
 pub use mount::SignedIn;
-
-/// How long work under way is waited for at a shutdown.
-const DRAIN: Duration = Duration::from_secs(30);
 
 /// Serves an API over MCP and HTTP.
 ///
@@ -61,6 +66,12 @@ pub struct Server {
     hosts: Vec<String>,
     folder: Option<PathBuf>,
     is_shared: bool,
+    keeps_conversations: bool,
+    workspace: Option<Box<dyn Workspace>>,
+    browser: Option<Arc<sign_in::Opener>>,
+    opens_page: bool,
+    /// Who the audit trail names for a token that has no name.
+    owner_name: String,
     /// Whether it is part of an application, which answers for its own host names.
     is_mounted: bool,
     shares: bool,
@@ -71,26 +82,12 @@ pub struct Server {
     idle_timeout: Duration,
 }
 
-/// A server that runs.
-struct State {
-    server: Server,
-    /// The runner's, with the functions that have been saved since.
-    sandbox: Mutex<Sandbox>,
-    /// Held while a function is saved or deleted.
-    saving: Mutex<()>,
-    places: Arc<Semaphore>,
-    shared_functions: SharedFunctions,
-    /// Where sessions are kept.
-    store: Arc<dyn KeyValueStore>,
-    metrics: metrics::Metrics,
-    /// The doubts that each token's MCP client has been told of.
-    reported: Mutex<HashMap<Option<String>, HashSet<String>>>,
-    /// Each token's unseen MCP runs take turns, so that each finds what the last one wrote.
-    turns: Mutex<HashMap<Option<String>, Arc<tokio::sync::Mutex<()>>>>,
-}
-
 fn config(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Config, message)
+}
+
+fn new_id() -> String {
+    format!("{:016x}", getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)))
 }
 
 impl Server {
@@ -104,6 +101,11 @@ impl Server {
             hosts: Vec::new(),
             folder: None,
             is_shared: false,
+            keeps_conversations: false,
+            workspace: None,
+            browser: None,
+            opens_page: false,
+            owner_name: "the server's owner".into(),
             is_mounted: false,
             shares: false,
             repairs: 0,
@@ -148,6 +150,36 @@ impl Server {
         Self { is_shared: true, ..self }
     }
 
+    /// Keeps conversations in the database of the runner's journal, so that they outlast the process.
+    ///
+    /// They hold requests and scripts, and no results unless those are [shared](Self::share_results).
+    pub fn keep_conversations(self) -> Self {
+        Self { keeps_conversations: true, ..self }
+    }
+
+    /// Lets the page add files, and describe and reveal columns.
+    pub fn workspace(self, workspace: impl Workspace) -> Self {
+        Self { workspace: Some(Box::new(workspace)), ..self }
+    }
+
+    /// Says how to open an address in the browser of this machine's user. On loopback, the page can then sign that user in with no token typed.
+    pub fn browser(
+        self,
+        open: impl Fn(&str) -> std::io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { browser: Some(Arc::new(open)), ..self }
+    }
+
+    /// Opens the page in that [browser](Self::browser) as soon as it is served.
+    pub fn open_page(self) -> Self {
+        Self { opens_page: true, ..self }
+    }
+
+    /// Says who the audit trail names for a token that has no name, and for MCP on standard input.
+    pub fn owner_name(self, name: &str) -> Self {
+        Self { owner_name: name.into(), ..self }
+    }
+
     /// **Lets models see real results**: an MCP client, and the server's own in conversations.
     pub fn share_results(self) -> Self {
         Self { shares: true, ..self }
@@ -176,114 +208,6 @@ impl Server {
     /// Closes a connection that has sent no request for so long. The default is 30 seconds, and the most a day.
     pub fn idle_timeout(self, timeout: Duration) -> Self {
         Self { idle_timeout: timeout.min(Duration::from_secs(24 * 3600)), ..self }
-    }
-
-    async fn start(self) -> Result<Arc<State>> {
-        let mut sandbox = self.runner.own_sandbox().clone();
-        let at_once = self.memory / sandbox.limits.memory.max(1);
-        if at_once == 0 {
-            return Err(config("the memory budget is less than one run may use")
-                .with_remedy(Remedy::Raise(Setting::MemoryBudget)));
-        }
-        sandbox.isolation = match sandbox.isolation {
-            _ if self.in_process => Isolation::Thread,
-            Isolation::Process(workers) => Isolation::Process(workers.at_most(at_once)),
-            _ => Isolation::Process(Workers::this_program()?.at_most(at_once)),
-        };
-        if let Some(folder) = self.folder.as_ref().filter(|it| it.exists()) {
-            sandbox = sandbox.functions(folder)?;
-        }
-        let store = match self.runner.own_journal() {
-            _ if !self.is_shared => Arc::new(memory::Memory::default()),
-            Ok(journal) => journal.key_value_store()?,
-            Err(_) => return Err(config("a shared server needs a journal; give its runner one")),
-        };
-        let state = State {
-            shared_functions: SharedFunctions::new(sandbox.clone()),
-            sandbox: Mutex::new(sandbox),
-            places: Arc::new(Semaphore::new(self.queue)),
-            store,
-            saving: Mutex::default(),
-            metrics: Default::default(),
-            reported: Mutex::default(),
-            turns: Mutex::default(),
-            server: self,
-        };
-        // A wrong address shows now, and not at the first request.
-        state.with_store(|store| store.keys("")).await?;
-        Ok(Arc::new(state))
-    }
-
-    /// Serves the JSON API, the chat endpoints, MCP at `/mcp` and the page, until `shutdown` is ready.
-    ///
-    /// Work that is under way then gets 30 seconds to end.
-    pub async fn http(
-        self,
-        listener: TcpListener,
-        shutdown: impl Future<Output = ()> + Send + 'static,
-    ) -> Result<()> {
-        if self.tokens.is_empty() || self.tokens.iter().any(|(secret, _)| secret.trim().is_empty())
-        {
-            return Err(config(
-                "HTTP needs a token that is not empty; give one with Server::token",
-            ));
-        }
-        let state = self.start().await?;
-        let shutdown = shutdown.shared();
-        let serving = listen::serve(
-            listener,
-            http::router(&state),
-            state.server.idle_timeout,
-            shutdown.clone(),
-        );
-        state.finish(serving, shutdown).await;
-        Ok(())
-    }
-
-    /// Serves MCP on standard input and output, until the client leaves and its runs have ended.
-    pub async fn stdio(self) -> Result<()> {
-        self.stdio_until(std::future::pending()).await
-    }
-
-    /// The same, or until `shutdown` is ready. Work that is under way then gets 30 seconds to end.
-    pub async fn stdio_until(self, shutdown: impl Future<Output = ()>) -> Result<()> {
-        let state = self.start().await?;
-        let shutdown = shutdown.shared();
-        let mut greeted = Ok(());
-        let session = async {
-            match mcp::Tools::new(state.clone()).serve(rmcp::transport::stdio()).await {
-                Ok(service) => _ = service.waiting().await,
-                Err(error) => {
-                    greeted = Err(config(format!("no MCP client spoke on standard input: {error}")))
-                }
-            }
-        };
-        let serving = select(Box::pin(session), shutdown.clone()).map(drop);
-        state.finish(serving, shutdown).await;
-        greeted
-    }
-}
-
-impl State {
-    /// Waits for `serving`, and then for the work that it has started, but not for long after `shutdown`.
-    async fn finish(&self, serving: impl Future<Output = ()>, shutdown: impl Future<Output = ()>) {
-        let to_the_end = async {
-            serving.await;
-            _ = self.places.acquire_many(self.server.queue as u32).await;
-        };
-        let too_late = async {
-            shutdown.await;
-            tokio::time::sleep(DRAIN).await;
-        };
-        select(pin!(to_the_end), pin!(too_late)).await;
-    }
-
-    async fn with_store<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&dyn KeyValueStore) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let store = self.store.clone();
-        blocking(move || work(&*store)).await
     }
 }
 

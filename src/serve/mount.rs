@@ -37,7 +37,7 @@ impl Rights {
             "approve" | "resolve" if !self.approves => {
                 Some("you may not approve or resolve runs here")
             }
-            "saveFunction" | "deleteFunction" if !self.saves_functions => {
+            "saveFunction" | "changeFunction" | "deleteFunction" if !self.saves_functions => {
                 Some("you may not change the saved functions here")
             }
             _ => None,

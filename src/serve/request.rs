@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::bodies::Options;
 use super::mount::Rights;
-use super::{SignedIn, State, blocking, config, remedy};
+use super::stop::Work;
+use super::{SignedIn, State, blocking, config, lock, remedy};
 use crate::model::Model;
 use crate::{
-    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Mock, Reason, Result, Run, RunEvent,
-    Runner, Sandbox, Toolbox,
+    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Meant, Mock, Reason, Result, Run,
+    RunEvent, Runner, Sandbox, Toolbox,
 };
 
 /// Calls of one request that are told one by one.
@@ -33,6 +34,8 @@ pub(super) struct RequestContext {
     /// The caller's name, unless it is a token that sees everything.
     pub owner: Option<String>,
     pub rights: Rights,
+    /// Who the audit trail says has asked, if that is more than the name.
+    pub asker: Option<String>,
     /// The server's runner, with the caller's own API if they have one.
     base: Arc<Runner>,
     pub events: Option<UnboundedSender<(&'static str, Value)>>,
@@ -43,7 +46,10 @@ pub(super) struct RequestContext {
     pub sandbox: Sandbox,
     /// The same with the files as they were when it came.
     pub current: Arc<Runner>,
-    start: Instant,
+    /// In place of the server's own, once the workspace has changed the API.
+    mock: Option<Mock>,
+    pub options: Options,
+    pub work: Arc<Work>,
     bytes: Arc<AtomicU64>,
     _place: Arc<OwnedSemaphorePermit>,
 }
@@ -52,24 +58,39 @@ impl RequestContext {
     /// None if the queue is full.
     pub async fn admit(state: &Arc<State>, caller: Caller) -> Option<Self> {
         let place = Arc::new(state.places.clone().try_acquire_owned().ok()?);
+        let (mock, live) = lock(&state.changed_api).clone().unzip();
         let runner = &state.server.runner;
         let (owner, rights, base) = match caller {
-            Caller::Token(owner) => (owner, Rights::ALL, runner.clone()),
+            Caller::Token(owner) => {
+                (owner, Rights::ALL, live.map_or_else(|| runner.clone(), |it| runner.with_live(it)))
+            }
+
             Caller::SignedIn(user) => {
                 (Some(user.name.clone()), user.rights, runner.for_user(&user.name, user.live))
             }
+        };
+        let base = match lock(&state.meanings).get(&owner) {
+            Some(answers) => {
+                let add = |glossary, (term, meant): &(_, Meant)| meant.added_to(glossary, term);
+                let glossary = answers.iter().fold(base.current_glossary(), add);
+                base.glossary(glossary)
+            }
+            None => base,
         };
         Some(Self {
             state: state.clone(),
             owner,
             rights,
+            asker: None,
             events: None,
             session: String::new(),
             depth: 0,
             sandbox: state.sandbox().await,
             current: Arc::new(base.up_to_date().await.into_owned()),
             base: Arc::new(base),
-            start: Instant::now(),
+            mock,
+            options: Options::default(),
+            work: Arc::default(),
             bytes: Arc::default(),
             _place: place,
         })
@@ -85,13 +106,14 @@ impl RequestContext {
     }
 
     pub fn name(&self) -> &str {
-        self.owner.as_deref().unwrap_or("the server's owner")
+        self.owner.as_deref().unwrap_or(&self.state.server.owner_name)
     }
 
     pub fn tell(&self, name: &'static str, data: impl FnOnce() -> Value) {
+        *lock(&self.work.step) = name;
         if let Some(events) = &self.events {
             let mut data = data();
-            data["ms"] = json!(self.start.elapsed().as_millis());
+            data["ms"] = json!(self.work.start.elapsed().as_millis());
             _ = events.send((name, data));
         }
     }
@@ -110,7 +132,7 @@ impl RequestContext {
     /// With this request's functions, and the shape that the files have for it.
     fn up_to_date(&self, mock: Mock) -> Mock {
         let now = self.current.live().spec();
-        let mut mock = mock.following(self.base.live().spec(), now);
+        let mut mock = self.mock.clone().unwrap_or(mock).following(self.base.live().spec(), now);
         // A model is not shown the methods that this caller's API lacks.
         if self.state.server.is_mounted
             && mock.spec().methods().any(|it| now.get(it.name()).is_none())
@@ -146,6 +168,10 @@ impl RequestContext {
         if let Ok(journal) = self.journal() {
             runner = runner.journal(journal);
         }
+        runner = runner.asked_by(self.asker.as_deref().unwrap_or(self.name()));
+        if self.options.plans_first {
+            runner = runner.plan_first();
+        }
         let caller = runner.caller_mut();
         caller.depth = self.depth;
         if caller.user.is_none() {
@@ -158,6 +184,7 @@ impl RequestContext {
             context.state.metrics.of_run(event, context.base.live());
             match event {
                 RunEvent::Started => context.tell("running", || json!({})),
+                RunEvent::Recorded { run, .. } => *lock(&context.work.run) = Some(run.clone()),
                 RunEvent::Called { method, ok, time, .. }
                     if calls.fetch_add(1, Relaxed) < MAX_CALLS =>
                 {
@@ -192,6 +219,9 @@ impl RequestContext {
         author.tools.gate.mock = self.up_to_date(author.tools.gate.mock);
         let context = self.clone();
         Ok(author.on_event(move |event| match event {
+            AuthorEvent::Asking { turn, .. } if context.options.for_page => {
+                context.tell("asking", || json!({ "turn": turn }))
+            }
             AuthorEvent::Asking { turn, request, .. } => {
                 context.tell("asking", || json!({ "turn": turn, "request": request }))
             }

@@ -1,10 +1,10 @@
-//! The JSON API's routes and bodies, and the OpenAPI document that is made from them.
+//! The JSON API's routes, and the OpenAPI document that is made from them.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use standin_core::source::declare::schema_of;
+
+use super::bodies::*;
 
 pub(super) struct Route {
     pub method: &'static str,
@@ -14,83 +14,6 @@ pub(super) struct Route {
     body: Option<fn(bool) -> Value>,
     /// Whether it answers with a run's outcome.
     runs: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Asking {
-    pub request: String,
-    /// The script's `input`. The model sees only its type.
-    pub input: Option<Value>,
-    /// The conversation that this is a turn of.
-    pub session: Option<String>,
-    pub model: Option<String>,
-    #[serde(default)]
-    pub dry_run: bool,
-    /// How many agents stand between this request and a person.
-    #[serde(default)]
-    pub depth: u8,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Writing {
-    pub request: String,
-    /// A sample of the script's `input`. The model sees only its type.
-    pub input: Option<Value>,
-    /// Each has `input` and `output`, and perhaps `held_out`.
-    #[serde(default)]
-    #[schemars(with = "Vec<Value>")]
-    pub examples: Vec<crate::Example>,
-    pub model: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Code {
-    /// TypeScript, or a saved script with its header.
-    pub code: String,
-    pub input: Option<Value>,
-    /// What it is for, unless its header says.
-    pub request: Option<String>,
-    #[serde(default)]
-    pub dry_run: bool,
-    /// Lets a function be saved over another.
-    #[serde(default)]
-    pub replace: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Calling {
-    pub input: Option<Value>,
-    #[serde(default)]
-    pub dry_run: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Starting {
-    /// A conversation to carry on, as an earlier session gave it.
-    #[schemars(with = "Option<Value>")]
-    pub history: Option<crate::History>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Approving {
-    /// That of the outcome or the record whose calls were looked at.
-    pub revision: usize,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Resolving {
-    pub applied: bool,
-    /// What an applied write gave.
-    pub result: Option<Value>,
-    /// Needed if several calls are unknown.
-    pub call: Option<u64>,
 }
 
 const fn route(
@@ -104,24 +27,43 @@ const fn route(
     Route { method, path, name, summary, body, runs }
 }
 
+/// The routes whose request or reply is a file, and no JSON.
+pub(super) const ADD_FILE: &str = "addFile";
+pub(super) const ANSWER_FILE: &str = "answerFile";
+
 #[rustfmt::skip]
-pub(super) static ROUTES: [Route; 22] = [
+pub(super) static ROUTES: [Route; 37] = [
     route("GET", "/api/sources", "sources", "The types, the sources with their health, and the models", None, false),
+    route("GET", "/api/tables/{id}", "previewTable", "A table's first rows, and their count", None, false),
+    route("PATCH", "/api/tables/{id}", "annotateTable", "Describes a table or a column, or reveals a column", Some(schema_of::<Annotating>), false),
+    route("POST", "/api/tables/{id}/values", "columnValues", "The values that revealing a column would send", Some(schema_of::<Looking>), false),
+    route("PUT", "/api/files/{id}", ADD_FILE, "Loads the body as a data file of this name", None, false),
+    route("DELETE", "/api/files/{id}", "removeFile", "Unloads and deletes a file that was added here", None, false),
+    route("POST", "/api/meanings", "addMeaning", "Says which values an unmatched term stands for", Some(schema_of::<Meaning>), false),
     route("POST", "/api/ask", "ask", "Has a script written, and runs it", Some(schema_of::<Asking>), true),
     route("POST", "/api/write", "write", "Has a script written", Some(schema_of::<Writing>), false),
     route("POST", "/api/check", "check", "Checks a script, and runs its examples", Some(schema_of::<Code>), false),
     route("POST", "/api/test", "test", "Runs a script on the mock", Some(schema_of::<Code>), true),
     route("POST", "/api/run", "run", "Runs a script on the real API", Some(schema_of::<Code>), true),
+    route("POST", "/api/requests/{id}/stop", "stop", "Stops the request that was sent with this ?id=", None, false),
+    route("POST", "/api/answers/{id}/rows", "answerRows", "A page of the rows of an answer that was asked for with ?page=true", Some(schema_of::<Paging>), false),
+    route("POST", "/api/answers/{id}/chart", "answerChart", "Such an answer as a chart", Some(schema_of::<Charting>), false),
+    route("POST", "/api/answers/{id}/file", ANSWER_FILE, "Such an answer as a CSV or xlsx file", Some(schema_of::<Downloading>), false),
+    route("GET", "/api/sent/{id}", "getSent", "What a model was sent for such a question", None, false),
     route("GET", "/api/functions", "listFunctions", "The saved functions", None, false),
     route("GET", "/api/functions/{id}", "getFunction", "A saved function", None, false),
     route("PUT", "/api/functions/{id}", "saveFunction", "Saves a script that checks", Some(schema_of::<Code>), false),
+    route("PATCH", "/api/functions/{id}", "changeFunction", "Renames or describes a function that was saved here", Some(schema_of::<Amending>), false),
     route("DELETE", "/api/functions/{id}", "deleteFunction", "Deletes a function that was saved here", None, false),
     route("POST", "/api/functions/{id}/call", "callFunction", "Runs a saved function", Some(schema_of::<Calling>), true),
     route("GET", "/api/sessions", "listSessions", "This token's conversations", None, false),
     route("POST", "/api/sessions", "startSession", "Starts a conversation", Some(schema_of::<Starting>), false),
-    route("GET", "/api/sessions/{id}", "getSession", "A conversation's history", None, false),
+    route("GET", "/api/sessions/{id}", "getSession", "A conversation's history and questions", None, false),
     route("DELETE", "/api/sessions/{id}", "endSession", "Forgets a conversation", None, false),
-    route("GET", "/api/runs", "listRuns", "The latest 500 recorded runs", None, false),
+    route("POST", "/api/sessions/{id}/rerun", "rerunQuestion", "Runs a question's script again, or an edit of it", Some(schema_of::<Rerunning>), true),
+    route("POST", "/api/sessions/{id}/refresh", "refreshQuestion", "The same with only the methods that read on this machine", Some(schema_of::<Refreshing>), true),
+    route("POST", "/api/runs/{id}/rerun", "rerun", "Runs a run's script anew, or an edit of it, and ends the run if it waits", Some(schema_of::<Rerunning>), true),
+    route("GET", "/api/runs", "listRuns", "The latest 500 recorded runs, and any that have not ended", None, false),
     route("GET", "/api/runs/{id}", "getRun", "A run with its calls", None, false),
     route("POST", "/api/runs/{id}/approve", "approve", "Makes the calls that a run waits for", Some(schema_of::<Approving>), true),
     route("POST", "/api/runs/{id}/deny", "deny", "Ends a run that waits", None, true),
@@ -161,6 +103,15 @@ pub(super) fn document() -> Value {
         }
         if let Some(schema) = body {
             operation["requestBody"] = json!({ "required": true, "content": { "application/json": { "schema": schema(false) } } });
+        }
+        let file = json!({ "application/octet-stream": { "schema": { "type": "string", "format": "binary" } } });
+        match *name {
+            ADD_FILE => operation["requestBody"] = json!({ "required": true, "content": file }),
+            ANSWER_FILE => {
+                operation["responses"]["200"] =
+                    json!({ "description": "The file.", "content": file })
+            }
+            _ => {}
         }
         paths[path][method.to_lowercase()] = operation;
     }

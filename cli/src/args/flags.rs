@@ -47,6 +47,31 @@ pub struct Serve {
 }
 
 #[derive(Args)]
+pub struct Open {
+    /// Files or folders to load, as with --data
+    #[arg(value_name = "PATH")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    serve: Serve,
+}
+
+impl From<Open> for Serve {
+    fn from(Open { files, mut serve }: Open) -> Self {
+        serve.sources.data.extend(files);
+        serve
+    }
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// Serve no page, and so listen on no port. Read the answers with `standin runs`
+    #[arg(long, conflicts_with = "listen")]
+    pub no_page: bool,
+    #[command(flatten)]
+    pub serve: Serve,
+}
+
+#[derive(Args)]
 pub struct Ask {
     /// What you want to know or have done
     pub request: String,

@@ -17,6 +17,7 @@ use crate::sources::Sources;
 use crate::value::Format;
 
 const EXAMPLES: &str = "Examples:
+  standin open
   standin ask \"How many orders came from Poland?\" --data orders.csv
   standin write \"Total by country\" --data orders.csv -o totals.ts
   standin run totals.ts --data orders.csv
@@ -43,6 +44,9 @@ pub struct Arguments {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Open the page in your browser: drop in files, ask, and read the answers there
+    #[command(after_help = "Examples:\n  standin open\n  standin open orders.csv customers.xlsx")]
+    Open(Open),
     /// Have the model write a script, then run it on the real data
     #[command(
         after_help = "Examples:\n  standin ask \"How many orders came from Poland?\" --data orders.csv\n  standin ask \"Close the stale issues\" --openapi tracker.json --dry-run"
@@ -111,9 +115,9 @@ pub enum Command {
     /// Serve the API over HTTP: a web page, a JSON API, chat endpoints and MCP
     #[command(after_help = "Examples:\n  standin serve --data orders.csv --listen 127.0.0.1:7878")]
     Serve(Serve),
-    /// Serve the API to an agent over MCP, on standard input and output
+    /// Serve the API to an agent over MCP, on standard input and output, with a page where you see the answers
     #[command(after_help = "Examples:\n  standin mcp --data orders.csv")]
-    Mcp(Serve),
+    Mcp(Mcp),
     /// Carry the runs that other machines queue
     #[command(after_help = "Examples:\n  standin worker --openapi bank.json")]
     Worker(cluster::Worker),
@@ -154,6 +158,7 @@ impl Command {
             | Self::Undo(_)
             | Self::Batch(_)
             | Self::Serve(_)
+            | Self::Open(_)
             | Self::Mcp(_) => !crate::running::has_workers(),
             Self::Describe(describe) => describe.words.is_none(),
             other => {

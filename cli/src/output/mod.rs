@@ -8,12 +8,12 @@ mod terminal;
 use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use console::style;
 use serde_json::{Value, json};
 use standin::model::Usage;
-use standin::{AuthorEvent, Diagnostic, Rehearsal, Script};
+use standin::{ApiCall, AuthorEvent, Diagnostic, Rehearsal, Script, Spec};
 
 pub use terminal::{
     ask, confirm, is_interactive, note, print, printable, read_line, show_call, warn,
@@ -27,7 +27,11 @@ pub struct Output {
     json: bool,
     format: Format,
     explains: bool,
+    /// Whether each outcome is worth a look through the journal. A batch has too many.
+    tells_of_repeats: bool,
     destination: Option<Destination>,
+    /// It has the names of the arguments of calls.
+    spec: Arc<OnceLock<Spec>>,
     known: Arc<Mutex<Known>>,
 }
 
@@ -56,12 +60,20 @@ fn diagnostic_json(file: &str, found: &Diagnostic) -> Value {
 
 impl Output {
     pub fn new(json: bool, format: Format) -> Self {
-        Self { json, format, explains: false, destination: None, known: Arc::default() }
+        Self {
+            json,
+            format,
+            explains: false,
+            tells_of_repeats: true,
+            destination: None,
+            spec: Arc::default(),
+            known: Arc::default(),
+        }
     }
 
     /// For one line of JSON, which has these fields too.
     pub fn line_with(more: Value) -> Self {
-        let output = Self::new(true, Format::default());
+        let output = Self { tells_of_repeats: false, ..Self::new(true, Format::default()) };
         if let Value::Object(more) = more {
             output.known().more = more;
         }
@@ -74,6 +86,15 @@ impl Output {
 
     pub fn explaining(self, explains: bool) -> Self {
         Self { explains, ..self }
+    }
+
+    /// Says which API later runs are on.
+    pub fn about_api(&self, spec: &Spec) {
+        _ = self.spec.set(spec.clone());
+    }
+
+    fn table_of(&self, calls: &[ApiCall], repeats: &[bool]) -> String {
+        value::show_calls(calls, &self.spec.get().cloned().unwrap_or_default(), repeats)
     }
 
     /// The same, which also writes the value of each finished run to a file.

@@ -1,5 +1,6 @@
 //! What came of a run: its value, the calls that it waits for, or its error and the writes that it made.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use console::style;
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 use standin::{Answer, ApiCall, Draft, Effect, Error, ErrorKind, Evidence, Run, Unmatched};
 
 use super::{Output, diagnostic_json, excerpt, meaning, note, print, printable, remedy, show_call};
+use crate::repeats::Earlier;
 
 /// Of a run's writes, a person is shown the last so many.
 const MADE_SHOWN: usize = 20;
@@ -65,6 +67,9 @@ impl Output {
         }
         let shown = words.as_ref().filter(|_| !self.json).unwrap_or(value);
         let mut warnings = warnings.to_vec();
+        if !made.is_empty() && self.tells_of_repeats {
+            warnings.extend(Earlier::besides(run.id()).warnings(made));
+        }
         if let Some(destination) = &self.destination {
             match destination.write(value) {
                 Ok(of_file) => warnings.extend(of_file),
@@ -101,26 +106,37 @@ impl Output {
     fn waiting(&self, run: &Waiting) -> ExitCode {
         let status = if run.is_plan { "planned" } else { "paused" };
         let code = ExitCode::from(if run.is_plan { 0 } else { 3 });
+        let earlier = self.tells_of_repeats.then(|| Earlier::besides(run.id)).unwrap_or_default();
+        let warnings = [run.warnings, &earlier.warnings(run.calls)].concat();
         if self.json {
             let fields = json!({
-                "status": status, "value": run.value, "logs": run.logs, "warnings": run.warnings,
+                "status": status, "value": run.value, "logs": run.logs, "warnings": warnings,
                 "run": run.id, "revision": run.revision, "writes": run.calls, "made": run.made,
                 "unmatched": run.unmatched, "evidence": run.evidence,
             });
             return self.object(fields, code);
         }
-        self.asides(run.logs, run.warnings);
+        self.asides(run.logs, &warnings);
         self.meanings(run.unmatched, run.evidence, true);
-        let lines: Vec<String> = run.calls.iter().map(show_call).collect();
-        let code =
-            print(&if lines.is_empty() { "no writes".into() } else { lines.join("\n") }, code);
+        let table = self.table_of(run.calls, &earlier.made_each(run.calls));
+        let code = if run.calls.is_empty() {
+            print("no writes", code)
+        } else if std::io::stdout().is_terminal() {
+            print(&table, code)
+        } else {
+            // A program that reads the calls gets them as a script would write them.
+            note(&table);
+            print(&run.calls.iter().map(show_call).collect::<Vec<_>>().join("\n"), code)
+        };
         let Some((id, revision)) = run.id.zip(run.revision) else { return code };
         let command = printable(&crate::command_line::approve(id, revision));
-        note(&format!("{status}: to make {} call(s), type\n  {command}", lines.len()));
+        note(&format!("{status}: to make {} call(s), type\n  {command}", run.calls.len()));
         if command.contains(crate::command_line::HIDDEN) {
             note("Fill in each ***, which may be a secret.");
         }
-        note(&format!("`standin deny {id}` ends the run."));
+        note(&format!(
+            "`standin runs {id}` shows them in full, and `standin deny {id}` ends the run."
+        ));
         if !run.made.is_empty() {
             let count = run.made.len();
             note(&format!(
@@ -159,8 +175,15 @@ impl Output {
         let is_setup = matches!(error.kind(), ErrorKind::Source | ErrorKind::Config);
         let code = ExitCode::from(if is_setup { 2 } else { 1 });
         let (file, source) = &self.known().subject.clone();
+        let record = id.filter(|_| !made.is_empty() && self.tells_of_repeats);
+        let record = record.and_then(|id| crate::running::journal().ok()?.run(id).ok());
+        let progress = record.map(|it| it.summary.progress());
         if self.json {
-            return self.object(failure_json(error, file, id, made), code);
+            let mut fields = failure_json(error, file, id, made);
+            if let Some(progress) = progress {
+                fields["progress"] = progress.into();
+            }
+            return self.object(fields, code);
         }
         self.asides(error.logs().expose(), error.warnings().expose());
         let message = remedy::message(error);
@@ -179,9 +202,20 @@ impl Output {
             show_draft(draft, &message);
         }
         self.meanings(error.unmatched().expose(), None, false);
-        show_made(made);
+        self.show_made(made, progress);
         name_run(id);
         code
+    }
+
+    fn show_made(&self, made: &[ApiCall], progress: Option<String>) {
+        if made.is_empty() {
+            return;
+        }
+        let progress = progress.unwrap_or_else(|| format!("It had made {} write(s)", made.len()));
+        let skipped = made.len().saturating_sub(MADE_SHOWN);
+        let which = if skipped > 0 { " These are the last:" } else { "" };
+        note(&format!("{progress}, which running the script again would repeat.{which}"));
+        note(&self.table_of(&made[skipped..], &[]));
     }
 }
 
@@ -212,20 +246,6 @@ fn failure_json(error: &Error, file: &str, id: Option<&str>, made: &[ApiCall]) -
             error.diagnostics().iter().map(|found| diagnostic_json(file, found)).collect();
     }
     fields
-}
-
-fn show_made(made: &[ApiCall]) {
-    let skipped = made.len().saturating_sub(MADE_SHOWN);
-    match made.len() {
-        0 => return,
-        count if skipped > 0 => {
-            note(&format!("It had made {count} writes, of which these are the last:"))
-        }
-        count => note(&format!("It had made {count} write(s):")),
-    }
-    for call in &made[skipped..] {
-        note(&format!("  {}", printable(&standin::text::clip(&call.text(), 200))));
-    }
 }
 
 fn name_run(id: Option<&str>) {

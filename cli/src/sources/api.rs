@@ -39,6 +39,8 @@ pub struct Api {
     pub folder: std::path::PathBuf,
     /// Texts that the settings keep from the model.
     pub hidden: Vec<String>,
+    /// The user's words, each with its `METHOD` or `METHOD.COLUMN`.
+    pub descriptions: Vec<(String, String)>,
     /// What the user wrote for the model besides requests, in words for the consent screen.
     pub extras: Vec<&'static str>,
     /// The same for real values that the model is sent.
@@ -46,6 +48,14 @@ pub struct Api {
 }
 
 impl Api {
+    /// Prints what had to be guessed when it was read.
+    pub fn warn(&self) {
+        self.live
+            .iter()
+            .flat_map(|live| live.warnings().expose())
+            .for_each(|it| crate::output::warn(it));
+    }
+
     /// As a model sees it.
     pub fn seen(&self) -> Spec {
         self.sandbox.spec(&self.spec)

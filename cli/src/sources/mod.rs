@@ -4,9 +4,10 @@ mod api;
 mod data;
 mod learn;
 mod open;
+mod reuse;
 mod toolkits;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use standin::schema::names;
@@ -16,6 +17,7 @@ use standin::{Error, ErrorKind, Result};
 pub use api::{Api, Table};
 pub use data::{from_home, name_and_path};
 pub use learn::learn;
+pub use reuse::{Additions, Opened};
 
 use crate::settings::Source;
 
@@ -100,6 +102,22 @@ impl Sources {
     /// The settings file, whether or not it is there.
     pub fn settings_file(&self) -> PathBuf {
         self.config.clone().unwrap_or_else(|| crate::settings::USUAL.into())
+    }
+
+    /// A number that is the same whenever these sources are given, from whatever folder.
+    pub fn mark(&self) -> u64 {
+        let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let settings = Some(self.settings_file()).filter(|file| crate::settings::has_sources(file));
+        let named = self.openapi.iter().chain(&self.mcp).map(PathBuf::from);
+        let mut given: Vec<PathBuf> =
+            self.data.iter().cloned().chain(named).chain(settings).map(|it| whole(&it)).collect();
+        // A name with a path or a pattern after it counts from this folder.
+        if self.data.iter().any(|it| name_and_path(it, Path::new("")).is_some()) {
+            given.push(whole(Path::new(".")));
+        }
+        given.sort();
+        let lines: Vec<_> = given.iter().map(|it| it.to_string_lossy()).collect();
+        standin::text::stable_hash(&lines.join("\n"))
     }
 
     /// For a command that reads `what` from standard input.

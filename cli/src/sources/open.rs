@@ -10,6 +10,7 @@ use standin::{
     text::{self, expand},
 };
 
+use super::reuse::{Additions, Opened, Others};
 use super::{Api, Sources};
 use crate::args::SandboxFlags;
 use crate::progress::Progress;
@@ -19,10 +20,7 @@ impl Sources {
     /// For a command that makes no real run. A real run gives the sources' warnings itself.
     pub async fn shape(&self, flags: &SandboxFlags) -> Result<Api> {
         let api = self.open(flags).await?;
-        api.live
-            .iter()
-            .flat_map(|live| live.warnings().expose())
-            .for_each(|it| crate::output::warn(it));
+        api.warn();
         Ok(api)
     }
 
@@ -60,11 +58,27 @@ impl Sources {
     }
 
     pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
+        self.open_with(flags, &Additions::default(), &mut Opened::default()).await
+    }
+
+    /// What `opened` has is not opened again. Afterwards it has what this API is made of.
+    pub async fn open_with(
+        &self,
+        flags: &SandboxFlags,
+        additions: &Additions,
+        opened: &mut Opened,
+    ) -> Result<Api> {
         let settings = Settings::load(self.config.as_deref())?;
         let helpers = settings.helpers.iter().chain(&self.helpers).cloned().collect();
         let sandbox = self.sandbox(flags, &settings)?;
         let descriptions = settings.descriptions();
-        let all = self.all(settings.sources)?;
+        let mut all = self.all(settings.sources)?;
+        all.extend(
+            additions
+                .files
+                .iter()
+                .map(|file| Source { data: vec![file.clone()], ..Source::default() }),
+        );
         let mut files = [&settings.context[..], &self.context, &settings.mock, &self.mock].concat();
         files.extend([self.settings_file(), super::learn::Shapes::path(self)]);
         for source in &all {
@@ -88,11 +102,14 @@ impl Sources {
             }
         }
         let mut own_mocks = Vec::new();
+        let mut used = Opened::default();
         for source in &all {
-            let kits = source.toolkits()?;
-            own_mocks.extend(kits.iter().map(|kit| kit.mock().only(|it| source.keeps(it))));
-            for opened in source.open(&shapes, &kits, &flags.limits()).await? {
-                live = Some(live.map_or(Ok(opened.clone()), |live| live.merge(opened))?);
+            let data =
+                used.data_of(source, &shapes, &flags.limits(), &additions.revealed, opened).await?;
+            let others = used.others_of(source, opened).await?;
+            own_mocks.extend(others.mocks.into_iter().map(|mock| mock.only(|it| source.keeps(it))));
+            for part in source.with_rules(data.into_iter().chain(others.lives).collect())? {
+                live = Some(live.map_or(Ok(part.clone()), |live| live.merge(part))?);
             }
         }
         let filter = Source {
@@ -173,6 +190,7 @@ impl Sources {
             ("mock data", !settings.mock.is_empty() || !self.mock.is_empty()),
         ];
         let revealed = all.iter().flat_map(|it| &it.reveal);
+        *opened = used;
         Ok(Api {
             spec,
             mock,
@@ -186,6 +204,7 @@ impl Sources {
             skills,
             folder: self.settings_file().parent().map(Path::to_owned).unwrap_or_default(),
             hidden: settings.hide,
+            descriptions,
             extras: extras
                 .into_iter()
                 .filter(|(_, is_there)| *is_there)
@@ -242,37 +261,46 @@ impl Source {
         }
     }
 
-    async fn open(&self, pins: &[Spec], kits: &[Toolkit], limits: &Limits) -> Result<Vec<Live>> {
-        let mut opened: Vec<Live> = kits.iter().map(Toolkit::live).collect();
-        if let Some(mut data) = super::data::all_of(&self.data)? {
-            for (table, reading) in &self.reading {
-                data = data.reading_for(table, reading.clone());
-            }
-            if let Some(name) = &self.name {
-                data = data.name(name);
-            }
-
-            data =
-                pins.iter().cloned().fold(self.reveal.iter().fold(data, Data::reveal), Data::pin);
-            data = self.deny.iter().fold(data, Data::never_reveal);
-            let progress = Progress::quiet();
-            opened.push(
-                data.reading(self.reading())
-                    .limits(limits)
-                    .on_progress(progress.of_data())
-                    .open()
-                    .await?,
-            );
+    /// None if it has no data.
+    pub(super) async fn open_data(
+        &self,
+        pins: &[Spec],
+        limits: &Limits,
+        also_revealed: &[String],
+    ) -> Result<Option<Live>> {
+        let Some(mut data) = super::data::all_of(&self.data)? else { return Ok(None) };
+        for (table, reading) in &self.reading {
+            data = data.reading_for(table, reading.clone());
         }
+        if let Some(name) = &self.name {
+            data = data.name(name);
+        }
+        data = self.reveal.iter().chain(also_revealed).fold(data, Data::reveal);
+        data = pins.iter().cloned().fold(data, Data::pin);
+        data = self.deny.iter().fold(data, Data::never_reveal);
+        let progress = Progress::quiet();
+        data.reading(self.reading())
+            .limits(limits)
+            .on_progress(progress.of_data())
+            .open()
+            .await
+            .map(|live| Some(named(live, self.name.as_deref())))
+    }
+
+    pub(super) async fn open_others(&self) -> Result<Others> {
+        let kits = self.toolkits()?;
+        let mut lives: Vec<Live> = kits.iter().map(Toolkit::live).collect();
         if let Some(document) = &self.openapi {
-            opened.push(self.openapi(document)?.open().await?);
+            lives.push(self.openapi(document)?.open().await?);
         }
         for (name, server) in self.servers()? {
-            let live = server.open().await?;
-            opened.push(named(live, name.as_deref()));
+            lives.push(named(server.open().await?, name.as_deref()));
         }
-        let opened: Vec<Live> =
-            opened.into_iter().map(|live| named(live, self.name.as_deref())).collect();
+        let lives = lives.into_iter().map(|live| named(live, self.name.as_deref())).collect();
+        Ok(Others { mocks: kits.iter().map(Toolkit::mock).collect(), lives })
+    }
+
+    fn with_rules(&self, opened: Vec<Live>) -> Result<Vec<Live>> {
         let fits = |pattern: &&String| {
             opened.iter().flat_map(|it| it.spec().methods()).any(|it| it.matches(pattern))
         };

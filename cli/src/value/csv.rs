@@ -1,9 +1,7 @@
-//! Rows as CSV.
+//! `--csv`.
 
 use clap::ValueEnum;
-use serde_json::Value;
-
-use super::grid::plain;
+use standin::report::CsvStyle;
 
 /// The languages whose spreadsheets have a decimal comma, and so expect semicolons.
 const COMMA_LANGUAGES: &str = "bg ca cs da de el es et fi fr hr hu id is it lt lv nb nl nn no pl pt ro ru sk sl sr sv tr uk vi";
@@ -34,34 +32,11 @@ impl Style {
     }
 }
 
-pub fn text<'r>(
-    rows: impl Iterator<Item = &'r Vec<Value>>,
-    style: Style,
-    line_end: csv::Terminator,
-) -> String {
-    let written = |cell: &Value| match cell {
-        // A spreadsheet would run text that starts like a formula.
-        Value::String(text)
-            if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) =>
-        {
-            format!("'{text}")
+impl From<Style> for CsvStyle {
+    fn from(style: Style) -> Self {
+        match style {
+            Style::Comma => Self::Comma,
+            Style::Semicolon => Self::Semicolon,
         }
-        Value::Number(number) if style == Style::Semicolon => number.to_string().replace('.', ","),
-        _ => plain(cell),
-    };
-    let mut builder = csv::WriterBuilder::new();
-    builder.flexible(true).delimiter(if style == Style::Semicolon { b';' } else { b',' });
-    let mut writer = builder.terminator(line_end).from_writer(Vec::new());
-    rows.for_each(|row| _ = writer.write_record(row.iter().map(written)));
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
-}
-
-/// Whether a spreadsheet would open this text as a number, and change it.
-pub fn would_be_changed(cell: &Value) -> bool {
-    cell.as_str().is_some_and(|text| {
-        let is_numeral =
-            !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit() || it == b'.');
-        is_numeral
-            && text.parse::<f64>().is_ok_and(|number| number.to_string() != text || text.len() > 15)
-    })
+    }
 }

@@ -1,15 +1,15 @@
-//! A script's value as text, JSON, CSV or a workbook.
+//! A script's value as text, JSON, CSV, a workbook or a chart.
 
+mod calls;
 mod csv;
-mod grid;
 mod save;
 mod table;
-mod workbook;
 
 use clap::ValueEnum;
 use serde_json::Value;
+use standin::report::{Grid, are_records, csv_text, denoised, flattened, sections};
 
-use grid::{Grid, are_records, denoised, flattened, sections};
+pub use calls::show_calls;
 pub use save::{Destination, Saving};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -38,9 +38,7 @@ pub fn show(value: &Value, format: Format) -> String {
     };
     let is_for_people = screen.is_some() || format == Format::Table;
     match value {
-        _ if format == Format::Csv => {
-            csv::text(Grid::of(value).lines(), csv::Style::Comma, ::csv::Terminator::Any(b'\n'))
-        }
+        _ if format == Format::Csv => csv_text(&Grid::of(value)),
         Value::String(text) => text.clone(),
         Value::Array(rows) if are_records(rows.iter()) && is_for_people => {
             lay_out(&Grid::of(&flattened(value)))

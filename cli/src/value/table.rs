@@ -1,8 +1,8 @@
 //! A grid as lined-up text.
 
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
+use standin::report::{Grid, plain};
 
-use super::grid::{Grid, plain};
 use crate::output::printable;
 
 /// On a screen a longer cell is cut. Elsewhere it pushes its own row to the right, and not the whole column.

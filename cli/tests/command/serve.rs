@@ -1,4 +1,4 @@
-//! The servers, with workers: an MCP client on stdio, the official client libraries, and a browser.
+//! The servers, with workers: an MCP client on stdio, and the official client libraries. `.ci/page` has the page in a browser.
 
 use std::process::{Command, Stdio};
 
@@ -7,12 +7,6 @@ use serde_json::{Value, json};
 use crate::harness::{Folder, SALES};
 use crate::peers::{Peer, TOOLS};
 use crate::server::{Server, tool_call};
-
-const REGIONS: &str = "const revenue: Record<string, number> = {};
-for (const sale of await api.sales()) {
-  revenue[sale.region] = (revenue[sale.region] ?? 0) + sale.revenue;
-}
-return Object.entries(revenue).map(([region, revenue]) => ({ region, revenue }));";
 
 #[test]
 fn an_mcp_client_gets_one_receipt_whatever_the_real_run_does() {
@@ -87,16 +81,6 @@ fn the_openai_anthropic_and_mcp_clients_need_only_its_url() {
             .1
             .contains("Blender")
     );
-}
-
-#[test]
-#[ignore = "needs Chromium"]
-fn in_a_browser_one_asks_reads_the_table_and_approves_a_write() {
-    let (paid, seen) = visit(
-        "browser.js",
-        &[REGIONS, "return api.payBonus({ body: { to: '<img src=x onerror=alert(1)>' } });"],
-    );
-    assert!(paid.len() == 1 && !seen.contains("North"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod functions;
 mod guard;
 mod journal;
 mod live;
+mod plan_first;
 #[cfg(feature = "postgres")]
 #[doc(hidden)]
 pub mod postgres;

@@ -74,6 +74,16 @@ impl Live {
         Self { routes, spec, ..self }.with_warnings_gathered()
     }
 
+    /// Only the methods that read, and ask no other party for that. Calling those again does no harm.
+    #[doc(hidden)]
+    pub fn only_local_reads(&self) -> Self {
+        self.clone().only(|method| {
+            let route = self.spec.find(method.name()).map(|index| &self.routes[index]);
+            method.effect == crate::Effect::Read
+                && route.is_some_and(|it| !it.is_remote && !it.is_model)
+        })
+    }
+
     /// The same with a JSON Schema for what a method gives, as for an MCP tool that declares none.
     pub fn with_result(self, method: &str, schema: &Value) -> Self {
         Self { spec: self.spec.with_result(method, schema), ..self }

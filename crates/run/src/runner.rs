@@ -16,7 +16,7 @@ use crate::source::Caller;
 use crate::terms::{self, Asker};
 use crate::{
     ApiCall, CallContext, CallError, Decision, Error, Glossary, Journal, Live, Meant, Result, Run,
-    RunEvent, RunRecord, Sandbox, Script, Unmatched, lock, queue, reopen, undo,
+    RunEvent, RunRecord, Sandbox, Script, Unmatched, lock, plan_first, queue, reopen, undo,
 };
 
 /// Runs scripts against the real API, each in a fresh sandbox.
@@ -54,6 +54,8 @@ pub struct Runner {
     pub(crate) allows_writes: bool,
     pub(crate) caches_reads: bool,
     pub(crate) is_dry: bool,
+    pub(crate) plans_first: bool,
+    pub(crate) asked_by: Option<String>,
     pub(crate) records_all: bool,
     pub(crate) keeps_reads: bool,
     pub(crate) hides_causes: bool,
@@ -81,6 +83,8 @@ impl Runner {
             allows_writes: false,
             caches_reads: false,
             is_dry: false,
+            plans_first: false,
+            asked_by: None,
             records_all: false,
             keeps_reads: false,
             hides_causes: false,
@@ -155,6 +159,18 @@ impl Runner {
         Self { is_dry: true, ..self }
     }
 
+    /// Starts a script whose writes would wait as a [dry run](Self::dry_run), so that one approval covers them all.
+    ///
+    /// It needs a journal. If the dry run fails after a made-up answer, the script runs as usual, and pauses at its first write.
+    pub fn plan_first(self) -> Self {
+        Self { plans_first: true, ..self }
+    }
+
+    /// Names who its runs are for in the audit trail. It gives no access, and is stored in clear text.
+    pub fn asked_by(self, name: &str) -> Self {
+        Self { asked_by: Some(name.into()), ..self }
+    }
+
     /// Sets the limits and the time zone of runs.
     pub fn sandbox(self, sandbox: Sandbox) -> Self {
         Self { sandbox, ..self }
@@ -169,6 +185,7 @@ impl Runner {
         let mut runner =
             Self { live, is_users_api: true, ..self.clone() }.glossary(self.current_glossary());
         runner.caller.user = Some(user.into());
+        runner.asked_by = None;
         runner
     }
 
@@ -215,6 +232,12 @@ impl Runner {
         &self.live
     }
 
+    /// Whether it has been told to [allow writes](Self::allow_writes).
+    #[doc(hidden)]
+    pub fn allows_writes(&self) -> bool {
+        self.allows_writes
+    }
+
     /// Whether its runs are [dry](Self::dry_run).
     pub fn is_dry_run(&self) -> bool {
         self.is_dry
@@ -234,6 +257,11 @@ impl Runner {
         let runner = self.up_to_date().await;
         let mut loaded = runner.sandbox.load(runner.live.spec(), script).await;
         runner.sandbox.suggest_a_table(&mut loaded, script).await;
+        if runner.plans_first
+            && let Some(done) = Box::pin(plan_first::attempt(&runner, script, &loaded, input)).await
+        {
+            return done;
+        }
         runner.execute(script, &loaded, input).await
     }
 

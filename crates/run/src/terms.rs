@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use crate::journal::blocking;
 use crate::meaning::fold;
-use crate::{Error, ErrorKind, Result, Run, Runner, Unmatched, lock};
+use crate::{Error, ErrorKind, Glossary, Result, Run, Runner, Unmatched, lock};
 
 /// What a user says of a term that matched nothing.
 #[derive(Clone, PartialEq, Eq)]
@@ -19,6 +19,18 @@ pub enum Meant {
     Nothing,
     /// It stays unmatched.
     Unsure,
+}
+
+impl Meant {
+    /// The glossary with this answer about `term` in it.
+    pub fn added_to(&self, glossary: Glossary, term: &Unmatched) -> Glossary {
+        match self {
+            Self::Values(values) => glossary.means(&term.term, values),
+            Self::Nothing if term.is_complete() => glossary.never_means(&term.term, &term.values),
+            Self::Nothing => glossary.may_be_absent(&term.term),
+            Self::Unsure => glossary,
+        }
+    }
 }
 
 impl std::fmt::Debug for Meant {
@@ -55,13 +67,7 @@ pub(crate) async fn settle(
         let meant = asker(term.clone()).await;
         has_learnt |= meant != Meant::Unsure;
         let glossary = &mut *lock(&runner.glossary);
-        let known = std::mem::take(glossary);
-        *glossary = match meant {
-            Meant::Values(values) => known.means(&term.term, values),
-            Meant::Nothing if term.is_complete() => known.never_means(&term.term, &term.values),
-            Meant::Nothing => known.may_be_absent(&term.term),
-            Meant::Unsure => known,
-        };
+        *glossary = meant.added_to(std::mem::take(glossary), &term);
     }
     has_learnt && withdraw(runner, done).await.is_ok()
 }

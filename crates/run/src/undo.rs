@@ -50,6 +50,7 @@ async fn reverse(runner: &Runner, original: &OpenRun, by: String) -> Result<Run>
     let mut begin = execution.begin();
     begin.undoes = Some(original.log().id().into());
     begin.sources = sources;
+    begin.asked_by = Some(by.clone());
     let own = execution.log_of(begin);
     if loaded.prepared.program.is_some() {
         let run = own.id.clone();
@@ -77,7 +78,7 @@ fn reversed_already(runner: &Runner, state: &RunState, by: &str) -> Result<HashS
         };
         match undo.state().status() {
             RunStatus::Ok | RunStatus::Failed => {
-                reversed.extend(undo.state().applied_writes().filter_map(|write| write.reverses));
+                reversed.extend(undo.state().reversed_calls());
                 // If it were resumed as well, it would repeat what this undo does.
                 if undo.state().was_stopped_by_a_limit() {
                     journal.deny(earlier, by)?;

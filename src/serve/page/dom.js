@@ -11,56 +11,90 @@
  */
 export function make(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  fill(element, ...children);
+  if (children.length > 0) fill(element, ...children);
   return element;
 }
 
 /** @type {(element: Element, ...children: Child[]) => void} */
-export const fill = (element, ...children) =>
-  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+export const fill = (element, ...children) => element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
 
-/** @type {(id: string) => any} */
-export const find = (id) => document.getElementById(id);
+/** @type {(id: string) => HTMLElement} */
+export const find = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {(className: string, text: string) => HTMLElement} */
-export const line = (className, text) => make("p", { className }, text);
+/** @type {(className: string, ...children: Child[]) => HTMLElement} */
+export const box = (className, ...children) => make("div", { className }, ...children);
+
+/** @type {(className: string, ...children: Child[]) => HTMLElement} */
+export const line = (className, ...children) => make("p", { className }, ...children);
 
 /** @type {(...children: Child[]) => HTMLElement} */
-export const row = (...children) => make("div", { className: "row" }, ...children);
+export const row = (...children) => box("row", ...children);
+
+/** @type {(href: string, ...children: Child[]) => HTMLAnchorElement} */
+export const link = (href, ...children) => make("a", { href }, ...children);
+
+/** @type {(label: string, control: HTMLElement, hint?: string) => HTMLElement} */
+export const field = (label, control, hint) =>
+  make("label", { className: "field" }, make("span", {}, label), control, hint && make("small", {}, hint));
+
+/** @type {(label: Child, control: HTMLInputElement) => HTMLElement} */
+export const checkField = (label, control) => make("label", { className: "check" }, control, label);
 
 /** @type {(label: string, ...children: Child[]) => HTMLElement} */
-export const scroller = (label, ...children) =>
-  make("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: label }, ...children);
+export const scroller = (label, ...children) => make("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: label }, ...children);
+
+/** @type {(options: [value: string, label: string][], value?: string) => HTMLSelectElement} */
+export const select = (options, value) =>
+  make("select", {}, ...options.map(([own, label]) => make("option", { value: own, selected: own === value }, label)));
 
 /**
- * A button that cannot be pressed again while its work is under way.
- * @type {(label: string, work: () => unknown, className?: string) => HTMLButtonElement}
+ * A section that is folded away, and is built when it is first opened.
+ * @type {(summary: Child, build: () => Child[], isOpen?: boolean) => HTMLDetailsElement}
  */
-export function button(label, work, className = "") {
-  let busy = false;
-  const onclick = async () => {
-    if (busy) return;
-    busy = true;
-    try {
-      await work();
-    } finally {
-      busy = false;
-    }
+export function folded(summary, build, isOpen = false) {
+  const details = make("details", { open: isOpen }, make("summary", {}, summary));
+  const complete = () => {
+    if (details.open && details.children.length === 1) details.append(box("", ...build()));
   };
-  return make("button", { type: "button", className, onclick }, label);
+  details.ontoggle = complete;
+  complete();
+  return details;
 }
 
 /**
- * Buttons of which one is pressed at a time. The first starts so.
- * @type {(choices: [string, () => unknown][]) => HTMLButtonElement[]}
+ * A button that cannot be pressed again while its work is under way.
+ * @type {(label: string, work: (event: MouseEvent) => unknown, className?: string, fullName?: string) => HTMLButtonElement}
  */
-export function switcher(choices) {
-  const buttons = choices.map(([label, show], index) =>
-    button(label, () => {
-      buttons.forEach((other, at) => (other.ariaPressed = String(at === index)));
-      return show();
-    }),
-  );
-  buttons[0]?.click();
-  return buttons;
+export function button(label, work, className = "", fullName = undefined) {
+  let isBusy = false;
+  /** @type {(event: MouseEvent) => Promise<void>} */
+  const onclick = async (event) => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await work(event);
+    } finally {
+      isBusy = false;
+    }
+  };
+  return make("button", { type: "button", className, onclick, ariaLabel: fullName ?? null }, label);
+}
+
+/** @type {(blob: Blob, name: string) => void} */
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * Says something at the edge of the page. An error stays until it is closed. Gives what removes it.
+ * @type {(text: string, kind?: "error" | "busy") => () => void}
+ */
+export function notify(text, kind) {
+  const close = () => notice.remove();
+  const notice = box(`notice ${kind ?? ""}`, make("span", {}, text), kind === "error" && button("Close", close, "link"));
+  find("notices").append(notice);
+  if (!kind) setTimeout(close, 6000);
+  return close;
 }

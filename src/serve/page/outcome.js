@@ -1,75 +1,90 @@
-// What came of a run: its value or its error, and the writes that it waits to make.
-import { button, fill, line, make, row, scroller } from "./dom.js";
-import { showValue } from "./value.js";
+// What came of a run, in the order in which it matters: doubts, the answer or the error, and the writes.
+import { prose, showAnswer } from "./answer.js";
+import { box, button, folded, line, link, make, row, scroller } from "./dom.js";
+import { capitalised, counted, errorText, when } from "./format.js";
+import { termQuestion } from "./terms.js";
+import { callTables, repeatWarnings } from "./writes.js";
 
-/** @typedef {import("./server.js").Call} Call */
-/** @typedef {import("./server.js").Outcome} Outcome */
-
-/** Marks of direction could make a call read as another, so they are spelt out. @type {(call: Call) => string} */
-export function callText({ method, args }) {
-  const spread = JSON.stringify(args).length > 80 ? 2 : undefined;
-  const text = `api.${method}(${args.map((value) => JSON.stringify(value, null, spread)).join(", ")})`;
-  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
-}
-
-/** What this page offers for a remedy. The others need whoever runs the server. @type {Record<string, string>} */
-const REMEDIES = {
-  raise_and_resume: "running it again would repeat its writes, so have this server's limit raised, and press Resume under Runs",
-  list_runs: "Runs lists them",
-  show_run: "open it under Runs",
-  decide: "press Approve or Deny",
-  resume: "press Resume under Runs",
-  resolve: "then say so under Runs",
-  show_types: "Sources lists them",
-};
-
-/** @type {(error: NonNullable<Outcome["error"]>) => string} */
-function errorText({ message, problem = message, remedy, line: number }) {
-  const advice = remedy && REMEDIES[remedy.action];
-  const text = advice ? `${problem}; ${advice}` : message;
-  return number ? `Line ${number}: ${text}` : text;
-}
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {(verb: string, body?: object) => unknown} Decide */
 
 /** Why a value counted as a term. @type {Record<string, string>} */
-const REASONS = { spelling: " by spelling", code_list: " by a code list", glossary: " by the glossary" };
+const REASONS = { spelling: " by spelling", code_list: " by a code list", glossary: " as you said" };
 
-/** @type {(evidence: import("./server.js").Evidence) => HTMLElement} */
-function showEvidence({ reads, terms }) {
-  const lines = reads.map(({ method, rows }) => `api.${method} gave ${rows} row(s).`);
-  for (const { term, column, values, has_more: hasMore } of terms) {
-    const listed = values.map(([value, count, why]) => `${JSON.stringify(value)} (${count})${REASONS[why] ?? ""}`);
-    lines.push(`${JSON.stringify(term)} matched ${listed.join(", ")}${hasMore ? " and others" : ""}${column ? ` in ${column.name}` : ""}.`);
+/** @type {(outcome: Outcome) => Child} */
+function headline({ status, error, stopped, summary, progress, is_half_way: isHalfWay }) {
+  if (status === "running") return line("quiet", "It is running.");
+  if (status === "queued") return line("quiet", "It waits for a worker.");
+  const undone = summary?.writes_undone ? ` ${summary.writes_undone} of them ${summary.writes_undone === 1 ? "was" : "were"} undone.` : "";
+  const howFar = summary?.writes_made ? `${progress}.${undone}` : "";
+  if (stopped || status === "interrupted") return box("halted", make("h3", {}, stopped ? "Stopped" : "It was cut off"), line("", howFar || "Nothing was changed."));
+  if (summary?.denied) return box("halted", make("h3", {}, "Denied"), line("", `${error ? errorText(error) : ""}. ${howFar || "Nothing was changed."}`));
+  if (status === "unknown_outcome") return box("failure", make("h3", {}, "It is not known whether a write happened"), howFar && line("", howFar));
+  if (error) return box("failure", make("h3", {}, isHalfWay ? `It stopped half-way: ${progress}` : "That did not work"), line("", errorText(error)));
+  if (status === "ok" && howFar) return box(isHalfWay ? "halted" : "done", make("h3", {}, howFar));
+  return false;
+}
+
+/** @type {(outcome: Outcome, decide: Decide) => Child[]} */
+function pastWrites({ status, made, unmade, unknown = [], is_half_way: isHalfWay }, decide) {
+  /** @type {(call: number, applied: boolean) => (event: MouseEvent) => unknown} */
+  const resolve = (call, applied) => (event) => event.detail <= 1 && decide("resolve", { call, applied });
+  const questions = unknown.map(({ call, write }) =>
+    box(
+      "approval",
+      make("h3", {}, "Did this write happen?"),
+      line("quiet", "It was sent, and no answer came. Look in the other system, and then say which."),
+      ...callTables(write),
+      row(button("It happened", resolve(call, true)), button("It did not happen", resolve(call, false))),
+    ),
+  );
+  return [
+    ...(status === "unknown_outcome" ? questions : []),
+    !!made?.count && folded(`Made: ${counted(made.count, "write")}`, () => callTables(made), !["paused", "planned"].includes(status)),
+    !!unmade?.count && folded(`Not made: ${counted(unmade.count, "write")}`, () => callTables(unmade), isHalfWay),
+  ];
+}
+
+/** @type {(outcome: Outcome) => Child[]} */
+export function details({ evidence, logs = [], run }) {
+  const lines = evidence?.reads.map(({ method, rows }) => `${method} gave ${counted(rows, "row")}.`) ?? [];
+  for (const { term, column, values, has_more: hasMore } of evidence?.terms ?? []) {
+    const matched = values.map(([value, count, why]) => `“${value}” (${count.toLocaleString()})${REASONS[why] ?? ""}`);
+    lines.push(`“${term}” matched ${matched.join(", ")}${hasMore ? " and others" : ""}${column ? ` in ${column.name}` : ""}.`);
   }
-  return make("details", {}, make("summary", {}, "What it rests on"), ...lines.map((text) => line("quiet", text)));
+  return [
+    lines.length > 0 ? make("ul", {}, ...lines.map((text) => make("li", {}, text))) : line("quiet", "No reads are noted for it."),
+    logs.length > 0 && scroller("What the script logged", make("pre", {}, logs.join("\n"))),
+    run && line("", link(`#/runs/${run}`, "Open its run")),
+  ];
 }
 
 /**
- * @param {HTMLElement} place
  * @param {Outcome} outcome
- * @param {(route: string, body?: object) => unknown} act sends a request whose outcome replaces this one
+ * @param {{ decide: Decide, rerun: () => unknown, approval?: HTMLElement }} actions
+ * @returns {Child[]}
  */
-export function showOutcome(place, { status, value, text, error, logs = [], warnings = [], writes = [], made = [], evidence, run, revision }, act) {
-  const unfinished = made.length > 0 && (error !== undefined && error !== null || writes.length > 0);
-  const waiting = make(
-    "div",
-    { className: "waiting" },
-    line("warning", `${status === "planned" ? "A dry run. It would make" : "It waits to make"} ${writes.length} call(s):`),
-    scroller("Waiting calls", ...writes.map((call) => make("pre", {}, callText(call)))),
-    row(
-      button("Approve", () => act(`POST api/runs/${run}/approve`, { revision }), "primary"),
-      button("Deny", () => act(`POST api/runs/${run}/deny`)),
-    ),
-  );
-  fill(
-    place,
-    error && line("error", errorText(error)),
-    unfinished && line("warning", `It has made ${made.length} write(s):`),
-    unfinished && scroller("Writes made", ...made.map((call) => make("pre", {}, callText(call)))),
-    writes.length > 0 && waiting,
-    status === "planned" && writes.length === 0 && line("quiet", "A dry run. It would write nothing."),
-    !error && writes.length === 0 && (text === undefined ? showValue(value) : line("answer", text)),
-    logs.length > 0 && scroller("Logs", make("pre", {}, logs.join("\n"))),
-    ...warnings.map((warning) => line("warning", warning)),
-    evidence && evidence.reads.length > 0 && showEvidence(evidence),
-  );
+export function showOutcome(outcome, { decide, rerun, approval }) {
+  const { answer, text, error, logs = [], warnings = [], unmatched = [], made, summary, refreshed, undone_by: undoneBy = [] } = outcome;
+  // To ask would be to run it again, with its writes.
+  const terms = made?.count || summary?.denied ? [] : unmatched;
+  const hasNoValue = answer?.parts[0].kind === "nothing";
+  return [
+    ...terms.map((term) => termQuestion(term, rerun)),
+    text && prose(text),
+    !(text && error?.kind === "model") && headline(outcome),
+    answer && !summary?.reverses && !(hasNoValue && (made?.count || logs.length > 0)) && showAnswer(answer),
+    hasNoValue && logs.length > 0 && prose(logs.join("\n")),
+    ...warnings.filter((it) => terms.every((term) => term.warning !== it)).map((it) => line("warning", /^[a-z]+ /.test(it) ? capitalised(it) : it)),
+    ...(approval ? [approval] : repeatWarnings(outcome)),
+    ...pastWrites(outcome, decide),
+    (outcome.can_resume || outcome.can_undo || undoneBy.length > 0) &&
+      row(
+        outcome.can_resume && button("Carry on", () => decide("resume"), "primary"),
+        outcome.status === "interrupted" && button("End it", () => decide("deny")),
+        outcome.can_undo && button("Undo its writes", () => decide("undo")),
+        undoneBy.length > 0 && link(`#/runs/${undoneBy.at(-1)}`, "See the undo"),
+      ),
+    refreshed && line("quiet small", `Worked out again on ${when(refreshed)}, from the data as it was then. Answers are not stored.`),
+  ];
 }

@@ -32,6 +32,7 @@ impl Begin {
             doubts: script.doubts.clone(),
             methods: if is_queued { live.rules() } else { Default::default() },
             user: caller.user.clone(),
+            asked_by: runner.asked_by.clone(),
             is_users_api,
             anonymous_sources: live.anonymous_sources(),
             dry_run: runner.is_dry,

@@ -73,6 +73,20 @@ impl Execution<'_> {
         self.policy(&self.runner.live).only_reads_freely(&self.loaded.spec)
     }
 
+    pub fn names_a_write_that_waits(&self) -> bool {
+        let policy = self.policy(&self.runner.live);
+        let Loaded { spec, prepared, functions } = self.loaded;
+        let waits = |index: usize| policy.holds(index, spec.method(index));
+        let is_a_function_that_writes = |name: &String| {
+            spec.get(name).is_some_and(|it| it.javascript.is_some() && it.effect != Effect::Read)
+        };
+        // Which write a saved function makes is not known, so any that waits counts.
+        let mut all = self.runner.live.spec().methods().enumerate();
+        prepared.writes.iter().any(|write| waits(write.method))
+            || functions.iter().any(is_a_function_that_writes)
+                && all.any(|(index, method)| method.effect != Effect::Read && waits(index))
+    }
+
     /// Has the run taken forward, here or by the workers, and then lets go of it.
     pub async fn run_and_close(&self, run: &Arc<OpenRun>) -> Result<Run> {
         if self.runner.queue.is_some() && self.runner.keeps_reads {

@@ -30,6 +30,10 @@ impl Submitted {
         Ok(Self { runner, script, loaded, input, run })
     }
 
+    pub fn id(&self) -> &str {
+        self.run.log().id()
+    }
+
     pub async fn run(self) -> Result<Run> {
         let Self { runner, script, loaded, input, run } = &self;
         Execution { runner, script, loaded, input: input.as_ref() }.run_and_close(run).await

@@ -104,6 +104,13 @@ impl Policy {
             && !self.routes.iter().any(|it| it.is_remote && (has_several || it.is_model))
     }
 
+    /// Whether a call of this method would wait, if it were the run's first.
+    pub fn holds(&self, index: usize, method: &Method) -> bool {
+        self.routes
+            .get(index)
+            .is_some_and(|it| matches!(self.verdict(it, method), Verdict::Wait(_)))
+    }
+
     /// Notes that a method has answered.
     pub(super) fn hear(&mut self, method: usize) {
         // A saved function has no route: the calls that it makes are heard.

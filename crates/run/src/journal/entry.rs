@@ -149,6 +149,8 @@ pub(crate) struct Begin {
     pub methods: IndexMap<String, Option<crate::Rule>>,
     #[serde(default)]
     pub user: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked_by: Option<String>,
     /// Whether its API had that user's own access, so that no other may carry it on.
     #[serde(default)]
     pub is_users_api: bool,

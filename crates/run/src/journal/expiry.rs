@@ -19,7 +19,7 @@ fn has_ended(run: &RunSummary) -> bool {
     matches!(run.status, RunStatus::Ok | RunStatus::Failed)
 }
 
-fn is_older(time: &str, age: Duration) -> bool {
+pub(super) fn is_older(time: &str, age: Duration) -> bool {
     let since = |time: jiff::Timestamp| time.duration_until(jiff::Timestamp::now()).as_secs_f64();
     time.parse().is_ok_and(|time| since(time) >= age.as_secs_f64())
 }

@@ -7,6 +7,7 @@ mod encrypted;
 pub(crate) mod entry;
 mod expiry;
 mod functions;
+mod half_way;
 mod key_value;
 mod log;
 mod open;
@@ -17,6 +18,7 @@ mod record;
 mod sqlite;
 mod state;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -136,7 +138,19 @@ impl Journal {
             RunStatus::Running => self.run(&run.id).map_or(run, |record| record.summary),
             _ => run,
         };
-        Ok(all.filter(|run| self.can_see(&run.owner)).map(current).collect())
+        let all: Vec<RunSummary> = all.collect();
+        let mut undone = HashMap::<String, usize>::new();
+        for run in &all {
+            if let Some(original) = &run.reverses {
+                *undone.entry(original.clone()).or_default() += run.writes_reversed;
+            }
+        }
+        let with_undone = |run: RunSummary| RunSummary {
+            writes_undone: undone.get(&run.id).copied().unwrap_or_default(),
+            ..run
+        };
+        let visible = all.into_iter().filter(|run| self.can_see(&run.owner));
+        Ok(visible.map(with_undone).map(current).collect())
     }
 
     /// Every run in full, oldest first. One that cannot be read is an error in its place, and the rest follow.
@@ -159,6 +173,14 @@ impl Journal {
         {
             record.summary.status = RunStatus::Running;
         }
+        // An undo may be another's, such as a supervisor's.
+        let whole = Self { owner: None, ..self.clone() };
+        let undos = record.undone_by.iter().filter_map(|undo| Log::read(&whole, undo).ok());
+        let undone: HashSet<u64> = undos.flat_map(|undo| undo.state().reversed_calls()).collect();
+        for call in &mut record.calls {
+            call.undone = undone.contains(&call.id);
+        }
+        record.summary.writes_undone = undone.len();
         Ok(record)
     }
 

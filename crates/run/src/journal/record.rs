@@ -47,6 +47,29 @@ pub struct RunSummary {
     /// See [`Journal::owned_by`](super::Journal::owned_by).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// See [`Runner::asked_by`](crate::Runner::asked_by).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked_by: Option<String>,
+    /// Whether it failed because a person or a rule denied it.
+    #[serde(default)]
+    pub denied: bool,
+    /// How many writes it has applied.
+    #[serde(default)]
+    pub writes_made: usize,
+    /// How many it has planned or come to, those included.
+    #[serde(default)]
+    pub writes_meant: usize,
+    /// How many of its writes an undo has reversed.
+    #[serde(default)]
+    pub writes_undone: usize,
+    /// If it is an undo: the run that it reverses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reverses: Option<String>,
+    /// And how many of that run's writes it has reversed.
+    #[serde(default)]
+    pub(super) writes_reversed: usize,
+    #[serde(default)]
+    pub(super) has_plan: bool,
 }
 
 /// All that the journal has of a run. **It holds real data**, which `Debug` leaves out and serde does not.
@@ -72,6 +95,8 @@ pub struct RunRecord {
     pub waiting: Vec<ApiCall>,
     /// The writes that it has applied, in their order.
     pub made: Vec<ApiCall>,
+    /// The writes of its plan that it ended without coming to.
+    pub unreached: Vec<ApiCall>,
     /// When it ended.
     pub ended: Option<String>,
     /// What it returned.
@@ -113,6 +138,8 @@ pub struct CallRecord {
     pub resolved: Option<(String, String)>,
     /// A write's result, or any call's error message.
     pub result: Option<Value>,
+    /// Whether an undo has reversed it.
+    pub undone: bool,
 }
 
 /// What became of a call.
@@ -145,6 +172,7 @@ impl RunRecord {
             calls: state.records().cloned().collect(),
             waiting: state.waiting(),
             made: state.made(),
+            unreached: state.unreached(),
             ended: state.end.is_some().then_some(end.time),
             value: end.value,
             error: if state.end.is_some() { end.error } else { state.stalled.clone() },
@@ -163,14 +191,30 @@ impl RunRecord {
 
 impl RunSummary {
     pub(crate) fn of(id: &str, state: &RunState, status: RunStatus) -> Self {
-        Self {
+        let error = state.end.as_ref().and_then(|end| end.error.as_ref());
+        let mut summary = Self {
             id: id.into(),
             status,
             started: state.begin.time.clone(),
             updated: Some(state.updated.clone()),
             request: state.begin.request.clone(),
             owner: state.begin.owner.clone(),
+            asked_by: state.begin.asked_by.clone().or_else(|| state.begin.user.clone()),
+            denied: matches!(error, Some((ErrorKind::Denied, _))),
+            writes_made: 0,
+            writes_meant: 0,
+            writes_undone: 0,
+            reverses: state.begin.undoes.clone(),
+            writes_reversed: 0,
+            has_plan: state.plan.is_some(),
+        };
+        // One that is running stores a summary with each write, and a list reads it afresh.
+        if status != RunStatus::Running {
+            summary.writes_made = state.applied_writes().count();
+            summary.writes_meant = state.writes_meant();
+            summary.writes_reversed = state.reversed_calls().len();
         }
+        summary
     }
 }
 

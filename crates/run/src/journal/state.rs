@@ -349,6 +349,7 @@ impl CallRecord {
             sent: None,
             resolved: None,
             result: None,
+            undone: false,
         }
     }
 

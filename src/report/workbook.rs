@@ -13,7 +13,12 @@ const MAX_NAME: usize = 31;
 /// A spreadsheet shows no more digits of a number.
 const MAX_WHOLE: u64 = 999_999_999_999_999;
 
-pub fn bytes(sheets: &[(Option<String>, Grid)]) -> Result<Vec<u8>, String> {
+/// An xlsx file with a sheet for each table. It fails on a table that no sheet can hold.
+pub fn workbook(sheets: &[(Option<String>, Grid)]) -> crate::Result<Vec<u8>> {
+    bytes(sheets).map_err(crate::Error::config)
+}
+
+fn bytes(sheets: &[(Option<String>, Grid)]) -> Result<Vec<u8>, String> {
     let mut book = Workbook::new();
     let mut names = Vec::new();
     for (name, grid) in sheets {

@@ -7,16 +7,28 @@ use serde_json::{Map, Value};
 /// An object with more fields is keyed by data, and stays in one cell.
 const MAX_SPREAD: usize = 20;
 
+/// Whether there are any, and each is an object with a field.
 pub fn are_records<'a>(mut values: impl ExactSizeIterator<Item = &'a Value>) -> bool {
     values.len() > 0 && values.all(|value| value.as_object().is_some_and(|it| !it.is_empty()))
 }
 
+/// A table. **It may hold real data**, which `Debug` leaves out.
+#[derive(Clone)]
 pub struct Grid {
+    /// The names of its columns, if it has any.
     pub header: Vec<Value>,
+    /// Its rows.
     pub rows: Vec<Vec<Value>>,
 }
 
+impl std::fmt::Debug for Grid {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Grid").finish_non_exhaustive()
+    }
+}
+
 impl Grid {
+    /// A row for each element of a list, or each entry of an object.
     pub fn of(value: &Value) -> Self {
         let single = |name: &str, rows| Self { header: vec![name.into()], rows };
         match value {
@@ -54,6 +66,7 @@ impl Grid {
         }
     }
 
+    /// Its header, if it has one, and then its rows.
     pub fn lines(&self) -> impl Iterator<Item = &Vec<Value>> {
         Some(&self.header).filter(|header| !header.is_empty()).into_iter().chain(&self.rows)
     }
@@ -150,6 +163,7 @@ pub fn denoised(value: &Value) -> Value {
     }
 }
 
+/// A cell as text: nothing for null, and JSON for a list or an object.
 pub fn plain(cell: &Value) -> String {
     match cell {
         Value::Null => String::new(),

@@ -1,0 +1,96 @@
+//! The requests that are under way, so that a user can see how far one has come, and stop it.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use futures_util::future::{self, Either, FutureExt, Shared, select};
+use serde_json::{Value, json};
+use standin_core::error::RunFacts;
+use tokio::sync::oneshot;
+
+use super::api::ok;
+use super::lock;
+use super::request::RequestContext;
+use crate::{Error, ErrorKind, Reason, Remedy, Result, RunStatus};
+
+/// How long a stopped request waits for a write that is under way, before it says where its run stands.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// By the owner's name and the id that the client gave.
+pub(super) type UnderWay = Mutex<HashMap<(Option<String>, String), Weak<Work>>>;
+
+pub(super) struct Work {
+    pub start: Instant,
+    /// None once it has been used.
+    pub stop: Mutex<Option<oneshot::Sender<()>>>,
+    stopped: Shared<oneshot::Receiver<()>>,
+    /// The name of its last event.
+    pub step: Mutex<&'static str>,
+    /// Its run, once that may write.
+    pub run: Mutex<Option<String>>,
+}
+
+impl Default for Work {
+    fn default() -> Self {
+        let (stop, stopped) = oneshot::channel();
+        Self {
+            start: Instant::now(),
+            stop: Mutex::new(Some(stop)),
+            stopped: stopped.shared(),
+            step: Mutex::default(),
+            run: Mutex::default(),
+        }
+    }
+}
+
+impl RequestContext {
+    /// Lets the same token find this request by the id in its options.
+    pub fn register(&self) {
+        let Some(id) = &self.options.id else { return };
+        let mut all = lock(&self.state.under_way);
+        all.retain(|_, work| work.strong_count() > 0);
+        all.insert((self.owner.clone(), id.clone()), Arc::downgrade(&self.work));
+    }
+
+    pub fn work_of(&self, id: &str) -> Option<Arc<Work>> {
+        lock(&self.state.under_way).get(&(self.owner.clone(), id.to_owned()))?.upgrade()
+    }
+
+    pub fn stop(&self, id: &str) -> Result<Value> {
+        let absent = || Error::because(Reason::NotFound, format!("no request {id:?} is under way"));
+        let work = self.work_of(id).ok_or_else(absent)?;
+        if let Some(stop) = lock(&work.stop).take() {
+            _ = stop.send(());
+        }
+        ok(json!({}))
+    }
+
+    /// Dropping `work` ends a model's reply and a script, but lets a write that is under way finish.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let stopped = self.work.stopped.clone().then(|sent| match sent {
+            Ok(()) => future::ready(()).left_future(),
+            Err(_) => future::pending().right_future(),
+        });
+        if let Either::Right((done, _)) = select(pin!(stopped), Box::pin(work)).await {
+            return done;
+        }
+        let error = Error::new(ErrorKind::Denied, "the request was stopped");
+        let Some(id) = lock(&self.work.run).clone() else { return Err(error) };
+        let start = Instant::now();
+        let made = loop {
+            let id = id.clone();
+            let Ok(record) = self.with_journal(move |it| it.run(&id)).await else {
+                break Vec::new();
+            };
+            if record.summary.status != RunStatus::Running || start.elapsed() > PATIENCE {
+                break record.made;
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        };
+        let facts =
+            RunFacts { id: Some(id.clone()), wrote: !made.is_empty(), made, ..RunFacts::default() };
+        Err(error.with_remedy(Remedy::ShowRun(id)).of_run(facts))
+    }
+}
