@@ -5,7 +5,9 @@ import { test } from "node:test";
 import { ACCOUNTS, SALES, open, until } from "./harness.js";
 
 const MONTHS = "return Array.from({ length: 48 }, (_, n) => ({ month: `${2021 + Math.floor(n / 12)}-${String((n % 12) + 1).padStart(2, '0')}`, revenue: 900 + 9.5 * n + (n % 12) * 21 }));";
-const REGIONS = "await api.sales().summarize({ by: ['region'], count: true, sum: ['revenue'] })";
+const grouped = (key, fields) => `Object.values(Object.groupBy(await api.sales(), (it) => ${key})).map((all) => ({ ${fields} }))`;
+const sum = (column) => `${column}: all!.reduce((sum, it) => sum + it.${column}, 0)`;
+const REGIONS = grouped("it.region", `region: all![0].region, ${sum("revenue")}`);
 
 const drawn = async (site) => decodeURIComponent(await site.card().locator("img").getAttribute("src")).replace("data:image/svg+xml,", "");
 
@@ -14,7 +16,7 @@ test("each kind of answer looks like what it is, and data and the model's words 
     "A number": "return 4426.000000000008;",
     "A sentence": "return 'The <b>best</b> month was <script>alert(1)</script> March, by far.';",
     "No rows": "return (await api.sales()).filter((it) => it.units < 0);",
-    "In words": { words: "Which year? <img src=x onerror=alert(1)>" },
+    "In words": { words: "Which <b>year</b> do you mean?" },
     "A report": `return { totalRevenue: 0.1 + 0.2, year: 2025, byRegion: ${REGIONS}, odd: [{ '<i>a</i>': ['=1+1', 2], b: { c: null } }] };`,
   };
   const site = await open(t, [SALES], { scripts });
@@ -27,7 +29,7 @@ test("each kind of answer looks like what it is, and data and the model's words 
   await site.sees("No rows.", site.card());
   await site.inspect("kinds");
   await site.ask("In words");
-  await site.sees("Which year? <img src=x onerror=alert(1)>");
+  await site.sees("Which <b>year</b> do you mean?");
   await site.ask("A report");
   await site.named("heading", "By region").waitFor();
   assert.deepEqual(await site.card().locator("dt, dd").allInnerTexts(), ["Total revenue", "0.3", "Year", "2025"]);
@@ -63,7 +65,7 @@ test("months are a line, a year is no measure, columns can be chosen, and the co
   const scripts = {
     Months: MONTHS,
     Years: "return [2021, 2022, 2023, 2024].map((year) => ({ count: year % 7, year }));",
-    Groups: "return api.sales().summarize({ by: ['region', 'product'], sum: ['revenue', 'units'] });",
+    Groups: `return ${grouped("it.region + it.product", `region: all![0].region, product: all![0].product, ${sum("revenue")}, ${sum("units")}`)};`,
   };
   const site = await open(t, [SALES], { scripts });
   await site.ask("Months");
@@ -77,13 +79,13 @@ test("months are a line, a year is no measure, columns can be chosen, and the co
   await site.ask("Years");
   await site.named("img", /of count by year/).waitFor();
   await site.ask("Groups");
-  await site.named("img", /^Bar chart of sum.revenue by/).waitFor();
+  await site.named("img", /^Bar chart of revenue by/).waitFor();
   await until(async () => /Kettle[^]*North|North[^]*Kettle/.test(await drawn(site)));
   await site.unfold("Change the chart");
   await site.inspect("groups");
-  await site.named("combobox", "By").selectOption("sum.units");
+  await site.named("combobox", "By").selectOption("units");
   await site.named("combobox", "Kind").selectOption("Scatter");
-  await site.named("img", /^Scatter.* of sum.revenue (by|against) sum.units/).waitFor();
+  await site.named("img", /^Scatter.* of revenue (by|against) units/).waitFor();
 });
 
 test("the privacy pane says what went, has the exact bytes, and marks what was hidden", async (t) => {
@@ -116,4 +118,16 @@ test("an unmatched term is a question, and its answer updates the result with no
   assert.equal(await site.page.locator(".term").count(), 0);
   assert.equal(site.model.bodies.length, asked);
   assert.match(readFileSync(join(site.folder, "standin.glossary.toml"), "utf8"), /active = \["A"\]/);
+});
+
+test("a first question gives a figure, and the next a chart above its table", async (t) => {
+  const scripts = { "in all": "return (await api.sales()).reduce((sum, it) => sum + it.revenue, 0);", "each region": `return ${REGIONS}.sort((a, b) => b.revenue - a.revenue);` };
+  const site = await open(t, [SALES], { scripts });
+  await site.ask("How much did we sell in all?");
+  const rows = readFileSync(SALES, "utf8").trim().split("\n").slice(1);
+  const cents = rows.reduce((sum, row) => sum + Math.round(100 * row.split(",")[5]), 0);
+  assert.equal(await site.card().locator(".figure").innerText(), (cents / 100).toLocaleString("en-US"));
+  await site.ask("What is the revenue of each region?");
+  await site.named("img", /^Bar chart of revenue by region/).waitFor();
+  await site.inspect("readme", 1040);
 });

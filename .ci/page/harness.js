@@ -127,13 +127,14 @@ export async function workplace(t, { scripts = {}, hasBank = false } = {}) {
 export async function newTab(t, context = undefined) {
   context ??= await browser.newContext({ viewport: { width: 1280, height: 860 }, locale: "en-US" });
   const page = await context.newPage();
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 30_000));
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
   page.on("request", (request) => /^(data:|blob:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()));
   t.after(async () => {
+    if (process.env.SCREENSHOTS && !t.passed && !page.isClosed()) await page.screenshot({ path: join(process.env.SCREENSHOTS, "failure.png") });
     await context.close();
     assert.deepEqual(faults, []);
   });
@@ -161,10 +162,10 @@ export async function newTab(t, context = undefined) {
       return readFileSync(await file.path());
     },
     /** Holds what is shown now to axe: wide and light, and at a phone's width in the dark. */
-    async inspect(name) {
+    async inspect(name, height = 860) {
       for (const [width, colorScheme] of [[375, "dark"], [1280, "light"]]) {
         await page.emulateMedia({ colorScheme });
-        await page.setViewportSize({ width, height: 860 });
+        await page.setViewportSize({ width, height });
         await page.evaluate(AXE);
         const { violations } = await page.evaluate("axe.run()");
         assert.deepEqual(violations.map((it) => `${it.impact} ${it.id}: ${it.nodes.map((node) => node.html).join(" ")}`), [], `${name} at ${width}`);

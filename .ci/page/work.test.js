@@ -156,7 +156,7 @@ test("a function is saved, described, renamed, replaced, run with a form and del
 });
 
 test("Tab alone reaches the question, the answer's controls and the places", async (t) => {
-  const site = await open(t, [SALES], { scripts: { Regions: "return api.sales().summarize({ by: ['region'], count: true });" } });
+  const site = await open(t, [SALES], { scripts: { Regions: "return [...new Set((await api.sales()).map((it) => it.region))];" } });
   const { keyboard } = site.page;
   const tabTo = async (text, key) => {
     for (let presses = 0; presses < 40; presses++) {

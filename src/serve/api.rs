@@ -39,6 +39,7 @@ pub(super) async fn answer(
     match name {
         "sources" => ok(context.sources()),
         "previewTable" => context.preview(&id).await,
+        "countRows" => context.count(&id).await,
         "columnValues" => context.values(&id, &read::<Looking>(&body)?.column).await,
         "annotateTable" => context.annotate(&id, read(&body)?).await,
         "removeFile" => context.remove_file(id).await,

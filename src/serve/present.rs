@@ -16,7 +16,7 @@ fn calls_in(list: &Value) -> Vec<ApiCall> {
 
 /// The page asks about a term, in place of showing its warning.
 fn link_warnings_to_terms(outcome: &mut Value) {
-    for term in outcome["unmatched"].as_array_mut().into_iter().flatten() {
+    for term in outcome.get_mut("unmatched").and_then(Value::as_array_mut).into_iter().flatten() {
         term["warning"] =
             json!(serde_json::from_value(term.clone()).ok().as_ref().map(Unmatched::warning));
     }

@@ -9,7 +9,11 @@ interface Wanted {
 
 export default async function ({ method, what, column, most }: Wanted): Promise<unknown> {
   const read = method.split(".").reduce((group: any, name: string) => group[name], api);
-  if (what === "count") return (await read().summarize({ count: true }))[0].count;
+  if (what === "count") {
+    let count = 0;
+    for await (const _ of read()) count++;
+    return count;
+  }
   const found = new Set<unknown>();
   const rows: unknown[] = [];
   for await (const row of read()) {

@@ -17,7 +17,7 @@ const PREVIEW_ROWS: usize = 10;
 /// As many as can be revealed.
 const MAX_VALUES: usize = 500;
 /// A table that takes longer to count is shown without a count.
-const COUNT_TIME: Duration = Duration::from_secs(5);
+const COUNT_TIME: Duration = Duration::from_secs(10);
 
 /// None if the method gives no table.
 pub(super) fn columns_of<'s>(
@@ -110,8 +110,11 @@ impl RequestContext {
         let rows = self
             .look(method, json!({ "what": "rows", "most": PREVIEW_ROWS }), Duration::MAX)
             .await?;
-        let count = self.look(method, json!({ "what": "count" }), COUNT_TIME).await.ok();
-        ok(json!({ "count": count, "first": answers::describe(&Part::all_of(&rows)[0]) }))
+        ok(json!({ "first": answers::describe(&Part::all_of(&rows)[0]) }))
+    }
+
+    pub async fn count(&self, method: &str) -> Result<Value> {
+        ok(json!({ "count": self.look(method, json!({ "what": "count" }), COUNT_TIME).await? }))
     }
 
     /// What revealing a column would send.

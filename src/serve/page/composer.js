@@ -29,7 +29,7 @@ export function composer(ask) {
 
   const options = folded("Options", () => [
     row(
-      field("Keep from the model", hide, "Texts of your question, with commas between."),
+      field("Keep from the model", hide, "Names or other words that you will type, with commas between."),
       site.models.length > 1 && field("Model", models),
     ),
     hasWrites() && checkField(site.allows_writes ? "Show me the writes before they are made" : "Approve writes one by one", careful),

@@ -3,7 +3,8 @@ import { dialog } from "./dialog.js";
 import { box, button, field, fill, folded, line, make, notify, row, scroller } from "./dom.js";
 import { highlighted } from "./editor.js";
 import { dropZone, removeButton } from "./files.js";
-import { capitalised, counted, errorText } from "./format.js";
+import { counted, errorText } from "./format.js";
+import { warningLine } from "./outcome.js";
 import { send } from "./server.js";
 import { loadSite, site, tables, watch } from "./site.js";
 import { framed, plainTable } from "./table.js";
@@ -86,9 +87,11 @@ function tableSection(table, columns, isFirst, showsColumns) {
   const size = make("span", { className: "quiet" }, counted(columns.length, "column"));
   const build = () => {
     const preview = box("preview", line("quiet", "Reading…"));
-    void send(`GET api/tables/${encodeURIComponent(table.name)}`).then(({ error, count, first }) => {
+    void send(`GET api/tables/${encodeURIComponent(table.name)}`).then(({ error, first }) => {
       if (error) return fill(preview, line("quiet", `There is no preview. ${errorText(error)}`));
-      if (typeof count === "number") fill(size, `${counted(count, "row")} · ${counted(columns.length, "column")}`);
+      void send(`GET api/tables/${encodeURIComponent(table.name)}/count`).then(({ count }) => {
+        if (typeof count === "number") fill(size, `${counted(count, "row")} · ${counted(columns.length, "column")}`);
+      });
       return fill(preview, first.kind === "table" ? plainTable(`The first rows of ${table.name}`, first) : line("empty", "No rows."));
     });
     const label = site.workspace ? "Columns: describe them, or reveal their values" : "Columns";
@@ -128,10 +131,9 @@ export function sourceCards(showsColumns) {
     );
   });
   const unloaded = site.workspace?.files.filter((name) => site.sources.every((it) => it.file !== name)) ?? [];
-  const folder = site.workspace?.folder;
-  const problems = [...(site.workspace?.problems ?? []), ...site.warnings].map((it) => (folder ? it.replaceAll(`${folder}/`, "") : it));
+  const problems = [...(site.workspace?.problems ?? []), ...site.warnings];
   return [
-    ...problems.map((it) => line("warning", /^[a-z]+ /.test(it) ? capitalised(it) : it)),
+    ...problems.map(warningLine),
     ...unloaded.map((name) => row(make("span", {}, name), removeButton(name))),
     ...cards,
   ];

@@ -94,6 +94,7 @@ export function download(blob, name) {
 export function notify(text, kind) {
   const close = () => notice.remove();
   const notice = box(`notice ${kind ?? ""}`, make("span", {}, text), kind === "error" && button("Close", close, "link"));
+  if (!kind) find("notices").querySelector(".notice:not(.error, .busy)")?.remove();
   find("notices").append(notice);
   if (!kind) setTimeout(close, 6000);
   return close;

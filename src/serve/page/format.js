@@ -40,6 +40,9 @@ export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 /** @type {(text: string) => string} */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** With a capital, unless it begins with a name such as that of a file or a method. @type {(text: string) => string} */
+export const sentence = (text) => (/^(?!standin )[a-z]+ /.test(text) ? capitalised(text) : text);
+
 /** `totalRevenue` as "total revenue". What is not written like a variable may be data, and stays. @type {(name: string) => string} */
 export function inWords(name) {
   if (!/^[a-z]{2,}(?:[A-Z][a-z]+|_[a-z]+|_?\d+(?!\d))*$/.test(name)) return name;
@@ -74,7 +77,5 @@ const REMEDIES = {
 export function errorText({ message, problem = message, remedy, line }) {
   const advice = remedy && REMEDIES[remedy.action];
   const text = advice === undefined ? message : [problem, advice].filter(Boolean).join("; ");
-  if (line) return `Line ${line}: ${text}`;
-  // It may begin with the name of a file or a method.
-  return /^[a-z]+ /.test(text) ? capitalised(text) : text;
+  return line ? `Line ${line}: ${text}` : sentence(text);
 }

@@ -1,7 +1,8 @@
 // What came of a run, in the order in which it matters: doubts, the answer or the error, and the writes.
 import { prose, showAnswer } from "./answer.js";
 import { box, button, folded, line, link, make, row, scroller } from "./dom.js";
-import { capitalised, counted, errorText, when } from "./format.js";
+import { counted, errorText, sentence, when } from "./format.js";
+import { site } from "./site.js";
 import { termQuestion } from "./terms.js";
 import { callTables, repeatWarnings } from "./writes.js";
 
@@ -10,6 +11,9 @@ import { callTables, repeatWarnings } from "./writes.js";
 
 /** Why a value counted as a term. @type {Record<string, string>} */
 const REASONS = { spelling: " by spelling", code_list: " by a code list", glossary: " as you said" };
+
+/** A user knows an added file by its name, and not by where its copy is. @type {(text: string) => HTMLElement} */
+export const warningLine = (text) => line("warning", sentence(site.workspace ? text.replaceAll(`${site.workspace.folder}/`, "") : text));
 
 /** @type {(outcome: Outcome) => Child} */
 function headline({ status, error, stopped, summary, progress, is_half_way: isHalfWay }) {
@@ -75,7 +79,7 @@ export function showOutcome(outcome, { decide, rerun, approval }) {
     !(text && error?.kind === "model") && headline(outcome),
     answer && !summary?.reverses && !(hasNoValue && (made?.count || logs.length > 0)) && showAnswer(answer),
     hasNoValue && logs.length > 0 && prose(logs.join("\n")),
-    ...warnings.filter((it) => terms.every((term) => term.warning !== it)).map((it) => line("warning", /^[a-z]+ /.test(it) ? capitalised(it) : it)),
+    ...warnings.filter((it) => terms.every((term) => term.warning !== it)).map(warningLine),
     ...(approval ? [approval] : repeatWarnings(outcome)),
     ...pastWrites(outcome, decide),
     (outcome.can_resume || outcome.can_undo || undoneBy.length > 0) &&

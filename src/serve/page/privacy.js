@@ -53,7 +53,7 @@ function whatStayed({ shares_results: shares, repairs }) {
 export function inBrief({ is_remote: isRemote, shares_results: shares, revealed }) {
   if (!isRemote) return "Nothing went to a remote model";
   if (shares) return "The model sees answers";
-  return revealed.length > 0 ? `No rows were sent, only the values of ${counted(revealed.length, "column")}` : "No rows were sent";
+  return revealed.length > 0 ? `The model saw no rows, only the values of ${counted(revealed.length, "column")}` : "The model saw no rows";
 }
 
 /** Each message of any request, once. @type {(requests: { request: any }[]) => HTMLElement[]} */
