@@ -120,14 +120,14 @@ test("an unmatched term is a question, and its answer updates the result with no
   assert.match(readFileSync(join(site.folder, "standin.glossary.toml"), "utf8"), /active = \["A"\]/);
 });
 
-test("a first question gives a figure, and the next a chart above its table", async (t) => {
+test("totals by group lead with a chart, and a sum has no noise", async (t) => {
   const scripts = { "in all": "return (await api.sales()).reduce((sum, it) => sum + it.revenue, 0);", "each region": `return ${REGIONS}.sort((a, b) => b.revenue - a.revenue);` };
   const site = await open(t, [SALES], { scripts });
+  await site.ask("What is the revenue of each region?");
+  await site.named("img", /^Bar chart of revenue by region/).waitFor();
+  await site.inspect("readme", 960);
   await site.ask("How much did we sell in all?");
   const rows = readFileSync(SALES, "utf8").trim().split("\n").slice(1);
   const cents = rows.reduce((sum, row) => sum + Math.round(100 * row.split(",")[5]), 0);
   assert.equal(await site.card().locator(".figure").innerText(), (cents / 100).toLocaleString("en-US"));
-  await site.ask("What is the revenue of each region?");
-  await site.named("img", /^Bar chart of revenue by region/).waitFor();
-  await site.inspect("readme", 1040);
 });

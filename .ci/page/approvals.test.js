@@ -77,7 +77,7 @@ test("after an edit the old writes cannot be approved, and running it ends their
   assert.deepEqual(runs.map((it) => [it.status, it.denied]), [["planned", false], ["failed", true]]);
 });
 
-test("a card follows a run that is approved elsewhere, and a file added meanwhile keeps none from being approved", async (t) => {
+test("a card follows a run that is approved elsewhere, where a dropped file that it does not use is not needed", async (t) => {
   const site = await withBank(t);
   await site.ask("Pay them");
   await site.sees("3 writes wait");
@@ -85,14 +85,14 @@ test("a card follows a run that is approved elsewhere, and a file added meanwhil
   await site.sees("3 of 3 writes were made");
   assert.equal(await site.page.getByRole("button", { name: /^Approve/ }).count(), 0);
 
-  await site.ask("Pay again");
-  await site.sees("3 writes wait");
   await site.go("Data");
   await site.page.locator("input[type=file]").setInputFiles(site.write("a.csv", "name,size\nx,1\n"));
   await site.sees("a.csv is loaded");
   await site.page.goBack();
-  await site.press("Approve 3 writes");
-  await until(() => site.bank.paid.length === 6);
+  await site.ask("Pay again");
+  await site.sees("3 writes wait");
+  await site.command("approve", (await site.command("runs")).runs[0].id);
+  assert.equal(site.bank.paid.length, 6);
 });
 
 test("a run that stopped half-way says how far it came, and running it again takes two warnings", async (t) => {
@@ -168,4 +168,51 @@ test("a file write shows its path, its size and its first lines", async (t) => {
   await tab.inspect("file");
   await tab.press("Show all");
   assert.match(await tab.card().innerText(), /line 30/);
+});
+
+test("a question that a crash cut off after a write still knows its run, and is not repeated unwarned", async (t) => {
+  const site = await open(t, ["--yes"], { scripts: { Pay: PAY, Other: "return 7;" }, hasBank: true });
+  let isHeld = false;
+  site.bank.hold = ({ to }) => to === "cy" && (isHeld = true) && new Promise(() => {});
+  await site.ask("Pay them");
+  await until(() => isHeld);
+  await site.page.goto(await site.restart());
+  await site.go("Pay them");
+  await site.sees("It is not known whether a write happened");
+  await site.ask("Other");
+  await site.sees("7", site.card());
+  await site.page.reload();
+  await site.press("It did not happen");
+  await site.sees("2 of at least 3 writes were made");
+  await site.press("Ask again");
+  await site.sees("Run it a second time?");
+  assert.equal(site.bank.paid.length, 2);
+});
+
+test("a function that is run twice leaves one plan, and saved from its run it keeps hidden text from the model", async (t) => {
+  const site = await open(t, [], { scripts: { Pay: "await api.pay({ body: { to: 'Hidden_1_Text', amount: 1 } });", Other: "return 7;" }, hasBank: true });
+  await site.unfold("Options");
+  await site.page.getByLabel("Keep from the model").fill("Ilse Quill");
+  await site.ask("Pay Ilse Quill");
+  await site.press("Deny");
+  await site.press("Details");
+  await site.named("link", "Open its run").press("Enter");
+  await site.unfold("Script");
+  await site.press("Save as function");
+  await site.named("textbox", /^Name/).fill("bonus");
+  await site.press("Save");
+  await site.sees("Saved as bonus");
+  await site.go("Functions");
+  for (const count of [2, 3]) {
+    await site.press("Run bonus");
+    await until(async () => (await site.command("runs")).runs.length === count);
+    await site.named("cell", "Ilse Quill").waitFor();
+  }
+  assert.deepEqual((await site.command("runs")).runs.map((it) => it.status), ["planned", "failed", "failed"]);
+  await site.go("New conversation");
+  await site.sees("What would you like to know?");
+  await site.ask("Other");
+  await site.sees("7", site.card());
+  assert.match(site.model.bodies.at(-1), /bonus/);
+  assert.doesNotMatch(site.model.bodies.join(), /Ilse/);
 });

@@ -89,3 +89,19 @@ test("the address that the browser is sent to works once", async (t) => {
   await other.sees("Sign in to standin");
   await other.inspect("sign-in");
 });
+
+test("a file that takes another's place has none of its columns revealed", async (t) => {
+  const site = await open(t, [], { scripts: { Count: "return (await api.export()).length;" } });
+  await site.go("Data");
+  await drop(site.page, "export.csv", "name,size\nkettle,1\n");
+  await site.press("Reveal name");
+  await site.press("Reveal");
+  await site.named("button", "Hide name").waitFor();
+  await drop(site.page, "export.csv", "name,size\nIlse Quill,1\n");
+  await site.press("Replace");
+  await site.named("button", "Reveal name").waitFor();
+  await site.page.goto(await site.restart());
+  await site.ask("Count");
+  await site.page.locator(".figure").waitFor();
+  assert.doesNotMatch(site.model.bodies.join(), /Ilse/);
+});

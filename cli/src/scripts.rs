@@ -87,8 +87,8 @@ pub async fn run(run: Run, output: &Output) -> Result<ExitCode> {
     let api = run.sources.open(&run.sandbox).await?;
     output.about_api(&api.spec);
     let output = output.saving_to(run.saving.destination(&api)?);
-    if run.running.yes {
-        crate::repeats::before_running_unasked(&script, run.input.as_ref())?;
+    if api.spec.methods().any(|it| it.effect() != standin::Effect::Read) && !run.running.dry_run {
+        crate::repeats::before_running(&script, run.input.as_ref())?;
     }
     if crate::running::has_workers() && run.sandbox.sets_limits() {
         crate::output::warn("the run has the limits of its worker; set them on `standin worker`");

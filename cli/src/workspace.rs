@@ -156,8 +156,14 @@ impl Workspace {
         let file = self.folder.join(name);
         let earlier = received.with_extension("earlier");
         let replaces = std::fs::rename(&file, &earlier).is_ok();
-        current.opened.forget(&file);
+        let tables = current.opened.methods_of(&file);
+        let without_it = current.opened.without(&file);
+        let kept = std::mem::replace(&mut current.opened, without_it);
         let add = |additions: &mut Additions| {
+            // Nobody has seen this file's values.
+            additions
+                .revealed
+                .retain(|column| tables.iter().all(|it| !column.starts_with(&format!("{it}."))));
             if !additions.files.contains(&file) {
                 additions.files.push(file.clone());
             }
@@ -171,6 +177,9 @@ impl Workspace {
             (Err(_), true) => std::fs::rename(&earlier, &file),
             (Err(_), false) => std::fs::remove_file(&file),
         };
+        if opened.is_err() {
+            current.opened = kept;
+        }
         // Its user knows it by its name alone.
         let folder = format!("{}{}", self.folder.display(), std::path::MAIN_SEPARATOR);
         let api = opened.map_err(|error| config(remedy::message(&error).replace(&folder, "")))?;

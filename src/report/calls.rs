@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::cells::{is_decimal, names_an_identifier, readable, visible};
-use super::grid::are_records;
+use super::grid::{are_records, denoised};
 use crate::{ApiCall, Effect, Spec};
 
 /// A longer text is a document, of which the start is shown first.
@@ -17,6 +17,11 @@ const FIRST_LINES: usize = 5;
 const MAX_SPREAD: usize = 40;
 const PATHS: [&str; 5] = ["path", "file", "filename", "file_name", "file_path"];
 const CONTENTS: [&str; 4] = ["text", "content", "contents", "data"];
+/// A column with one of these words in its name holds money, or how much there is of something.
+const MONEY: &str = "amount total sum price cost fee charge payment refund salary bonus tax credit debit net gross cents value";
+const QUANTITIES: &str = "quantity qty count units hours points weight";
+/// Unless it also has one of these, whose sums mean nothing.
+const NO_SUMS: &str = "rate pct percent percentage ratio per unit at date time timestamp priority rank level score rating";
 const UNITS: [&str; 4] = ["currency", "currency_code", "ccy", "unit"];
 
 /// The calls of one method. **It holds real data**, which `Debug` leaves out.
@@ -115,7 +120,7 @@ impl CallTable {
                 column.strip_prefix("body.").filter(|it| !columns.contains(&(*it).to_owned()));
             visible(short.unwrap_or(column))
         };
-        let totals = columns.iter().filter(|_| rows.len() > 1).flat_map(|column| {
+        let totals = amounts(&rows, &columns).into_iter().flat_map(|column| {
             let total = |(unit, sum): (Option<String>, BigDecimal)| Total {
                 column: label(column),
                 sum: sum.to_plain_string(),
@@ -191,22 +196,40 @@ fn spread<'c>(fields: &mut Fields<'c>, mut name: String, value: &'c Value) {
 
 fn amount(value: &Value) -> Option<BigDecimal> {
     match value {
-        Value::Number(number) => number.to_string().parse().ok(),
+        Value::Number(_) => denoised(value).to_string().parse().ok(),
         Value::String(text) if is_decimal(text) => text.parse().ok(),
         _ => None,
     }
 }
 
+fn mentions(column: &str, words: &str) -> bool {
+    let name = column.rsplit('.').next().unwrap_or_default().to_snake_case();
+    name.split('_').any(|own| words.split(' ').any(|word| word == own))
+}
+
+/// The columns that are worth a total: those named as amounts, or else the only one with numbers that could be.
+fn amounts<'n>(rows: &[Row], columns: &IndexSet<&'n String>) -> Vec<&'n String> {
+    let could_be = |it: &&String| {
+        rows.len() > 1
+            && !names_an_identifier(it)
+            && !mentions(it, NO_SUMS)
+            && sums(rows, it).is_some_and(|it| !it.is_empty())
+    };
+    let mut found: Vec<&String> = columns.iter().copied().filter(could_be).collect();
+    if found.len() > 1 {
+        found.retain(|it| mentions(it, MONEY) || mentions(it, QUANTITIES));
+    }
+    found
+}
+
 /// A column's sum for each currency or unit. None unless it holds amounts.
 fn sums(rows: &[Row], column: &str) -> Option<IndexMap<Option<String>, BigDecimal>> {
-    if names_an_identifier(column) {
-        return None;
-    }
+    let units = if mentions(column, QUANTITIES) { &UNITS[3..] } else { &UNITS[..3] };
     let mut sums = IndexMap::<Option<String>, BigDecimal>::new();
     // What a call says once goes for all its rows.
     let mut of_call: Option<(usize, String)> = None;
     for row in rows {
-        let own = row.fields.iter().find(|(name, _)| is_one_of(name, &UNITS));
+        let own = row.fields.iter().find(|(name, _)| is_one_of(name, units));
         if let Some((_, unit)) = own {
             of_call = Some((row.call, visible(&readable(unit))));
         }
@@ -220,16 +243,27 @@ fn sums(rows: &[Row], column: &str) -> Option<IndexMap<Option<String>, BigDecima
 
 impl CallCell {
     fn of(value: &Value, is_a_file: bool) -> Self {
+        let plural = |count: usize| if count == 1 { "" } else { "s" };
         let whole = readable(value);
         let text = match value {
             Value::Null => "(null)".into(),
+            Value::Array(items) if items.is_empty() => "(empty list)".into(),
+            Value::Object(fields) if fields.is_empty() => "(no fields)".into(),
             _ if whole.is_empty() => "(empty)".into(),
+            Value::Array(items) => {
+                format!("({} item{}) {}", items.len(), plural(items.len()), visible(&whole))
+            }
+            // It must not pass for one of those, nor hide a space at its end.
+            Value::String(text)
+                if !text.contains('\n') && (text.starts_with('(') || text.trim() != text) =>
+            {
+                format!("“{}”", visible(text))
+            }
             _ => visible(&whole),
         };
         let lines = whole.lines().count();
         let is_long = lines > 1 || whole.len() > MAX_SHORT;
         let size = (value.is_string() && (is_a_file || is_long)).then(|| {
-            let plural = |count: usize| if count == 1 { "" } else { "s" };
             format!("{} byte{}, {lines} line{}", whole.len(), plural(whole.len()), plural(lines))
         });
         let first = text.lines().take(FIRST_LINES).map(|line| crate::text::clip(line, MAX_SHORT));

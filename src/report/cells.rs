@@ -28,6 +28,32 @@ pub fn is_decimal(text: &str) -> bool {
         && (whole == "0" || !whole.starts_with('0'))
 }
 
+/// A number as scripts write one for people, such as `$1,200.50` or `37%`, with the sign of its unit.
+pub fn written_number(text: &str) -> Option<(Option<char>, f64)> {
+    let is_unit = |c: char| "%$€£¥₹".contains(c);
+    let unit = text.chars().find(|c| is_unit(*c));
+    let rest = unit.map_or(text.into(), |unit| text.replacen(unit, "", 1));
+    let rest = rest.trim().trim_start_matches('+');
+    let whole = rest.split('.').next().unwrap_or_default();
+    let digits = rest.replace(',', "");
+    let is_grouped = whole.split(',').skip(1).all(|group| group.len() == 3)
+        && !rest[whole.len()..].contains(',');
+    let is_a_phone = text.starts_with('+') && unit.is_none();
+    (is_grouped && is_decimal(&digits) && !is_a_phone).then_some((unit, digits.parse().ok()?))
+}
+
+/// The number that a label such as `3000-3499`, `<10` or `1990s` starts with.
+pub(super) fn leading_number(label: &str) -> Option<f64> {
+    let rest = label
+        .trim_start_matches(['<', '>', '≤', '≥', '=', '[', '(', '$', '€', '£', ' '])
+        .replace(',', "");
+    let is_part =
+        |(at, c): &(usize, char)| c.is_ascii_digit() || *c == '.' || *at == 0 && *c == '-';
+    let number: f64 =
+        rest.char_indices().take_while(is_part).map(|(_, c)| c).collect::<String>().parse().ok()?;
+    Some(if label.starts_with(['<', '≤']) { number.next_down() } else { number })
+}
+
 /// A column's type in a word.
 pub fn type_name(schema: &Schema) -> &'static str {
     let mut names =
@@ -51,7 +77,11 @@ pub(super) fn readable(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => {
             let between = if items.iter().any(is_nested) { "; " } else { ", " };
-            items.iter().map(readable).collect::<Vec<_>>().join(between)
+            let item = |it: &Value| match it.as_str() {
+                Some(text) if text.is_empty() || text.contains(between) => format!("“{text}”"),
+                _ => readable(it),
+            };
+            items.iter().map(item).collect::<Vec<_>>().join(between)
         }
         Value::Object(fields) => {
             let field = |(name, value): (&String, &Value)| match is_nested(value) {

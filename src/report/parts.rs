@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::cells::{is_decimal, readable};
+use super::cells::{is_decimal, leading_number, readable};
 use super::grid::{are_records, denoised, flattened};
 use super::{Chart, Grid};
 
@@ -108,16 +108,39 @@ fn add_fields(
     fields: &Map<String, Value>,
     depth: usize,
 ) {
+    let side_by_side = grid_of_columns(fields);
     let singles = fields.iter().filter(|(_, value)| is_single(value));
     let (header, row): (Vec<Value>, Vec<Value>) =
         singles.map(|(name, value)| (name.as_str().into(), value.clone())).unzip();
     if !row.is_empty() {
         parts.push(Part::new(title, PartKind::Facts, Grid { header, rows: vec![row] }));
     }
-    for (name, value) in fields.iter().filter(|(_, value)| !is_single(value)) {
+    let has_joined_lists = side_by_side.is_some();
+    parts.extend(side_by_side.map(|grid| Part::new(title, PartKind::Table, grid)));
+    for (name, value) in fields.iter().filter(|(_, value)| !is_single(value) && !has_joined_lists) {
         let path = title.map_or(name.clone(), |title| format!("{title} › {name}"));
         add(parts, Some(&path), value, depth + 1);
     }
+}
+
+/// Lists of one length, such as `{ labels, values }`, of which all but the first have numbers.
+fn grid_of_columns(fields: &Map<String, Value>) -> Option<Grid> {
+    let nested = fields.iter().filter(|(_, value)| !is_single(value));
+    let lists: Vec<(&String, &Vec<Value>)> =
+        nested.map(|(name, it)| Some((name, it.as_array()?))).collect::<Option<_>>()?;
+    let [(_, first), others @ ..] = &lists[..] else { return None };
+    let fits = |(_, list): &(_, &Vec<Value>)| {
+        list.len() == first.len() && list.iter().all(|it| is_number(it) || it.is_null())
+    };
+    let row = |index: usize| lists.iter().map(|(_, list)| list[index].clone()).collect();
+    (first.len() > 1
+        && first.iter().all(is_single)
+        && !others.is_empty()
+        && others.iter().all(fits))
+    .then(|| Grid {
+        header: lists.iter().map(|(name, _)| name.as_str().into()).collect(),
+        rows: (0..first.len()).map(row).collect(),
+    })
 }
 
 fn grid_of_list(rows: &[Value]) -> Grid {
@@ -197,20 +220,47 @@ fn keyed<'v>(entries: impl Iterator<Item = (impl std::borrow::Borrow<Value>, &'v
 fn grid_by_key(fields: &Map<String, Value>, depth: usize) -> Option<Grid> {
     let values = || fields.values();
     let are_periods = fields.keys().all(|key| key.starts_with(|c: char| c.is_ascii_digit()));
+    // A script's author names fields as variables are named, and data seldom is.
+    let are_labels = fields.keys().all(|key| !key.starts_with(|c: char| c.is_ascii_lowercase()));
     let nested = values().filter(|it| !is_single(it)).count();
     let is_table = if nested == 0 {
         let are_numbers = values().all(|it| is_number(it) || it.is_null());
-        // A script's author names fields as variables are named, and data seldom is.
-        let are_labels =
-            fields.keys().all(|key| !key.starts_with(|c: char| c.is_ascii_lowercase()));
         fields.len() > MAX_ENTRIES
             || are_numbers && (fields.len() > MAX_FIGURES || fields.len() > 1 && are_labels)
     } else {
         nested > MAX_ENTRIES
             || depth >= MAX_DEPTH
+            || are_labels && fields.len() > 1 && are_alike_tables(fields)
             || are_records(values()) && fields.len() > 1 && (are_periods || are_alike(fields))
     };
-    is_table.then(|| keyed(fields.iter().map(|(key, value)| (Value::from(key.as_str()), value))))
+    if !is_table {
+        return None;
+    }
+    let mut entries: Vec<(&String, &Value)> = fields.iter().collect();
+    // JavaScript puts whole numbers first and the rest as they came, so their order says nothing unless it is a ranking.
+    let is_ranking =
+        values().all(Value::is_number) && values().map(Value::as_f64).is_sorted_by(|a, b| a >= b);
+    if !is_ranking
+        && fields.keys().all(|key| {
+            leading_number(key).is_some() && !key.contains('/') && key.matches('.').count() < 2
+        })
+    {
+        let start = |key: &str| leading_number(key).unwrap_or_default();
+        entries.sort_by(|a, b| {
+            start(a.0).total_cmp(&start(b.0)).then(a.0.len().cmp(&b.0.len())).then(a.0.cmp(b.0))
+        });
+    }
+    Some(keyed(entries.into_iter().map(|(key, value)| (Value::from(key.as_str()), value))))
+}
+
+/// Whether each is a list of records, and all have the same columns.
+fn are_alike_tables(lists: &Map<String, Value>) -> bool {
+    let columns = |list: &Value| {
+        let rows = list.as_array().filter(|it| are_records(it.iter()))?;
+        Some(rows[0].as_object()?.keys().cloned().collect::<Vec<_>>())
+    };
+    let all: HashSet<_> = lists.values().map(columns).collect();
+    all.len() == 1 && !all.contains(&None)
 }
 
 /// Whether objects fill most of one table, and have no tables of their own.

@@ -11,6 +11,7 @@ use super::request::RequestContext;
 use super::{blocking, config, new_id};
 use crate::report::{
     self, Chart, CsvStyle, Grid, Part, PartKind, is_decimal, names_an_identifier, plain,
+    written_number,
 };
 use crate::{Error, Reason, Result};
 
@@ -19,7 +20,7 @@ const PAGE_ROWS: usize = 25;
 const MAX_DECIMALS: usize = 6;
 
 fn number_in(cell: &Value) -> Option<f64> {
-    cell.as_f64().or_else(|| cell.as_str().filter(|it| is_decimal(it))?.parse().ok())
+    cell.as_f64().or_else(|| Some(written_number(cell.as_str()?)?.1))
 }
 
 /// How the numbers of a column are written, so that they line up.
@@ -28,6 +29,9 @@ fn column_json(grid: &Grid, index: usize) -> Value {
     let cells = || grid.rows.iter().map(|row| &row[index]).filter(|it| !it.is_null());
     if cells().next().is_none() || !cells().all(|it| number_in(it).is_some()) {
         return json!({ "name": name, "is_number": false });
+    }
+    if cells().filter_map(Value::as_str).any(|it| !is_decimal(it)) {
+        return json!({ "name": name, "is_number": true, "is_written": true });
     }
     let decimals = |cell: &Value| {
         let digits = cell.as_f64().map_or_else(|| plain(cell), |it| it.to_string());

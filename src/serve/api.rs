@@ -62,7 +62,10 @@ pub(super) async fn answer(
         "changeFunction" => context.amend(id, read(&body)?).await,
         "deleteFunction" => context.delete(id).await,
         "callFunction" => {
-            let Calling { input, dry_run } = read(&body)?;
+            let Calling { input, dry_run, replaces } = read(&body)?;
+            if let Some(refusal) = context.make_way(replaces.as_deref()).await? {
+                return Ok(refusal);
+            }
             context.run_and_report(&context.function(&id)?, input.as_ref(), dry_run).await
         }
         "listSessions" => {

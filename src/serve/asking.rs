@@ -73,7 +73,7 @@ impl RequestContext {
         let author = asking.hide.iter().fold(author, |author, text| author.hide(text));
         match (asking.session.take(), &asking.input) {
             (Some(_), Some(_)) => return Err(config("a turn of a session takes no `input`")),
-            (Some(session), None) => return self.take_turn(session, author, asking).await,
+            (Some(session), None) => return self.ask_in_session(session, author, asking).await,
             (None, _) if asking.retry.is_some() => return Err(config("`retry` needs a `session`")),
             (None, _) => {}
         }
@@ -91,7 +91,7 @@ impl RequestContext {
         self.present(outcome).await
     }
 
-    async fn take_turn(
+    async fn ask_in_session(
         &self,
         session: String,
         mut author: Author,

@@ -184,6 +184,8 @@ impl Options {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Calling {
+    /// An earlier run that this one takes the place of. It is ended if it waits.
+    pub replaces: Option<String>,
     pub input: Option<Value>,
     #[serde(default)]
     pub dry_run: bool,

@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, Path, RawQuery};
 use axum::http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on, post};
@@ -88,6 +88,7 @@ pub(super) fn router(state: &Arc<State>) -> Router {
     let sign_in = Router::new()
         .route("/sign-in", get(sign_in::ways).post(sign_in::redeem))
         .route("/sign-in/open", post(sign_in::open))
+        .route_layer(from_fn(sign_in::only_own_user))
         .layer(DefaultBodyLimit::max(1024))
         .with_state(state.clone());
     router

@@ -227,7 +227,13 @@ impl ServerHandler for Tools {
         let rules = self.say("instructions").and_then(|own| match self.0.server.is_mounted {
             // Who asks is not known here, and the tool `types` gives each caller their own.
             true => Ok(own),
-            false => Ok(format!("{own}\n\n{}", self.0.server.tools.instructions()?)),
+            false => {
+                let mut tools = self.0.server.tools.clone();
+                if let Some((mock, _)) = lock(&self.0.changed_api).clone() {
+                    tools.gate.mock = mock;
+                }
+                Ok(format!("{own}\n\n{}", tools.brief("").instructions()?))
+            }
         });
         info.with_server_info(Implementation::new("standin", env!("CARGO_PKG_VERSION")))
             .with_instructions(rules.unwrap_or_default())

@@ -15,6 +15,7 @@ mod mcp;
 mod memory;
 mod metrics;
 mod mount;
+mod peer;
 mod present;
 mod receipt;
 mod recent;

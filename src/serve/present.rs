@@ -1,9 +1,11 @@
 //! An outcome or a recorded run as the page shows it: the value in parts, and the writes as tables.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
+use super::remedy;
 use super::request::RequestContext;
-use super::{lock, remedy};
 use crate::report::CallTable;
 use crate::{
     ApiCall, CallRecord, Effect, Error, Remedy, Result, RunRecord, RunStatus, Unmatched,
@@ -52,9 +54,6 @@ impl RequestContext {
 
     /// Finishes an outcome for whoever asked.
     pub async fn present(&self, mut outcome: Value) -> Result<Value> {
-        if lock(&self.work.stop).is_none() {
-            outcome["stopped"] = (outcome["error"]["kind"] == "denied").into();
-        }
         let id = outcome["run"].as_str().map(str::to_owned);
         if !self.options.for_page {
             let waiting = calls_in(&outcome["writes"]);
@@ -95,7 +94,7 @@ impl RequestContext {
     /// A recorded run, in the shape of an outcome.
     pub async fn present_record(&self, mut record: RunRecord) -> Result<Value> {
         let mut outcome = json!({
-            "logs": record.logs, "warnings": record.warnings, "unmatched": record.unmatched, "script": record.script,
+            "logs": record.logs, "warnings": record.warnings, "unmatched": record.unmatched, "script": record.script, "hidden": record.hidden,
         });
         link_warnings_to_terms(&mut outcome);
         if let Some((kind, problem)) = record.error.clone() {
@@ -142,9 +141,13 @@ impl RequestContext {
         };
         // What has been made can repeat only what came before it.
         earlier.retain(|run| !record.waiting.is_empty() || run.summary.started < summary.started);
-        let repeat_note = |call: &ApiCall| {
-            if earlier.iter().any(|run| run.has_made(call)) { "made before" } else { "" }.to_owned()
-        };
+        let mut firsts = HashMap::new();
+        let repeat_note =
+            |(index, call): (usize, &ApiCall)| match *firsts.entry(call.text()).or_insert(index) {
+                _ if earlier.iter().any(|run| run.has_made(call)) => "made before".into(),
+                first if first < index => format!("the same as {}", first + 1),
+                _ => String::new(),
+            };
         let repeats = earlier.iter().filter_map(|run| {
             Some(json!({ "run": run.summary.id, "warning": run.warning_of_repeats(suspects)? }))
         });
@@ -158,7 +161,7 @@ impl RequestContext {
             "progress": summary.progress(),
             "is_half_way": summary.is_half_way(),
             "undone_by": record.undone_by,
-            "waiting": self.listed(&record.waiting, record.waiting.iter().map(repeat_note).collect()),
+            "waiting": self.listed(&record.waiting, record.waiting.iter().enumerate().map(repeat_note).collect()),
             "repeats": repeats.collect::<Value>(),
             "made": with_notes(writes().filter(|it| it.outcome == Some(WriteOutcome::Applied)).collect()),
             "unmade": self.listed(&unmade, why_unmade),

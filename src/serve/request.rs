@@ -184,7 +184,7 @@ impl RequestContext {
             context.state.metrics.of_run(event, context.base.live());
             match event {
                 RunEvent::Started => context.tell("running", || json!({})),
-                RunEvent::Recorded { run, .. } => *lock(&context.work.run) = Some(run.clone()),
+                RunEvent::Recorded { run, .. } => context.work.note_run(run),
                 RunEvent::Called { method, ok, time, .. }
                     if calls.fetch_add(1, Relaxed) < MAX_CALLS =>
                 {

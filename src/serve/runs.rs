@@ -42,35 +42,27 @@ impl RequestContext {
         }
     }
 
-    /// For a run that is carried on. A file that was added since it began is not its concern.
-    fn runner_for(&self, record: &RunRecord) -> Runner {
-        *lock(&self.work.run) = Some(record.summary.id.clone());
-        let runner = self.runner(false);
-        let live = runner.live();
-        if self.state.server.workspace.is_none() || live.identities() == record.sources {
-            return runner;
-        }
-        let is_its = |method: &crate::Method| {
-            record.sources.iter().any(|it| it == live.identity_of(method.name()))
-        };
-        runner.with_live(live.clone().only(is_its))
+    /// For a run that is carried on, whose writes a stop must report.
+    fn runner_for(&self, id: &str) -> Runner {
+        *lock(&self.work.run) = Some(id.into());
+        self.runner(false)
     }
 
     pub async fn approve(&self, id: &str, revision: usize) -> Result<Value> {
         let mut seen = self.record(id).await?;
         seen.revision = revision;
-        self.report(self.unless_stopped(self.runner_for(&seen).approve(&seen, self.name())).await)
+        self.report(self.unless_stopped(self.runner_for(id).approve(&seen, self.name())).await)
             .await
     }
 
     pub async fn resume(&self, id: &str) -> Result<Value> {
-        let runner = self.runner_for(&self.record(id).await?);
+        let runner = self.runner_for(id);
         self.report(self.unless_stopped(runner.resume(id)).await).await
     }
 
     /// The page gets all that it would reverse as one plan.
     pub async fn undo(&self, id: &str) -> Result<Value> {
-        let runner = self.runner_for(&self.record(id).await?);
+        let runner = self.runner_for(id);
         let runner = if self.options.plans_first { runner.dry_run() } else { runner };
         self.report(self.unless_stopped(runner.undo(id, self.name())).await).await
     }
@@ -114,6 +106,7 @@ impl RequestContext {
             ));
         }
         let mut script = Script::parse(code.as_ref().unwrap_or(&record.script))?;
+        script.hidden = record.hidden;
         let is_edited = script.source() != record.script;
         script.request = record.summary.request.map(|it| if is_edited { edited(&it) } else { it });
         if let Some(refusal) = self.make_way(Some(id)).await? {

@@ -44,6 +44,7 @@ impl RequestContext {
             "also": server.workspace.as_ref().map(|it| it.choices().also_sent).unwrap_or_default(),
             "earlier_turns": earlier_turns,
             "shares_results": server.shares,
+            "other_model": self.current.live().has_remote_model(),
             "repairs": server.repairs > 0,
         });
         self.state.sent.put(&self.owner, id, requests, 2 * bytes);

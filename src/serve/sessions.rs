@@ -1,5 +1,7 @@
 //! Conversations, in memory or in the journal's database. Each token has its own.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -39,6 +41,8 @@ pub(super) struct Question {
     /// What the mock found doubtful in the model's script.
     pub doubts: Vec<String>,
     pub was_stopped: bool,
+    /// Whether the server ended while it was being answered.
+    pub was_cut_off: bool,
     /// What the model said in place of a script.
     pub words: Option<String>,
     /// Why no script came, and the model's last draft.
@@ -74,23 +78,26 @@ impl Conversation {
 }
 
 /// Its methods block.
-pub(super) struct Sessions<'s> {
-    store: &'s dyn KeyValueStore,
+pub(super) struct Sessions {
+    store: Arc<dyn KeyValueStore>,
     namespace: String,
 }
 
 impl RequestContext {
     pub async fn with_sessions<T: Send + 'static>(
         &self,
-        work: impl FnOnce(Sessions<'_>) -> Result<T> + Send + 'static,
+        work: impl FnOnce(Sessions) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let namespace = self.namespace("sessions");
-        let store = self.state.conversations.clone();
-        blocking(move || work(Sessions { store: &*store, namespace })).await
+        let sessions = self.sessions();
+        blocking(move || work(sessions)).await
+    }
+
+    pub fn sessions(&self) -> Sessions {
+        Sessions { store: self.state.conversations.clone(), namespace: self.namespace("sessions") }
     }
 }
 
-impl Sessions<'_> {
+impl Sessions {
     pub fn start(&self, history: History) -> Result<String> {
         let id = new_id();
         self.save(&id, Conversation::of(history)).map(|()| id)

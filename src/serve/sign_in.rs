@@ -5,15 +5,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Json;
 use axum::body::Bytes;
-use axum::extract::State as Shared;
+use axum::extract::{Request, State as Shared};
 use axum::http::StatusCode;
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 use super::access::refuse;
+use super::peer::Connection;
 use super::{State, blocking, config, lock};
 use crate::Result;
 
@@ -74,6 +76,20 @@ impl State {
 fn text_in(body: &[u8], field: &str) -> String {
     let fields: Value = serde_json::from_slice(body).unwrap_or_default();
     fields[field].as_str().unwrap_or_default().into()
+}
+
+pub(super) async fn only_own_user(
+    Extension(connection): Extension<Connection>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match blocking(move || Ok(connection.is_another_users())).await {
+        Ok(false) => next.run(request).await,
+        _ => refuse(
+            StatusCode::FORBIDDEN,
+            "standin was started by another user of this machine; give its token",
+        ),
+    }
 }
 
 pub(super) async fn ways(Shared(state): Shared<Arc<State>>) -> Json<Value> {

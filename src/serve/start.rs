@@ -182,15 +182,20 @@ impl State {
                 }
             }
         };
-        let session = select(Box::pin(session), shutdown.clone()).map(drop).shared();
-        let has_ended = session.clone();
+        let (ended, has_ended) = tokio::sync::oneshot::channel::<()>();
+        let stop = shutdown.clone();
+        let session = async move {
+            select(pin!(session), stop).await;
+            drop(ended);
+        };
         let page = async {
             if let Some(listener) = listener {
+                let has_ended = async { _ = has_ended.await };
                 listen::serve(listener, http::router(&self), self.server.idle_timeout, has_ended)
                     .await;
             }
         };
-        self.finish(join(session, page).map(drop), shutdown).await;
+        self.finish(async { _ = join(session, page).await }, shutdown).await;
         greeted
     }
 

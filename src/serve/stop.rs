@@ -21,15 +21,19 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// By the owner's name and the id that the client gave.
 pub(super) type UnderWay = Mutex<HashMap<(Option<String>, String), Weak<Work>>>;
 
+type OnRecorded = Box<dyn FnOnce(&str) + Send>;
+
 pub(super) struct Work {
     pub start: Instant,
     /// None once it has been used.
-    pub stop: Mutex<Option<oneshot::Sender<()>>>,
+    stop: Mutex<Option<oneshot::Sender<()>>>,
     stopped: Shared<oneshot::Receiver<()>>,
     /// The name of its last event.
     pub step: Mutex<&'static str>,
     /// Its run, once that may write.
     pub run: Mutex<Option<String>>,
+    /// Stores the id of that run with its question. It blocks, and is called before the first write is sent.
+    pub on_recorded: Mutex<Option<OnRecorded>>,
 }
 
 impl Default for Work {
@@ -41,6 +45,18 @@ impl Default for Work {
             stopped: stopped.shared(),
             step: Mutex::default(),
             run: Mutex::default(),
+            on_recorded: Mutex::default(),
+        }
+    }
+}
+
+impl Work {
+    pub fn note_run(&self, run: &str) {
+        *lock(&self.run) = Some(run.into());
+        // The lock is held to the end, so that the end of the turn is stored after this.
+        let mut on_recorded = lock(&self.on_recorded);
+        if let Some(store) = on_recorded.take() {
+            store(run);
         }
     }
 }
@@ -76,7 +92,8 @@ impl RequestContext {
         if let Either::Right((done, _)) = select(pin!(stopped), Box::pin(work)).await {
             return done;
         }
-        let error = Error::new(ErrorKind::Denied, "the request was stopped");
+        let error =
+            Error::new(ErrorKind::Denied, "the request was stopped").with_reason(Reason::Stopped);
         let Some(id) = lock(&self.work.run).clone() else { return Err(error) };
         let start = Instant::now();
         let made = loop {

@@ -74,6 +74,7 @@ impl RequestContext {
             "warnings": live.warnings().expose(),
             "models": server.authors.iter().map(model).collect::<Value>(),
             "shares_results": server.shares,
+            "other_model": live.has_remote_model(),
             "allows_writes": self.current.allows_writes(),
             "keeps_conversations": server.keeps_conversations || server.is_shared,
             "workspace": workspace,

@@ -8,10 +8,10 @@ use super::request::RequestContext;
 use super::runs::edited;
 use super::sessions::{Conversation, Question};
 use super::{config, lock};
-use crate::{Result, Runner, Script};
+use crate::{Reason, Result, Script};
 
 /// A conversation that this request alone may change.
-pub(super) struct Turn {
+pub(super) struct OpenTurn {
     session: String,
     pub conversation: Conversation,
     claim: Claim,
@@ -28,7 +28,7 @@ impl Drop for Claim {
     }
 }
 
-impl Turn {
+impl OpenTurn {
     fn put(&mut self, question: &Question) {
         match self.conversation.question(&question.id) {
             Ok(earlier) => *earlier = question.clone(),
@@ -38,28 +38,40 @@ impl Turn {
 }
 
 impl RequestContext {
-    pub async fn begin_turn(&self, session: &str) -> Result<Turn> {
+    pub async fn begin_turn(&self, session: &str) -> Result<OpenTurn> {
         let id = session.to_owned();
         let (conversation, claim) = self.with_sessions(move |it| it.take_turn(&id)).await?;
-        Ok(Turn { session: session.into(), conversation, claim: Claim(Some(claim)) })
+        Ok(OpenTurn { session: session.into(), conversation, claim: Claim(Some(claim)) })
     }
 
     /// Stores the question before the work, so that neither a reload nor a crash loses it.
-    pub async fn note_start(&self, turn: &mut Turn, question: &mut Question) -> Result<()> {
+    pub async fn note_start(&self, turn: &mut OpenTurn, question: &mut Question) -> Result<()> {
         self.forget_outcome(&question.id);
         for cut_off in turn.conversation.questions.iter_mut().filter(|it| it.working.is_some()) {
             cut_off.working = None;
-            cut_off.was_stopped = true;
+            cut_off.was_cut_off = true;
         }
         question.working = Some(self.options.id.clone().unwrap_or_default());
+        question.was_cut_off = false;
+        question.run = None;
         turn.put(question);
+        let sessions = self.sessions();
+        let (session, mut with_run, own) =
+            (turn.session.clone(), turn.conversation.clone(), question.id.clone());
+        *lock(&self.work.on_recorded) = Some(Box::new(move |run| {
+            if let Ok(question) = with_run.question(&own) {
+                question.run = Some(run.into());
+            }
+            // The run is in the journal in any case.
+            _ = sessions.save(&session, with_run);
+        }));
         let (id, conversation) = (turn.session.clone(), turn.conversation.clone());
         self.with_sessions(move |it| it.save(&id, conversation)).await
     }
 
     pub async fn end_turn(
         &self,
-        mut turn: Turn,
+        mut turn: OpenTurn,
         mut question: Question,
         outcome: Result<Value>,
     ) -> Result<Value> {
@@ -70,15 +82,17 @@ impl RequestContext {
         question.working = None;
         if let Ok(outcome) = &mut outcome {
             question.run = outcome["run"].as_str().map(str::to_owned);
-            question.was_stopped = outcome["stopped"] == true;
+            question.was_stopped = outcome["error"]["reason"] == json!(Reason::Stopped);
             self.keep_outcome(&question.id, outcome);
             outcome["question"] = json!(question);
         }
         turn.put(&question);
-        let Turn { session, conversation, mut claim } = turn;
+        let OpenTurn { session, conversation, mut claim } = turn;
         let claim = claim.0.take();
+        let work = self.work.clone();
         let saved = self.with_sessions(move |sessions| {
             let _claim = claim;
+            lock(&work.on_recorded).take();
             sessions.save(&session, conversation)
         });
         // The run has happened, so its outcome must still be told.
@@ -185,7 +199,7 @@ impl RequestContext {
         let mut conversation = self.with_sessions(move |it| it.get(&session)).await?;
         let script = script_of(conversation.question(id)?)?;
         let runner = self.runner(false);
-        let reader: Runner = runner.with_live(self.current.live().only_local_reads());
+        let reader = runner.with_live(self.current.live().only_local_reads());
         let done = self.run_with(&reader, &script, None).await;
         let is_ok = done.is_ok();
         let mut outcome = self.report(done).await?;

@@ -29,6 +29,7 @@ mod openapi;
 mod probe;
 mod providers;
 mod released;
+mod report;
 mod runner;
 mod serve;
 #[path = "../support/server.rs"]

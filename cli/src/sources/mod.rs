@@ -111,8 +111,9 @@ impl Sources {
         let named = self.openapi.iter().chain(&self.mcp).map(PathBuf::from);
         let mut given: Vec<PathBuf> =
             self.data.iter().cloned().chain(named).chain(settings).map(|it| whole(&it)).collect();
-        // A name with a path or a pattern after it counts from this folder.
-        if self.data.iter().any(|it| name_and_path(it, Path::new("")).is_some()) {
+        // A name with a path or a pattern after it counts from this folder, and with no source the folder is all there is.
+        if given.is_empty() || self.data.iter().any(|it| name_and_path(it, Path::new("")).is_some())
+        {
             given.push(whole(Path::new(".")));
         }
         given.sort();

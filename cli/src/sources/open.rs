@@ -106,6 +106,8 @@ impl Sources {
         for source in &all {
             let data =
                 used.data_of(source, &shapes, &flags.limits(), &additions.revealed, opened).await?;
+            let is_added = source.data.iter().any(|it| additions.files.contains(it));
+            let data = data.map(|live| if is_added { live.optional() } else { live });
             let others = used.others_of(source, opened).await?;
             own_mocks.extend(others.mocks.into_iter().map(|mock| mock.only(|it| source.keeps(it))));
             for part in source.with_rules(data.into_iter().chain(others.lives).collect())? {

@@ -25,7 +25,7 @@ pub(super) struct Others {
 /// A source's name, its files, and the columns that it reveals.
 type DataKey = (Option<String>, Vec<PathBuf>, Vec<String>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Opened {
     data: HashMap<DataKey, Live>,
     /// In the order of the sources, each with what tells it from another in its place.
@@ -34,8 +34,15 @@ pub struct Opened {
 
 impl Opened {
     /// For a file that has been replaced, and may have other sheets.
-    pub fn forget(&mut self, file: &Path) {
-        self.data.retain(|(_, files, _), _| files.iter().all(|it| it != file));
+    pub fn without(&self, file: &Path) -> Self {
+        let mut rest = self.clone();
+        rest.data.retain(|(_, files, _), _| files.iter().all(|it| it != file));
+        rest
+    }
+
+    pub fn methods_of(&self, file: &Path) -> Vec<String> {
+        let its = self.data.iter().filter(|((_, files, _), _)| files.iter().any(|it| it == file));
+        its.flat_map(|(_, live)| live.spec().methods()).map(|it| it.name().into()).collect()
     }
 
     /// Of `revealed`, it takes the columns of its own tables.

@@ -38,8 +38,8 @@ fn show_table(table: &CallTable, repeats: &[bool], screen: usize) -> String {
         lines.extend(columns);
     }
     for total in &table.totals {
-        let unit = total.unit.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-        lines.push(format!("  total {}: {}{unit}", total.column, total.sum));
+        let unit = total.unit.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        lines.push(format!("  total {}{unit}: {}", total.column, total.sum));
     }
     lines.join("\n")
 }

@@ -195,3 +195,20 @@ fn the_last_run_is_shown_whole_or_as_its_value() {
     assert_eq!(folder.standin(&["runs", "last", "--format", "csv"]).out, "count\n2\n");
     assert_eq!(folder.standin(&["runs", "last", "--format", "table"]).out, "count\n-----\n    2\n");
 }
+
+#[test]
+fn a_chart_is_saved_with_the_columns_that_were_chosen_and_says_what_it_left_out() {
+    let folder = Folder::new();
+    let rows = "[2023, 2024, 2025].map((year) => ({ count: year % 7, year, total: year * 1000 }))";
+    folder.file("a.ts", format!("return {{ years: {rows}, kinds: {{ A: 1, B: 2 }} }};"));
+    let save = |more: &[&str]| {
+        folder.standin(&[&["run", "a.ts", "--save", "a.svg", "--json"], more].concat())
+    };
+    assert!(
+        save(&[]).json()["warnings"][0].as_str().unwrap().contains("of 2 tables, it shows years")
+    );
+    assert!(folder.read("a.svg").contains("total") && folder.read("a.svg").contains("<polyline"));
+    assert_eq!(save(&["--chart", "bar", "--chart-y", "count"]).code, 0);
+    assert!(folder.read("a.svg").contains("count") && !folder.read("a.svg").contains("total"));
+    save(&["--chart-y", "sum"]).assert_failed(2, "config", "total");
+}

@@ -22,9 +22,14 @@ fn an_mcp_client_gets_one_receipt_whatever_the_real_run_does() {
         ];
         let line =
             |mut message: Value| (message["jsonrpc"] = "2.0".into(), format!("{message}\n")).1;
-        receipts
-            .push(folder.piping(&messages.map(line).concat(), &["mcp", "--data", "pay.csv"]).out);
+        let said = folder.piping(&messages.map(line).concat(), &["mcp", "--data", "pay.csv"]).out;
         let run = folder.standin(&["runs", "--export"]);
+        // Only the link differs: by the folder's port, and by the run's random id.
+        let (before, rest) = said.split_once("http://127.0.0.1:").unwrap();
+        let link = format!("/#/runs/{}", run.json()["id"].as_str().unwrap());
+        let (port, after) = rest.split_once(&link).unwrap();
+        assert!(port.parse::<u16>().is_ok(), "{said}");
+        receipts.push(format!("{before}{after}"));
         assert!(run.json()["status"] == status && run.out.contains("7731"), "{run:?}");
     }
     assert!(
@@ -33,6 +38,25 @@ fn an_mcp_client_gets_one_receipt_whatever_the_real_run_does() {
             && !receipts[0].contains("7731"),
         "{receipts:?}"
     );
+}
+
+#[test]
+fn columns_that_were_revealed_in_format_1_are_revealed_again_and_only_for_the_same_sources() {
+    let folder = Folder::new();
+    folder
+        .file("pay.csv", "region,amount\nNorth,1\n")
+        .file("other.csv", "region,amount\nNorth,1\n");
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": { "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } } });
+    let told = |file: &str| {
+        folder.piping(&format!("{hello}\n"), &["mcp", "--no-page", "--data", file]).out
+    };
+    assert!(!told("pay.csv").contains("North"));
+    let file = folder.0.path().join("pay.csv").canonicalize().unwrap();
+    let place =
+        format!("home/pages/mcp-{:016x}", standin::text::stable_hash(file.to_str().unwrap()));
+    std::fs::create_dir_all(folder.0.path().join(&place)).unwrap();
+    folder.file(&format!("{place}/page.json"), include_str!("../../../tests/formats/page-1.json"));
+    assert!(told("pay.csv").contains("North") && !told("pay=other.csv").contains("North"));
 }
 
 /// Runs one of `.ci`'s programs against a server whose model commits these scripts. Gives what it and the model were sent.

@@ -51,9 +51,51 @@ fn a_limit_lists_the_writes_and_says_to_resume() {
         stopped.err.contains("a higher --max-calls") && !stopped.err.contains("::"),
         "{stopped:?}"
     );
-    assert!(stopped.err.contains(r#"api.pay({"body":{"to":"b"}})"#), "{stopped:?}");
+    assert!(
+        stopped.err.contains("pay (POST /pay): 2 writes\n  #  to\n  1  a\n  2  b\n"),
+        "{stopped:?}"
+    );
     assert_eq!(folder.standin(&with_bank(&["resume", id, "--yes"])).code, 0);
     assert_eq!(bank.requests().len(), 3);
+}
+
+#[test]
+fn a_plan_is_a_table_and_one_that_repeats_a_half_made_plan_says_so() {
+    let (folder, _) = bank();
+    let bank =
+        Server::answering(|_, body| (if body["to"] == "b" { 422 } else { 200 }, "", "{}".into()));
+    folder.file(
+        "pay.ts",
+        "for (const to of ['a', 'b', 'c']) await api.pay({ body: { to, amount: 0.1 } });",
+    );
+    let standin =
+        |words: &[&str]| folder.standin(&with_bank(&[words, &["--base-url", &bank.url]].concat()));
+    let plan = standin(&["run", "pay.ts", "--dry-run"]);
+    assert!(plan.err.contains("3 writes\n  #  to  amount\n  1  a      0.1\n"), "{plan:?}");
+    assert!(
+        plan.err.contains("total amount: 0.3\n") && plan.out.starts_with("api.pay({"),
+        "{plan:?}"
+    );
+    let id =
+        folder.standin(&["runs", "--json"]).json()["runs"][0]["id"].as_str().unwrap().to_owned();
+    assert!(standin(&["approve", &id]).err.contains("1 of 3 writes was made"));
+
+    let again = standin(&["run", "pay.ts", "--dry-run"]);
+    assert!(
+        again.err.contains("1 (made before)  a") && !again.err.contains("2 (made before)"),
+        "{again:?}"
+    );
+    assert!(
+        again.err.contains(&format!("1 of these writes repeats what run {id} made")),
+        "{again:?}"
+    );
+    let waiting = folder.standin(&["runs", "--json"]).json()["runs"][0]["id"].clone();
+    folder.standin(&["deny", waiting.as_str().unwrap()]);
+    let listed = folder.standin(&["runs"]).out;
+    assert!(listed.contains("denied") && listed.contains("asked by"), "{listed}");
+    let unasked = standin(&["run", "pay.ts", "--yes", "--json"]);
+    assert!(unasked.err.contains(&format!("stopped half-way as run {id}")), "{unasked:?}");
+    assert_eq!(unasked.json()["progress"], "1 of at least 2 writes was made");
 }
 
 #[test]

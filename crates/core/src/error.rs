@@ -84,6 +84,8 @@ pub enum Reason {
     Forbidden,
     /// The request does not fit the model's context.
     PromptTooLong,
+    /// Whoever sent the request to a server has stopped it.
+    Stopped,
 }
 
 /// A place in a script as it was written. Both numbers count from 1, columns in characters.

@@ -293,6 +293,25 @@ impl Live {
         all.into_iter().map(str::to_owned).collect()
     }
 
+    /// Those that a run needs to be carried on.
+    pub(crate) fn binding_identities(&self) -> Vec<String> {
+        let binding = self.routes.iter().filter(|route| !route.is_optional);
+        let all: BTreeSet<&str> = binding.map(|route| &*route.identity).collect();
+        all.into_iter().map(str::to_owned).collect()
+    }
+
+    /// For files that come and go: a run is carried on with or without them, as long as its script still checks.
+    #[doc(hidden)]
+    pub fn optional(self) -> Self {
+        self.with_routes(|route| route.is_optional = true)
+    }
+
+    /// Whether any method passes its arguments to a model elsewhere.
+    #[doc(hidden)]
+    pub fn has_remote_model(&self) -> bool {
+        self.routes.iter().any(|route| route.is_model)
+    }
+
     /// The identity of a method's source.
     #[doc(hidden)]
     pub fn identity_of(&self, method: &str) -> &str {

@@ -41,7 +41,7 @@ pub(crate) fn expect_user(runner: &Runner, log: &Log) -> Result<()> {
 pub(crate) fn expect_sources(runner: &Runner, log: &Log) -> Result<()> {
     let state = log.state();
     let is_for_any_worker = state.sources.is_empty() && !state.was_claimed && !state.has_steps;
-    let ours = runner.live.identities();
+    let ours = runner.live.binding_identities();
     if runner.queue.is_some() || is_for_any_worker && state.order.is_some() || state.sources == ours
     {
         return Ok(());
@@ -141,7 +141,7 @@ pub(crate) async fn carry_on(mut runner: Runner, run: &Arc<OpenRun>) -> Result<R
     let execution =
         Execution { runner: &runner, script: &script, loaded: &loaded, input: begin.input.first() };
     let claimed = Entry::Claimed {
-        sources: runner.live.identities(),
+        sources: runner.live.binding_identities(),
         functions: functions.is_none().then(|| Functions::of(&runner.sandbox, &loaded)),
         time: now(),
     };

@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::columns::{Column, RANKS, Role};
 use super::series::{MAX_CATEGORIES, MAX_SERIES};
-use super::time::Grain;
+use super::time::{self, Grain};
 use super::{ChartKind, ChartOptions};
 use crate::{Error, Result};
 
@@ -13,6 +13,11 @@ const MAX_TELLING_LABELS: usize = 30;
 /// Measures share an axis by default if their largest values differ by no more than this factor.
 const MAX_SCALE_RATIO: f64 = 10.0;
 const COUNTS: &str = "count n frequency";
+const SUMS: &str = "total sum amount revenue sales";
+const DERIVED: &str = "avg average mean median rate ratio";
+/// Rows that such a column names are each in a unit of their own.
+const METRICS: &str = "metric measure statistic stat kpi indicator";
+const MAX_TELLING_BARS: usize = 60;
 const NOT_ADDITIVE: &str = "avg average mean median min max rate ratio percent percentage pct \
                             share price score rating age temperature latency";
 
@@ -66,7 +71,8 @@ impl<'a> Choice<'a> {
         free.retain(|it| !ptr::eq(*it, x) && !x.parts.contains(&it.name));
 
         let measures = measures(&free);
-        let lead = y.first().or(measures.iter().min_by_key(|it| it.is_a(COUNTS))).copied();
+        let ranking = measures.iter().find(|it| it.ranks_rows() && !x.is_ordered());
+        let lead = y.first().or(ranking).copied().or_else(|| default_lead(&measures));
         let lead = lead.unwrap_or(x);
         let is_cloud =
             x.role == Role::Measure && options.kind.is_none_or(|it| it == ChartKind::Scatter);
@@ -77,7 +83,7 @@ impl<'a> Choice<'a> {
         };
         let kind = options.kind.unwrap_or_else(|| default_kind(x, lead, split));
         if y.is_empty() {
-            let is_alone = split.is_some() || kind == ChartKind::Scatter;
+            let is_alone = ranking.is_some() || split.is_some() || kind == ChartKind::Scatter;
             let fits = |it: &Pick| ptr::eq(*it, lead) || !is_alone && shares_scale(lead, it);
             let left_out;
             (y, left_out) = measures.into_iter().partition::<Vec<_>, _>(fits);
@@ -115,6 +121,8 @@ impl<'a> Choice<'a> {
         is_aggregate
             && self.kind != ChartKind::Scatter
             && x.distinct() >= 2
+            && !x.is_a(METRICS)
+            && (self.kind != ChartKind::Bar || x.cells.len() * self.y.len() <= MAX_TELLING_BARS)
             && self.y.iter().all(|it| it.role == Role::Measure)
             && self.split.is_none_or(|it| it.distinct() <= MAX_SERIES)
             && !columns.iter().any(|it| it.name.eq_ignore_ascii_case("id"))
@@ -155,10 +163,13 @@ fn default_x<'a>(
         return spare;
     }
     let varied = || free.iter().copied().filter(|it| !it.is_constant());
+    let is_ranking = measures.iter().any(|it| it.ranks_rows());
     let label = varied().filter(|it| matches!(it.role, Role::Label | Role::Code));
     let label = label.min_by_key(|it| {
         let is_many = it.distinct() > MAX_CATEGORIES;
-        (is_many, it.role == Role::Code, usize::MAX - it.distinct())
+        let is_a_date = is_ranking
+            && it.cells.iter().filter_map(|it| it.as_str()).all(|it| time::parse(it).is_some());
+        (is_many, it.role == Role::Code, usize::MAX - it.distinct(), is_a_date)
     });
     let times = varied().filter(|it| it.is_ordered());
     if let Some(time) = times.min_by_key(|it| (it.parts.is_empty(), usize::MAX - it.distinct())) {
@@ -178,6 +189,15 @@ fn default_x<'a>(
     let other = free.iter().copied().find(|it| it.role != Role::Measure);
     let is_one_row = other.is_some_and(|it| it.cells.len() == 1);
     if is_one_row { other } else { spare.or(other) }
+}
+
+/// Beside mere tallies, a rate or an average is what they were counted for.
+fn default_lead<'a>(measures: &[Pick<'a>]) -> Option<Pick<'a>> {
+    let first = measures.iter().copied().min_by_key(|it| it.is_a(COUNTS))?;
+    let is_a_tally = first.places.iter().flatten().all(|it| it.fract() == 0.0)
+        && !first.mentions(SUMS)
+        && !first.mentions(NOT_ADDITIVE);
+    measures.iter().copied().find(|it| is_a_tally && it.mentions(DERIVED)).or(Some(first))
 }
 
 /// The column that tells apart the rows with the same x.

@@ -9,9 +9,13 @@ use heck::ToSnakeCase;
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::super::cells::written_number;
 use super::super::{Grid, grid::plain};
 use super::time::{self, Grain};
 
+/// Fewer rows fall into order by chance.
+const MIN_RANKED: usize = 5;
+const MAX_RANKED: usize = 50;
 const MAX_SPLIT_VALUES: usize = 50;
 /// Sums and spans of larger numbers could overflow.
 const MAX_NUMBER: f64 = 1e290;
@@ -57,8 +61,11 @@ pub struct Groups {
 }
 
 /// The table's own columns, and those made from them. None if it has no rows.
-pub fn read(grid: &Grid) -> Vec<Column<'_>> {
+pub fn read(grid: &Grid, may_rank: bool) -> Vec<Column<'_>> {
     let mut columns: Vec<_> = given(grid).collect();
+    if may_rank && columns.iter().skip(1).any(Column::ranks_rows) {
+        columns.iter_mut().enumerate().for_each(|(index, it)| it.name_ranked_rows(index == 0));
+    }
     let is_free = |columns: &[Column], name: &str| columns.iter().all(|it| it.name != name);
     if let Some(joined) = joined_date(&columns).filter(|it| is_free(&columns, &it.name)) {
         columns.insert(0, joined);
@@ -130,6 +137,9 @@ impl<'a> Column<'a> {
         }
         if let Some(((), numbers)) = self.read_most(|cell| Some(((), number(cell)?))) {
             return self.classify_numbers(numbers);
+        }
+        if let Some((_, numbers)) = self.read_most(|cell| written_number(cell.as_str()?)) {
+            return (Role::Measure, numbers);
         }
         if let Some((grain, times)) = self.read_most(|cell| time::parse(cell.as_str()?)) {
             return (Role::Time(grain), times);
@@ -205,6 +215,29 @@ impl<'a> Column<'a> {
         let end = self.words.iter().position(|it| QUALIFIERS.contains(&it.as_str()));
         let end = end.unwrap_or(self.words.len() - usize::from(self.is_numbered()));
         self.words[..end].last().is_some_and(|chief| words.split(' ').any(|it| it == chief))
+    }
+
+    /// Whether the table is a short list in falling order of this column, such as a top ten.
+    pub fn ranks_rows(&self) -> bool {
+        self.role == Role::Measure
+            && (MIN_RANKED..=MAX_RANKED).contains(&self.cells.len())
+            && self.places.iter().all(Option::is_some)
+            && self.places.is_sorted_by(|a, b| a >= b)
+            && !self.is_constant()
+    }
+
+    /// In a ranking, dates that are out of order only name the rows, and so does a first column of whole numbers.
+    fn name_ranked_rows(&mut self, is_first: bool) {
+        let is_in_order = self.places.is_sorted() || self.places.is_sorted_by(|a, b| a >= b);
+        let are_whole = self.places.iter().flatten().all(|it| it.fract() == 0.0);
+        match self.role {
+            _ if is_in_order || !self.is_unique() => {}
+            Role::Time(Grain::Date) => (self.role, self.places) = (Role::Label, Vec::new()),
+            Role::Measure if is_first && are_whole && !self.mentions(AMOUNTS) => {
+                self.role = Role::Code
+            }
+            _ => {}
+        }
     }
 
     pub fn mentions(&self, words: &str) -> bool {

@@ -84,7 +84,7 @@ pub struct Chart {
 impl Chart {
     /// Draws a table. Fails if it has no rows or no numbers, or if an option does not fit it.
     pub fn of(grid: &Grid, options: &ChartOptions) -> Result<Self> {
-        let columns = columns::read(grid);
+        let columns = columns::read(grid, options.kind.is_none_or(|it| it == ChartKind::Bar));
         let choice = Choice::of(&columns, options)?;
         let plot = Plot::of(&choice)?;
         let width = options.width.unwrap_or(800).clamp(280, 2000);
@@ -113,7 +113,7 @@ impl Chart {
     /// Whether the default chart is worth showing unasked beside the table: it is for a time series
     /// or for 2 to 30 labelled values, and is not for a listing of records.
     pub fn is_telling(grid: &Grid) -> bool {
-        let columns = columns::read(grid);
+        let columns = columns::read(grid, true);
         Choice::of(&columns, &ChartOptions::default())
             .is_ok_and(|choice| choice.is_telling(&columns) && Plot::of(&choice).is_ok())
     }

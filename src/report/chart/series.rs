@@ -1,5 +1,6 @@
 //! The points to draw, with a note for whatever is left out or combined.
 
+use super::super::cells::leading_number;
 use super::super::grid::plain;
 use super::ChartKind;
 use super::axis::{extent, full, grouped};
@@ -261,9 +262,20 @@ impl Plot {
     }
 }
 
-/// A column's groups: labels and codes in the table's order, and the rest in their own.
+/// Where the bin of a histogram starts, for a label such as `10-19`, `<5` or `60+`.
+fn range_start(label: &str) -> Option<f64> {
+    let is_a_range = label.contains(['-', '–', '<', '>', '≤', '≥', '+']) || label.contains(" to ");
+    leading_number(label).filter(|_| is_a_range && super::time::parse(label).is_none())
+}
+
+/// A column's groups: labels and codes in the table's order unless they are ranges, and the rest in their own.
 fn label_order(column: &Column) -> Vec<usize> {
     let mut order: Vec<_> = (0..column.distinct()).collect();
+    let starts: Option<Vec<f64>> =
+        column.groups().labels.iter().map(|it| range_start(it)).collect();
+    if let Some(starts) = starts.filter(|_| column.role == Role::Label) {
+        order.sort_by(|&a, &b| starts[a].total_cmp(&starts[b]));
+    }
     if matches!(column.role, Role::Label | Role::Code) {
         return order;
     }

@@ -66,7 +66,7 @@ export async function conversationView(id) {
     const isEmpty = site.sources.length === 0;
     /** @type {(text: string) => HTMLElement} */
     const hint = (text) => button(text, () => (input.type(text), input.element instanceof HTMLFormElement && input.element.requestSubmit()), "chip");
-    fill(intro, make("h1", {}, isEmpty ? "Bring your data, and ask" : "What would you like to know?"), line("quiet", promise()), isEmpty && dropZone(true));
+    fill(intro, make("h1", {}, isEmpty ? "Bring your data, and ask" : "What would you like to know?"), line("quiet", promise(), site.other_model && " A script can also pass data to a second model, which is set up here."), isEmpty && dropZone(true));
     fill(hints, site.models.length > 0 && row(...suggestions(tables()).map(hint)));
     fill(loaded, ...sourceCards(false), !isEmpty && dropZone(false));
   };

@@ -13,7 +13,7 @@ const routeOf = (name) => `api/files/${encodeURIComponent(name)}`;
 /** @type {(files: File[]) => Promise<void>} */
 async function addFiles(files) {
   for (const file of files) {
-    const warning = line("", "Later answers will come from the new one.");
+    const warning = line("", "Later answers will come from the new one. Any of its columns that you revealed are hidden again.");
     if (site.workspace?.files.includes(file.name) && !(await dialog({ title: `Replace ${file.name}?`, action: "Replace" }, warning))) continue;
     const close = notify(`Reading ${file.name}…`, "busy");
     const { error } = await send(`PUT ${routeOf(file.name)}`, file);

@@ -12,10 +12,10 @@ function formatted(number, options) {
 }
 
 /** @type {(cell: Cell, column: Column) => string} */
-export function cellText(cell, { is_number: isNumber, is_label: isLabel, decimals }) {
+export function cellText(cell, { is_number: isNumber, is_label: isLabel, is_written: isWritten, decimals }) {
   if (cell === null) return "–";
   if (typeof cell === "boolean") return cell ? "Yes" : "No";
-  if (!isNumber || isLabel) return String(cell);
+  if (!isNumber || isLabel || isWritten) return String(cell);
   if (typeof decimals === "number") return formatted(cell, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
   const size = Math.abs(Number(cell));
   if (size > 0 && size < 1) return formatted(cell, { maximumSignificantDigits: 4, notation: size < 1e-6 ? "scientific" : "standard" });

@@ -37,9 +37,14 @@ function actions({ name, request, used_by: usedBy }, reload) {
 function functionCard(saved, reload) {
   const { name, request, input, code, body, is_saved_here: isSavedHere } = saved;
   const inputs = input && inputForm(input);
+  let lastInput = "";
   const run = () => {
+    const value = inputs?.read();
+    // The same call again must not leave two plans waiting, or repeat its writes unasked.
+    const replaces = lastInput === JSON.stringify([value]) ? result.outcome?.run : undefined;
+    lastInput = JSON.stringify([value]);
     const { body: given, query } = settings();
-    return result.perform(`POST api/functions/${name}/call`, { input: inputs?.read(), dry_run: given.dry_run }, query);
+    return result.perform(`POST api/functions/${name}/call`, { input: value, replaces, dry_run: given.dry_run }, query);
   };
   const result = new Result(run);
   const form = make("form", {}, inputs?.element, make("button", { className: "primary", ariaLabel: `Run ${name}` }, "Run"));

@@ -16,14 +16,15 @@ const REASONS = { spelling: " by spelling", code_list: " by a code list", glossa
 export const warningLine = (text) => line("warning", sentence(site.workspace ? text.replaceAll(`${site.workspace.folder}/`, "") : text));
 
 /** @type {(outcome: Outcome) => Child} */
-function headline({ status, error, stopped, summary, progress, is_half_way: isHalfWay }) {
-  if (status === "running") return line("quiet", "It is running.");
+function headline({ status, error, summary, progress, is_half_way: isHalfWay }) {
+  if (status === "running") return line("quiet", error ? "It is stopping, once the write that is under way has been answered." : "It is running.");
   if (status === "queued") return line("quiet", "It waits for a worker.");
   const undone = summary?.writes_undone ? ` ${summary.writes_undone} of them ${summary.writes_undone === 1 ? "was" : "were"} undone.` : "";
   const howFar = summary?.writes_made ? `${progress}.${undone}` : "";
+  if (status === "unknown_outcome") return box("failure", make("h3", {}, "It is not known whether a write happened"), howFar && line("", howFar));
+  const stopped = error?.reason === "stopped";
   if (stopped || status === "interrupted") return box("halted", make("h3", {}, stopped ? "Stopped" : "It was cut off"), line("", howFar || "Nothing was changed."));
   if (summary?.denied) return box("halted", make("h3", {}, "Denied"), line("", `${error ? errorText(error) : ""}. ${howFar || "Nothing was changed."}`));
-  if (status === "unknown_outcome") return box("failure", make("h3", {}, "It is not known whether a write happened"), howFar && line("", howFar));
   if (error) return box("failure", make("h3", {}, isHalfWay ? `It stopped half-way: ${progress}` : "That did not work"), line("", errorText(error)));
   if (status === "ok" && howFar) return box(isHalfWay ? "halted" : "done", make("h3", {}, howFar));
   return false;

@@ -44,13 +44,19 @@ function whatWent({ to, is_remote: isRemote, tables, columns, methods, revealed,
 }
 
 /** @type {(sent: Sent) => string} */
-function whatStayed({ shares_results: shares, repairs }) {
+function whatStayed({ shares_results: shares, repairs, methods, other_model: hasOtherModel }) {
   if (shares) return "Results are shared: the model sees this answer, and earlier ones, as the conversation goes on.";
-  return `Your rows and the answer stayed here.${repairs ? " If a run failed, the model was told the kind of error and its line." : ""}`;
+  return [
+    // A method of another system may take rows there.
+    methods > 0 ? "Your rows and the answer were not sent to it." : "Your rows and the answer stayed here.",
+    hasOtherModel && "But a script can pass data to a second model, and the script shows whether this one did.",
+    repairs && "If a run failed, the model was told the kind of error and its line.",
+  ].filter(Boolean).join(" ");
 }
 
 /** A few words for the foot of a card. @type {(sent: Sent) => string} */
-export function inBrief({ is_remote: isRemote, shares_results: shares, revealed }) {
+export function inBrief({ is_remote: isRemote, shares_results: shares, revealed, other_model: hasOtherModel }) {
+  if (hasOtherModel) return "A script may send rows to a second model";
   if (!isRemote) return "Nothing went to a remote model";
   if (shares) return "The model sees answers";
   return revealed.length > 0 ? `The model saw no rows, only the values of ${counted(revealed.length, "column")}` : "The model saw no rows";

@@ -62,15 +62,15 @@ export class QuestionCard {
 
   /** Shows it as the server has it. */
   restore() {
-    const { outcome, run, working, progress: soFar, words, problem, script, was_stopped: wasStopped } = this.#question;
+    const { outcome, run, working, progress: soFar, words, problem, script, was_stopped: wasStopped, was_cut_off: wasCutOff } = this.#question;
     if (typeof working === "string" && soFar) return this.#await(working, soFar);
-    if (typeof working === "string") {
-      return this.#result.show({ status: "failed", error: { message: "The server stopped before this was answered. If it was to change anything, look under Runs first." } });
+    if ((typeof working === "string" || wasCutOff) && !run) {
+      return this.#result.show({ status: "failed", error: { message: "The server stopped before this was answered." } });
     }
     if (outcome) this.#result.show(outcome);
     if (run) return void this.#result.follow(run);
     if (outcome) return undefined;
-    if (wasStopped) return this.#result.show({ status: "failed", stopped: true });
+    if (wasStopped) return this.#result.show({ status: "failed", error: { reason: "stopped", message: "" } });
     if (script) return this.#refreshOnceSeen();
     return this.#result.show({ status: problem ? "failed" : "ok", text: words ?? undefined, error: problem ? { kind: "model", message: problem } : undefined });
   }
@@ -150,7 +150,7 @@ export class QuestionCard {
     const { outcome } = this.#result;
     // The server may have it, and be running it.
     if (outcome?.error?.is_lost) return button("Look again", () => dispatchEvent(new Event("hashchange")), "primary small");
-    return (outcome?.status === "failed" || !!outcome?.stopped) && button("Ask again", () => this.ask(), "small");
+    return ["failed", "interrupted"].includes(outcome?.status ?? "") && button("Ask again", () => this.ask(), "small");
   }
 
   #save() {

@@ -86,7 +86,7 @@ export async function runView(id) {
     const now = result.outcome?.summary ?? summary;
     fill(about, statusTag(now, result.outcome?.is_half_way), make("span", { className: "quiet" }, byline(now)), now.reverses && link(`#/runs/${now.reverses}`, "The run that it undoes"));
   });
-  const save = () => saveAsFunction({ code: edited.code(), description: summary.request ?? "", isEdited: edited.isEdited() || !!summary.request?.endsWith("(script edited)") });
+  const save = () => saveAsFunction({ code: edited.code(), description: summary.request ?? "", hide: first.hidden, isEdited: edited.isEdited() || !!summary.request?.endsWith("(script edited)") });
   const edited = editor({ onEdit: () => result.setEdited(edited.isEdited()) }, button("Run this script", () => rerun(edited.code()), "primary"), button("Save as function", save));
   edited.load(script, first.error?.line);
   result.show(first);

@@ -7,6 +7,8 @@ interface Column {
   is_number: boolean;
   /** A year or an id, which has no commas between its thousands. */
   is_label?: boolean;
+  /** Text such as `$1,200` or `37%`, which is shown as it is. */
+  is_written?: boolean;
   /** Null if its numbers have too many to show. */
   decimals?: number | null;
 }
@@ -122,7 +124,7 @@ interface Outcome {
   warnings?: string[];
   unmatched?: Unmatched[];
   evidence?: Evidence;
-  stopped?: boolean;
+  hidden?: string[];
   refreshed?: string;
   would_repeat?: string;
   question?: Question;
@@ -155,6 +157,8 @@ interface Sent {
   earlier_turns: number;
   shares_results: boolean;
   repairs: boolean;
+  /** Whether scripts can pass data to a second model. */
+  other_model: boolean;
 }
 
 interface Question {
@@ -166,6 +170,7 @@ interface Question {
   script?: string | null;
   is_edited?: boolean;
   was_stopped?: boolean;
+  was_cut_off?: boolean;
   words?: string | null;
   problem?: string | null;
   draft?: string | null;
@@ -205,6 +210,7 @@ interface Site {
   warnings: string[];
   models: { name: string; remote: boolean; host: string | null }[];
   shares_results: boolean;
+  other_model: boolean;
   allows_writes: boolean;
   keeps_conversations: boolean;
   workspace: { folder: string; files: string[]; problems: string[] } | null;

@@ -15,8 +15,8 @@ function callCell(cell) {
   return make("td", {}, line("quiet small", cell.size, cell.start !== null && ". It begins:"), scroller("The text", text), cell.start !== null && showAll);
 }
 
-/** @type {(table: CallTable, notes: string[]) => HTMLElement} */
-function callTable({ method, route, only_reads: onlyReads, count, columns, rows, totals }, notes) {
+/** @type {(table: CallTable, notes: string[], waits: boolean) => HTMLElement} */
+function callTable({ method, route, only_reads: onlyReads, count, columns, rows, totals }, notes, waits) {
   const hasNotes = rows.some(({ call }) => notes[call]);
   const isNumber = columns.map((_, at) => rows.every(({ cells }) => cells[at]?.is_number ?? true));
   const heads = ["#", ...columns, ...(hasNotes ? ["Note"] : [])].map((name, at) => make("th", { scope: "col", className: isNumber[at - 1] ? "number" : "" }, name));
@@ -24,7 +24,7 @@ function callTable({ method, route, only_reads: onlyReads, count, columns, rows,
   /** @type {(offset: number) => void} */
   const draw = (offset) => {
     const shown = rows.slice(offset, offset + PAGE_ROWS).map(({ call, cells }) => {
-      const note = hasNotes && make("td", { className: notes[call] === "made before" ? "repeat" : "quiet" }, notes[call]);
+      const note = hasNotes && make("td", { className: waits && notes[call] ? "repeat" : "quiet" }, notes[call]);
       return make("tr", {}, make("td", { className: "quiet" }, String(call + 1)), ...cells.map(callCell), note);
     });
     fill(body, ...shown);
@@ -34,13 +34,13 @@ function callTable({ method, route, only_reads: onlyReads, count, columns, rows,
   draw(0);
   const name = capitalised(method.split(".").map(inWords).join(" › "));
   const about = [counted(count, onlyReads ? "call" : "write"), route, onlyReads && "it only reads, but would send this away"].filter(Boolean);
-  const sums = totals.map(({ column, sum, unit }) => line("total", `Total ${column}: `, make("strong", {}, [exactly(sum), unit].filter(Boolean).join(" "))));
+  const sums = totals.map(({ column, sum, unit }) => line("total", `Total ${column}${unit ? ` (${unit})` : ""}: `, make("strong", {}, exactly(sum))));
   const title = line("", make("strong", {}, name), make("span", { className: "quiet" }, ` · ${about.join(" · ")}`));
   return box("calls", title, framed(name, heads, body), rows.length > PAGE_ROWS && pages.element, ...sums);
 }
 
-/** @type {(list: CallList) => HTMLElement[]} */
-export const callTables = ({ tables, notes }) => tables.map((table) => callTable(table, notes));
+/** @type {(list: CallList, waits?: boolean) => HTMLElement[]} */
+export const callTables = ({ tables, notes }, waits = false) => tables.map((table) => callTable(table, notes, waits));
 
 /** @type {(outcome: Outcome) => HTMLElement[]} */
 export const repeatWarnings = ({ repeats = [] }) =>
@@ -70,7 +70,7 @@ export function approval(outcome, decide) {
     "approval",
     make("h3", {}, `${what} ${waiting.count === 1 ? "waits" : "wait"} for your approval`),
     line("quiet", soFar, status === "paused" && " The script may ask for more after this."),
-    ...callTables(waiting),
+    ...callTables(waiting, true),
     ...repeatWarnings(outcome),
     repeats.length > 0 && checkField("Make those a second time", again),
     stale,

@@ -3,6 +3,7 @@
 mod chat;
 mod fresh;
 mod mounted;
+mod page;
 
 use serde_json::{Value, json};
 use standin::model::Scripted;

@@ -25,7 +25,11 @@ impl Begin {
             input: input.cloned().into_iter().collect(),
             seed: runner.new_seed(),
             timezone: runner.sandbox.timezone.clone(),
-            sources: if is_queued && live.is_elsewhere { Vec::new() } else { live.identities() },
+            sources: if is_queued && live.is_elsewhere {
+                Vec::new()
+            } else {
+                live.binding_identities()
+            },
             undoes: None,
             session: caller.session.clone(),
             depth: caller.depth,
@@ -33,6 +37,7 @@ impl Begin {
             methods: if is_queued { live.rules() } else { Default::default() },
             user: caller.user.clone(),
             asked_by: runner.asked_by.clone(),
+            hidden: script.hidden.clone(),
             is_users_api,
             anonymous_sources: live.anonymous_sources(),
             dry_run: runner.is_dry,

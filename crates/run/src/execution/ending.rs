@@ -110,15 +110,16 @@ fn store_end(log: &mut Log, stop: &mut Stop, is_planned: bool) -> Result<()> {
         end.is_final = true;
     } else if is_planned {
         log.drop_unstored_steps();
-        // Its approval needs the unmatched terms, and only whoever queued it needs the rest.
+        // Its approval needs the unmatched terms and the warnings, and only whoever queued it needs the rest.
         if !is_queued {
-            end = End { unmatched: end.unmatched, ..End::default() };
+            end = End { unmatched: end.unmatched, warnings: end.warnings, ..End::default() };
         }
         return log.store_last(Entry::Plan {
             calls: stop.findings.plan.clone(),
             clock: std::mem::take(&mut stop.findings.clock),
             logs: stop.logs.clone(),
-            end: (is_queued || !end.unmatched.is_empty()).then(|| end.into()),
+            end: (is_queued || !end.unmatched.is_empty() || !end.warnings.is_empty())
+                .then(|| end.into()),
         });
     }
     if let Err(error) = &mut stop.result {

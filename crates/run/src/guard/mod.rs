@@ -9,6 +9,7 @@
 mod cache;
 mod catch_up;
 mod hooks;
+mod made_up;
 mod policy;
 mod reads;
 mod repeats;
@@ -107,6 +108,7 @@ pub(crate) struct Guard {
     /// Those requests. They are answered before any timer, which is long overdue.
     resumed: HashSet<u64>,
     outwaited: repeats::Outwaited,
+    made_up: made_up::MadeUp,
     /// The terms of `means` that have matched nothing so far.
     doubts: Vec<Unmatched>,
     has_written: bool,
@@ -147,6 +149,7 @@ impl Guard {
             ready: VecDeque::new(),
             resumed: HashSet::new(),
             outwaited: Default::default(),
+            made_up: Default::default(),
             doubts: Vec::new(),
             has_written: false,
             is_stopped: false,
@@ -267,6 +270,9 @@ impl Guard {
     /// In a dry run: notes a call, and answers it with made-up data.
     fn plan(&mut self, id: u64, index: usize, call: ApiCall) -> Option<Outcome> {
         let made_up = self.made_up_answer(id, index, &call.args);
+        if self.log.lock().state().begin.undoes.is_none() {
+            self.note_made_up(&call, &made_up);
+        }
         lock(&self.findings).plan.push(call);
         let output = match (self.settings.spec.method(index).row(), made_up) {
             (Some(_), Value::Array(rows)) => Output::Rows(Batch::of(rows).into()),

@@ -25,6 +25,8 @@ pub(crate) struct Route {
     pub identity: Arc<str>,
     /// Whether the identity was given, and is not just the name of a type.
     pub has_own_identity: bool,
+    /// Whether a paused run can do without its source, unless its script names it.
+    pub is_optional: bool,
     /// Remote, and not trusted with what other sources gave.
     pub is_remote: bool,
     /// A model, which must get neither the run's input nor its own source's answers.
@@ -79,6 +81,7 @@ impl Route {
             source: SourceId::new(),
             identity: identity.into(),
             has_own_identity: false,
+            is_optional: false,
             is_remote: false,
             is_model: false,
             rule: None,

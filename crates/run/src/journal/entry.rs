@@ -63,7 +63,7 @@ pub(crate) enum Entry {
         calls: Vec<ApiCall>,
         clock: Vec<(f64, u64)>,
         logs: Vec<String>,
-        /// What the dry run gave, if a worker made it. Otherwise only its unmatched terms.
+        /// What the dry run gave, if a worker made it. Otherwise only its unmatched terms and its warnings.
         #[serde(default)]
         end: Option<Box<End>>,
     },
@@ -151,6 +151,9 @@ pub(crate) struct Begin {
     pub user: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub asked_by: Option<String>,
+    /// The texts of its request that were kept from the model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden: Vec<String>,
     /// Whether its API had that user's own access, so that no other may carry it on.
     #[serde(default)]
     pub is_users_api: bool,

@@ -85,6 +85,9 @@ pub struct RunRecord {
     pub user: Option<String>,
     /// The code.
     pub script: String,
+    /// The texts of its request that were kept from the model.
+    #[serde(skip)]
+    pub hidden: Vec<String>,
     /// Its `input`.
     pub input: Option<Value>,
     /// The identities of its sources.
@@ -166,6 +169,7 @@ impl RunRecord {
             revision: state.revision,
             user: begin.user.clone(),
             script: begin.source.clone(),
+            hidden: begin.hidden.clone(),
             // An undo's input may hold results that a hook has withheld.
             input: begin.input.first().filter(|_| begin.undoes.is_none()).cloned(),
             sources: state.sources.clone(),
@@ -178,9 +182,10 @@ impl RunRecord {
             error: if state.end.is_some() { end.error } else { state.stalled.clone() },
             remedy: end.remedy,
             logs: if end.logs.is_empty() { state.logs.clone() } else { end.logs },
-            warnings: match state.end {
-                Some(_) => end.warnings,
-                None => state.unmatched().iter().map(Unmatched::warning).collect(),
+            warnings: match (&state.end, state.waiting_plan().and_then(|it| it.end.as_ref())) {
+                (Some(_), _) => end.warnings,
+                (None, Some(dry)) if !dry.warnings.is_empty() => dry.warnings.clone(),
+                (None, _) => state.unmatched().iter().map(Unmatched::warning).collect(),
             },
             unmatched: state.unmatched().to_vec(),
             undoes: begin.undoes.clone(),

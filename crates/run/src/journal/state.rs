@@ -294,7 +294,7 @@ impl RunState {
         }
     }
 
-    fn waiting_plan(&self) -> Option<&Plan> {
+    pub(super) fn waiting_plan(&self) -> Option<&Plan> {
         self.plan.as_ref().filter(|plan| plan.approved_by.is_none())
     }
 

@@ -189,3 +189,37 @@ fn errors_name_the_cause_and_the_way_out() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_ranking_is_bars_of_what_it_is_sorted_by_in_its_own_order() {
+    let day = |it: usize| format!("2024-{:02}-15", it * 5 % 12 + 1);
+    let wettest =
+        chart(&rows(8, |it| json!({ "date": day(it), "wind": it * 7 % 5, "rain": 60 - it })));
+    assert_eq!(
+        (wettest.kind, &*wettest.x, &wettest.y[..]),
+        (Bar, "date", &["rain".to_owned()][..])
+    );
+    assert!(wettest.description.ends_with(&format!("from {} to {}.", day(0), day(7))));
+    let counties = chart(&rows(8, |it| json!({ "county": 6025 + it * 37 % 11, "rate": 30 - it })));
+    assert_eq!((counties.kind, &*counties.x), (Bar, "county"));
+}
+
+#[test]
+fn ranges_are_put_in_order() {
+    let bins = json!([{ "mass": "20-29", "n": 4 }, { "mass": "100+", "n": 1 }, { "mass": "<10", "n": 2 }, { "mass": "10-19", "n": 9 }]);
+    assert!(chart(&bins).description.ends_with("from <10 to 100+."));
+}
+
+#[test]
+fn a_rate_leads_its_tallies_and_written_amounts_are_numbers() {
+    let late = rows(
+        3,
+        |it| json!({ "shipper": format!("s{it}"), "shipped": 200 + it, "lateRate": format!("{it}.5%") }),
+    );
+    assert_eq!(chart(&late).y, ["lateRate"]);
+    let sales = chart(&rows(
+        3,
+        |it| json!({ "who": format!("s{it}"), "sales": format!("$10{it},639.30") }),
+    ));
+    assert!(texts(&sales).contains(&"102,639.3".to_owned()), "{:?}", texts(&sales));
+}
