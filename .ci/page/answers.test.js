@@ -16,7 +16,7 @@ test("each kind of answer looks like what it is, and data and the model's words 
     "A number": "return 4426.000000000008;",
     "A sentence": "return 'The <b>best</b> month was <script>alert(1)</script> March, by far.';",
     "No rows": "return (await api.sales()).filter((it) => it.units < 0);",
-    "In words": { words: "Which <b>year</b> do you mean?" },
+    "In words": { words: "Which <b>year</b> **do** you mean?" },
     "A report": `return { totalRevenue: 0.1 + 0.2, year: 2025, byRegion: ${REGIONS}, odd: [{ '<i>a</i>': ['=1+1', 2], b: { c: null } }] };`,
   };
   const site = await open(t, [SALES], { scripts });
@@ -30,9 +30,10 @@ test("each kind of answer looks like what it is, and data and the model's words 
   await site.inspect("kinds");
   await site.ask("In words");
   await site.sees("Which <b>year</b> do you mean?");
+  assert.equal(await site.card().locator("strong").innerText(), "do");
   await site.ask("A report");
   await site.named("heading", "By region").waitFor();
-  assert.deepEqual(await site.card().locator("dt, dd").allInnerTexts(), ["Total revenue", "0.3", "Year", "2025"]);
+  assert.deepEqual(await site.card().locator("dt, dd").allInnerTexts(), ["Total revenue", "0.30", "Year", "2025"]);
   assert.equal(await site.card().locator("table").count(), 2);
   assert.doesNotMatch(await site.card().innerText(), /[{}[\]"]/);
   assert.equal(await site.page.locator("main :is(b, i, script, img:not([src^='data:']))").count(), 0);
@@ -71,7 +72,7 @@ test("months are a line, a year is no measure, columns can be chosen, and the co
   await site.ask("Months");
   await site.named("img", /^Line chart of revenue by month, 48 points/).waitFor();
   await site.inspect("months");
-  await site.unfold("Change the chart");
+  await site.unfold("Change or download the chart");
   const saved = await site.download("Download the chart");
   await site.command("run", site.write("months.ts", MONTHS), "--data", SALES, "--save", "chart.svg");
   assert.equal(readFileSync(join(site.folder, "chart.svg"), "utf8"), String(saved));
@@ -81,7 +82,7 @@ test("months are a line, a year is no measure, columns can be chosen, and the co
   await site.ask("Groups");
   await site.named("img", /^Bar chart of revenue by/).waitFor();
   await until(async () => /Kettle[^]*North|North[^]*Kettle/.test(await drawn(site)));
-  await site.unfold("Change the chart");
+  await site.unfold("Change or download the chart");
   await site.inspect("groups");
   await site.named("combobox", "By").selectOption("units");
   await site.named("combobox", "Kind").selectOption("Scatter");
@@ -129,5 +130,5 @@ test("totals by group lead with a chart, and a sum has no noise", async (t) => {
   await site.ask("How much did we sell in all?");
   const rows = readFileSync(SALES, "utf8").trim().split("\n").slice(1);
   const cents = rows.reduce((sum, row) => sum + Math.round(100 * row.split(",")[5]), 0);
-  assert.equal(await site.card().locator(".figure").innerText(), (cents / 100).toLocaleString("en-US"));
+  assert.equal(await site.card().locator(".figure").innerText(), (cents / 100).toLocaleString("en-US", { minimumFractionDigits: 2 }));
 });

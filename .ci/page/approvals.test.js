@@ -107,6 +107,12 @@ test("a run that stopped half-way says how far it came, and running it again tak
   await site.sees("Last time, 1 of 3 writes was made");
   await site.page.keyboard.press("Enter");
   await site.sees("It stopped half-way");
+  await site.press("Ask again");
+  await site.press("Run it again");
+  await site.press("Deny");
+  await site.sees("This run changed nothing");
+  await site.page.reload();
+  await site.sees("An earlier run of this question made writes");
 
   // Another conversation knows nothing of the first, but its writes are the same.
   await site.go("New conversation");
@@ -134,6 +140,7 @@ test("Stop lets the write under way finish, sends no other, and the run can be c
   await site.sees("Stopping");
   release();
   await site.sees("1 of 3 writes was made");
+  await site.sees("Not made: 2 writes");
   assert.deepEqual(site.bank.paid, ["ann"]);
   await site.press("Carry on");
   await site.sees("3 of 3 writes were made");

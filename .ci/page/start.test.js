@@ -41,7 +41,7 @@ test("a file that cannot be read is refused by its name, and the one that it wou
   await site.press("Replace");
   await site.sees(/staff.json was not loaded.*staff.json/);
   await drop(site.page, "sales.tsv", "a\tb\n1\t2\n");
-  await site.sees(/sales.tsv was not loaded/);
+  await site.sees(/sales.tsv was not loaded. It has a table named sales, and so has sales.csv/);
   await site.page.reload();
   await site.named("cell", "<img src=x onerror=alert(1)>").waitFor();
   assert.equal(await site.page.locator("main img").count(), 0);
@@ -90,7 +90,7 @@ test("the address that the browser is sent to works once", async (t) => {
   await other.inspect("sign-in");
 });
 
-test("a file that takes another's place has none of its columns revealed", async (t) => {
+test("a file that takes another's place has none of its columns revealed, and outdates its answers", async (t) => {
   const site = await open(t, [], { scripts: { Count: "return (await api.export()).length;" } });
   await site.go("Data");
   await drop(site.page, "export.csv", "name,size\nkettle,1\n");
@@ -100,8 +100,16 @@ test("a file that takes another's place has none of its columns revealed", async
   await drop(site.page, "export.csv", "name,size\nIlse Quill,1\n");
   await site.press("Replace");
   await site.named("button", "Reveal name").waitFor();
+  await drop(site.page, "shop.json", '{"shop":{"town":"Ayr"},"items":[{"sku":"k-1"},{"sku":"k-2"}]}');
+  await site.named("cell", "k-2").waitFor();
   await site.page.goto(await site.restart());
   await site.ask("Count");
   await site.page.locator(".figure").waitFor();
   assert.doesNotMatch(site.model.bodies.join(), /Ilse/);
+
+  await drop(site.page, "export.csv", "name,size\na,1\nb,2\n");
+  await site.press("Replace");
+  await site.sees("A file has been replaced or removed since");
+  await site.press("Run again");
+  await site.sees(/^2$/, site.card());
 });

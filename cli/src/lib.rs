@@ -112,7 +112,8 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
         use Command::{Approve, Ask, Resume, Run, Undo};
         let is_one_run =
             matches!(arguments.command, Ask(_) | Run(_) | Approve(_) | Resume(_) | Undo(_));
-        let command = dispatch(arguments.command, &output);
+        // It is large, and each future around it would hold a copy on the stack.
+        let command = Box::pin(dispatch(arguments.command, &output));
         if is_one_run { interrupt::unless_stopped(command, &output).await } else { command.await }
     });
     // A script that is stuck in the engine must not hold up the exit.

@@ -128,7 +128,8 @@ impl Workspace {
     ) -> Result<Api> {
         let mut additions = current.additions.clone();
         change(&mut additions);
-        let api = self.sources.open_with(&self.sandbox, &additions, &mut current.opened).await?;
+        let api = Box::pin(self.sources.open_with(&self.sandbox, &additions, &mut current.opened))
+            .await?;
         // Another file of the same name must not find its column revealed.
         let is_there = |column: &String| api.spec.with_description(column, "").is_ok();
         additions.revealed.retain(is_there);

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::cells::{is_decimal, names_an_identifier, readable, visible};
+use super::cells::{is_decimal, mentions, names_an_identifier, names_money, readable, visible};
 use super::grid::{are_records, denoised};
 use crate::{ApiCall, Effect, Spec};
 
@@ -17,10 +17,9 @@ const FIRST_LINES: usize = 5;
 const MAX_SPREAD: usize = 40;
 const PATHS: [&str; 5] = ["path", "file", "filename", "file_name", "file_path"];
 const CONTENTS: [&str; 4] = ["text", "content", "contents", "data"];
-/// A column with one of these words in its name holds money, or how much there is of something.
-const MONEY: &str = "amount total sum price cost fee charge payment refund salary bonus tax credit debit net gross cents value";
+/// A column with one of these words in its name says how much there is of something.
 const QUANTITIES: &str = "quantity qty count units hours points weight";
-/// Unless it also has one of these, whose sums mean nothing.
+/// The sum of a column with one of these means nothing.
 const NO_SUMS: &str = "rate pct percent percentage ratio per unit at date time timestamp priority rank level score rating";
 const UNITS: [&str; 4] = ["currency", "currency_code", "ccy", "unit"];
 
@@ -202,11 +201,6 @@ fn amount(value: &Value) -> Option<BigDecimal> {
     }
 }
 
-fn mentions(column: &str, words: &str) -> bool {
-    let name = column.rsplit('.').next().unwrap_or_default().to_snake_case();
-    name.split('_').any(|own| words.split(' ').any(|word| word == own))
-}
-
 /// The columns that are worth a total: those named as amounts, or else the only one with numbers that could be.
 fn amounts<'n>(rows: &[Row], columns: &IndexSet<&'n String>) -> Vec<&'n String> {
     let could_be = |it: &&String| {
@@ -217,7 +211,7 @@ fn amounts<'n>(rows: &[Row], columns: &IndexSet<&'n String>) -> Vec<&'n String> 
     };
     let mut found: Vec<&String> = columns.iter().copied().filter(could_be).collect();
     if found.len() > 1 {
-        found.retain(|it| mentions(it, MONEY) || mentions(it, QUANTITIES));
+        found.retain(|it| names_money(it) || mentions(it, QUANTITIES));
     }
     found
 }

@@ -17,6 +17,20 @@ pub fn names_an_identifier(name: &str) -> bool {
     !is_a_rate && IDENTIFIERS.split_whitespace().any(|word| word == last)
 }
 
+const MONEY: &str = "amount total sum price cost fee charge payment refund salary bonus tax credit debit net gross cents value \
+    revenue sales profit spend spent";
+
+/// Whether the last part of a column's name has one of these words.
+pub(super) fn mentions(column: &str, words: &str) -> bool {
+    let name = column.rsplit('.').next().unwrap_or_default().to_snake_case();
+    name.split('_').any(|own| words.split(' ').any(|word| word == own))
+}
+
+/// Whether a column of this name is likely to hold money.
+pub fn names_money(name: &str) -> bool {
+    mentions(name, MONEY)
+}
+
 /// Whether text is a plain number, as an exact amount is when it leaves a script. `007` is a code.
 pub fn is_decimal(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);

@@ -26,6 +26,6 @@ pub use workbook::workbook;
 #[doc(hidden)]
 pub use {
     self::csv::would_be_changed,
-    cells::{is_decimal, names_an_identifier, type_name, written_number},
+    cells::{is_decimal, names_an_identifier, names_money, type_name, written_number},
     grid::{are_records, flattened, plain, sections},
 };

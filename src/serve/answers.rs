@@ -38,6 +38,8 @@ fn column_json(grid: &Grid, index: usize) -> Value {
         digits.split_once('.').map_or(0, |(_, fraction)| fraction.len())
     };
     let most = cells().map(decimals).max().unwrap_or(0);
+    // Money is written 2,328.60, and never 2,328.6.
+    let most = if most == 1 && report::names_money(&name) { 2 } else { most };
     let is_year = |cell: &Value| number_in(cell).is_some_and(|it| (1900.0..=2100.0).contains(&it));
     // Whole numbers in text were kept from being numbers for a reason.
     let is_label = most == 0

@@ -102,10 +102,11 @@ impl RequestContext {
             Question { id: new_id(), request: asking.request, ..Question::default() };
         if let Some(id) = asking.retry {
             let earlier = turn.conversation.question(&id)?;
-            if let Some(refusal) = self.make_way(earlier.run.as_deref()).await? {
+            if let Some(refusal) = self.make_way_in(earlier).await? {
                 return Ok(refusal);
             }
             author = earlier.hidden.iter().fold(author, |author, text| author.hide(text));
+            question.earlier_runs.clone_from(&earlier.earlier_runs);
             question.id = id;
         } else if turn.conversation.questions.len() >= MAX_QUESTIONS {
             return Err(config(format!("a session may have {MAX_QUESTIONS} turns; start another")));

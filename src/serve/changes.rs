@@ -1,6 +1,7 @@
 //! The routes that change the workspace or the glossary.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -78,8 +79,13 @@ impl RequestContext {
 
     async fn change(&self, change: Change) -> Result<()> {
         let _turn = self.state.changing.lock().await;
+        let outdates_answers = match &change {
+            Change::AddFile { name, .. } => self.workspace()?.choices().files.contains(name),
+            other => matches!(other, Change::RemoveFile { .. }),
+        };
         let api = self.workspace()?.change(change).await?;
         *lock(&self.state.changed_api) = Some(api);
+        self.state.files_version.fetch_add(outdates_answers.into(), Relaxed);
         Ok(())
     }
 

@@ -1,14 +1,21 @@
-// What the page shows of one table: its first rows, their count, or the values of one column.
+// What the page shows of a table or a document: its start, the count of its rows, or the values of one column.
 
 interface Wanted {
   method: string;
-  what: "rows" | "count" | "values";
+  what: "start" | "rows" | "count" | "values";
   column: string;
   most: number;
 }
 
+function start(value: unknown, most: number): unknown {
+  if (Array.isArray(value)) return value.slice(0, most).map((item) => start(item, most));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).slice(0, 4 * most).map(([name, field]) => [name, start(field, most)]));
+}
+
 export default async function ({ method, what, column, most }: Wanted): Promise<unknown> {
   const read = method.split(".").reduce((group: any, name: string) => group[name], api);
+  if (what === "start") return start(await read(), most);
   if (what === "count") {
     let count = 0;
     for await (const _ of read()) count++;

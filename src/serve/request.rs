@@ -48,6 +48,7 @@ pub(super) struct RequestContext {
     pub current: Arc<Runner>,
     /// In place of the server's own, once the workspace has changed the API.
     mock: Option<Mock>,
+    pub files_version: u64,
     pub options: Options,
     pub work: Arc<Work>,
     bytes: Arc<AtomicU64>,
@@ -58,6 +59,7 @@ impl RequestContext {
     /// None if the queue is full.
     pub async fn admit(state: &Arc<State>, caller: Caller) -> Option<Self> {
         let place = Arc::new(state.places.clone().try_acquire_owned().ok()?);
+        let files_version = state.files_version.load(Relaxed);
         let (mock, live) = lock(&state.changed_api).clone().unzip();
         let runner = &state.server.runner;
         let (owner, rights, base) = match caller {
@@ -89,6 +91,7 @@ impl RequestContext {
             current: Arc::new(base.up_to_date().await.into_owned()),
             base: Arc::new(base),
             mock,
+            files_version,
             options: Options::default(),
             work: Arc::default(),
             bytes: Arc::default(),

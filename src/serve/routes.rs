@@ -34,7 +34,7 @@ pub(super) const ANSWER_FILE: &str = "answerFile";
 #[rustfmt::skip]
 pub(super) static ROUTES: [Route; 38] = [
     route("GET", "/api/sources", "sources", "The types, the sources with their health, and the models", None, false),
-    route("GET", "/api/tables/{id}", "previewTable", "A table's first rows", None, false),
+    route("GET", "/api/tables/{id}", "previewTable", "A table's first rows, or the start of a document", None, false),
     route("GET", "/api/tables/{id}/count", "countRows", "How many rows a table has, if they can be read in 10 seconds", None, false),
     route("PATCH", "/api/tables/{id}", "annotateTable", "Describes a table or a column, or reveals a column", Some(schema_of::<Annotating>), false),
     route("POST", "/api/tables/{id}/values", "columnValues", "The values that revealing a column would send", Some(schema_of::<Looking>), false),

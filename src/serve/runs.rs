@@ -28,7 +28,7 @@ impl RequestContext {
         ok(json!({ "runs": listed.map(with_progress).collect::<Value>() }))
     }
 
-    async fn record(&self, id: &str) -> Result<RunRecord> {
+    pub async fn record(&self, id: &str) -> Result<RunRecord> {
         let id = id.to_owned();
         self.with_journal(move |it| it.run(&id)).await
     }
@@ -70,6 +70,9 @@ impl RequestContext {
     pub async fn deny(&self, id: String) -> Result<Value> {
         let by = self.name().to_owned();
         let record = self.with_journal(move |it| it.deny(&id, &by)).await?;
+        if self.options.for_page {
+            return self.present_record(record).await;
+        }
         let mut fields =
             failure(&Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"));
         fields["run"] = record.summary.id.into();

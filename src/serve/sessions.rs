@@ -49,6 +49,8 @@ pub(super) struct Question {
     pub problem: Option<String>,
     pub draft: Option<String>,
     pub run: Option<String>,
+    /// Those before it that made writes.
+    pub earlier_runs: Vec<String>,
     /// The facts of what was sent.
     pub sent: Value,
 }

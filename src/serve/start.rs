@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -34,7 +35,9 @@ pub(super) struct State {
     pub saving: Mutex<()>,
     /// The API, once the workspace has changed it.
     pub changed_api: Mutex<Option<(Mock, Live)>>,
-    /// Held while it does so.
+    /// How often an added file has been replaced or removed.
+    pub files_version: AtomicU64,
+    /// Held while the workspace makes a change.
     pub changing: tokio::sync::Mutex<()>,
     pub places: Arc<Semaphore>,
     pub shared_functions: SharedFunctions,
@@ -92,6 +95,7 @@ impl Server {
             sent: Recent::new(128 << 20),
             saving: Mutex::default(),
             changed_api: Mutex::default(),
+            files_version: AtomicU64::default(),
             changing: Default::default(),
             meanings: Mutex::default(),
             under_way: Mutex::default(),
@@ -184,8 +188,10 @@ impl State {
         };
         let (ended, has_ended) = tokio::sync::oneshot::channel::<()>();
         let stop = shutdown.clone();
+        // It is large, and each future around it would hold a copy on the stack.
+        let session = Box::pin(session);
         let session = async move {
-            select(pin!(session), stop).await;
+            select(session, stop).await;
             drop(ended);
         };
         let page = async {

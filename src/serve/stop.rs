@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use futures_util::future::{self, Either, FutureExt, Shared, select};
+use futures_util::future::{self, BoxFuture, Either, FutureExt, Shared, select};
 use serde_json::{Value, json};
 use standin_core::error::RunFacts;
 use tokio::sync::oneshot;
@@ -84,12 +84,20 @@ impl RequestContext {
     }
 
     /// Dropping `work` ends a model's reply and a script, but lets a write that is under way finish.
-    pub async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub fn unless_stopped<'w, T: Send + 'w>(
+        &'w self,
+        work: impl Future<Output = Result<T>> + Send + 'w,
+    ) -> impl Future<Output = Result<T>> + Send + 'w {
+        // It is large, and each future around it would hold a copy on the stack.
+        self.race_with_stop(Box::pin(work))
+    }
+
+    async fn race_with_stop<T>(&self, work: BoxFuture<'_, Result<T>>) -> Result<T> {
         let stopped = self.work.stopped.clone().then(|sent| match sent {
             Ok(()) => future::ready(()).left_future(),
             Err(_) => future::pending().right_future(),
         });
-        if let Either::Right((done, _)) = select(pin!(stopped), Box::pin(work)).await {
+        if let Either::Right((done, _)) = select(pin!(stopped), work).await {
             return done;
         }
         let error =

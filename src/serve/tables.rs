@@ -84,7 +84,7 @@ impl RequestContext {
     /// It reads under the same rules as any script, and with nobody to ask and no journal.
     async fn look(&self, method: &str, mut wanted: Value, time: Duration) -> Result<Value> {
         let live = self.current.live();
-        let table = live.spec().get(method).filter(|it| it.row().is_some());
+        let table = live.spec().get(method);
         let table = table.ok_or_else(|| {
             Error::because(Reason::NotFound, format!("there is no table {method:?}"))
         })?;
@@ -108,10 +108,14 @@ impl RequestContext {
     }
 
     pub async fn preview(&self, method: &str) -> Result<Value> {
-        let rows = self
-            .look(method, json!({ "what": "rows", "most": PREVIEW_ROWS }), Duration::MAX)
-            .await?;
-        ok(json!({ "first": answers::describe(&Part::all_of(&rows)[0]) }))
+        let is_a_table =
+            self.current.live().spec().get(method).is_some_and(|it| it.row().is_some());
+        let wanted =
+            json!({ "what": if is_a_table { "rows" } else { "start" }, "most": PREVIEW_ROWS });
+        let start = self.look(method, wanted, Duration::MAX).await?;
+        ok(
+            json!({ "parts": Part::all_of(&start).iter().map(answers::describe).collect::<Value>() }),
+        )
     }
 
     pub async fn count(&self, method: &str) -> Result<Value> {
@@ -138,6 +142,8 @@ fn method_json(real: &Method, seen: &Spec, choices: Option<&Choices>) -> Value {
     let Some(method) = seen.get(name) else { return fields };
     let own_words = |subject: &str| choices.and_then(|it| it.descriptions.get(subject)).cloned();
     fields["doc"] = json!(method.doc().map(|it| crate::text::clip(it, 300)));
+    fields["can_preview"] =
+        (method.effect() == Effect::Read && method.required_arguments() == 0).into();
     fields["description"] = json!(own_words(name));
     let column = |(column, schema): (&str, &Schema)| {
         let subject = format!("{name}.{column}");

@@ -44,6 +44,21 @@ impl RequestContext {
         Ok(OpenTurn { session: session.into(), conversation, claim: Claim(Some(claim)) })
     }
 
+    /// As [`make_way`](Self::make_way), for all runs of a question. It notes those whose writes it must not lose sight of.
+    pub async fn make_way_in(&self, question: &mut Question) -> Result<Option<Value>> {
+        for run in question.earlier_runs.iter().chain(&question.run) {
+            if let Some(refusal) = self.make_way(Some(run)).await? {
+                return Ok(Some(refusal));
+            }
+        }
+        if let Some(run) = question.run.take()
+            && self.record(&run).await.is_ok_and(|it| !it.made.is_empty())
+        {
+            question.earlier_runs.push(run);
+        }
+        Ok(None)
+    }
+
     /// Stores the question before the work, so that neither a reload nor a crash loses it.
     pub async fn note_start(&self, turn: &mut OpenTurn, question: &mut Question) -> Result<()> {
         self.forget_outcome(&question.id);
@@ -53,7 +68,6 @@ impl RequestContext {
         }
         question.working = Some(self.options.id.clone().unwrap_or_default());
         question.was_cut_off = false;
-        question.run = None;
         turn.put(question);
         let sessions = self.sessions();
         let (session, mut with_run, own) =
@@ -105,12 +119,9 @@ impl RequestContext {
 
     fn keep_outcome(&self, question: &str, outcome: &Value) {
         if self.options.for_page {
-            self.state.outcomes.put(
-                &self.owner,
-                question,
-                outcome.clone(),
-                8 * outcome.to_string().len(),
-            );
+            let mut kept = outcome.clone();
+            kept["files_version"] = self.files_version.into();
+            self.state.outcomes.put(&self.owner, question, kept, 8 * outcome.to_string().len());
         }
     }
 
@@ -152,6 +163,8 @@ impl RequestContext {
                 .filter(|_| self.options.for_page);
             if let Some(outcome) = outcome.filter(|it| has_its_answer(it)) {
                 fields["outcome"] = Value::clone(&outcome);
+                fields["outcome"]["is_stale"] =
+                    (outcome["files_version"] != self.files_version).into();
             }
             shown.push(fields);
         }
@@ -185,7 +198,7 @@ impl RequestContext {
             };
         }
         let script = script_of(&question)?;
-        if let Some(refusal) = self.make_way(question.run.as_deref()).await? {
+        if let Some(refusal) = self.make_way_in(&mut question).await? {
             return Ok(refusal);
         }
         self.note_start(&mut turn, &mut question).await?;

@@ -213,7 +213,7 @@ impl Output {
         }
         let progress = progress.unwrap_or_else(|| format!("It had made {} write(s)", made.len()));
         let skipped = made.len().saturating_sub(MADE_SHOWN);
-        let which = if skipped > 0 { " These are the last:" } else { "" };
+        let which = if skipped > 0 { " The last that it made:" } else { " It made:" };
         note(&format!("{progress}, which running the script again would repeat.{which}"));
         note(&self.table_of(&made[skipped..], &[]));
     }

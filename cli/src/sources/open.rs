@@ -58,7 +58,7 @@ impl Sources {
     }
 
     pub async fn open(&self, flags: &SandboxFlags) -> Result<Api> {
-        self.open_with(flags, &Additions::default(), &mut Opened::default()).await
+        Box::pin(self.open_with(flags, &Additions::default(), &mut Opened::default())).await
     }
 
     /// What `opened` has is not opened again. Afterwards it has what this API is made of.
@@ -103,10 +103,14 @@ impl Sources {
         }
         let mut own_mocks = Vec::new();
         let mut used = Opened::default();
+        let mut to_reveal = additions.revealed.clone();
         for source in &all {
             let data =
-                used.data_of(source, &shapes, &flags.limits(), &additions.revealed, opened).await?;
+                used.data_of(source, &shapes, &flags.limits(), &mut to_reveal, opened).await?;
             let is_added = source.data.iter().any(|it| additions.files.contains(it));
+            if let Some((added, others)) = data.as_ref().zip(live.as_ref()).filter(|_| is_added) {
+                expect_new_names(added, others)?;
+            }
             let data = data.map(|live| if is_added { live.optional() } else { live });
             let others = used.others_of(source, opened).await?;
             own_mocks.extend(others.mocks.into_iter().map(|mock| mock.only(|it| source.keeps(it))));
@@ -215,6 +219,21 @@ impl Sources {
             shared: revealed.map(|columns| format!("the values of {columns}")).collect(),
         })
     }
+}
+
+fn expect_new_names(added: &Live, others: &Live) -> Result<()> {
+    let Some(taken) = added.spec().methods().find(|it| others.spec().get(it.name()).is_some())
+    else {
+        return Ok(());
+    };
+    let other = Path::new(others.identity_of(taken.name()))
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    Err(crate::config(format!(
+        "it has a table named {}, and so has {other}; rename the file or its sheet, or remove the other",
+        taken.name()
+    )))
 }
 
 /// The settings also describe tables that this command was not given.

@@ -45,22 +45,22 @@ impl Opened {
         its.flat_map(|(_, live)| live.spec().methods()).map(|it| it.name().into()).collect()
     }
 
-    /// Of `revealed`, it takes the columns of its own tables.
+    /// It takes the columns of its own tables out of `revealed`.
     pub(super) async fn data_of(
         &mut self,
         source: &Source,
         pins: &[Spec],
         limits: &Limits,
-        revealed: &[String],
+        revealed: &mut Vec<String>,
         earlier: &Self,
     ) -> Result<Option<Live>> {
         let Some(plain) = self.data_with(source, pins, limits, &[], earlier).await? else {
             return Ok(None);
         };
-        let is_its = |column: &&String| {
+        let is_its = |column: &mut String| {
             plain.spec().methods().any(|it| column.starts_with(&format!("{}.", it.name())))
         };
-        let own: Vec<String> = revealed.iter().filter(is_its).cloned().collect();
+        let own: Vec<String> = revealed.extract_if(.., is_its).collect();
         if own.is_empty() {
             Ok(Some(plain))
         } else {
@@ -79,7 +79,7 @@ impl Opened {
         let key = (source.name.clone(), source.data.clone(), [&source.reveal, revealed].concat());
         let live = match earlier.data.get(&key) {
             Some(live) => Some(live.renewed().await.unwrap_or_else(|| live.clone())),
-            None => source.open_data(pins, limits, revealed).await?,
+            None => Box::pin(source.open_data(pins, limits, revealed)).await?,
         };
         self.data.extend(live.clone().map(|live| (key, live)));
         Ok(live)
@@ -92,7 +92,7 @@ impl Opened {
         );
         let others = match earlier.others.get(self.others.len()) {
             Some((own, others)) if *own == key => others.clone(),
-            _ => source.open_others().await?,
+            _ => Box::pin(source.open_others()).await?,
         };
         self.others.push((key, others.clone()));
         Ok(others)

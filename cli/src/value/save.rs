@@ -33,6 +33,9 @@ pub struct Saving {
     /// A column whose values each get their own line, bar or colour; '' for none
     #[arg(long, value_name = "COLUMN", hide_short_help = true)]
     chart_split: Option<String>,
+    /// Average the rows that have the same x, in place of summing them
+    #[arg(long, hide_short_help = true)]
+    chart_average: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -73,6 +76,7 @@ impl Saving {
         options.x.clone_from(&self.chart_x);
         options.y = Some(self.chart_y.clone()).filter(|it| !it.is_empty());
         options.split_by.clone_from(&self.chart_split);
+        options.averages = self.chart_average;
         options
     }
 

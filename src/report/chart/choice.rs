@@ -28,6 +28,7 @@ pub struct Choice<'a> {
     pub x: Pick<'a>,
     pub y: Vec<Pick<'a>>,
     pub split: Option<Pick<'a>>,
+    pub averages: bool,
     pub notes: Vec<String>,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Choice<'a> {
             (None, false) if y.len() < 2 => default_split(&free, x),
             _ => split,
         };
-        let kind = options.kind.unwrap_or_else(|| default_kind(x, lead, split));
+        let kind = options.kind.unwrap_or_else(|| default_kind(x, lead, split, options.averages));
         if y.is_empty() {
             let is_alone = ranking.is_some() || split.is_some() || kind == ChartKind::Scatter;
             let fits = |it: &Pick| ptr::eq(*it, lead) || !is_alone && shares_scale(lead, it);
@@ -94,7 +95,7 @@ impl<'a> Choice<'a> {
         if y.is_empty() {
             y.push(lead);
         }
-        Ok(Self { kind, x, y, split, notes })
+        Ok(Self { kind, x, y, split, averages: options.averages, notes })
     }
 
     pub fn is_telling(&self, columns: &[Column]) -> bool {
@@ -210,12 +211,12 @@ fn default_split<'a>(free: &[Pick<'a>], x: Pick<'a>) -> Option<Pick<'a>> {
     keys.min_by_key(|it| it.role == Role::Code)
 }
 
-fn default_kind(x: &Column, lead: &Column, split: Option<&Column>) -> ChartKind {
+fn default_kind(x: &Column, lead: &Column, split: Option<&Column>, averages: bool) -> ChartKind {
     let is_tally = || lead.is_a(COUNTS) && x.distinct() <= MAX_TELLING_LABELS && is_key(x, split);
     match x.role {
         Role::Measure if is_tally() => ChartKind::Bar,
         Role::Measure => ChartKind::Scatter,
-        _ if lead.mentions(NOT_ADDITIVE) && !is_key(x, split) => ChartKind::Scatter,
+        _ if !averages && lead.mentions(NOT_ADDITIVE) && !is_key(x, split) => ChartKind::Scatter,
         Role::Row if x.distinct() > MAX_TELLING_LABELS => ChartKind::Line,
         Role::Time(_) | Role::Step | Role::Cycle(12) if x.distinct() > 2 => ChartKind::Line,
         _ => ChartKind::Bar,

@@ -49,6 +49,8 @@ pub struct ChartOptions {
     /// A column whose values each get their own line, bar in a group, or colour of points.
     /// An empty name means none.
     pub split_by: Option<String>,
+    /// Whether rows with the same x are averaged, where they would be summed.
+    pub averages: bool,
     /// The width in pixels: 800 by default, and kept between 280 and 2000. The height follows.
     pub width: Option<u32>,
     /// Whether to draw on a dark background.
@@ -73,6 +75,8 @@ pub struct Chart {
     pub description: String,
     /// Whatever was left out or combined, in plain sentences.
     pub notes: Vec<String>,
+    /// Whether some rows were summed or averaged.
+    pub combines_rows: bool,
     /// The columns that can be chosen for `x`.
     pub x_columns: Vec<String>,
     /// The columns that can be chosen for `y`.
@@ -97,6 +101,7 @@ impl Chart {
             x: choice.x.name.clone(),
             y: choice.y.iter().map(|it| it.name.clone()).collect(),
             split_by: choice.split.map(|it| it.name.clone()),
+            combines_rows: plot.combines_rows,
             description: plot.description,
             notes: [choice.notes, plot.notes].concat(),
             x_columns: names(|it| it.can_be_x()),

@@ -31,6 +31,7 @@ pub struct Plot {
     pub series: Vec<Series>,
     /// The labels at 0, 1, 2 and so on along x. Empty if x is a scale of times or numbers.
     pub categories: Vec<String>,
+    pub combines_rows: bool,
     pub description: String,
     pub notes: Vec<String>,
 }
@@ -41,7 +42,7 @@ impl Plot {
         let places = plot.place_rows(choice);
         plot.gather(choice, &places);
         if choice.kind != ChartKind::Scatter {
-            plot.sum_repeats(choice);
+            plot.combine_repeats(choice);
         }
         plot.limit_series();
         plot.limit_places(choice);
@@ -52,7 +53,10 @@ impl Plot {
         }
         plot.describe(choice, &places);
         match choice.kind {
-            ChartKind::Line => plot.thin_lines(),
+            ChartKind::Line => {
+                plot.break_at_missing_periods(choice);
+                plot.thin_lines();
+            }
             ChartKind::Scatter => plot.sample_points(),
             ChartKind::Bar => {}
         }
@@ -130,21 +134,34 @@ impl Plot {
         }
     }
 
-    fn sum_repeats(&mut self, choice: &Choice) {
-        let mut has_summed = false;
+    fn combine_repeats(&mut self, choice: &Choice) {
         for series in &mut self.series {
             series.points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            series.points.dedup_by(|next, kept| {
-                if next.0 == kept.0 {
-                    has_summed |= kept.1.is_some() && next.1.is_some();
-                    kept.1 = kept.1.into_iter().chain(next.1).reduce(|a, b| a + b);
-                }
-                next.0 == kept.0
-            });
+            let combined = |same: &[Point]| {
+                let values: Vec<f64> = same.iter().filter_map(|it| it.1).collect();
+                self.combines_rows |= values.len() > 1;
+                let divisor = if choice.averages { values.len() as f64 } else { 1.0 };
+                (same[0].0, values.into_iter().reduce(|a, b| a + b).map(|sum| sum / divisor))
+            };
+            series.points = series.points.chunk_by(|a, b| a.0 == b.0).map(combined).collect();
         }
-        if has_summed {
+        if self.combines_rows {
             let split = choice.split.map(|it| format!(" and {}", it.name)).unwrap_or_default();
-            self.notes.push(format!("Rows with the same {}{split} are summed.", choice.x.name));
+            let how = if choice.averages { "averaged" } else { "summed" };
+            self.notes.push(format!("Rows with the same {}{split} are {how}.", choice.x.name));
+        }
+    }
+
+    /// A line must not pass over a month for which only other lines have a row. Readings at their own times may.
+    fn break_at_missing_periods(&mut self, choice: &Choice) {
+        if matches!(choice.x.role, Role::Time(Grain::Date | Grain::Clock) | Role::Measure) {
+            return;
+        }
+        let places = self.places();
+        for Series { points, .. } in &mut self.series {
+            let value =
+                |place: &f64| points[points.binary_search_by(|it| it.0.total_cmp(place)).ok()?].1;
+            *points = places.iter().map(|place| (*place, value(place))).collect();
         }
     }
 

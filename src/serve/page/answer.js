@@ -13,20 +13,30 @@ const MAX_TEXT = 20_000;
 function downloader(label, answer, kind, part) {
   const save = async () => {
     const file = await fetchFile(`POST api/answers/${answer}/file`, { kind, part, decimal_comma: hasDecimalComma() });
-    if (file instanceof Blob) download(file, `answer.${kind}`);
+    if (file instanceof Blob) download(file, kind, pressed);
     else notify(errorText(file), "error");
   };
-  return button(label, save, "small");
+  const pressed = button(label, save, "small");
+  return pressed;
 }
 
 /** @type {(cell: Cell, column: Column) => import("./dom.js").Child[]} */
-const figure = (cell, column) => [longText(cellText(cell, column)), isRounded(column) && make("small", {}, `rounded from ${cell}`)];
+function figure(cell, column) {
+  const text = cellText(cell, column);
+  return [longText(text), isRounded(column) && text !== String(cell) && make("small", {}, `rounded from ${cell}`)];
+}
 
 /** @type {(text: string) => HTMLElement} */
 export function prose(text) {
   const isLaidOut = text.includes("\n") && /\||\t|\S {2,}\S/.test(text);
   const size = text.length <= MAX_HEADLINE && !text.includes("\n") ? "figure" : "sentence";
   return line(isLaidOut ? "sentence laid-out" : size, longText(text || "(empty text)", MAX_TEXT));
+}
+
+/** Models mark words as bold or as code. @type {(text: string) => HTMLElement} */
+export function modelsWords(text) {
+  const pieces = text.split(/\*\*([^*\n]+)\*\*|`([^`\n]+)`/);
+  return line("sentence", ...pieces.map((piece, at) => (at % 3 === 0 ? piece : piece && make(at % 3 === 1 ? "strong" : "code", {}, piece))));
 }
 
 /** @type {(part: Part) => HTMLElement} */

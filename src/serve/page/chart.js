@@ -10,8 +10,8 @@ const WIDTH_STEP = 40;
 /** @type {(names: string[]) => [string, string][]} */
 const named = (names) => names.map((name) => [name, name]);
 
-/** @type {(chart: Chart, choose: (options: ChartOptions) => void) => HTMLElement[]} */
-function controls(chart, choose) {
+/** @type {(chart: Chart, chosen: ChartOptions, choose: (options: ChartOptions) => void) => import("./dom.js").Child[]} */
+function controls(chart, chosen, choose) {
   /** @type {(label: string, name: keyof ChartOptions, options: [string, string][], value: string) => HTMLElement} */
   const menu = (label, name, options, value) => {
     const control = select(options, value);
@@ -27,11 +27,13 @@ function controls(chart, choose) {
     };
   }
   const kinds = /** @type {[string, string][]} */ ([["line", "Line"], ["bar", "Bars"], ["scatter", "Scatter"]]);
+  const averages = make("input", { type: "checkbox", name: "averages", checked: !!chosen.averages, onchange: () => choose({ averages: averages.checked }) });
   return [
     menu("Kind", "kind", kinds, chart.kind),
     menu("By", "x", named(chart.x_columns), chart.x),
     menu("Split by", "split_by", [["", "Nothing"], ...named(chart.split_columns)], chart.split_by ?? ""),
     make("fieldset", {}, make("legend", {}, "Show"), row(...boxes.map((it) => checkField(it.value, it)))),
+    chart.combines_rows && checkField("Average the rows, in place of summing them", averages),
   ];
 }
 
@@ -52,7 +54,7 @@ export function chartOf(answer, part) {
     fill(picture, chart && make("img", { alt: chart.description, src: `data:image/svg+xml,${encodeURIComponent(chart.svg)}` }));
     if (!chart) return;
     const focused = choices.contains(document.activeElement) && document.activeElement?.getAttribute("name");
-    fill(choices, ...controls(chart, choose));
+    fill(choices, ...controls(chart, chosen, choose));
     [...choices.querySelectorAll("select, input")].forEach((it) => it instanceof HTMLElement && it.getAttribute("name") === focused && it.focus());
   };
   /** @type {(options: ChartOptions) => void} */
@@ -66,10 +68,10 @@ export function chartOf(answer, part) {
   const save = async () => {
     const { error, chart } = await drawn({});
     if (error) notify(errorText(error), "error");
-    else download(new Blob([chart.svg], { type: "image/svg+xml" }), "chart.svg");
+    else download(new Blob([chart.svg], { type: "image/svg+xml" }), "svg", element);
   };
 
-  const element = box("chart", picture, notes, folded("Change the chart", () => [choices, button("Download the chart", save, "small")]));
+  const element = box("chart", picture, notes, folded("Change or download the chart", () => [choices, button("Download the chart", save, "small")]));
   new ResizeObserver(() => {
     if (element.clientWidth === 0 || Math.abs(element.clientWidth - width) < WIDTH_STEP) return;
     width = element.clientWidth;

@@ -13,8 +13,10 @@ import { suggestions } from "./suggest.js";
 function promise() {
   const [model] = site.models;
   if (model && site.models.every((it) => !it.remote)) return "The model runs on this machine, and writes a script that works out the answer here.";
+  const reveals = tables().some((table) => table.columns.some((it) => it.is_revealed));
+  const things = reveals ? "your question, your column names and the values of revealed columns" : "your question and your column names";
   const stays = site.shares_results ? "Answers are shared with it." : "It sees neither your rows nor the answer.";
-  return `The model${site.models.length === 1 ? ` at ${model.host ?? model.name}` : ""} gets your question and your column names, and writes a script that runs here. ${stays}`;
+  return `The model${site.models.length === 1 ? ` at ${model.host ?? model.name}` : ""} gets ${things}, and writes a script that runs here. ${stays}`;
 }
 
 function startAfresh() {

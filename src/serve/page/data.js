@@ -82,21 +82,27 @@ function columnList({ name: table }, columns) {
   return framed(`The columns of ${table}`, ["Column", "Type", "Description", "Values"].map((it) => make("th", { scope: "col" }, it)), make("tbody", {}, ...rows));
 }
 
+/** @type {(method: string) => HTMLElement} */
+function preview(method) {
+  const place = box("preview", line("quiet", "Reading…"));
+  /** @type {(part: Part) => import("./dom.js").Child[]} */
+  const shown = (part) => [part.title && line("small", part.title), part.count > 0 ? plainTable(`The start of ${part.title ?? method}`, part) : line("empty", "No rows.")];
+  void send(`GET api/tables/${encodeURIComponent(method)}`).then(({ error, parts }) => {
+    fill(place, ...(error ? [line("quiet", `There is no preview. ${errorText(error)}`)] : parts.flatMap(shown)));
+  });
+  return place;
+}
+
 /** @type {(table: Method, columns: TableColumn[], isFirst: boolean, showsColumns: boolean) => HTMLElement} */
 function tableSection(table, columns, isFirst, showsColumns) {
   const size = make("span", { className: "quiet" }, counted(columns.length, "column"));
   const build = () => {
-    const preview = box("preview", line("quiet", "Reading…"));
-    void send(`GET api/tables/${encodeURIComponent(table.name)}`).then(({ error, first }) => {
-      if (error) return fill(preview, line("quiet", `There is no preview. ${errorText(error)}`));
-      void send(`GET api/tables/${encodeURIComponent(table.name)}/count`).then(({ count }) => {
-        if (typeof count === "number") fill(size, `${counted(count, "row")} · ${counted(columns.length, "column")}`);
-      });
-      return fill(preview, first.kind === "table" ? plainTable(`The first rows of ${table.name}`, first) : line("empty", "No rows."));
+    void send(`GET api/tables/${encodeURIComponent(table.name)}/count`).then(({ count }) => {
+      if (typeof count === "number") fill(size, `${counted(count, "row")} · ${counted(columns.length, "column")}`);
     });
     const label = site.workspace ? "Columns: describe them, or reveal their values" : "Columns";
     const list = () => [columnList(table, columns), site.workspace && describeButton(table.name, undefined, table.description)];
-    return [table.description && line("", table.description), preview, remembered(`columns ${table.name}`, label, list, showsColumns)];
+    return [table.description && line("", table.description), preview(table.name), remembered(`columns ${table.name}`, label, list, showsColumns)];
   };
   return remembered(`table ${table.name}`, make("span", {}, make("strong", {}, table.name), " ", size), build, isFirst);
 }
@@ -111,9 +117,14 @@ function methodList(methods) {
   return folded(`${counted(methods.length, "method")}, of which ${writes} can change something`, () => [make("ul", {}, ...methods.slice(0, MAX_METHODS).map(item)), more]);
 }
 
+const PATH = /^(\/|[A-Z]:\\|\\\\)/;
+
+/** What is no table there is a JSON document. @type {(source: Source) => boolean} */
+const isOfFiles = ({ identity, methods }) => PATH.test(identity) && methods.every((it) => it.can_preview);
+
 /** A path's last part says enough. @type {(source: Source) => string} */
 const nameOf = ({ identity, file }) =>
-  file ?? (identity.split(", ").map((it) => (/^(\/|[A-Z]:\\|\\\\)/.test(it) ? it.split(/[/\\]/).at(-1) : it)).join(", ") || "API");
+  file ?? (identity.split(", ").map((it) => (PATH.test(it) ? it.split(/[/\\]/).at(-1) : it)).join(", ") || "API");
 
 /** @type {(showsColumns: boolean) => import("./dom.js").Child[]} */
 export function sourceCards(showsColumns) {
@@ -127,13 +138,13 @@ export function sourceCards(showsColumns) {
       box("row spread", make("h2", { title: source.identity }, nameOf(source)), source.file && removeButton(source.file)),
       hasFailed,
       ...source.methods.map((it) => it.columns && tableSection(it, it.columns, it.name === first || !!source.file && it === source.methods[0], showsColumns)),
-      others.length > 0 && methodList(others),
+      ...(isOfFiles(source) ? others.map((it) => folded(make("strong", {}, it.name), () => [preview(it.name)], !!source.file)) : [others.length > 0 && methodList(others)]),
     );
   });
   const unloaded = site.workspace?.files.filter((name) => site.sources.every((it) => it.file !== name)) ?? [];
   const problems = [...(site.workspace?.problems ?? []), ...site.warnings];
   return [
-    ...problems.map(warningLine),
+    ...(showsColumns || problems.length < 3 ? problems.map(warningLine) : [folded(`${problems.length} notes on how the files were read`, () => problems.map(warningLine))]),
     ...unloaded.map((name) => row(make("span", {}, name), removeButton(name))),
     ...cards,
   ];

@@ -80,8 +80,11 @@ export function button(label, work, className = "", fullName = undefined) {
   return make("button", { type: "button", className, onclick, ariaLabel: fullName ?? null }, label);
 }
 
-/** @type {(blob: Blob, name: string) => void} */
-export function download(blob, name) {
+/** The file is named after the question or the function that `origin` stands under. @type {(blob: Blob, ending: string, origin: Element) => void} */
+export function download(blob, ending, origin) {
+  const title = origin.closest(".card")?.querySelector("h2") ?? document.querySelector("h1");
+  const words = title?.textContent?.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["answer"];
+  const name = `${words.slice(0, 10).join("-").slice(0, 80)}.${ending}`;
   const href = URL.createObjectURL(blob);
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -14,13 +14,15 @@ const routeOf = (name) => `api/files/${encodeURIComponent(name)}`;
 async function addFiles(files) {
   for (const file of files) {
     const warning = line("", "Later answers will come from the new one. Any of its columns that you revealed are hidden again.");
-    if (site.workspace?.files.includes(file.name) && !(await dialog({ title: `Replace ${file.name}?`, action: "Replace" }, warning))) continue;
+    const replaces = site.workspace?.files.includes(file.name);
+    if (replaces && !(await dialog({ title: `Replace ${file.name}?`, action: "Replace" }, warning))) continue;
     const close = notify(`Reading ${file.name}…`, "busy");
     const { error } = await send(`PUT ${routeOf(file.name)}`, file);
     close();
     if (error) notify(`${file.name} was not loaded. ${errorText(error)}`, "error");
     else notify(`${file.name} is loaded.`);
     await loadSite();
+    if (!error && replaces && location.hash.startsWith("#/c/")) dispatchEvent(new Event("hashchange"));
   }
 }
 

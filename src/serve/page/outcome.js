@@ -1,5 +1,5 @@
 // What came of a run, in the order in which it matters: doubts, the answer or the error, and the writes.
-import { prose, showAnswer } from "./answer.js";
+import { modelsWords, prose, showAnswer } from "./answer.js";
 import { box, button, folded, line, link, make, row, scroller } from "./dom.js";
 import { counted, errorText, sentence, when } from "./format.js";
 import { site } from "./site.js";
@@ -21,10 +21,10 @@ function headline({ status, error, summary, progress, is_half_way: isHalfWay }) 
   if (status === "queued") return line("quiet", "It waits for a worker.");
   const undone = summary?.writes_undone ? ` ${summary.writes_undone} of them ${summary.writes_undone === 1 ? "was" : "were"} undone.` : "";
   const howFar = summary?.writes_made ? `${progress}.${undone}` : "";
-  if (status === "unknown_outcome") return box("failure", make("h3", {}, "It is not known whether a write happened"), howFar && line("", howFar));
+  if (status === "unknown_outcome") return box("failure", make("h3", {}, "It is not known whether a write happened"), error && line("", errorText(error)), howFar && line("", howFar));
   const stopped = error?.reason === "stopped";
-  if (stopped || status === "interrupted") return box("halted", make("h3", {}, stopped ? "Stopped" : "It was cut off"), line("", howFar || "Nothing was changed."));
-  if (summary?.denied) return box("halted", make("h3", {}, "Denied"), line("", `${error ? errorText(error) : ""}. ${howFar || "Nothing was changed."}`));
+  if (stopped || status === "interrupted") return box("halted", make("h3", {}, stopped ? "Stopped" : "It was cut off"), line("", howFar || "This run changed nothing."));
+  if (summary?.denied) return box("halted", make("h3", {}, "Denied"), line("", `${error?.message ?? ""}. ${howFar || "This run changed nothing."}`));
   if (error) return box("failure", make("h3", {}, isHalfWay ? `It stopped half-way: ${progress}` : "That did not work"), line("", errorText(error)));
   if (status === "ok" && howFar) return box(isHalfWay ? "halted" : "done", make("h3", {}, howFar));
   return false;
@@ -38,7 +38,7 @@ function pastWrites({ status, made, unmade, unknown = [], is_half_way: isHalfWay
     box(
       "approval",
       make("h3", {}, "Did this write happen?"),
-      line("quiet", "It was sent, and no answer came. Look in the other system, and then say which."),
+      line("quiet", "It was sent, and no clear answer came. Look in the other system, and then say which."),
       ...callTables(write),
       row(button("It happened", resolve(call, true)), button("It did not happen", resolve(call, false))),
     ),
@@ -48,6 +48,14 @@ function pastWrites({ status, made, unmade, unknown = [], is_half_way: isHalfWay
     !!made?.count && folded(`Made: ${counted(made.count, "write")}`, () => callTables(made), !["paused", "planned"].includes(status)),
     !!unmade?.count && folded(`Not made: ${counted(unmade.count, "write")}`, () => callTables(unmade), isHalfWay),
   ];
+}
+
+/** A meaning holds for every file, so its user is told wherever it has counted. @type {(outcome: Outcome) => Child[]} */
+function remembered({ evidence }) {
+  return (evidence?.terms ?? []).map(({ term, column, values }) => {
+    const said = values.filter(([, , why]) => why === "glossary").map(([value]) => `“${value}”`);
+    return said.length > 0 && line("quiet small", `“${term}” was taken to mean ${said.join(", ")}${column ? ` in ${column.name}` : ""}, as you have said.`);
+  });
 }
 
 /** @type {(outcome: Outcome) => Child[]} */
@@ -76,10 +84,12 @@ export function showOutcome(outcome, { decide, rerun, approval }) {
   const hasNoValue = answer?.parts[0].kind === "nothing";
   return [
     ...terms.map((term) => termQuestion(term, rerun)),
-    text && prose(text),
+    text && modelsWords(text),
     !(text && error?.kind === "model") && headline(outcome),
     answer && !summary?.reverses && !(hasNoValue && (made?.count || logs.length > 0)) && showAnswer(answer),
     hasNoValue && logs.length > 0 && prose(logs.join("\n")),
+    answer && outcome.is_stale && line("warning", "A file has been replaced or removed since this was worked out."),
+    ...remembered(outcome),
     ...warnings.filter((it) => terms.every((term) => term.warning !== it)).map(warningLine),
     ...(approval ? [approval] : repeatWarnings(outcome)),
     ...pastWrites(outcome, decide),
@@ -90,6 +100,6 @@ export function showOutcome(outcome, { decide, rerun, approval }) {
         outcome.can_undo && button("Undo its writes", () => decide("undo")),
         undoneBy.length > 0 && link(`#/runs/${undoneBy.at(-1)}`, "See the undo"),
       ),
-    refreshed && line("quiet small", `Worked out again on ${when(refreshed)}, from the data as it was then. Answers are not stored.`),
+    refreshed && line("quiet small", `Worked out again on ${when(refreshed)}, from the data that was loaded at that time. Answers are not stored.`),
   ];
 }

@@ -1,5 +1,5 @@
 // One question of a conversation: its answer first, and behind that its script and what was sent.
-import { box, button, fill, line, make, row } from "./dom.js";
+import { box, button, fill, line, link, make, row } from "./dom.js";
 import { editor } from "./editor.js";
 import { details } from "./outcome.js";
 import { inBrief, markedRequest, privacyPane } from "./privacy.js";
@@ -18,13 +18,14 @@ let refreshing = Promise.resolve();
 export class QuestionCard {
   #title = make("h2");
   #result = new Result(() => this.#rerun(), () => this.#update());
+  #earlier = box("earlier");
   #foot = box("row foot");
   #pane = box("pane");
   #openPane = "";
   #editor = editor({ onEdit: () => this.#result.setEdited(this.#editor.isEdited()) }, button("Run this script", () => this.#rerun(this.#editor.code()), "primary"));
   /** The code that the editor was last given. */
   #loaded = "";
-  element = make("article", { className: "card question" }, this.#title, this.#result.element, this.#foot, this.#pane);
+  element = make("article", { className: "card question" }, this.#title, this.#earlier, this.#result.element, this.#foot, this.#pane);
   #session;
   #question;
   #settings;
@@ -120,6 +121,8 @@ export class QuestionCard {
     const { outcome, isBusy } = this.#result;
     const code = question.script ?? question.draft ?? "";
     fill(this.#title, ...markedRequest(question), question.is_edited && make("span", { className: "tag" }, "script edited"));
+    const withWrites = (question.earlier_runs ?? []).map((run) => link(`#/runs/${run}`, "See what it made"));
+    fill(this.#earlier, ...withWrites.map((it) => line("warning", "An earlier run of this question made writes. ", it)));
     const faultyLine = isBusy ? undefined : outcome?.error?.line;
     // What is being typed stays, whatever happens to the run meanwhile.
     if (code !== this.#loaded || !this.#editor.isEdited()) this.#editor.load(code, faultyLine);
@@ -150,6 +153,7 @@ export class QuestionCard {
     const { outcome } = this.#result;
     // The server may have it, and be running it.
     if (outcome?.error?.is_lost) return button("Look again", () => dispatchEvent(new Event("hashchange")), "primary small");
+    if (outcome?.answer && !outcome.run) return button("Run again", () => this.#rerun(), outcome.is_stale ? "primary small" : "tab");
     return ["failed", "interrupted"].includes(outcome?.status ?? "") && button("Ask again", () => this.ask(), "small");
   }
 

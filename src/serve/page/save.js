@@ -6,7 +6,7 @@ import { send } from "./server.js";
 
 /** "Sales by region" as `salesByRegion`. @type {(words: string) => string} */
 export function functionName(words) {
-  const parts = words.normalize("NFD").replace(/\p{M}/gu, "").match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+/g) ?? [];
+  const parts = words.replaceAll("ß", "ss").normalize("NFD").replace(/(?![A-Za-z])[\p{L}\p{M}]/gu, "").match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+/g) ?? [];
   return parts.map((part, at) => (at === 0 ? "" : part[0].toUpperCase()) + part.slice(at === 0 ? 0 : 1).toLowerCase()).join("");
 }
 

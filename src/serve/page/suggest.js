@@ -1,5 +1,4 @@
 // First questions, from the names and types of the columns alone.
-import { inWords } from "./format.js";
 
 const MAX_SUGGESTIONS = 4;
 const GROUPS = "region category country segment product department channel status type state city group class team brand plan species genre weather kind".split(" ");
@@ -9,7 +8,7 @@ const NO_MEASURE = /\b(lat|lon|lng|latitude|longitude|rank)\b/;
 const NO_GROUP = /\b(name|email|phone|address|note|notes|comment|comments|description|text|title|url)\b/;
 
 /** @type {(name: string) => string} */
-const words = (name) => name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
+const words = (name) => name.replace(/([\p{Ll}\d])(\p{Lu})/gu, "$1 $2").replaceAll("_", " ").toLowerCase();
 
 /** @type {(table: Method & { columns: TableColumn[] }, isAlone: boolean) => string[]} */
 function questionsOn({ name, columns }, isAlone) {
@@ -21,7 +20,7 @@ function questionsOn({ name, columns }, isAlone) {
   const measure = pick("number", AMOUNTS, NO_MEASURE);
   const group = pick("text", GROUPS, NO_GROUP);
   const period = columns.some((it) => it.type === "date") ? "month" : columns.some((it) => words(it.name) === "year") && "year";
-  const where = isAlone ? "" : ` in ${inWords(name)}`;
+  const where = isAlone ? "" : ` in ${words(name).trim()}`;
   const summed = measure && `${words(measure).split(" ").some((it) => AMOUNTS.includes(it)) ? (/^total/i.test(measure) ? "sum of" : "total") : "average"} ${measure}`;
   return [
     summed && group && `What is the ${summed} by ${group}${where}?`,

@@ -33,7 +33,7 @@ export const framed = (label, heads, ...sections) => scroller(label, make("table
 
 /** @type {(label: string, part: Part) => HTMLElement} */
 export const plainTable = (label, { columns, rows }) =>
-  framed(label, columns.map((it) => head(it, it.name)), make("tbody", {}, ...rows.map((cells) => tableRow(cells, columns))));
+  framed(label, columns.map((it) => head(it, longText(it.name, 60))), make("tbody", {}, ...rows.map((cells) => tableRow(cells, columns))));
 
 /**
  * Says which rows are shown, with buttons for the others.
@@ -76,6 +76,7 @@ export function pagedTable(answer, index, part, tools) {
   /** @type {(rows: Cell[][], offset: number, count: number) => void} */
   const draw = (rows, offset, count) => {
     fill(body, ...rows.map((cells) => tableRow(cells, columns)));
+    body.closest(".scroll")?.scrollTo({ top: 0 });
     pages.update(offset, count, view.search.trim() ? "matching row" : "row");
   };
   /** @type {(offset: number) => Promise<void>} */

@@ -34,6 +34,7 @@ interface ChartOptions {
   x?: string;
   y?: string[];
   split_by?: string;
+  averages?: boolean;
 }
 
 interface Chart {
@@ -44,6 +45,7 @@ interface Chart {
   split_by: string | null;
   description: string;
   notes: string[];
+  combines_rows: boolean;
   x_columns: string[];
   y_columns: string[];
   split_columns: string[];
@@ -126,6 +128,7 @@ interface Outcome {
   evidence?: Evidence;
   hidden?: string[];
   refreshed?: string;
+  is_stale?: boolean;
   would_repeat?: string;
   question?: Question;
   run?: string;
@@ -175,6 +178,7 @@ interface Question {
   problem?: string | null;
   draft?: string | null;
   run?: string | null;
+  earlier_runs?: string[];
   sent?: Sent | null;
   outcome?: Outcome;
 }
@@ -194,6 +198,7 @@ interface Method {
   effect: string;
   doc?: string | null;
   description?: string | null;
+  can_preview?: boolean;
   columns?: TableColumn[];
 }
 

@@ -19,15 +19,19 @@ function callCell(cell) {
 function callTable({ method, route, only_reads: onlyReads, count, columns, rows, totals }, notes, waits) {
   const hasNotes = rows.some(({ call }) => notes[call]);
   const isNumber = columns.map((_, at) => rows.every(({ cells }) => cells[at]?.is_number ?? true));
-  const heads = ["#", ...columns, ...(hasNotes ? ["Note"] : [])].map((name, at) => make("th", { scope: "col", className: isNumber[at - 1] ? "number" : "" }, name));
+  /** @type {(name: string, isRight?: boolean) => HTMLElement} */
+  const head = (name, isRight) => make("th", { scope: "col", className: isRight ? "number" : "" }, name);
+  // Only what waits is in the order of the whole run.
+  const heads = [...(waits ? [head("#")] : []), ...columns.map((name, at) => head(name, isNumber[at])), ...(hasNotes ? [head("Note")] : [])];
   const body = make("tbody");
   /** @type {(offset: number) => void} */
   const draw = (offset) => {
     const shown = rows.slice(offset, offset + PAGE_ROWS).map(({ call, cells }) => {
       const note = hasNotes && make("td", { className: waits && notes[call] ? "repeat" : "quiet" }, notes[call]);
-      return make("tr", {}, make("td", { className: "quiet" }, String(call + 1)), ...cells.map(callCell), note);
+      return make("tr", {}, waits && make("td", { className: "quiet" }, String(call + 1)), ...cells.map(callCell), note);
     });
     fill(body, ...shown);
+    body.closest(".scroll")?.scrollTo({ top: 0 });
     pages.update(offset, rows.length, "row");
   };
   const pages = pager(PAGE_ROWS, draw);
@@ -65,7 +69,7 @@ export function approval(outcome, decide) {
   };
   setTimeout(() => ((isArmed = true), update()), ARMING_MS);
   update();
-  const soFar = outcome.made?.count ? `${counted(outcome.made.count, "write")} made so far.` : "Nothing has been changed yet.";
+  const soFar = outcome.made?.count ? `${counted(outcome.made.count, "write")} made so far.` : "This run has changed nothing yet.";
   const element = box(
     "approval",
     make("h3", {}, `${what} ${waiting.count === 1 ? "waits" : "wait"} for your approval`),

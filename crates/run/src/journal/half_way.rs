@@ -32,9 +32,10 @@ impl RunState {
         planned.max(made + unmade.len())
     }
 
-    /// The writes of its plan that it ended without coming to.
+    /// The writes of its plan that it stopped without coming to.
     pub(super) fn unreached(&self) -> Vec<ApiCall> {
-        let Some(plan) = self.plan.as_ref().filter(|_| self.end.is_some()) else {
+        let waits = matches!(self.status(), RunStatus::Planned | RunStatus::Paused);
+        let Some(plan) = self.plan.as_ref().filter(|_| !waits) else {
             return Vec::new();
         };
         let mut reached = HashMap::<String, usize>::new();

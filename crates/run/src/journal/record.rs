@@ -98,7 +98,7 @@ pub struct RunRecord {
     pub waiting: Vec<ApiCall>,
     /// The writes that it has applied, in their order.
     pub made: Vec<ApiCall>,
-    /// The writes of its plan that it ended without coming to.
+    /// The writes of its plan that it stopped without coming to.
     pub unreached: Vec<ApiCall>,
     /// When it ended.
     pub ended: Option<String>,

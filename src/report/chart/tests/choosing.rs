@@ -223,3 +223,20 @@ fn a_rate_leads_its_tallies_and_written_amounts_are_numbers() {
     ));
     assert!(texts(&sales).contains(&"102,639.3".to_owned()), "{:?}", texts(&sales));
 }
+
+#[test]
+fn rows_can_be_averaged_and_a_line_breaks_where_only_others_have_a_row() {
+    let table = rows(6, |it| json!({ "kind": if it < 3 { "a" } else { "b" }, "mass": 10 * it }));
+    let averaged = chart_with(&table, json!({ "averages": true }));
+    assert!(averaged.combines_rows && averaged.notes[0].ends_with("are averaged."));
+    assert!(
+        texts(&averaged).contains(&"40".to_owned())
+            && !texts(&averaged).contains(&"120".to_owned())
+    );
+
+    let rain = (0..6).map(|it| json!({ "month": month(it), "kind": "rain", "mm": it }));
+    let snow = [0, 1, 4, 5].map(|it| json!({ "month": month(it), "kind": "snow", "mm": 9 }));
+    let lines = |table: Value| elements(&chart(&table).svg, "polyline").len();
+    let whole = [0, 1, 2, 3, 4, 5].map(|it| json!({ "month": month(it), "kind": "snow", "mm": 9 }));
+    assert_eq!(lines(rain.clone().chain(snow).collect()), lines(rain.chain(whole).collect()) + 1);
+}

@@ -58,6 +58,7 @@ fn any_table_gives_a_sound_picture_or_an_error() {
         assert!(Chart::is_possible(&grid), "seed {seed}");
         assert_sound(&default.svg);
         let options = ChartOptions {
+            averages: rng.bool(),
             kind: [None, Some(Line), Some(Bar), Some(Scatter)][rng.usize(..4)],
             x: rng.choice(default.x_columns).filter(|_| rng.bool()),
             y: Some(default.y_columns.into_iter().filter(|_| rng.bool()).collect()),
