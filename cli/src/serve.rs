@@ -60,7 +60,6 @@ async fn server(flags: &Serve, api: &Api, is_mcp: bool) -> Result<Server> {
         running::unattended(api, &flags.running).await?,
     )
     .functions(flags.save_to.clone().unwrap_or_else(|| environment::home().join("functions")))
-    .keep_conversations()
     .owner_name(&running::user())
     .repair(flags.repair.unwrap_or(0))
     .queue(flags.queue)
@@ -90,6 +89,12 @@ async fn server(flags: &Serve, api: &Api, is_mcp: bool) -> Result<Server> {
             record.clone(),
             &progress,
         )?);
+    }
+    // A server with nowhere to write can still answer questions.
+    let store = running::journal()?.key_value_store()?;
+    match tokio::task::block_in_place(|| store.keys("")) {
+        Ok(_) => server = server.keep_conversations(),
+        Err(error) => warn(&format!("{error}; conversations last only until the server stops")),
     }
     if flags.share_results {
         server = server.share_results();

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use standin::workspace::{Change, Choices};
@@ -69,6 +70,17 @@ fn read_revealed(file: &Path) -> Result<Vec<String>> {
     }
 }
 
+/// Files whose arrival a crash has cut off. A newer one may be another server's.
+fn remove_leftovers(folder: &Path) {
+    for file in folder.read_dir().into_iter().flatten().flatten() {
+        let age =
+            file.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        if name_of(&file.path()).starts_with('.') && age > Some(Duration::from_secs(3600)) {
+            _ = std::fs::remove_file(file.path());
+        }
+    }
+}
+
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path());
     let mut files: Vec<PathBuf> = files.filter(|it| !name_of(it).starts_with('.')).collect();
@@ -93,11 +105,11 @@ impl Workspace {
             current: Default::default(),
             choices: Mutex::default(),
         };
+        remove_leftovers(&workspace.folder);
         let mut current = Current::default();
         let mut api = workspace.with(&mut current, |_| {}).await?;
         // What was added must not keep the page from opening, since that is where it is removed.
-        let files = files_in(&workspace.folder);
-        for file in files {
+        for file in files_in(&workspace.folder) {
             match workspace.with(&mut current, |it| it.files.push(file.clone())).await {
                 Ok(with_it) => api = with_it,
                 Err(error) => current.failed.push((file, remedy::message(&error))),

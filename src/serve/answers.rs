@@ -1,6 +1,7 @@
 //! An answer for the page. The server keeps it, and hands out a page of rows, a chart or a file at a time.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -41,9 +42,22 @@ fn column_json(grid: &Grid, index: usize) -> Value {
     // Money is written 2,328.60, and never 2,328.6.
     let most = if most == 1 && report::names_money(&name) { 2 } else { most };
     let is_year = |cell: &Value| number_in(cell).is_some_and(|it| (1900.0..=2100.0).contains(&it));
+    // A first column with another number in each row, all about as long, is most likely their ids.
+    let names_rows = || {
+        let digits: HashSet<String> = cells().map(plain).collect();
+        let lengths: HashSet<usize> = digits.iter().map(String::len).collect();
+        index == 0
+            && grid.header.len() > 1
+            && digits.len() == grid.rows.len()
+            && digits.len() > 4
+            && lengths.len() <= 2
+            && !report::names_money(&name)
+    };
     // Whole numbers in text were kept from being numbers for a reason.
     let is_label = most == 0
-        && (names_an_identifier(&name) || cells().all(|it| is_year(it) || it.is_string()));
+        && (names_an_identifier(&name)
+            || names_rows()
+            || cells().all(|it| is_year(it) || it.is_string()));
     json!({ "name": name, "is_number": true, "is_label": is_label, "decimals": (most <= MAX_DECIMALS).then_some(most) })
 }
 

@@ -1,7 +1,7 @@
 // The place of one result. It shows the work while that goes on, then the outcome, and follows its run if that moves on elsewhere.
 import { dialog } from "./dialog.js";
 import { fill, line, make, notify } from "./dom.js";
-import { errorText } from "./format.js";
+import { counted, errorText } from "./format.js";
 import { showOutcome } from "./outcome.js";
 import { progress } from "./progress.js";
 import { newId, send } from "./server.js";
@@ -10,6 +10,12 @@ import { approval } from "./writes.js";
 
 /** @type {(run?: RunSummary) => string} */
 const markOf = (run) => `${run?.status} ${run?.updated} ${run?.writes_undone}`;
+
+/** @type {(made: string) => Promise<boolean>} */
+function agreesToRepeat(made) {
+  const warning = line("", `Last time, ${made}. Running it again starts from the beginning, and would repeat that.`);
+  return dialog({ title: "Run it a second time?", action: "Run it again", isRisky: true }, warning);
+}
 
 export class Result {
   element = make("div", { className: "result", tabIndex: -1 });
@@ -83,6 +89,9 @@ export class Result {
    */
   async perform(route, body, query = {}) {
     if (this.isBusy) return undefined;
+    // With no journal, the server does not know what was made.
+    const unrecorded = !this.outcome?.run && this.outcome?.made?.count;
+    if (unrecorded && !(await agreesToRepeat(`it made ${counted(unrecorded, "write")}`))) return undefined;
     const id = newId();
     const { element, onStep } = progress(id);
     const before = this.outcome;
@@ -95,9 +104,7 @@ export class Result {
     if (outcome.would_repeat) {
       if (before) this.show(before);
       else this.fill();
-      const warning = line("", `Last time, ${outcome.would_repeat}. Running it again starts from the beginning, and would repeat that.`);
-      const agrees = await dialog({ title: "Run it a second time?", action: "Run it again", isRisky: true }, warning);
-      return agrees ? this.perform(route, body, { ...query, repeat: true }) : undefined;
+      return (await agreesToRepeat(outcome.would_repeat)) ? this.perform(route, body, { ...query, repeat: true }) : undefined;
     }
     const wasRefused = outcome.error && !outcome.run && !outcome.question && (outcome.error.is_lost || outcome.error.kind === "config");
     if (before?.run && outcome.error && wasRefused) {
