@@ -1,5 +1,5 @@
 // Starts standin beside a scripted model and a bank, and opens its page in Chromium.
-// STANDIN names the program, and screenshots go to the folder that SCREENSHOTS names.
+// STANDIN names the program, SCREENSHOTS a folder for pictures, and PATIENCE the milliseconds that a step may take.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";

@@ -13,8 +13,8 @@ use super::stop::Work;
 use super::{SignedIn, State, blocking, config, lock, remedy};
 use crate::model::Model;
 use crate::{
-    Assistant, Author, AuthorEvent, Error, ErrorKind, Journal, Meant, Mock, Reason, Result, Run,
-    RunEvent, Runner, Sandbox, Toolbox,
+    Assistant, Author, AuthorEvent, Effect, Error, ErrorKind, Journal, Meant, Mock, Reason, Result,
+    Run, RunEvent, Runner, Sandbox, Toolbox,
 };
 
 /// Calls of one request that are told one by one.
@@ -187,6 +187,9 @@ impl RequestContext {
             context.state.metrics.of_run(event, context.base.live());
             match event {
                 RunEvent::Started => context.tell("running", || json!({})),
+                RunEvent::Calling { effect, .. } if *effect != Effect::Read => {
+                    context.work.has_begun_to_write.store(true, Relaxed)
+                }
                 RunEvent::Recorded { run, .. } => context.work.note_run(run),
                 RunEvent::Called { method, ok, time, .. }
                     if calls.fetch_add(1, Relaxed) < MAX_CALLS =>

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,7 @@ pub(super) struct Work {
     pub step: Mutex<&'static str>,
     /// Its run, once that may write.
     pub run: Mutex<Option<String>>,
+    pub has_begun_to_write: AtomicBool,
     /// Stores the id of that run with its question. It blocks, and is called before the first write is sent.
     pub on_recorded: Mutex<Option<OnRecorded>>,
 }
@@ -45,6 +47,7 @@ impl Default for Work {
             stopped: stopped.shared(),
             step: Mutex::default(),
             run: Mutex::default(),
+            has_begun_to_write: AtomicBool::default(),
             on_recorded: Mutex::default(),
         }
     }
@@ -102,7 +105,13 @@ impl RequestContext {
         }
         let error =
             Error::new(ErrorKind::Denied, "the request was stopped").with_reason(Reason::Stopped);
-        let Some(id) = lock(&self.work.run).clone() else { return Err(error) };
+        let Some(id) = lock(&self.work.run).clone() else {
+            if self.work.has_begun_to_write.load(Relaxed) {
+                let message = "the request was stopped after it had begun to write, and this server keeps no runs; look in the other system for what was made";
+                return Err(Error::new(ErrorKind::UnknownOutcome, message));
+            }
+            return Err(error);
+        };
         let start = Instant::now();
         let made = loop {
             let id = id.clone();

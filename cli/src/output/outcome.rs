@@ -106,7 +106,8 @@ impl Output {
     fn waiting(&self, run: &Waiting) -> ExitCode {
         let status = if run.is_plan { "planned" } else { "paused" };
         let code = ExitCode::from(if run.is_plan { 0 } else { 3 });
-        let earlier = self.tells_of_repeats.then(|| Earlier::besides(run.id)).unwrap_or_default();
+        let earlier =
+            if self.tells_of_repeats { Earlier::besides(run.id) } else { Earlier::default() };
         let warnings = [run.warnings, &earlier.warnings(run.calls)].concat();
         if self.json {
             let fields = json!({

@@ -247,3 +247,21 @@ async fn planning_first_gathers_a_loops_writes_and_leaves_other_runs_as_they_are
         [RunStatus::Ok, RunStatus::Paused, RunStatus::Planned, RunStatus::Planned]
     );
 }
+
+#[tokio::test]
+async fn a_stop_after_a_write_that_no_journal_has_does_not_pass_for_harmless() {
+    let (runner, store) = runner();
+    let site = Site::start(|_| {
+        Server::new(generated(), runner.allow_writes()).without_workers().token("owner-key")
+    })
+    .await;
+    let code =
+        "await api.place(1, [{ sku: 'a' }]);\nawait new Promise((go) => setTimeout(go, 20000));";
+    let slow = site.request("owner", "POST /api/run?id=slow").header("accept", "text/event-stream");
+    let slow = slow.json(&json!({ "code": code })).send().await.unwrap();
+    while store.calls().is_empty() {
+        tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    }
+    site.send("owner", "POST /api/requests/slow/stop", json!({})).await;
+    assert!(slow.text().await.unwrap().contains("had begun to write"));
+}
