@@ -103,7 +103,7 @@ fn decide(calls: &[ApiCall], spec: &Spec) -> Decision {
         if calls.len() == 1 { "this call".into() } else { format!("these {} calls", calls.len()) };
     loop {
         match ask(&format!(
-            "Make {subject}? [y]es, [a]ll of this method, [n]o, [l]ater, [s]how in full:"
+            "Make {subject}? [y]es, [a]ll of this method, [n]o, [s]how in full, [l]ater:"
         ))
         .as_deref()
         {

@@ -78,7 +78,17 @@ fn a_bare_approve_shows_the_calls_and_asks() {
     let approve = with_bank(&["approve", paused["run"].as_str().unwrap()]);
     let refused = converse(&folder, &approve, &[("Make 1 call(s)? [y/N]", "n")]);
     assert_eq!((refused.status.code(), bank.requests().len()), (Some(3), 0));
-    converse(&folder, &approve, &[("[y/N]", "y"), ("[l]ater:", "l")]);
+    converse(
+        &folder,
+        &approve,
+        &[
+            ("pay (POST /pay): 1 write", WAIT),
+            ("[y/N]", "y"),
+            ("[l]ater:", "s"),
+            (r#"api.pay({"body":{"to":"b"}})"#, WAIT),
+            ("[l]ater:", "l"),
+        ],
+    );
     assert_eq!(bank.requests().len(), 1);
 }
 
