@@ -30,5 +30,9 @@ assert.deepEqual((await mcp.listTools()).tools.map((tool) => tool.name), ["types
 const call = async (name, values) => (await mcp.callTool({ name, arguments: values })).content[0].text;
 assert.match(await call("types", {}), /sales\(/);
 assert.match(await call("check", { code: "api.sale()" }), /`sales`/);
-assert.equal(await call("commit", { code: "return api.sales();" }), await call("ask", { request: "What sold first?" }));
+// Receipts differ only in the random id of the run that they link to.
+const receipts = [await call("commit", { code: "return api.sales();" }), await call("ask", { request: "What sold first?" })];
+const [first, second] = receipts.map((receipt) => receipt.split(`${url}/#/runs/`));
+assert.equal(first[0], second[0]);
+for (const [, id] of [first, second]) assert.match(id, /^[0-9a-f]{16}$/);
 await mcp.close();
