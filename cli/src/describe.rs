@@ -10,7 +10,7 @@ use crate::args::Describe;
 use crate::output::{Output, remedy, warn};
 use crate::progress::Progress;
 use crate::settings::keep_description;
-use crate::sources::{Api, Table};
+use crate::sources::Api;
 use crate::value::{self, Format};
 
 /// The commonest values that are shown of each column, and of the one that was asked for.
@@ -99,8 +99,7 @@ fn columns(profile: &Value) -> impl Iterator<Item = &Value> {
 /// Adds what the spec says of each column, and leaves out all but `only`.
 fn with_types(mut profile: Value, api: &Api, only: Option<&str>) -> Value {
     let method = profile["method"].as_str().and_then(|name| api.spec.get(name));
-    let declared =
-        method.and_then(|it| Table::of(it, &api.spec)).map(|it| it.columns).unwrap_or_default();
+    let declared = method.and_then(|it| api.spec.columns_of(it)).unwrap_or_default();
     let mut found: Vec<Value> = columns(&profile).cloned().collect();
     if found.is_empty() {
         found = declared

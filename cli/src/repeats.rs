@@ -28,7 +28,7 @@ impl Earlier {
 /// With `--yes` or a rule that allows them nobody is shown the writes, so the script itself is looked for. A person at a terminal can still stop it.
 pub fn before_running(script: &Script, input: Option<&serde_json::Value>) -> Result<()> {
     let Earlier(runs) = Earlier::besides(None);
-    let is_same = |run: &&RunRecord| run.script == script.source() && run.input.as_ref() == input;
+    let is_same = |run: &&RunRecord| run.is_run_of(script, input);
     let Some(RunRecord { summary, .. }) = runs.iter().find(is_same) else { return Ok(()) };
     warn(&format!(
         "this script stopped half-way as run {}: {}. Running it again repeats that; `standin runs {0}` shows it",

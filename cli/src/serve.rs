@@ -45,8 +45,10 @@ pub async fn serve(flags: Serve, mode: Mode) -> Result<ExitCode> {
     if is_mcp || is_one_of_many {
         api.expect_something()?;
     }
-    let server = server(&flags, &api, is_mcp).await?;
-    let server = workspace.into_iter().fold(server, Server::workspace);
+    let mut server = server(&flags, &api, is_mcp).await?;
+    if let Some(workspace) = workspace {
+        server = server.workspace(workspace);
+    }
     match mode {
         Mode::Mcp { has_page } if on_stdio => serve_stdio(server, &flags, has_page).await?,
         _ => serve_http(server, &flags, mode == Mode::Browser).await?,
@@ -108,20 +110,16 @@ async fn server(flags: &Serve, api: &Api, is_mcp: bool) -> Result<Server> {
     Ok(flags.host.iter().fold(server, |server, name| server.host(name)))
 }
 
-fn open_browser(address: &str) -> std::io::Result<()> {
-    webbrowser::open(address)
-}
-
 async fn serve_stdio(server: Server, flags: &Serve, has_page: bool) -> Result<()> {
     if !has_page {
         return server.stdio_until(stop_signal()).await;
     }
     // The same sources get the same port, so that the links in an old chat still work.
-    let usual = format!("127.0.0.1:{}", 20_000 + flags.sources.mark() % 10_000);
+    let usual = format!("127.0.0.1:{}", 20_000 + flags.sources.fingerprint() % 10_000);
     match listen_on_first_free(&[&usual, ANY_PORT]).await {
         Ok(listener) => {
             // Clients keep standard error in logs, so a token that had to be made is not printed.
-            let (server, _) = with_tokens(server.browser(open_browser))?;
+            let (server, _) = with_tokens(server.browser(webbrowser::open))?;
             server.stdio_and_http(listener, stop_signal()).await
         }
         Err(error) => {
@@ -159,8 +157,9 @@ async fn serve_http(mut server: Server, flags: &Serve, opens_page: bool) -> Resu
         let advise = |_: &std::io::Error| {
             warn("no browser could be opened; open the address above yourself")
         };
-        server =
-            server.browser(move |address| open_browser(address).inspect_err(advise)).open_page();
+        server = server
+            .browser(move |address| webbrowser::open(address).inspect_err(advise))
+            .open_page();
     }
     let (server, made) = with_tokens(server)?;
     let shutdown = stop_signal();

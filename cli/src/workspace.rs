@@ -93,7 +93,8 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 impl Workspace {
     /// An MCP client has another model than the page's, so what was added for one is not given to the other.
     pub async fn open(flags: &Serve, is_mcp: bool) -> Result<(Api, Self)> {
-        let name = format!("{}{:016x}", if is_mcp { "mcp-" } else { "" }, flags.sources.mark());
+        let name =
+            format!("{}{:016x}", if is_mcp { "mcp-" } else { "" }, flags.sources.fingerprint());
         let place = environment::home().join("pages").join(name);
         let place = std::path::absolute(&place).map_err(cannot("use", &place))?;
         let mut workspace = Self {

@@ -21,7 +21,8 @@ const CONTENTS: [&str; 4] = ["text", "content", "contents", "data"];
 const QUANTITIES: &str = "quantity qty count units hours points weight";
 /// The sum of a column with one of these means nothing.
 const NO_SUMS: &str = "rate pct percent percentage ratio per unit at date time timestamp priority rank level score rating";
-const UNITS: [&str; 4] = ["currency", "currency_code", "ccy", "unit"];
+const CURRENCIES: &[&str] = &["currency", "currency_code", "ccy"];
+const UNITS: &[&str] = &["unit"];
 
 /// The calls of one method. **It holds real data**, which `Debug` leaves out.
 #[derive(Clone, Serialize)]
@@ -218,7 +219,7 @@ fn amounts<'n>(rows: &[Row], columns: &IndexSet<&'n String>) -> Vec<&'n String> 
 
 /// A column's sum for each currency or unit. None unless it holds amounts.
 fn sums(rows: &[Row], column: &str) -> Option<IndexMap<Option<String>, BigDecimal>> {
-    let units = if mentions(column, QUANTITIES) { &UNITS[3..] } else { &UNITS[..3] };
+    let units = if mentions(column, QUANTITIES) { UNITS } else { CURRENCIES };
     let mut sums = IndexMap::<Option<String>, BigDecimal>::new();
     // What a call says once goes for all its rows.
     let mut of_call: Option<(usize, String)> = None;

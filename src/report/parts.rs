@@ -60,7 +60,7 @@ impl Part {
 
     /// Whether a chart of it says enough to be shown unasked.
     pub fn leads_with_a_chart(&self) -> bool {
-        self.kind == PartKind::Table && Chart::is_telling(&self.grid)
+        self.kind == PartKind::Table && Chart::is_worth_showing(&self.grid)
     }
 
     fn new(title: Option<&str>, kind: PartKind, mut grid: Grid) -> Self {

@@ -46,9 +46,7 @@ fn column_json(grid: &Grid, index: usize) -> Value {
     let names_rows = || {
         let digits: HashSet<String> = cells().map(plain).collect();
         let lengths: HashSet<usize> = digits.iter().map(String::len).collect();
-        index == 0
-            && grid.header.len() > 1
-            && digits.len() == grid.rows.len()
+        digits.len() == grid.rows.len()
             && digits.len() > 4
             && lengths.len() <= 2
             && !report::names_money(&name)
@@ -56,7 +54,7 @@ fn column_json(grid: &Grid, index: usize) -> Value {
     // Whole numbers in text were kept from being numbers for a reason.
     let is_label = most == 0
         && (names_an_identifier(&name)
-            || names_rows()
+            || index == 0 && grid.header.len() > 1 && names_rows()
             || cells().all(|it| is_year(it) || it.is_string()));
     json!({ "name": name, "is_number": true, "is_label": is_label, "decimals": (most <= MAX_DECIMALS).then_some(most) })
 }

@@ -63,7 +63,9 @@ pub(super) async fn answer(
         "deleteFunction" => context.delete(id).await,
         "callFunction" => {
             let Calling { input, dry_run, replaces } = read(&body)?;
-            if let Some(refusal) = context.make_way(replaces.as_deref()).await? {
+            if let Some(earlier) = replaces
+                && let Some(refusal) = context.supersede(&earlier).await?
+            {
                 return Ok(refusal);
             }
             context.run_and_report(&context.function(&id)?, input.as_ref(), dry_run).await

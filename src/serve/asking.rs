@@ -102,7 +102,7 @@ impl RequestContext {
             Question { id: new_id(), request: asking.request, ..Question::default() };
         if let Some(id) = asking.retry {
             let earlier = turn.conversation.question(&id)?;
-            if let Some(refusal) = self.make_way_in(earlier).await? {
+            if let Some(refusal) = self.supersede_runs_of(earlier).await? {
                 return Ok(refusal);
             }
             author = earlier.hidden.iter().fold(author, |author, text| author.hide(text));

@@ -79,14 +79,15 @@ impl RequestContext {
         if outcome["status"] == "ok" && outcome["text"].is_null() {
             outcome["answer"] = self.keep_answer(None, value).await?;
         }
-        let made = calls_in(&outcome["made"].take());
-        outcome["made"] = self.listed(&made, Vec::new());
-        outcome["waiting"] = self.listed(&calls_in(&outcome["writes"].take()), Vec::new());
+        let waiting = outcome["writes"].take();
         // The run has happened, so its outcome is told even if the journal is out of reach.
         if let Some(id) = id
-            && let Ok(record) = self.with_journal(move |it| it.run(&id)).await
+            && let Ok(record) = self.record(&id).await
         {
             self.add_record(&mut outcome, &record).await;
+        } else {
+            outcome["made"] = self.listed(&calls_in(&outcome["made"]), Vec::new());
+            outcome["waiting"] = self.listed(&calls_in(&waiting), Vec::new());
         }
         Ok(outcome)
     }

@@ -34,7 +34,10 @@ impl RequestContext {
     }
 
     pub async fn get_run(&self, id: &str) -> Result<Value> {
-        let record = self.record(id).await?;
+        self.reply_with(self.record(id).await?).await
+    }
+
+    async fn reply_with(&self, record: RunRecord) -> Result<Value> {
         if self.options.for_page {
             self.present_record(record).await
         } else {
@@ -77,7 +80,7 @@ impl RequestContext {
             failure(&Error::new(ErrorKind::Denied, "denied; nothing more of the run is sent"));
         fields["run"] = record.summary.id.into();
         fields["made"] = json!(record.made);
-        self.present(fields).await
+        Ok(fields)
     }
 
     pub async fn resolve(
@@ -88,11 +91,7 @@ impl RequestContext {
         let resolution = if applied { Resolution::Applied(result) } else { Resolution::NotApplied };
         let by = self.name().to_owned();
         let record = self.with_journal(move |it| it.resolve(&id, call, resolution, &by)).await?;
-        if self.options.for_page {
-            self.present_record(record).await
-        } else {
-            ok(json!({ "run": record }))
-        }
+        self.reply_with(record).await
     }
 
     /// Runs a recorded run's script anew, or an edit of it, as a run that is recorded too.
@@ -112,18 +111,17 @@ impl RequestContext {
         script.hidden = record.hidden;
         let is_edited = script.source() != record.script;
         script.request = record.summary.request.map(|it| if is_edited { edited(&it) } else { it });
-        if let Some(refusal) = self.make_way(Some(id)).await? {
+        if let Some(refusal) = self.supersede(id).await? {
             return Ok(refusal);
         }
         let runner = self.runner(dry_run).record_all();
         self.report(self.run_with(&runner, &script, record.input.as_ref()).await).await
     }
 
-    /// Before a run that takes the place of `earlier`: ends that one if it waits, so that nobody approves both.
+    /// Before a run that takes the place of run `id`: ends that one if it waits, so that nobody approves both.
     ///
     /// Gives a refusal instead if it has made writes, and the request does not say to repeat them.
-    pub async fn make_way(&self, earlier: Option<&str>) -> Result<Option<Value>> {
-        let Some(id) = earlier else { return Ok(None) };
+    pub async fn supersede(&self, id: &str) -> Result<Option<Value>> {
         let summary = match self.record(id).await {
             Err(error) if error.reason() == Some(Reason::NotFound) => return Ok(None),
             record => record?.summary,
@@ -148,9 +146,7 @@ impl RequestContext {
             return None;
         }
         let earlier = self.with_journal(|it| it.stopped_half_way()).await.ok()?;
-        let same = earlier
-            .iter()
-            .find(|run| run.script == script.source() && run.input.as_ref() == input)?;
+        let same = earlier.iter().find(|run| run.is_run_of(script, input))?;
         Some(would_repeat(&same.summary))
     }
 }

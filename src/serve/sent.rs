@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::api::ok;
 use super::request::RequestContext;
-use super::tables::{columns_of, lists_values};
-use crate::model::{Model, Protocol};
+use super::tables::lists_values;
+use crate::model::Model;
 use crate::{Author, Error, Reason, Result};
 
 impl RequestContext {
@@ -23,7 +23,7 @@ impl RequestContext {
         let mut columns = 0;
         let mut revealed = Vec::new();
         for method in spec.methods() {
-            let Some(own) = columns_of(method, &spec) else { continue };
+            let Some(own) = spec.columns_of(method) else { continue };
             tables += 1;
             columns += own.len();
             let listed = own.iter().filter(|(_, schema)| lists_values(schema));
@@ -34,7 +34,7 @@ impl RequestContext {
         let facts = json!({
             "to": model.host().unwrap_or_else(|| model.name()),
             "is_remote": model.is_remote(),
-            "hides": model.is_remote() || model.protocol() != Protocol::Prefill,
+            "hides": author.hides_text(),
             "requests": requests.len(),
             "bytes": bytes,
             "tables": tables,

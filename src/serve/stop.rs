@@ -1,12 +1,11 @@
 //! The requests that are under way, so that a user can see how far one has come, and stop it.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use futures_util::future::{self, BoxFuture, Either, FutureExt, Shared, select};
+use futures_util::future::{BoxFuture, Either, FutureExt, Shared, select};
 use serde_json::{Value, json};
 use standin_core::error::RunFacts;
 use tokio::sync::oneshot;
@@ -96,11 +95,7 @@ impl RequestContext {
     }
 
     async fn race_with_stop<T>(&self, work: BoxFuture<'_, Result<T>>) -> Result<T> {
-        let stopped = self.work.stopped.clone().then(|sent| match sent {
-            Ok(()) => future::ready(()).left_future(),
-            Err(_) => future::pending().right_future(),
-        });
-        if let Either::Right((done, _)) = select(pin!(stopped), work).await {
+        if let Either::Right((done, _)) = select(self.work.stopped.clone(), work).await {
             return done;
         }
         let error =
@@ -114,8 +109,7 @@ impl RequestContext {
         };
         let start = Instant::now();
         let made = loop {
-            let id = id.clone();
-            let Ok(record) = self.with_journal(move |it| it.run(&id)).await else {
+            let Ok(record) = self.record(&id).await else {
                 break Vec::new();
             };
             if record.summary.status != RunStatus::Running || start.elapsed() > PATIENCE {

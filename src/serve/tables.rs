@@ -19,17 +19,6 @@ const MAX_VALUES: usize = 500;
 /// A table that takes longer to count is shown without a count.
 const COUNT_TIME: Duration = Duration::from_secs(10);
 
-/// None if the method gives no table.
-pub(super) fn columns_of<'s>(
-    method: &'s Method,
-    spec: &'s Spec,
-) -> Option<Vec<(&'s str, &'s Schema)>> {
-    Some(match &spec.types().resolve(method.row()?).kind {
-        Kind::Object(row) => row.fields.iter().map(|(name, it)| (&**name, &it.schema)).collect(),
-        _ => Vec::new(),
-    })
-}
-
 /// Whether a column's type lists its values, so that a model is sent them.
 pub(super) fn lists_values(schema: &Schema) -> bool {
     schema.members().iter().any(|member| match &member.kind {
@@ -82,7 +71,12 @@ impl RequestContext {
     }
 
     /// It reads under the same rules as any script, and with nobody to ask and no journal.
-    async fn look(&self, method: &str, mut wanted: Value, time: Duration) -> Result<Value> {
+    async fn read_for_preview(
+        &self,
+        method: &str,
+        mut wanted: Value,
+        time: Duration,
+    ) -> Result<Value> {
         let live = self.current.live();
         let table = live.spec().get(method);
         let table = table.ok_or_else(|| {
@@ -112,20 +106,22 @@ impl RequestContext {
             self.current.live().spec().get(method).is_some_and(|it| it.row().is_some());
         let wanted =
             json!({ "what": if is_a_table { "rows" } else { "start" }, "most": PREVIEW_ROWS });
-        let start = self.look(method, wanted, Duration::MAX).await?;
+        let start = self.read_for_preview(method, wanted, Duration::MAX).await?;
         ok(
             json!({ "parts": Part::all_of(&start).iter().map(answers::describe).collect::<Value>() }),
         )
     }
 
     pub async fn count(&self, method: &str) -> Result<Value> {
-        ok(json!({ "count": self.look(method, json!({ "what": "count" }), COUNT_TIME).await? }))
+        ok(
+            json!({ "count": self.read_for_preview(method, json!({ "what": "count" }), COUNT_TIME).await? }),
+        )
     }
 
     /// What revealing a column would send.
     pub async fn values(&self, method: &str, column: &str) -> Result<Value> {
         let wanted = json!({ "what": "values", "column": column, "most": MAX_VALUES + 1 });
-        let values = self.look(method, wanted, Duration::MAX).await?;
+        let values = self.read_for_preview(method, wanted, Duration::MAX).await?;
         if values.as_array().is_some_and(|it| it.len() > MAX_VALUES) {
             return Err(config(format!(
                 "{column} has over {MAX_VALUES} different values, which is too many to reveal; name the ones that matter in your question"
@@ -154,7 +150,7 @@ fn method_json(real: &Method, seen: &Spec, choices: Option<&Choices>) -> Value {
             "can_hide": choices.is_some_and(|it| it.revealed.contains(&subject)),
         })
     };
-    if let Some(columns) = columns_of(method, seen).filter(|_| method.required_arguments() == 0) {
+    if let Some(columns) = seen.columns_of(method).filter(|_| method.required_arguments() == 0) {
         fields["columns"] = columns.into_iter().map(column).collect();
     }
     fields

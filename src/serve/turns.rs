@@ -44,10 +44,10 @@ impl RequestContext {
         Ok(OpenTurn { session: session.into(), conversation, claim: Claim(Some(claim)) })
     }
 
-    /// As [`make_way`](Self::make_way), for all runs of a question. It notes those whose writes it must not lose sight of.
-    pub async fn make_way_in(&self, question: &mut Question) -> Result<Option<Value>> {
+    /// As [`supersede`](Self::supersede), for all runs of a question. It notes those whose writes it must not lose sight of.
+    pub async fn supersede_runs_of(&self, question: &mut Question) -> Result<Option<Value>> {
         for run in question.earlier_runs.iter().chain(&question.run) {
-            if let Some(refusal) = self.make_way(Some(run)).await? {
+            if let Some(refusal) = self.supersede(run).await? {
                 return Ok(Some(refusal));
             }
         }
@@ -198,7 +198,7 @@ impl RequestContext {
             };
         }
         let script = script_of(&question)?;
-        if let Some(refusal) = self.make_way_in(&mut question).await? {
+        if let Some(refusal) = self.supersede_runs_of(&mut question).await? {
             return Ok(refusal);
         }
         self.note_start(&mut turn, &mut question).await?;

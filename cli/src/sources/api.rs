@@ -1,6 +1,6 @@
 //! An API that is open.
 
-use standin::schema::{Kind, Schema};
+use standin::schema::Schema;
 use standin::{Error, ErrorKind, Live, Method, Mock, Result, Runner, Sandbox, Spec};
 
 pub struct Table<'a> {
@@ -10,13 +10,7 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn of(method: &'a Method, spec: &'a Spec) -> Option<Self> {
-        let columns = match &spec.types().resolve(method.row()?).kind {
-            Kind::Object(row) => {
-                row.fields.iter().map(|(name, it)| (&**name, &it.schema)).collect()
-            }
-            _ => Vec::new(),
-        };
-        Some(Self { method, columns })
+        Some(Self { method, columns: spec.columns_of(method)? })
     }
 }
 

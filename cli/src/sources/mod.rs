@@ -105,7 +105,7 @@ impl Sources {
     }
 
     /// A number that is the same whenever these sources are given, from whatever folder.
-    pub fn mark(&self) -> u64 {
+    pub fn fingerprint(&self) -> u64 {
         let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
         let settings = Some(self.settings_file()).filter(|file| crate::settings::has_sources(file));
         let named = self.openapi.iter().chain(&self.mcp).map(PathBuf::from);

@@ -98,7 +98,7 @@ impl<'a> Choice<'a> {
         Ok(Self { kind, x, y, split, averages: options.averages, notes })
     }
 
-    pub fn is_telling(&self, columns: &[Column]) -> bool {
+    pub fn is_worth_showing(&self, columns: &[Column]) -> bool {
         let x = self.x;
         let is_shown = |it: &Column| {
             ptr::eq(it, x)

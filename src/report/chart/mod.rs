@@ -117,10 +117,10 @@ impl Chart {
 
     /// Whether the default chart is worth showing unasked beside the table: it is for a time series
     /// or for 2 to 30 labelled values, and is not for a listing of records.
-    pub fn is_telling(grid: &Grid) -> bool {
+    pub fn is_worth_showing(grid: &Grid) -> bool {
         let columns = columns::read(grid, true);
         Choice::of(&columns, &ChartOptions::default())
-            .is_ok_and(|choice| choice.is_telling(&columns) && Plot::of(&choice).is_ok())
+            .is_ok_and(|choice| choice.is_worth_showing(&columns) && Plot::of(&choice).is_ok())
     }
 }
 

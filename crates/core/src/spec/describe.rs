@@ -59,11 +59,8 @@ impl Spec {
     pub(crate) fn described_like(mut self, other: &Spec) -> Spec {
         for method in other.methods() {
             let mut said = vec![(method.name().to_owned(), method.doc())];
-            if let Some(Kind::Object(row)) = method.row().map(|it| &other.types().resolve(it).kind)
-            {
-                for (column, field) in &row.fields {
-                    said.push((format!("{}.{column}", method.name()), field.schema.doc.as_deref()));
-                }
+            for (column, schema) in other.columns_of(method).unwrap_or_default() {
+                said.push((format!("{}.{column}", method.name()), schema.doc.as_deref()));
             }
             for (subject, words) in said {
                 for line in words.unwrap_or_default().lines().rev() {

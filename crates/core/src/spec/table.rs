@@ -67,6 +67,17 @@ impl Method {
 }
 
 impl Spec {
+    /// The names and types of a table's columns. None if the method gives no table.
+    #[doc(hidden)]
+    pub fn columns_of<'s>(&'s self, method: &'s Method) -> Option<Vec<(&'s str, &'s Schema)>> {
+        Some(match &self.types().resolve(method.row()?).kind {
+            Kind::Object(row) => {
+                row.fields.iter().map(|(name, it)| (&**name, &it.schema)).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
     /// An API of one table whose rows are `Row`s. A script can use it as an array, or stream it.
     pub fn table<Row: JsonSchema>(name: &str) -> Self {
         Self::of_table::<Row>(name, false)

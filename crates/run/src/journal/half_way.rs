@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::expiry::is_older;
 use super::{Journal, RunRecord, RunState, RunStatus, RunSummary};
-use crate::{ApiCall, Effect, Result, WriteOutcome};
+use crate::{ApiCall, Effect, Result, Script, WriteOutcome};
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_RUNS: usize = 50;
@@ -89,6 +91,12 @@ impl RunRecord {
                 matches!(it.outcome, Some(WriteOutcome::Applied | WriteOutcome::Unknown));
             has_left && !it.undone && it.call == *write
         })
+    }
+
+    /// Whether it ran this script with this input.
+    #[doc(hidden)]
+    pub fn is_run_of(&self, script: &Script, input: Option<&Value>) -> bool {
+        self.script == script.source() && self.input.as_ref() == input
     }
 
     /// A warning, if it has made any of these writes already.

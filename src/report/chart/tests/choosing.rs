@@ -39,7 +39,7 @@ fn a_year_and_a_month_are_joined_unless_one_is_chosen() {
             &["sum"],
             Some("year"),
         );
-        assert!(is_telling(&table));
+        assert!(is_worth_showing(&table));
     }
 }
 
@@ -92,7 +92,7 @@ fn long_form_rows_are_split_or_else_summed_with_a_note() {
     let table =
         rows(6, |it| json!({"region": (["N", "S"][it % 2]), "year": 2020 + it / 2, "sales": 5}));
     assert_choice(&chart(&table), Line, "year", &["sales"], Some("region"));
-    assert!(is_telling(&table));
+    assert!(is_worth_showing(&table));
     let summed = chart_with(&table, json!({"split_by": "", "kind": "bar"}));
     assert_eq!(summed.notes, ["Rows with the same year are summed."]);
     assert_eq!(texts(&summed).iter().filter(|it| *it == "10").count(), 4);
@@ -156,7 +156,7 @@ fn passing_a_limit_is_noted() {
 
 #[test]
 fn listings_and_single_values_are_not_telling() {
-    assert!(is_telling(&rows(
+    assert!(is_worth_showing(&rows(
         9,
         |it| json!({"user_id": it, "name": format!("n{it}"), "spent": it})
     )));
@@ -172,7 +172,7 @@ fn listings_and_single_values_are_not_telling() {
         ),
         rows(9, |it| json!({"city": (["a", "b"][it % 2]), "paid": it})),
     ] {
-        assert!(Chart::is_possible(&Grid::of(&table)) && !is_telling(&table), "{table}");
+        assert!(Chart::is_possible(&Grid::of(&table)) && !is_worth_showing(&table), "{table}");
     }
 }
 

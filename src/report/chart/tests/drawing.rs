@@ -12,7 +12,7 @@ fn months_are_one_line_in_time_order() {
     let heights = attribute(line, "points").split([' ', ',']).skip(1).step_by(2);
     let heights: Vec<f64> = heights.map(|it| it.parse().unwrap()).collect();
     assert!(heights.len() == 48 && heights.is_sorted_by(|a, b| a > b));
-    assert!(chart.notes.is_empty() && is_telling(&table));
+    assert!(chart.notes.is_empty() && is_worth_showing(&table));
 }
 
 #[test]

@@ -26,8 +26,8 @@ fn rows(count: usize, row: impl Fn(usize) -> Value) -> Value {
     (0..count).map(row).collect()
 }
 
-fn is_telling(table: &Value) -> bool {
-    Chart::is_telling(&Grid::of(table))
+fn is_worth_showing(table: &Value) -> bool {
+    Chart::is_worth_showing(&Grid::of(table))
 }
 
 fn month(index: usize) -> String {

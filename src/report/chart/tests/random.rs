@@ -53,7 +53,7 @@ fn any_table_gives_a_sound_picture_or_an_error() {
             grid.rows.push((0..length).map(cell).collect());
         }
         let default = Chart::of(&grid, &ChartOptions::default());
-        assert!(default.is_ok() || !Chart::is_telling(&grid), "seed {seed}");
+        assert!(default.is_ok() || !Chart::is_worth_showing(&grid), "seed {seed}");
         let Ok(default) = default else { continue };
         assert!(Chart::is_possible(&grid), "seed {seed}");
         assert_sound(&default.svg);

@@ -44,6 +44,12 @@ pub(super) struct Hiding {
 }
 
 impl Author {
+    /// The embedded model runs in this process, and is too small to carry a placeholder.
+    #[doc(hidden)]
+    pub fn hides_text(&self) -> bool {
+        self.model.is_remote() || self.model.protocol() != Protocol::Prefill
+    }
+
     /// Keeps this text of a request from the model, in any case and with any accents.
     ///
     /// The model is sent a placeholder, and the committed script has the real text in its place. E-mail addresses
@@ -104,12 +110,6 @@ impl Hiding {
 }
 
 impl Assignment<'_> {
-    /// The embedded model runs in this process, and is too small to carry a placeholder.
-    fn hides(&self) -> bool {
-        let model = &self.author.model;
-        model.is_remote() || model.protocol() != Protocol::Prefill
-    }
-
     fn placeholders(&mut self) -> &mut Placeholders {
         &mut self.tools.gate.placeholders
     }
@@ -132,7 +132,7 @@ impl Assignment<'_> {
             return Ok(());
         }
         self.placeholders().add(found)?;
-        if !self.hides() {
+        if !self.author.hides_text() {
             return Ok(());
         }
         self.tools.guide = self.tools.gate.placeholders.hide_in_words(&self.tools.guide);
@@ -166,7 +166,11 @@ impl Assignment<'_> {
     pub(super) fn hide_in_answer(&mut self, answer: &str) -> Result<String> {
         let found = self.author.hiding.found_in(answer);
         self.placeholders().add(found)?;
-        Ok(if self.hides() { self.placeholders().hide_in_words(answer) } else { answer.into() })
+        Ok(if self.author.hides_text() {
+            self.placeholders().hide_in_words(answer)
+        } else {
+            answer.into()
+        })
     }
 
     async fn hide_in_code(&mut self, code: &str) -> String {
