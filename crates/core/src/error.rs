@@ -391,6 +391,11 @@ impl Error {
         self
     }
 
+    /// Whether its [`message`](Self::message) may quote real data, and so is left out of `Display` and `Debug`.
+    pub fn is_private(&self) -> bool {
+        self.0.private
+    }
+
     /// Keeps the message out of `Display` and `Debug`, since it may quote real data.
     pub fn private(mut self) -> Self {
         self.0.private = true;

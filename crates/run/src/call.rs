@@ -36,6 +36,14 @@ impl<Out> Called<Out> {
     pub fn run(&self) -> &Run {
         &self.run
     }
+
+    /// Fails if the value could not leave the sandbox as it was, as a NaN cannot.
+    pub fn expect_unaltered(self) -> Result<Self> {
+        match self.run.altered.clone() {
+            Some(change) => Err(self.run.into_error(change)),
+            None => Ok(self),
+        }
+    }
 }
 
 impl<Out> std::fmt::Debug for Called<Out> {
@@ -58,10 +66,8 @@ impl Runner {
         function: &Function<In, Out>,
         input: &In,
     ) -> Result<Private<Out>> {
-        let Called { value, run, script_hash } = self.call_with_evidence(function, input).await?;
-        if let Some(change) = run.altered.clone() {
-            return Err(run.into_error(change));
-        }
+        let Called { value, run, script_hash } =
+            self.call_with_evidence(function, input).await?.expect_unaltered()?;
         if let count @ 1.. = run.warnings.len() {
             // Their texts may quote real data.
             tracing::warn!(

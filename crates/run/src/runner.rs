@@ -55,6 +55,7 @@ pub struct Runner {
     pub(crate) caches_reads: bool,
     pub(crate) is_dry: bool,
     pub(crate) plans_first: bool,
+    pub(crate) refuses_repeats: bool,
     pub(crate) asked_by: Option<String>,
     pub(crate) records_all: bool,
     pub(crate) keeps_reads: bool,
@@ -84,6 +85,7 @@ impl Runner {
             caches_reads: false,
             is_dry: false,
             plans_first: false,
+            refuses_repeats: false,
             asked_by: None,
             records_all: false,
             keeps_reads: false,
@@ -164,6 +166,13 @@ impl Runner {
     /// It needs a journal. If the dry run fails after a made-up answer, the script runs as usual, and pauses at its first write.
     pub fn plan_first(self) -> Self {
         Self { plans_first: true, ..self }
+    }
+
+    /// Ends a run at a write that an [unfinished](Journal::unfinished) run on the same sources has made, or may have.
+    ///
+    /// So a program that is started again after a crash cannot repeat its writes, whatever script it runs. It needs a journal.
+    pub fn refuse_repeats(self) -> Self {
+        Self { refuses_repeats: true, ..self }
     }
 
     /// Names who its runs are for in the audit trail. It gives no access, and is stored in clear text.

@@ -19,7 +19,7 @@ pub use choose::{from_env, name_from_env, named};
 pub use local::{Local, LocalProgress};
 pub use message::{Message, Reply, Request, Tool, ToolCall};
 #[cfg(feature = "remote")]
-pub use remote::{OpenAiApi, Remote};
+pub use remote::{BodyFormat, OpenAiApi, Relayed, Remote};
 pub use scripted::Scripted;
 pub use text_calls::calls_in_text;
 pub use text_calls::{lenient_json, without_thinking};

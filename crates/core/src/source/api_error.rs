@@ -87,7 +87,8 @@ impl ApiError {
         error
     }
 
-    pub(crate) fn unusable_result(why: &str) -> Self {
+    /// For a call that was made, and whose result cannot be used. `why` follows the words "its result".
+    pub fn unusable_result(why: &str) -> Self {
         let mut error =
             Self::new("value", format!("its result {why}")).with_outcome(WriteOutcome::Applied);
         error.0.kind = ErrorKind::Value;

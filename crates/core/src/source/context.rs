@@ -46,6 +46,8 @@ pub struct Caller {
     /// Keeps apart the cached reads of conversations that have no `session`.
     pub conversation: u64,
     pub depth: u8,
+    /// For a source in another process: the request of that process which began the run.
+    pub request: u64,
     /// That of the run above, if there is one.
     shared: Option<Arc<SharedValues>>,
 }

@@ -14,7 +14,9 @@ use serde_json::Value;
 use ending::Stop;
 pub use submitted::Submitted;
 
-use crate::guard::{ApprovedMethods, Findings, Guard, GuardSettings, Hold, Policy, Survey};
+use crate::guard::{
+    ApprovedMethods, Findings, Guard, GuardSettings, Hold, Policy, Survey, UnfinishedRuns,
+};
 use crate::host::{Clock, Dispatcher, Record};
 use crate::journal::entry::{Entry, Step, now};
 use crate::journal::{Log, OpenRun, RunState};
@@ -195,6 +197,7 @@ impl Execution<'_> {
             keeps_reads: runner.keeps_reads,
             can_wait: runner.can_wait(),
             approved: approved.clone(),
+            unfinished: UnfinishedRuns::of(runner),
             listeners: runner.listeners.clone(),
             span: span.clone(),
         };

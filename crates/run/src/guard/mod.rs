@@ -16,6 +16,7 @@ mod repeats;
 mod replay;
 mod route;
 mod survey;
+mod unfinished;
 mod write;
 
 use std::collections::{HashSet, VecDeque};
@@ -36,6 +37,7 @@ pub(crate) use reads::Reads;
 use replay::{Diverged, Replay};
 pub(crate) use route::{Notice, Route, SourceId};
 pub(crate) use survey::Survey;
+pub(crate) use unfinished::UnfinishedRuns;
 use write::Write;
 
 use crate::events::Listeners;
@@ -83,6 +85,8 @@ pub(crate) struct GuardSettings {
     /// Whether a call that must wait has anyone or anything to wait for.
     pub can_wait: bool,
     pub approved: ApprovedMethods,
+    /// There if the runner refuses to repeat their writes.
+    pub unfinished: Option<UnfinishedRuns>,
     pub listeners: Listeners,
     pub span: tracing::Span,
 }
@@ -187,6 +191,9 @@ impl Guard {
         let shown = (is_write || verdict != Verdict::Go).then(|| self.describe(index, &given));
         if let Some(write) = shown.as_ref().filter(|it| it.effect != Effect::Read) {
             self.check_repeat(id, write)?;
+            if let Some(unfinished) = &mut self.settings.unfinished {
+                unfinished.expect_new(write, self.log.id())?;
+            }
         }
         let mut arguments = self.dispatcher.validate(index, given)?;
         if let Some(input) = self.dispatcher.answer_if_function(index, &mut arguments) {

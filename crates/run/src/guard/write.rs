@@ -42,6 +42,14 @@ impl Write {
         let (outcome, withheld): (Outcome, _) = match work.await {
             // Its intent stands alone, which is what an unknown outcome is in the journal.
             Err(fault) if fault.0.write == Some(WriteOutcome::Unknown) => return Err(fault),
+            // The source could take no more calls. Once it can, the run is resumed from this one.
+            Err(fault)
+                if fault.0.write == Some(WriteOutcome::NotSent)
+                    && fault.0.kind == ErrorKind::Source =>
+            {
+                run.with(move |log| log.store_running(not_sent(id))).await.map_err(not_recorded)?;
+                return Err(fault);
+            }
             Err(mut fault) => {
                 let withheld = fault.0.result.take();
                 (Err(fault), withheld)

@@ -117,6 +117,28 @@ impl RunRecord {
 }
 
 impl Journal {
+    /// The runs that a crash or a cancellation cut off, and those with a write whose outcome is unknown. Newest first.
+    ///
+    /// A run stays so until it is resumed or denied.
+    pub fn unfinished(&self) -> Result<Vec<RunRecord>> {
+        use RunStatus::{Interrupted, Running, UnknownOutcome};
+        // Nearly all have ended well, and reading each of those would slow every run that writes.
+        let texts =
+            self.store.summaries()?.into_iter().filter(|it| !it.contains(r#""status":"ok""#));
+        let summaries = texts.filter_map(|text| serde_json::from_str::<RunSummary>(&text).ok());
+        let mut unfinished = Vec::new();
+        for summary in summaries.filter(|it| self.can_see(&it.owner)) {
+            // A process that was killed could not say so.
+            if matches!(summary.status, Running | Interrupted | UnknownOutcome) {
+                let record = self.run(&summary.id).ok();
+                unfinished.extend(
+                    record.filter(|it| matches!(it.summary.status, Interrupted | UnknownOutcome)),
+                );
+            }
+        }
+        Ok(unfinished)
+    }
+
     /// The latest 50 runs of the last 30 days that [stopped half-way](RunSummary::is_half_way), or have a write whose outcome is unknown.
     pub fn stopped_half_way(&self) -> Result<Vec<RunRecord>> {
         let is_recent = |run: &RunSummary| {

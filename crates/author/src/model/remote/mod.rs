@@ -10,6 +10,7 @@ mod listing;
 mod ollama;
 mod openai;
 mod providers;
+mod relayed;
 mod responses;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -26,6 +27,7 @@ use error::ProviderError;
 use format::Format;
 pub use openai::OpenAiApi;
 use providers::Provider;
+pub use relayed::{BodyFormat, Relayed};
 
 /// Stands where a server refuses empty text.
 const FILLER: &str = "…";
