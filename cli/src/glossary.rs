@@ -56,8 +56,13 @@ pub fn load(running: &Running, folder: &Path) -> Result<Glossary> {
     let path = path(running, folder);
     // On a terminal, answers will make the file.
     let is_required = running.glossary.is_some() && !crate::output::is_interactive();
-    let mut glossary = if is_required || path.exists() { read(&path)? } else { Glossary::new() };
-    for (term, value) in &running.means {
+    of((is_required || path.exists()).then_some(&path), &running.means)
+}
+
+/// An empty value in `means` says that its term may match nothing.
+pub fn of(file: Option<&Path>, means: &[(String, String)]) -> Result<Glossary> {
+    let mut glossary = file.map(read).transpose()?.unwrap_or_default();
+    for (term, value) in means {
         glossary = match value.is_empty() {
             true => glossary.may_be_absent(term),
             false => glossary.means(term, [value]),

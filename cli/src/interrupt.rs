@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use standin::{Error, ErrorKind, Remedy, Result, RunEvent, RunStatus};
+use standin::{Error, ErrorKind, Journal, Remedy, Result, RunEvent, RunRecord, RunStatus};
 use tokio::sync::Notify;
 
 use crate::output::{Output, note};
@@ -43,10 +43,16 @@ pub async fn unless_stopped(
     }
     note("stopping after any write that is under way");
     let id = writing_run().unwrap_or_default();
-    let journal = crate::running::journal()?;
+    let (error, record) = once_stopped(&crate::running::journal()?, &id).await?;
+    output.failure_of_run(&error, Some(&id), &record.made);
+    Ok(ExitCode::from(EXIT_CODE))
+}
+
+/// Waits for a cancelled run to record its last write. The error says how it can go on.
+pub async fn once_stopped(journal: &Journal, id: &str) -> Result<(Error, RunRecord)> {
     let start = Instant::now();
     let record = loop {
-        let id = id.clone();
+        let id = id.to_owned();
         let journal = journal.clone();
         let read = tokio::task::spawn_blocking(move || journal.run(&id));
         let record = read.await.map_err(|error| crate::config(error.to_string()))??;
@@ -59,17 +65,17 @@ pub async fn unless_stopped(
         RunStatus::Running | RunStatus::UnknownOutcome => {
             let message =
                 "the run was stopped, and a write was not answered. Find out whether it happened";
-            Error::new(ErrorKind::UnknownOutcome, message).with_remedy(Remedy::Resolve(id.clone()))
+            Error::new(ErrorKind::UnknownOutcome, message)
+                .with_remedy(Remedy::Resolve(id.to_owned()))
         }
         RunStatus::Interrupted => {
             let message = "the run was stopped, and running it again would repeat its writes";
-            Error::new(ErrorKind::Denied, message).with_remedy(Remedy::Resume(id.clone()))
+            Error::new(ErrorKind::Denied, message).with_remedy(Remedy::Resume(id.to_owned()))
         }
         _ => Error::new(ErrorKind::Denied, "the run was stopped")
-            .with_remedy(Remedy::ShowRun(id.clone())),
+            .with_remedy(Remedy::ShowRun(id.to_owned())),
     };
-    output.failure_of_run(&error, Some(&id), &record.made);
-    Ok(ExitCode::from(EXIT_CODE))
+    Ok((error, record))
 }
 
 /// Ready at Ctrl-C or SIGTERM. The latter is listened for from this call on.

@@ -19,6 +19,7 @@ mod output;
 mod overwrite;
 mod progress;
 mod repeats;
+mod rpc;
 mod running;
 mod runs;
 mod scripts;
@@ -87,6 +88,7 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
         Command::Serve(_)
         | Command::Open(_)
         | Command::Mcp(_)
+        | Command::Rpc
         | Command::Worker(_)
         | Command::Batch(_)
         | Command::Compare(_) => tokio::runtime::Builder::new_multi_thread(),
@@ -153,6 +155,7 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Mcp(flags) => {
             serve::serve(flags.serve, serve::Mode::Mcp { has_page: !flags.no_page }).await
         }
+        Command::Rpc => rpc::serve().await,
         Command::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "standin", &mut text);

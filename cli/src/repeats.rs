@@ -1,6 +1,6 @@
 //! Warns before a run makes again what an earlier one made before it stopped half-way.
 
-use standin::{ApiCall, Error, ErrorKind, Result, RunRecord, Script};
+use standin::{ApiCall, Error, ErrorKind, Journal, Result, RunRecord, Script};
 
 use crate::output::{confirm, is_interactive, warn};
 
@@ -11,8 +11,11 @@ pub struct Earlier(Vec<RunRecord>);
 impl Earlier {
     /// A journal that cannot be read gives no warning here, since it lets no write through either.
     pub fn besides(own: Option<&str>) -> Self {
-        let all =
-            crate::running::journal().and_then(|it| it.stopped_half_way()).unwrap_or_default();
+        crate::running::journal().map(|it| Self::in_journal(&it, own)).unwrap_or_default()
+    }
+
+    pub fn in_journal(journal: &Journal, own: Option<&str>) -> Self {
+        let all = journal.stopped_half_way().unwrap_or_default();
         Self(all.into_iter().filter(|run| Some(&*run.summary.id) != own).collect())
     }
 

@@ -17,7 +17,12 @@ pub fn shared_journal() -> Option<String> {
 }
 
 pub fn journal() -> Result<Journal> {
-    let journal = match shared_journal() {
+    journal_at(shared_journal())
+}
+
+/// `place` is a file or a Postgres URL. With none, it is this user's own.
+pub fn journal_at(place: Option<String>) -> Result<Journal> {
+    let journal = match place {
         Some(url) if url.contains("://") => Journal::postgres(&url)?,
         Some(file) => Journal::sqlite(file),
         None => Journal::sqlite(crate::environment::home().join("runs.db")),

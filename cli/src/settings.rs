@@ -180,6 +180,9 @@ pub struct Source {
     pub max_requests: Option<usize>,
     #[serde(alias = "max-tokens")]
     pub max_tokens: Option<u64>,
+    /// Each with its name and its file's content.
+    #[serde(skip)]
+    pub tables_in_memory: Vec<(String, std::sync::Arc<[u8]>)>,
     /// Where its paths count from.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -208,6 +211,10 @@ fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(
 }
 
 impl Source {
+    pub fn has_data(&self) -> bool {
+        !self.data.is_empty() || !self.tables_in_memory.is_empty()
+    }
+
     pub fn reading(&self) -> Reading {
         let mut reading = Reading::default();
         reading.encoding = self.encoding.clone();

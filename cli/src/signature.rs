@@ -13,23 +13,44 @@ impl Signature {
         self.input.is_none() && self.examples.is_none() && self.input_schema.is_none()
     }
 
-    /// A type that is declared already stands.
-    pub fn brief(&self, mut brief: Brief, declared: Option<&Script>) -> Result<Brief> {
+    pub fn brief(&self, brief: Brief, old: Option<&Script>) -> Result<Brief> {
         let examples = self.examples.as_deref().map(read_examples).transpose()?.unwrap_or_default();
+        let declared = Declared {
+            input: self.input.as_ref(),
+            input_schema: self.input_schema.clone(),
+            output_schema: self.output_schema.clone(),
+            examples,
+        };
+        Ok(declared.added_to(brief, old))
+    }
+}
+
+/// What a user has said of a function.
+pub struct Declared<'a> {
+    pub input: Option<&'a Value>,
+    pub input_schema: Option<Value>,
+    pub output_schema: Option<Value>,
+    pub examples: Vec<Example>,
+}
+
+impl Declared<'_> {
+    /// A type that the `old` script has stands.
+    pub fn added_to(self, mut brief: Brief, old: Option<&Script>) -> Brief {
+        let examples = self.examples;
         let given = examples
             .iter()
             .map(|it| &it.input)
             .filter(|_| examples.iter().any(|it| !it.input.is_null()));
-        let inputs: Vec<&Value> = self.input.iter().chain(given).collect();
-        let inferred = (!inputs.is_empty() && declared.and_then(Script::input).is_none())
+        let inputs: Vec<&Value> = self.input.into_iter().chain(given).collect();
+        let inferred = (!inputs.is_empty() && old.and_then(Script::input).is_none())
             .then(|| shape_of_input(inputs));
-        if let Some(schema) = self.input_schema.clone().or(inferred) {
+        if let Some(schema) = self.input_schema.or(inferred) {
             brief = brief.input(schema);
         }
-        if let Some(schema) = self.output_schema.clone() {
+        if let Some(schema) = self.output_schema {
             brief = brief.output(schema);
         }
-        Ok(examples.into_iter().fold(brief, Brief::example))
+        examples.into_iter().fold(brief, Brief::example)
     }
 }
 

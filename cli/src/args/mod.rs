@@ -5,7 +5,7 @@ pub mod cluster;
 mod flags;
 mod model;
 mod sandbox;
-mod values;
+pub mod values;
 
 use clap::{Parser, Subcommand};
 
@@ -118,6 +118,9 @@ pub enum Command {
     /// Serve the API to an agent over MCP, on standard input and output, with a page where you see the answers
     #[command(after_help = "Examples:\n  standin mcp --data orders.csv")]
     Mcp(Mcp),
+    /// Speak JSON-RPC on standard input and output, for the Python and TypeScript clients
+    #[command(after_help = "Examples:\n  standin rpc < requests.jsonl")]
+    Rpc,
     /// Carry the runs that other machines queue
     #[command(after_help = "Examples:\n  standin worker --openapi bank.json")]
     Worker(cluster::Worker),
@@ -162,7 +165,10 @@ impl Command {
             | Self::Mcp(_) => !crate::running::has_workers(),
             Self::Describe(describe) => describe.words.is_none(),
             other => {
-                matches!(other, Self::Compare(_) | Self::Learn(_) | Self::Eval(_) | Self::Worker(_))
+                matches!(
+                    other,
+                    Self::Rpc | Self::Compare(_) | Self::Learn(_) | Self::Eval(_) | Self::Worker(_)
+                )
             }
         }
     }

@@ -20,7 +20,7 @@ pub fn with_remedy(problem: &str, remedy: Option<&Remedy>) -> String {
     }
 }
 
-fn words(remedy: &Remedy) -> String {
+pub fn words(remedy: &Remedy) -> String {
     match remedy {
         Remedy::Raise(setting) => format!("to allow more, raise {}", flag(*setting)),
         Remedy::Set(Setting::Trusted) => {

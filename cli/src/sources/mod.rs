@@ -25,6 +25,19 @@ use crate::settings::Source;
 pub static OWN: std::sync::OnceLock<(standin::Mock, Option<standin::Live>)> =
     std::sync::OnceLock::new();
 
+/// What a client in another language adds to the sources. It reads no settings file that it has not named.
+#[derive(Clone, Default)]
+pub struct Program {
+    /// Its functions.
+    pub lives: Vec<standin::Live>,
+    /// For those that have a mock of their own.
+    pub mock: Option<standin::Mock>,
+    /// Each function that has one, with its `undo`.
+    pub undo: Vec<(String, String)>,
+    /// Each with its name and its file's content.
+    pub tables: Vec<(String, std::sync::Arc<[u8]>)>,
+}
+
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sources")]
 pub struct Sources {
@@ -91,6 +104,8 @@ pub struct Sources {
     /// The script that is being revised, which must not call itself as a saved function.
     #[arg(skip)]
     pub revised: Option<PathBuf>,
+    #[arg(skip)]
+    pub program: Option<Program>,
     /// A settings file [default: standin.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -164,6 +179,7 @@ impl Sources {
             base_url,
             mcp,
             reads,
+            tables_in_memory: self.program.iter().flat_map(|it| it.tables.clone()).collect(),
             ..Source::default()
         };
         if all
@@ -206,7 +222,7 @@ impl Sources {
             let named = |it: &Source| {
                 it.name.as_ref().is_some_and(|name| column.starts_with(&format!("{name}.")))
             };
-            let unnamed = || all.iter().rposition(|it| it.name.is_none() && !it.data.is_empty());
+            let unnamed = || all.iter().rposition(|it| it.name.is_none() && it.has_data());
             let owner = all.iter().position(named).or_else(unnamed).ok_or_else(|| {
                 Error::new(
                     ErrorKind::Config,

@@ -68,7 +68,11 @@ impl Sources {
         additions: &Additions,
         opened: &mut Opened,
     ) -> Result<Api> {
-        let settings = Settings::load(self.config.as_deref())?;
+        let settings = match (&self.config, &self.program) {
+            (None, Some(_)) => Settings::default(),
+            (file, _) => Settings::load(file.as_deref())?,
+        };
+        let program = self.program.clone().unwrap_or_default();
         let helpers = settings.helpers.iter().chain(&self.helpers).cloned().collect();
         let sandbox = self.sandbox(flags, &settings)?;
         let descriptions = settings.descriptions();
@@ -93,7 +97,8 @@ impl Sources {
             files.push("/dev/stdin".into());
         }
         let mut shapes = Vec::new();
-        let mut live = None::<Live>;
+        let mut lives = program.lives.into_iter();
+        let mut live = lives.next().map(|first| lives.try_fold(first, Live::merge)).transpose()?;
         for source in &all {
             for path in &source.spec {
                 let shape = read_spec(path)?;
@@ -101,7 +106,7 @@ impl Sources {
                 shapes.push(shape.only(|method| source.keeps(method)));
             }
         }
-        let mut own_mocks = Vec::new();
+        let mut own_mocks = Vec::from_iter(program.mock);
         let mut used = Opened::default();
         let mut to_reveal = additions.revealed.clone();
         for source in &all {
@@ -173,6 +178,7 @@ impl Sources {
         for (method, line) in all
             .iter()
             .flat_map(|it| &it.undo)
+            .chain(program.undo.iter().map(|(method, line)| (method, line)))
             .filter(|_| !filter.read_only && filter.include.is_empty())
         {
             let code = format!(
@@ -289,7 +295,10 @@ impl Source {
         limits: &Limits,
         also_revealed: &[String],
     ) -> Result<Option<Live>> {
-        let Some(mut data) = super::data::all_of(&self.data)? else { return Ok(None) };
+        let in_memory =
+            self.tables_in_memory.iter().map(|(name, it)| Data::table_in(name, it.clone()));
+        let all = super::data::all_of(&self.data)?.into_iter().chain(in_memory);
+        let Some(mut data) = all.reduce(Data::and_those_of) else { return Ok(None) };
         for (table, reading) in &self.reading {
             data = data.reading_for(table, reading.clone());
         }
