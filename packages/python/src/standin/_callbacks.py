@@ -1,0 +1,115 @@
+"""The user's code that one request runs, and what becomes of its exceptions."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
+
+from ._connection import Exchange, Message
+from ._errors import StandinError, warn
+from ._jobs import Job, call_with
+from ._models import Model
+from ._private import Private
+from ._requests import Request
+from ._results import Approval, Event, Unmatched, calls, plain
+from ._setup import Setup
+
+T = TypeVar("T")
+
+
+def _decision(given: object) -> str:
+    """Only a plain yes approves. A text such as "no" is true in Python."""
+    if isinstance(given, bool):
+        return "approve" if given else "deny"
+    if given in ("all", "later"):
+        return str(given)
+    raise TypeError('on_approval must return True, False, "all" or "later"')
+
+
+def _meaning(given: object) -> list[str] | None:
+    values = [given] if isinstance(given, str) else given
+    if values is None:
+        return None
+    if isinstance(values, list | tuple | set) and all(isinstance(it, str) for it in values):
+        return list(values)
+    raise TypeError("on_unmatched must return a text, a list of texts, or None")
+
+
+def _then(result: Any, convert: Callable[[Any], Any]) -> Any:
+    async def later() -> Any:
+        return convert(await result)
+
+    return later() if inspect.isawaitable(result) else convert(result)
+
+
+class Callbacks(Generic[T]):
+    def __init__(self, setup: Setup, request: Request[T]) -> None:
+        self._setup = setup
+        self._request = request
+        self._options = {} if request.options is None else {**setup.defaults, **request.options}
+        self._errors: dict[str, BaseException] = {}
+        """The last exception of each kind of job."""
+        if inspect.iscoroutinefunction(self._options.get("on_event")):
+            raise TypeError("on_event must be a plain function; it can start a task")
+
+    def params(self) -> Message:
+        given = self._options
+        flags = {it: given[it] for it in ("allow_writes", "dry_run", "by") if it in given}
+        names = ("on_approval", "on_unmatched", "on_event")
+        return self._request.params | flags | {it: True for it in names if given.get(it)}
+
+    def prepare(self, job: Job, exchange: Exchange) -> None:
+        params = job.params
+        job.is_wanted = lambda: not exchange.is_stopping
+        job.on_error = functools.partial(self._errors.__setitem__, job.method)
+        if job.method == "function":
+            function = self._setup.functions[params["name"]]
+            target = function.real
+            job.is_write = function.mark.effect != "read"
+            job.work = lambda: call_with(function, target, params["arguments"])
+        elif job.method == "model":
+            target = cast(Model, self._setup.model).send
+            job.work = lambda: target(params["body"])
+        elif job.method == "approval":
+            target = self._options["on_approval"]
+            approval = Approval(calls(params["calls"]), params["warnings"], params["text"])
+            job.work = lambda: _then(target(approval), _decision)
+        else:
+            target = self._options["on_unmatched"]
+            job.work = lambda: _then(target(Unmatched._of(params["term"])), _meaning)
+        job.is_async = inspect.iscoroutinefunction(target)
+
+    def tell(self, message: Message) -> None:
+        try:
+            if listener := self._options.get("on_event"):
+                listener(plain(Event, message["event"]))
+        except Exception:
+            # It must not stop a run between two writes.
+            logging.getLogger("standin").exception("on_event has failed")
+
+    def _keep_history(self, response: Message) -> None:
+        fields = response["error"]["data"] if "error" in response else response["result"]
+        if isinstance(fields, dict) and fields.get("history"):
+            self._request.on_history(fields["history"])
+
+    def outcome(self, response: Message) -> T:
+        self._keep_history(response)
+        of_callback = self._errors.get("approval") or self._errors.get("unmatched")
+        if "error" not in response:
+            if of_callback is None or response["result"].get("made"):
+                return self._request.read(response["result"])
+            raise of_callback
+        error = StandinError(response["error"]["message"], response["error"]["data"])
+        error.cause = Private(self._errors.get("function"))
+        raise error from of_callback or self._errors.get("model")
+
+    def interrupted(self, response: Message | None, exchange: Exchange) -> None:
+        """For Ctrl-C or a cancelled task, whose own exception says nothing of the run."""
+        if response:
+            self._keep_history(response)
+        if exchange.run:
+            warn(
+                "a run was stopped after it had begun to write; "
+                f"record({exchange.run!r}) shows how far it got"
+            )

@@ -1,0 +1,160 @@
+"""One engine, and the thread that hands each of its messages to the request that it is for."""
+
+import asyncio
+import contextlib
+import functools
+import itertools
+import queue
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ._errors import StandinError
+from ._jobs import Job, call_with
+from ._process import Process, TooLarge, line_of
+from ._setup import Setup
+
+Message = dict[str, Any]
+
+
+class Exchange:
+    """A request that is under way. `deliver` gets its jobs and events, and at last its response."""
+
+    def __init__(self, id: int, deliver: Callable[[Job | Message], object]) -> None:
+        self.id = id
+        self.deliver = deliver
+        self.is_stopping = False
+        """Once it is, none of the user's code is started for it."""
+        self.run: str | None = None
+
+
+class Connection:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self.process = Process(setup.folder)
+        self._ids = itertools.count(1)
+        self._exchanges: dict[int, Exchange] = {}
+        self._jobs: dict[int, Job] = {}
+        self._mock_work: queue.SimpleQueue[Job | int | None] = queue.SimpleQueue()
+        self._lock = threading.RLock()
+        self._ending: Message | None = None
+        """Why no more requests are answered."""
+        self._has_ended = False
+        threading.Thread(target=self._read, name="standin", daemon=True).start()
+        if setup.mocks.names:
+            threading.Thread(target=self._serve_mocks, name="standin mocks", daemon=True).start()
+        self.process.send(setup.opening)
+
+    @property
+    def is_usable(self) -> bool:
+        return self._ending is None and not self.process.is_inherited
+
+    def begin(
+        self, method: str, params: Message, deliver: Callable[[Job | Message], object]
+    ) -> Exchange:
+        exchange = Exchange(next(self._ids), deliver)
+        try:
+            line = line_of({"id": exchange.id, "method": method, "params": params})
+        except TooLarge as problem:
+            raise StandinError(f"the request {problem}", {"kind": "limit"}) from None
+        with self._lock:
+            if self._has_ended:
+                self._fail(exchange)
+                return exchange
+            self._exchanges[exchange.id] = exchange
+        self.process.send(line)
+        return exchange
+
+    def cancel(self, exchange: Exchange) -> None:
+        exchange.is_stopping = True
+        self.process.send(line_of({"method": "$/cancelRequest", "params": {"id": exchange.id}}))
+
+    def cancel_all(self) -> None:
+        for exchange in list(self._exchanges.values()):
+            self.cancel(exchange)
+
+    def close(self) -> None:
+        self._ending = self._ending or _error("cancelled", "the client was closed")
+        for exchange in list(self._exchanges.values()):
+            exchange.is_stopping = True
+        self.process.stop()
+
+    def _read(self) -> None:
+        try:
+            with contextlib.suppress(OSError, ValueError):
+                for message in self.process.messages():
+                    self._take(message)
+        finally:
+            for exchange in list(self._exchanges.values()):
+                exchange.is_stopping = True
+            how = self.process.stop()
+            with self._lock:
+                self._ending = self._ending or _error("crashed", f"standin's process {how}")
+                self._has_ended = True
+                for exchange in self._exchanges.values():
+                    self._fail(exchange)
+                self._exchanges.clear()
+            self._mock_work.put(None)
+
+    def _fail(self, exchange: Exchange) -> None:
+        error = dict(self._ending or {})
+        if exchange.run:
+            error["message"] += (
+                f". The run had begun to write, and record({exchange.run!r}) shows how far it got"
+            )
+            error["data"] = {**error["data"], "run": exchange.run}
+        exchange.deliver({"error": error})
+
+    def _take(self, message: Message) -> None:
+        method = message.get("method")
+        params = message.get("params", {})
+        if method is None and message["id"] == Setup.OPENING_ID:
+            self._ending = self._ending or message.get("error")
+        elif method is None:
+            with self._lock:
+                ended = self._exchanges.pop(message["id"])
+            ended.is_stopping = True
+            ended.deliver(message)
+        elif method == "$/cancelRequest":
+            if job := self._jobs.pop(params["id"], None):
+                job.is_abandoned = True
+                job.on_abandon()
+        elif method == "mock_ended":
+            self._mock_work.put(params["instance"])
+        elif method == "mock":
+            self._mock_work.put(self._job(message))
+        elif exchange := self._exchanges.get(params["request"]):
+            if method == "event":
+                exchange.run = params["event"].get("run", exchange.run)
+            exchange.deliver(params if method == "event" else self._job(message))
+        elif "id" in message:
+            self._job(message).refuse()
+
+    def _job(self, message: Message) -> Job:
+        job = self._jobs[message["id"]] = Job(self.process, message)
+        job.on_end = lambda: self._jobs.pop(message["id"], None)
+        return job
+
+    def _serve_mocks(self) -> None:
+        """Each test has its own stand-ins, until the engine says that it is over."""
+        tests: dict[int, dict[str, Callable[..., Any]]] = {}
+
+        def call(instance: int, name: str, arguments: Message) -> Any:
+            if instance not in tests:
+                tests[instance] = self._setup.mocks.make()
+            return call_with(self._setup.functions[name], tests[instance][name], arguments)
+
+        with asyncio.Runner() as runner:
+            while (work := self._mock_work.get()) is not None:
+                if isinstance(work, int):
+                    tests.pop(work, None)
+                    continue
+                work.work = functools.partial(call, **work.params)
+                # The job has been answered, and this thread has nobody else to tell.
+                with contextlib.suppress(BaseException):
+                    if rest := work.start():
+                        runner.run(rest)
+
+
+def _error(kind: str, message: str) -> Message:
+    return {"message": message, "data": {"kind": kind}}
