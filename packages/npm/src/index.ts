@@ -1,0 +1,11 @@
+export { type Resolution, Standin } from "./client.js";
+export type { Conversation, History } from "./conversation.js";
+export { ApiError, type ErrorKind, StandinError } from "./errors.js";
+export { type Api, type ApiFunction, type CallContext, read, write } from "./functions.js";
+export type { Mock } from "./mocks.js";
+export { type Model, type TextMessage, type TextModel, fromAnthropic, fromOpenAI } from "./models.js";
+export type { AskOptions, Brief, CallOptions, Decision, Meaning, Options, RunOptions } from "./options.js";
+export { Private } from "./private.js";
+export type { Answer, Approval, Call, Diagnostic, Event, Rehearsal, Run, Script, Unmatched, Usage, Words } from "./results.js";
+export type { Schema } from "./schema.js";
+export type { ToolDefinition, Tools } from "./tools.js";
