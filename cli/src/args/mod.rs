@@ -119,7 +119,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  standin mcp --data orders.csv")]
     Mcp(Mcp),
     /// Speak JSON-RPC on standard input and output, for the Python and TypeScript clients
-    #[command(after_help = "Examples:\n  standin rpc < requests.jsonl")]
+    #[command(after_help = "Examples:\n  standin rpc")]
     Rpc,
     /// Carry the runs that other machines queue
     #[command(after_help = "Examples:\n  standin worker --openapi bank.json")]

@@ -45,7 +45,7 @@ struct Parameter {
 impl Declared {
     fn method(&self, types: &mut Types) -> Result<Method> {
         let mut import = |json: &Value| {
-            let (mut schema, own) = Importer::whole(json);
+            let (mut schema, own) = Importer::whole(&super::schemas::for_the_model(json));
             schema.rename(&types.absorb(own, ""));
             schema
         };
@@ -126,7 +126,7 @@ impl Source for Real {
     ) -> Result<Output, ApiError> {
         let params = json!({
             "request": context.caller().request, "name": method.name(), "arguments": arguments,
-            "idempotency_key": context.idempotency_key(),
+            "idempotency_key": context.idempotency_key(), "user": context.user(),
         });
         let result = self.peer.request("function", params).await;
         let value = result.map_err(|why| error_of(why, method))?;

@@ -9,6 +9,7 @@ mod params;
 mod peer;
 mod preview;
 mod request;
+mod schemas;
 mod wording;
 
 use std::collections::HashMap;

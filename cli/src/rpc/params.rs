@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use standin::{Brief, Example, History, Result, Script};
 
+use super::schemas::for_the_model;
 use crate::signature::Declared;
 
 #[derive(Default, Deserialize)]
@@ -36,6 +37,8 @@ pub struct Params {
     pub call: Option<u64>,
     pub applied: Option<bool>,
     pub result: Option<Value>,
+    /// Whose run it is.
+    pub user: Option<String>,
     /// Who the audit trail names.
     pub by: Option<String>,
 
@@ -63,14 +66,14 @@ impl Params {
         };
         let declared = Declared {
             input: self.input.as_ref(),
-            input_schema: self.input_schema.clone(),
-            output_schema: self.output_schema.clone(),
+            input_schema: self.input_schema.as_ref().map(for_the_model),
+            output_schema: self.output_schema.as_ref().map(for_the_model),
             examples: self.examples.clone(),
         };
         Ok(declared.added_to(brief, old.as_ref()))
     }
 
     pub fn by(&self) -> String {
-        self.by.clone().unwrap_or_else(crate::running::user)
+        self.by.clone().or(self.user.clone()).unwrap_or_else(crate::running::user)
     }
 }

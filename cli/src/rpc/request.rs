@@ -130,6 +130,9 @@ impl Request {
     fn runner(&self) -> Result<Runner> {
         let Self { engine, params, .. } = self;
         let mut runner = engine.runner()?;
+        if let Some(user) = &params.user {
+            runner = runner.for_user(user, runner.live().clone());
+        }
         runner.caller_mut().request = self.client.request;
         let client = self.client.clone();
         let writing = self.writing.clone();
@@ -159,7 +162,8 @@ impl Request {
         }
         if params.on_unmatched {
             let client = self.client.clone();
-            let file = engine.options.glossary.clone();
+            // One user's answer must not change what another's terms mean.
+            let file = engine.options.glossary.clone().filter(|_| params.user.is_none());
             runner = runner.on_unmatched(move |term| client.clone().explain(term, file.clone()));
         }
         Ok(runner)

@@ -14,6 +14,7 @@ mod meaning;
 mod models;
 mod peers;
 mod reports;
+mod rpc;
 mod scripts;
 mod serve;
 #[path = "../../../tests/support/server.rs"]

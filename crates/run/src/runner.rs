@@ -168,7 +168,7 @@ impl Runner {
         Self { plans_first: true, ..self }
     }
 
-    /// Ends a run at a write that an [unfinished](Journal::unfinished) run on the same sources has made, or may have.
+    /// Ends a run at a write that an [unfinished](Journal::unfinished) run has made on the same source, or may have.
     ///
     /// So a program that is started again after a crash cannot repeat its writes, whatever script it runs. It needs a journal.
     pub fn refuse_repeats(self) -> Self {

@@ -10,17 +10,19 @@ import { calls, unmatched, usage } from "./results.js";
 import type { Setup } from "./setup.js";
 import type { Wire } from "./values.js";
 
+class WrongAnswer extends TypeError {}
+
 /** Only a plain yes approves. A text such as "no" is truthy. */
 function decision(given: unknown): string {
   if (typeof given === "boolean") return given ? "approve" : "deny";
   if (given === "all" || given === "later") return given;
-  throw new TypeError('onApproval must return true, false, "all" or "later"');
+  throw new WrongAnswer('it must return true, false, "all" or "later"');
 }
 
 function meaning(given: unknown): unknown {
   const values = typeof given === "string" ? [given] : (given ?? null);
   if (values === null || (Array.isArray(values) && values.every((it) => typeof it === "string"))) return values;
-  throw new TypeError("onUnmatched must return a string, a list of strings, or undefined");
+  throw new WrongAnswer("it must return a string, a list of strings, or undefined");
 }
 
 export class Callbacks implements Server {
@@ -37,9 +39,9 @@ export class Callbacks implements Server {
   }
 
   params(): object {
-    const { allowWrites, dryRun, by, onApproval, onUnmatched, onEvent } = this.#options;
+    const { allowWrites, dryRun, user, by, onApproval, onUnmatched, onEvent } = this.#options;
     const listens = { on_approval: !!onApproval, on_unmatched: !!onUnmatched, on_event: !!onEvent };
-    return { allow_writes: allowWrites, dry_run: dryRun, by, ...listens };
+    return { allow_writes: allowWrites, dry_run: dryRun, user, by, ...listens };
   }
 
   async serve(method: string, params: Wire, signal: AbortSignal): Promise<unknown> {
@@ -54,7 +56,7 @@ export class Callbacks implements Server {
   async #work(method: string, params: Wire, signal: AbortSignal): Promise<unknown> {
     if (method === "function") {
       const declared = this.#setup.api[params.name]!;
-      const context = { idempotencyKey: params.idempotency_key ?? undefined, signal };
+      const context = { idempotencyKey: params.idempotency_key ?? undefined, user: params.user ?? undefined, signal };
       return callWith(declared, declared.run, params.arguments.input, context);
     }
     if (method === "model") return this.#setup.model?.send(params.body, signal);
@@ -70,13 +72,16 @@ export class Callbacks implements Server {
   }
 
   outcome({ result, error }: Wire): Wire {
-    const ofCallback = this.#errors.get("approval") ?? this.#errors.get("unmatched");
-    if (!error) {
-      if (ofCallback === undefined || result.made?.length) return result;
-      throw ofCallback;
+    const failed = ["approval", "unmatched"].find((it) => this.#errors.has(it));
+    if (!error && (!failed || result.made.length > 0)) return result;
+    let message = error?.message;
+    const fields = error?.data ?? { ...result, kind: "config" };
+    const thrown = this.#errors.get(failed ?? "function");
+    if (failed && (!error || fields.kind === "paused")) {
+      const why = thrown instanceof WrongAnswer ? thrown.message : "see `thrown`";
+      message = `${failed === "approval" ? "onApproval" : "onUnmatched"} has failed${error ? `, so run ${fields.run} waits` : ""}: ${why}`;
     }
-    const isAborted = error.data.kind === "cancelled";
-    const cause = isAborted ? this.#options.signal?.reason : (ofCallback ?? this.#errors.get("model"));
-    throw new StandinError(error.message, { ...error.data, cause, thrown: this.#errors.get("function") });
+    const cause = fields.kind === "cancelled" ? this.#options.signal?.reason : this.#errors.get("model");
+    throw new StandinError(message, { ...fields, cause, thrown });
   }
 }

@@ -1,8 +1,10 @@
 // One engine. Each of its messages is handed to the request that it is for.
 
+import { setTimeout } from "node:timers/promises";
+
 import { ApiError } from "./errors.js";
 import { WrongArgument, callWith } from "./functions.js";
-import { Process, lineOf } from "./process.js";
+import { PATIENCE, Process, lineOf } from "./process.js";
 import { OPENING_ID, type Setup } from "./setup.js";
 import { Unsendable, type Wire, encode } from "./values.js";
 
@@ -75,9 +77,13 @@ export class Connection {
     return response;
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.#ending ??= { message: "the client was closed", data: { kind: "cancelled" } };
-    return this.process.stop();
+    for (const id of this.#exchanges.keys()) this.#cancel(id);
+    // Once the input is closed, a write that is under way can no longer be answered.
+    const deadline = Date.now() + PATIENCE;
+    while ([...this.#exchanges.values()].some((it) => it.run) && Date.now() < deadline) await setTimeout(10);
+    await this.process.stop();
   }
 
   closeWhenIdle(): void {
@@ -137,7 +143,7 @@ export class Connection {
     if (method === "mock") {
       const { api, mocks } = this.#setup;
       const standIn = mocks.of(params.instance, params.name);
-      return callWith(api[params.name]!, standIn, params.arguments.input, { idempotencyKey: undefined, signal });
+      return callWith(api[params.name]!, standIn, params.arguments.input, { idempotencyKey: undefined, user: undefined, signal });
     }
     if (!exchange || exchange.isStopping || !this.isUsable) throw new NotCalled();
     return exchange.server.serve(method, params, signal);

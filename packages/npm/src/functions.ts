@@ -1,10 +1,13 @@
 // The user's functions: marking them, and declaring them to the engine.
 
 import { type Given, type Schema, type Taken, jsonSchemaOf, parse } from "./schema.js";
+import { Unsendable } from "./values.js";
 
 export interface CallContext {
   /** In a write: a key that is this write's alone, and is the same if it is sent again. */
   readonly idempotencyKey: string | undefined;
+  /** The `user` whose run it is. */
+  readonly user: string | undefined;
   /** Aborted when nobody waits for a read any more. */
   readonly signal: AbortSignal;
 }
@@ -76,17 +79,26 @@ export function declaration(name: string, declared: ApiFunction, hasMock: boolea
     doc: description,
     effect: approval ? "write_with_approval" : effect,
     params: schema ? [{ name: "input", schema, optional: mayBeLeftOut(input, schema) }] : [],
-    result: givesNothing ? { type: "null" } : jsonSchemaOf(output, "output", `the \`output\` of api.${name}`),
+    result: givesNothing ? { type: "null" } : resultOf(output, `the \`output\` of api.${name}`),
     undo,
     remote,
     has_mock: hasMock,
   };
 }
 
+/** JSON Schema cannot say that a whole value is optional. `undefined` crosses as null. */
+function resultOf(output: Schema, owner: string): object {
+  const json = jsonSchemaOf(output, "output", owner);
+  return takesUndefined(output) && !("default" in json) ? { ...json, nullable: true } : json;
+}
+
 /** As an optional value can, or an object that needs no field. */
 function mayBeLeftOut(input: Schema, json: Record<string, unknown>): boolean {
-  if (json.type === "object") return !(json.required as unknown[] | undefined)?.length;
-  const validated = input["~standard"].validate(undefined);
+  return takesUndefined(input) || (json.type === "object" && !(json.required as unknown[] | undefined)?.length);
+}
+
+function takesUndefined(schema: Schema): boolean {
+  const validated = schema["~standard"].validate(undefined);
   if (validated instanceof Promise) validated.catch(() => {});
   return !(validated instanceof Promise) && !validated.issues;
 }
@@ -105,7 +117,8 @@ export async function callWith(
   if (parsed?.problem) throw new WrongArgument(parsed.problem);
   const result = await run(parsed?.value, context);
   if (!output) return null;
-  // The call has been made. If its result breaks the schema, the engine warns of that.
   const given = await parse(output, result, "result");
-  return given.problem === undefined ? given.value : result;
+  // As it is, it would lack the schema's transforms, and have the fields that the schema strips.
+  if (given.problem !== undefined) throw new Unsendable(`breaks its schema: ${given.problem}`);
+  return given.value;
 }

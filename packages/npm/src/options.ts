@@ -26,6 +26,8 @@ export interface RunOptions extends Listening {
   dryRun?: boolean;
   onApproval?: (approval: Approval) => Decision | PromiseLike<Decision>;
   onUnmatched?: (unmatched: Unmatched) => Meaning | PromiseLike<Meaning>;
+  /** Whose run it is. Only a request for the same user can approve, resume or undo it. */
+  user?: string;
   /** Who the audit trail names as the approver. */
   by?: string;
 }
@@ -52,7 +54,7 @@ export interface Brief extends Signature {
 }
 
 export const LISTENING = ["signal", "onEvent"];
-export const RUN_OPTIONS = [...LISTENING, "allowWrites", "dryRun", "onApproval", "onUnmatched", "by"];
+export const RUN_OPTIONS = [...LISTENING, "allowWrites", "dryRun", "onApproval", "onUnmatched", "user", "by"];
 export const SIGNATURE = ["inputSchema", "outputSchema"];
 export const BRIEF = [...SIGNATURE, "examples", "revise"];
 

@@ -8,7 +8,7 @@ import { Unsendable, type Wire } from "./values.js";
 
 const MAX_MESSAGE = 256 * 2 ** 20;
 /** In milliseconds. The engine itself waits five seconds for a write that is under way. */
-const PATIENCE = 7000;
+export const PATIENCE = 7000;
 
 function binary(): string {
   const name = process.platform === "win32" ? "standin.exe" : "standin";

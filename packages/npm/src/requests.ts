@@ -28,7 +28,9 @@ export class Requests {
   /** With no `options`, those of the client do not apply either. `onResponse` sees errors too. */
   async send(method: string, params: object, options?: RunOptions, onResponse?: (fields: Wire) => void): Promise<Wire> {
     const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
-    const callbacks = new Callbacks(this.#setup, options ? { ...this.#setup.defaults, ...Object.fromEntries(given) } : {});
+    // Whoever gives one request an approver means it to be asked.
+    const defaults = options?.onApproval ? { ...this.#setup.defaults, allowWrites: false } : this.#setup.defaults;
+    const callbacks = new Callbacks(this.#setup, options ? { ...defaults, ...Object.fromEntries(given) } : {});
     if (options?.signal?.aborted) {
       throw new StandinError("the request was cancelled", { kind: "cancelled", cause: options.signal.reason });
     }
@@ -72,8 +74,8 @@ export function briefOf(request: string, options: AskOptions & Brief): object {
   return {
     request,
     input,
-    input_schema: inputSchema && jsonSchemaOf(inputSchema, "input", "`inputSchema`"),
-    // The script gives what the schema takes.
+    // The script gets what the first schema gives, and gives what the second takes.
+    input_schema: inputSchema && jsonSchemaOf(inputSchema, "output", "`inputSchema`"),
     output_schema: outputSchema && jsonSchemaOf(outputSchema, "input", "`outputSchema`"),
     examples: examples?.map(({ heldOut, ...example }) => ({ ...example, held_out: heldOut })),
     revise: revise && textOf(revise),

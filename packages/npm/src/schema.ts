@@ -1,6 +1,6 @@
 // The parts of Standard Schema and Standard JSON Schema that standin uses.
 
-type JsonSchema = Record<string, unknown>;
+import { type JsonSchema, type Side, libraryOptions } from "./libraries.js";
 
 interface Converting {
   readonly target: "draft-2020-12";
@@ -32,27 +32,8 @@ export type Taken<S extends Schema> = NonNullable<S["~standard"]["types"]>["inpu
 /** What it gives. */
 export type Given<S extends Schema> = NonNullable<S["~standard"]["types"]>["output"];
 
-interface ZodVisit {
-  zodSchema: { _zod: { def: { type: string } } };
-  jsonSchema: JsonSchema;
-}
-
-const DATE = { type: "string", format: "date-time" };
-const ZOD_TYPES: Record<string, JsonSchema> = { date: DATE, bigint: { type: "integer" } };
-
-/** JSON Schema has no `Date`, and a `Date` crosses as text. */
-const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
-  zod: {
-    unrepresentable: "any",
-    override: ({ zodSchema, jsonSchema }: ZodVisit) => {
-      Object.assign(jsonSchema, ZOD_TYPES[zodSchema._zod.def.type]);
-    },
-  },
-  arktype: { fallback: { date: () => DATE, predicate: ({ base }: { base: unknown }) => base } },
-};
-
 /** `owner` names it in an error. */
-export function jsonSchemaOf(schema: Schema, side: "input" | "output", owner: string): JsonSchema {
+export function jsonSchemaOf(schema: Schema, side: Side, owner: string): JsonSchema {
   const standard = schema?.["~standard"];
   if (!standard?.jsonSchema) {
     throw new TypeError(
@@ -60,23 +41,10 @@ export function jsonSchemaOf(schema: Schema, side: "input" | "output", owner: st
     );
   }
   try {
-    const libraryOptions = LIBRARY_OPTIONS[standard.vendor];
-    const json = standard.jsonSchema[side]({ target: "draft-2020-12", libraryOptions });
-    return JSON.parse(JSON.stringify(json, tidied));
+    return standard.jsonSchema[side]({ target: "draft-2020-12", libraryOptions: libraryOptions(standard.vendor, side) });
   } catch (error) {
-    throw new TypeError(`${owner} has no JSON Schema: ${error}`, { cause: error });
+    throw new TypeError(`${owner} has no JSON Schema: ${(error as Error).message}`, { cause: error });
   }
-}
-
-/** A default that is no number or boolean could be a secret. zod's own bounds and patterns only lengthen the prompt. */
-function tidied(this: JsonSchema, keyword: string, value: unknown): unknown {
-  const isSchema = ["type", "$ref", "anyOf", "oneOf", "enum"].some(
-    (it) => typeof this[it] === "string" || Array.isArray(this[it]),
-  );
-  const isSecret = keyword === "default" && (typeof value === "string" || (isSchema && typeof value === "object"));
-  const isNoBound = /^m..imum$/.test(keyword) && Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
-  const repeatsFormat = keyword === "pattern" && ["date", "date-time", "email", "uuid"].includes(String(this.format));
-  return isSecret || isNoBound || repeatsFormat ? undefined : value;
 }
 
 export type Parsed = { value: unknown; problem?: undefined } | { problem: string };

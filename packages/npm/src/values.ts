@@ -45,15 +45,19 @@ function encodeObject(value: object, depth: number): unknown {
   }
   if (ArrayBuffer.isView(value)) throw new Unsendable("has bytes, which JSON cannot hold");
   if ("toJSON" in value && typeof value.toJSON === "function") return encode(value.toJSON(), depth + 1);
-  if (value instanceof Map) return encodeFields([...value], depth);
+  if (value instanceof Map) {
+    if (new Set(Array.from(value.keys(), String)).size < value.size) throw new Unsendable("has two keys that are the same as text");
+    return encodeFields([...value], depth);
+  }
   if (Symbol.iterator in value) {
     return Array.from(value as Iterable<unknown>, (item, index) => encodePart(item, index, depth));
   }
-  // JSON.stringify makes `{}` of a promise, a stream or an error.
-  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  // JSON.stringify makes `{}` of a promise, a stream, an error, or an instance that has only getters.
   const fields = Object.entries(value);
-  if (Symbol.asyncIterator in value || (kind !== "Object" && fields.length === 0) || kind === "Promise") {
-    throw new Unsendable(`has a value of type ${value.constructor?.name || kind}, which JSON cannot hold`);
+  const prototype = Object.getPrototypeOf(value);
+  const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
+  if (Symbol.asyncIterator in value || value instanceof Promise || (!isPlain && fields.length === 0)) {
+    throw new Unsendable(`has a value of type ${value.constructor?.name}, which JSON cannot hold`);
   }
   return encodeFields(fields, depth);
 }

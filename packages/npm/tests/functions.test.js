@@ -80,6 +80,8 @@ test("a result that JSON would change is an error", async () => {
     [new Date("never"), /invalid Date/],
     [[Promise.resolve(1)], /Promise/],
     [circle, /a circle/],
+    [new Map([[1, 1], ["1", 2]]), /two keys/],
+    [new (class Money { get cents() { return 1; } })(), /Money/],
     ["\ud800", /cannot be read/],
     [new Private(1), /expose/],
   ];
@@ -90,10 +92,50 @@ test("a result that JSON would change is an error", async () => {
   }
 });
 
-test("a result that breaks its schema is warned of", async () => {
-  const [[warning], run] = await Promise.all([once(process, "warning"), returning(["7"], z.array(z.number()))]);
+test("a result that breaks its schema is an error, and never crosses unparsed", async () => {
+  const row = z.object({ euros: z.number().transform((it) => it / 100).pipe(z.number()), name: z.string().refine((it) => it) });
+  assert.deepEqual((await returning([{ euros: 150, name: "a" }], z.array(row))).value.expose(), [{ euros: 1.5, name: "a" }]);
+  const error = await errorOf(returning([{ euros: 150, name: "a" }, { euros: 1, name: "" }], z.array(row)));
+  assert.equal(error.kind, "value");
+  assert.match(error.details.expose(), /result\.1\.name/);
+});
+
+test("a run with a warning says so", async () => {
+  const [[warning], run] = await Promise.all([once(process, "warning"), new Standin().run("return 0 / 0;")]);
   assert.equal(warning.name, "StandinWarning");
-  assert.match(run.warnings.expose()[0], /breaks its schema/);
+  assert.match(run.warnings.expose()[0], /NaN/);
+});
+
+test("the model is told what a schema's values, keys and defaults mean", async () => {
+  const state = z.enum(["open", "solved"]);
+  const input = z.object({
+    state: state.default("open"),
+    currency: z.string().default("EUR"),
+    priority: z.enum({ Urgent: 1, Low: 2, 1: "Urgent", 2: "Low" }),
+    after: z.iso.datetime(),
+  });
+  const output = z.object({ counts: z.record(state, z.int()), at: z.iso.datetime() }).optional();
+  const client = new Standin({ api: { count: read({ input, output, run: () => undefined }) } });
+  const types = await client.types();
+  for (const part of ['default "open"', "a default applies", "1 is Urgent, 2 is Low", "solved: number", "| null>"]) assert(types.includes(part), types);
+  assert.doesNotMatch(types, /EUR|9007199/);
+  const call = (zone) => `return await api.count({ priority: 1, after: "2025-01-02T03:04:05${zone}" });`;
+  assert.equal((await errorOf(client.test(call("+01:00")))).kind, "argument");
+  assert(output.nullable().safeParse((await client.test(call("Z"))).value).success);
+  const run = await client.run(call("Z"));
+  assert.deepEqual([run.value.expose(), run.warnings.expose()], [null, []]);
+});
+
+test("a schema that JSON could never fit is refused with the way out", async () => {
+  const declare = (fields) => new Standin({ api: { it: write({ run: () => {}, ...fields }) } });
+  assert.throws(() => declare({ input: z.object({ at: z.date() }) }), /z\.coerce\.date/);
+  assert.throws(() => declare({ input: type({ at: "Date" }) }), /no JSON Schema/);
+  assert.throws(() => declare({ output: z.set(z.string()) }), /z\.array/);
+  assert.throws(() => declare({ output: z.number().transform(String) }), /\.pipe\(\)/);
+  const text = v.pipe(v.string(), v.trim(), v.check((it) => it !== "x"));
+  const valibot = { input: toStandardJsonSchema(text), output: toStandardJsonSchema(v.object({ at: v.date() })) };
+  assert.match(await declare(valibot).types(), /input: string.*at: string/s);
+  assert.match(await declare({ input: z.preprocess(String, z.string()), output: type({ at: "Date" }) }).types(), /at: string/);
 });
 
 test("a wrong declaration or option is named", async () => {

@@ -15,7 +15,7 @@ const SECRET = "zq-planted-secret";
 const fails = (error) => read({ output: z.number(), run: () => Promise.reject(error) });
 const api = {
   secrets: read({
-    input: z.object({ token: z.string().default(`${SECRET}-default`), more: z.array(z.string()).default([SECRET]) }),
+    input: z.object({ token: z.string().default(`${SECRET}-default`), more: z.array(z.string()).default([SECRET]), any: z.any().default({ key: SECRET }) }),
     output: z.array(z.string()),
     run: () => [`${SECRET}-result`],
   }),

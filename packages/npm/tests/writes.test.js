@@ -137,3 +137,26 @@ test("a binary that is no engine is a clear error", async (t) => {
     assert.match((await errorOf(new Standin().ready())).message, words);
   }
 });
+
+test("a user's run goes on only as that user", async () => {
+  const users = [];
+  const client = new Standin({ api: bank((_, { user }) => users.push(user)).api });
+  const { run, revision } = await errorOf(client.run('await api.pay("a");', { user: "ada" }));
+  await errorOf(client.approve(run, revision, { user: "boss" }));
+  await client.approve(run, revision, { user: "ada", by: "boss" });
+  assert.deepEqual(users, ["ada"]);
+});
+
+test("a request's own approver is asked, and its failure is named", async () => {
+  const { paid, api } = bank();
+  const failed = await errorOf(new Standin({ api, allowWrites: true }).run(PAY_THREE, { onApproval: () => Promise.reject(7) }));
+  assert.match(failed.message, /onApproval has failed, so run \w+ waits/);
+  assert.deepEqual([failed.thrown.expose(), paid], [7, []]);
+});
+
+test("closing waits for a write that is under way", async () => {
+  const { paid, api } = bank(() => (void client.close(), new Promise((resolve) => setTimeout(resolve, 100))));
+  const client = new Standin({ api, allowWrites: true });
+  const cancelled = await errorOf(client.run(PAY_THREE));
+  assert.deepEqual([cancelled.kind, cancelled.made.expose().length, paid], ["cancelled", 1, ["a"]]);
+});

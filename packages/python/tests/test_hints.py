@@ -5,6 +5,8 @@ import enum
 import functools
 import random
 import sqlite3
+import threading
+import types
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -252,3 +254,93 @@ def test_each_test_has_a_mock_of_its_own():
     client = Standin([echo_of(int, [])], mock=Counter)
     code = "return [await api.echo(1), await api.echo(1)];"
     assert client.test(code).value == client.test(code).value == [1, 2]
+
+
+class Priority(enum.IntEnum):
+    URGENT = 1
+    LOW = 2
+
+
+class Filter(pydantic.BaseModel):
+    priority: Priority = Priority.LOW
+    least: Decimal = pydantic.Field(gt=0)
+
+
+def test_the_model_is_told_what_values_keys_and_defaults_mean():
+    @standin.read
+    def count(
+        colour: Colour | None = Colour.RED, currency: str = "EUR", priority: Priority | None = None
+    ) -> dict[Colour, int]: ...
+
+    types = Standin(count).types()
+    for part in 'default "red"', "a default applies", "1 is URGENT, 2 is LOW", "blue?: number":
+        assert part in types
+    assert "EUR" not in types and "RED" not in types
+    types = Standin([echo_of(Filter, [])]).types()
+    assert "1 is URGENT" in types and "default 2" in types and "above 0" in types
+
+
+class Public(pydantic.BaseModel):
+    name: str
+    score: float = 0
+
+
+class Stored(Public):
+    password: str
+
+
+@dataclass
+class StoredNode(Node):
+    password: str = "zq"
+
+
+def test_only_the_declared_fields_of_a_result_cross():
+    row = types.SimpleNamespace(name="a", password="zq")
+    users = [Stored(name="a", password="zq"), vars(row), row]
+    assert returning(users, list[Public]).value.expose() == [{"name": "a", "score": 0}] * 3
+    leaf = {"name": "a", "children": []}
+    tree = {"k": [Node("root", [StoredNode("a")]), {"x": 1, "y": 2, "password": "zq"}]}
+    given = returning(tree, dict[str, list[Point | Node] | None]).value.expose()
+    assert given == {"k": [{"name": "root", "children": [leaf]}, {"x": 1, "y": 2}]}
+    for wrong in {"name": 1}, Public(name="a", score=float("nan")):
+        with pytest.raises(StandinError) as failed:
+            returning(wrong, Public)
+        assert failed.value.kind == "value"
+
+
+def test_what_a_partial_has_bound_is_no_parameter():
+    def greet(word: str, name: str, *, tenant: str) -> str:
+        return f"{word} {name} of {tenant}"
+
+    client = Standin(standin.read(functools.partial(greet, "Hello", tenant="zq")))
+    assert "greet(name: string)" in client.types()
+    assert client.run('return await api.greet("Ada");').value.expose() == "Hello Ada of zq"
+
+
+def test_a_field_as_a_default_is_refused():
+    def purge(dry: bool = pydantic.Field(default=False)) -> None: ...
+
+    with pytest.raises(TypeError, match="Annotated"):
+        Standin(standin.write(purge))
+
+
+class Loose(pydantic.BaseModel):
+    count: int
+    more: dict
+
+
+@pytest.mark.filterwarnings("error")
+def test_pydantic_neither_prints_a_value_nor_hides_a_nan():
+    assert returning(Loose.model_construct(count="zq", more={})).value.expose()["count"] == "zq"
+    with pytest.raises(StandinError):
+        returning(Loose(count=1, more={"a": float("nan")}), Loose)
+
+
+def test_a_mock_that_hangs_holds_up_no_later_test():
+    never = threading.Event()
+    mock = {"echo": lambda value: value or never.wait()}
+    client = Standin([echo_of(int, [])], mock=mock, timeout=1)
+    with pytest.raises(StandinError):
+        client.test("return await api.echo(0);")
+    assert client.test("return await api.echo(1);").value == 1
+    never.set()

@@ -102,8 +102,18 @@ def test_a_mock_does_not_inherit_real_methods():
         def names(self):
             return ["made up"]
 
-    rehearsal = Standin(Vault(), mock=Pretend).test("return [await api.names(), await api.keys()];")
-    assert rehearsal.value[0] == ["made up"] and SECRET not in rehearsal.value[1]
+    class Logged(Vault):
+        def keys(self):
+            return super().keys()
+
+    vault = Vault()
+    for api in vault, Logged(), [standin.read(vault.names), standin.read(vault.keys)]:
+        value = (
+            Standin(api, mock=Pretend).test("return [await api.names(), await api.keys()];").value
+        )
+        assert value[0] == ["made up"] and SECRET not in value[1]
+        with pytest.raises(TypeError, match="no method of its own"):
+            Standin(api, mock=Vault)
 
 
 def test_the_real_api_is_refused_as_its_own_mock():

@@ -45,19 +45,39 @@ def test_a_frame_with_no_rows_keeps_its_columns():
 
 
 def test_pandas_own_kinds_of_value_and_index_cross():
+    when = pandas.to_datetime(["2025-01-02 03:04", None])
     frame = pandas.DataFrame(
         {
-            "when": pandas.to_datetime(["2025-01-02 03:04", None]),
+            "when": when,
+            "month": when.to_period("M"),
             "count": pandas.array([1, None], dtype="Int64"),
-            "size": pandas.Categorical(["S", "M"]),
+            "band": pandas.cut([1, float("nan")], [0, 5]),
             "price": [Decimal("1.10"), Decimal("2.00")],
+            "rate": pandas.array([19.99, 0.5], dtype="float32"),
         },
-        index=pandas.Index(["a", "b"], name="key"),
+        index=[2024, 2025],
     )
-    assert rows_of(frame) == [
-        {"key": "a", "when": "2025-01-02T03:04:00", "count": 1, "size": "S", "price": "1.10"},
-        {"key": "b", "when": None, "count": None, "size": "M", "price": "2.00"},
+    first = {"when": "2025-01-02T03:04:00", "month": "2025-01", "count": 1, "band": "(0, 5]"}
+    rows = [
+        {"index": 2024, **first, "price": 1.1, "rate": 19.99},
+        {"index": 2025, **dict.fromkeys(first), "price": 2, "rate": 0.5},
     ]
+    assert rows_of(frame) == rows and rows_of(frame.head(1)) == rows[:1]
+    sums = frame.groupby("count").agg({"rate": ["min", "max"]})
+    assert rows_of(sums) == [{"count": 1, "rate_min": 19.99, "rate_max": 19.99}]
+
+
+def test_a_column_that_no_table_can_hold_is_named_and_not_quoted():
+    with pytest.raises(ValueError, match="column odd of t") as failed:
+        rows_of(pandas.DataFrame({"odd": [1, "zq"]}))
+    assert "zq" not in str(failed.value)
+    assert rows_of(polars.DataFrame({"n": [-1]}, schema={"n": polars.Int128})) == [{"n": "-1"}]
+
+
+@pytest.mark.parametrize("kind", [pandas.DataFrame, polars.DataFrame])
+def test_peoples_names_as_columns_are_kept_from_the_model(kind):
+    frame = kind({"Alice Smith": [1, 2], "Bob Jones": [3, 4]})
+    assert "Alice" not in Standin(data={"t": frame}).types()
 
 
 def test_a_pivoted_frame_is_refused_since_its_columns_are_data():

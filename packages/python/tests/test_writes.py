@@ -266,3 +266,55 @@ def test_a_binary_that_is_no_engine_is_a_clear_error(monkeypatch):
     assert "cannot start" in str(error_of(Standin))
     monkeypatch.setenv("STANDIN_BINARY", "echo")
     assert error_of(Standin).kind == "crashed"
+
+
+def test_a_users_run_goes_on_only_as_that_user():
+    users = []
+    client = Standin(Bank(during=lambda to: users.append(standin.user())))
+    paused = error_of(client.run, 'await api.pay("a");', user="ada")
+    assert error_of(client.approve, paused.run, paused.revision, user="boss").kind == "config"
+    assert error_of(client.approve, paused.run, paused.revision).kind == "config"
+    client.approve(paused.run, paused.revision, user="ada", by="boss")
+    assert users == ["ada"]
+
+
+def test_a_requests_own_approver_is_asked_and_its_failure_is_named():
+    bank = Bank()
+    client = Standin(bank, allow_writes=True)
+    assert error_of(client.run, PAY_THREE, on_approval=lambda _: False).kind == "denied"
+    failed = error_of(client.run, PAY_THREE, on_approval=lambda _: 1 / 0)
+    assert f"on_approval has failed, so run {failed.run} waits" in str(failed)
+    assert isinstance(failed.cause.expose(), ZeroDivisionError) and bank.paid == []
+
+
+def test_a_run_that_is_cut_off_while_its_approver_thinks_is_not_repeated():
+    bank = Bank()
+    Path("monday.csv").write_text("n\n1\n")
+    code = 'await api.pay("a"); await api.claw_back("a");'
+    client = Standin(bank, data="monday.csv")
+    error_of(client.run, code, allow_writes=True, on_approval=lambda _: client.cancel() or "later")
+    assert error_of(Standin(bank).run, code, allow_writes=True).kind == "denied"
+    assert bank.paid == ["a"]
+
+
+def test_closing_waits_for_a_write_that_is_under_way():
+    def close(to):
+        closer.start()
+        eventually(lambda: client.pid is None)
+
+    bank = Bank(during=close)
+    client = Standin(bank, allow_writes=True)
+    closer = threading.Thread(target=client.close)
+    cancelled = error_of(client.run, PAY_THREE)
+    closer.join()
+    assert cancelled.kind == "cancelled" and cancelled.made.expose() == [Call("pay", ["a"])]
+
+
+def test_an_async_function_that_exits_does_not_stop_the_others():
+    @standin.read
+    async def maybe(exits: bool) -> int:
+        return sys.exit() if exits else 1
+
+    client = Standin(maybe)
+    assert error_of(client.run, "await api.maybe(true);").kind == "api"
+    assert client.run("return await api.maybe(false);").value.expose() == 1

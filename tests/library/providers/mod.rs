@@ -5,6 +5,7 @@ mod basics;
 mod errors;
 mod ollama;
 mod openai;
+mod relayed;
 mod sdk_types;
 mod wire;
 

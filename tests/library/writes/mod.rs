@@ -2,6 +2,7 @@
 
 mod approval;
 mod journal;
+mod unfinished;
 
 use std::sync::{Arc, Mutex};
 

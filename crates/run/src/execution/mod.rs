@@ -19,7 +19,7 @@ use crate::guard::{
 };
 use crate::host::{Clock, Dispatcher, Record};
 use crate::journal::entry::{Entry, Step, now};
-use crate::journal::{Log, OpenRun, RunState};
+use crate::journal::{Cancellation, Log, OpenRun, RunState};
 use crate::meaning::{Report, WatchSetup};
 use crate::sandbox::{Executed, Loaded, Purpose, Stage};
 use crate::source::RunContext;
@@ -116,7 +116,9 @@ impl Execution<'_> {
         if passes_check {
             listeners.tell(RunEvent::Started);
         }
+        let cancellation = self.runner.refuses_repeats.then(|| run.note_if_dropped());
         let done = self.run_through_approvals(run, &span).await;
+        cancellation.into_iter().for_each(Cancellation::dismiss);
         let error = done.as_ref().err().map(Error::kind);
         span.record("error.type", error.map(tracing::field::debug));
         listeners.tell(RunEvent::Finished { error, time: start.elapsed() });

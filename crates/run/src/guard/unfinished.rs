@@ -1,14 +1,15 @@
-//! Keeps a run from repeating a write of another that a crash or a cancellation cut off.
+//! Keeps a run from repeating a write of another that is unfinished.
 
 use std::collections::HashMap;
 
 use crate::{
-    ApiCall, Error, ErrorKind, Journal, Remedy, Result, RunStatus, RunSummary, Runner, WriteOutcome,
+    ApiCall, Error, ErrorKind, Journal, Live, Remedy, Result, RunStatus, RunSummary, Runner,
+    WriteOutcome,
 };
 
 pub(crate) struct UnfinishedRuns {
     journal: Journal,
-    sources: Vec<String>,
+    live: Live,
     user: Option<String>,
     /// Each write as text, with its run. They are read at this run's first write.
     writes: Option<HashMap<String, RunSummary>>,
@@ -26,7 +27,7 @@ impl UnfinishedRuns {
         let journal = runner.journal.as_ref().filter(|_| runner.refuses_repeats)?;
         Some(Self {
             journal: journal.clone(),
-            sources: runner.live.binding_identities(),
+            live: runner.live.clone(),
             user: runner.caller.user.clone(),
             writes: None,
         })
@@ -35,10 +36,14 @@ impl UnfinishedRuns {
     fn read_writes(&self, own_id: &str) -> Result<HashMap<String, RunSummary>> {
         let mut writes = HashMap::new();
         for run in self.journal.unfinished()? {
-            if run.summary.id == own_id || run.sources != self.sources || run.user != self.user {
+            if run.summary.id == own_id || run.user != self.user {
                 continue;
             }
-            for call in run.calls.iter().filter(|it| !it.undone) {
+            // Its other sources may differ, as a file whose name has the date does.
+            let had_our_source =
+                |method: &str| run.sources.iter().any(|it| it == self.live.identity_of(method));
+            for call in run.calls.iter().filter(|it| !it.undone && had_our_source(&it.call.method))
+            {
                 if matches!(call.outcome, Some(WriteOutcome::Applied | WriteOutcome::Unknown)) {
                     writes.insert(text_of(&call.call), run.summary.clone());
                 }
@@ -57,13 +62,16 @@ impl UnfinishedRuns {
         };
         let id = earlier.id.clone();
         let message = format!(
-            "api.{} was not called: run {id} sent the same write, and was cut off",
+            "api.{} was not called: run {id} sent the same write, and is not finished",
             write.method
         );
         Err(match earlier.status {
             RunStatus::UnknownOutcome => {
                 let message = format!("{message}. Find out what became of its last write");
                 Error::new(ErrorKind::Denied, message).with_remedy(Remedy::Resolve(id))
+            }
+            RunStatus::Paused => {
+                Error::new(ErrorKind::Denied, message).with_remedy(Remedy::Decide(id))
             }
             _ => Error::new(ErrorKind::Denied, message).with_remedy(Remedy::Resume(id)),
         })

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::expiry::is_older;
 use super::{Journal, RunRecord, RunState, RunStatus, RunSummary};
-use crate::{ApiCall, Effect, Result, Script, WriteOutcome};
+use crate::{ApiCall, Effect, Remedy, Result, Script, WriteOutcome};
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_RUNS: usize = 50;
@@ -117,24 +117,31 @@ impl RunRecord {
 }
 
 impl Journal {
-    /// The runs that a crash or a cancellation cut off, and those with a write whose outcome is unknown. Newest first.
+    /// The runs that have written, or may have, and can still be carried on. Newest first.
     ///
-    /// A run stays so until it is resumed or denied.
+    /// A crash, a cancellation, a pause or a limit leaves a run so, until it is carried on or denied.
     pub fn unfinished(&self) -> Result<Vec<RunRecord>> {
-        use RunStatus::{Interrupted, Running, UnknownOutcome};
-        // Nearly all have ended well, and reading each of those would slow every run that writes.
+        use RunStatus::{Failed, Interrupted, Paused, Running, UnknownOutcome};
+        // Nearly all have ended well, and parsing each of those would slow every run that writes.
         let texts =
             self.store.summaries()?.into_iter().filter(|it| !it.contains(r#""status":"ok""#));
         let summaries = texts.filter_map(|text| serde_json::from_str::<RunSummary>(&text).ok());
+        let may_have_written = |run: &RunSummary| {
+            run.writes_made > 0 && !run.denied || matches!(run.status, Running | UnknownOutcome)
+        };
         let mut unfinished = Vec::new();
-        for summary in summaries.filter(|it| self.can_see(&it.owner)) {
-            // A process that was killed could not say so.
-            if matches!(summary.status, Running | Interrupted | UnknownOutcome) {
-                let record = self.run(&summary.id).ok();
-                unfinished.extend(
-                    record.filter(|it| matches!(it.summary.status, Interrupted | UnknownOutcome)),
-                );
-            }
+        for stored in summaries.filter(|it| self.can_see(&it.owner)).filter(may_have_written) {
+            // A damaged record can be neither carried on nor denied, and would block writes for good.
+            let Ok(record) = self.run(&stored.id) else { continue };
+            let is_unfinished = match record.summary.status {
+                UnknownOutcome => true,
+                Interrupted | Paused => record.summary.writes_made > 0,
+                Failed => matches!(record.remedy, Some(Remedy::RaiseAndResume { .. })),
+                // A cancelled run is held until its last write is answered.
+                Running => stored.status != Running,
+                _ => false,
+            };
+            unfinished.extend(is_unfinished.then_some(record));
         }
         Ok(unfinished)
     }

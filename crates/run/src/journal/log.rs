@@ -23,6 +23,8 @@ pub(crate) struct Log {
     room: Option<usize>,
     /// Its runner has gone, so nothing more may be stored or sent.
     is_closed: bool,
+    /// It was cancelled, and is held only by a write that is under way.
+    is_cut_off: bool,
     /// Whether the journal has failed to take an entry.
     pub has_failed_to_store: bool,
 }
@@ -47,6 +49,7 @@ impl Log {
             stored: 0,
             claim: None,
             room: keeps_tape.then_some(MAX_TAPE),
+            is_cut_off: false,
             is_closed: false,
             has_failed_to_store: false,
         }
@@ -79,6 +82,7 @@ impl Log {
             journal: Some(journal.clone()),
             claim: None,
             room: Some(MAX_TAPE.saturating_sub(texts.iter().map(String::len).sum())),
+            is_cut_off: false,
             is_closed: false,
             has_failed_to_store: false,
         })
@@ -181,6 +185,14 @@ impl Log {
         self.is_closed = true;
     }
 
+    /// Has the summary say at once that the run will not go on, however long its last write takes.
+    pub(super) fn cut_off(&mut self) {
+        self.is_cut_off = true;
+        if self.stored > 0 && self.state.status() == RunStatus::UnknownOutcome {
+            _ = self.store();
+        }
+    }
+
     pub fn push(&mut self, entry: Entry) {
         self.state.apply(&entry);
         self.entries.push(entry);
@@ -256,7 +268,8 @@ impl Log {
     /// Adds an entry to a run that goes on, and makes all durable. If that fails, it is taken back.
     pub fn store_running(&mut self, entry: Entry) -> Result<()> {
         self.push(entry);
-        self.store_as(RunStatus::Running).inspect_err(|_| self.take_back())
+        let status = if self.is_cut_off { self.state.status() } else { RunStatus::Running };
+        self.store_as(status).inspect_err(|_| self.take_back())
     }
 
     /// The same for an entry after which the run stops.

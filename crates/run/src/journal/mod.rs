@@ -29,7 +29,7 @@ pub use functions::SharedFunctions;
 pub use key_value::KeyValueStore;
 pub(crate) use log::{Log, random};
 pub use open::blocking;
-pub(crate) use open::{OpenRun, SharedLog};
+pub(crate) use open::{Cancellation, OpenRun, SharedLog};
 pub use record::{CallRecord, CallState, RunRecord, RunStatus, RunSummary};
 pub(crate) use state::{RunState, WriteAnswer};
 

@@ -62,12 +62,33 @@ impl OpenRun {
         blocking(move || work(&mut log.lock())).await
     }
 
+    pub fn note_if_dropped(&self) -> Cancellation {
+        Cancellation(Some(self.log.clone()))
+    }
+
     pub async fn close(&self) {
         let close = |log: &mut Log| {
             log.close();
             Ok(())
         };
         _ = self.with(close).await;
+    }
+}
+
+/// Unless it is dismissed, dropping it tells the journal that its run was cut off.
+pub(crate) struct Cancellation(Option<SharedLog>);
+
+impl Cancellation {
+    pub fn dismiss(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Cancellation {
+    fn drop(&mut self) {
+        if let Some(log) = self.0.take() {
+            _ = std::thread::Builder::new().spawn(move || log.lock().cut_off());
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 from ._async_client import AsyncConversation, AsyncStandin, AsyncTools
 from ._client import Conversation, Standin, Tools
 from ._errors import ApiError, ErrorKind, StandinError, StandinWarning
-from ._functions import idempotency_key, read, write
+from ._functions import idempotency_key, read, user, write
 from ._models import Model, from_anthropic, from_openai
 from ._options import Decision, Options, RunOptions
 from ._private import Private
@@ -50,5 +50,6 @@ __all__ = [
     "from_openai",
     "idempotency_key",
     "read",
+    "user",
     "write",
 ]

@@ -18,13 +18,17 @@ from ._setup import Setup
 T = TypeVar("T")
 
 
+class _WrongAnswer(TypeError):
+    pass
+
+
 def _decision(given: object) -> str:
     """Only a plain yes approves. A text such as "no" is true in Python."""
     if isinstance(given, bool):
         return "approve" if given else "deny"
     if given in ("all", "later"):
         return str(given)
-    raise TypeError('on_approval must return True, False, "all" or "later"')
+    raise _WrongAnswer('it must return True, False, "all" or "later"')
 
 
 def _meaning(given: object) -> list[str] | None:
@@ -33,7 +37,7 @@ def _meaning(given: object) -> list[str] | None:
         return None
     if isinstance(values, list | tuple | set) and all(isinstance(it, str) for it in values):
         return list(values)
-    raise TypeError("on_unmatched must return a text, a list of texts, or None")
+    raise _WrongAnswer("it must return a text, a list of texts, or None")
 
 
 def _then(result: Any, convert: Callable[[Any], Any]) -> Any:
@@ -48,6 +52,9 @@ class Callbacks(Generic[T]):
         self._setup = setup
         self._request = request
         self._options = {} if request.options is None else {**setup.defaults, **request.options}
+        if request.options and request.options.get("on_approval"):
+            # Whoever gives one request an approver means it to be asked.
+            self._options["allow_writes"] = request.options.get("allow_writes", False)
         self._errors: dict[str, BaseException] = {}
         """The last exception of each kind of job."""
         if inspect.iscoroutinefunction(self._options.get("on_event")):
@@ -55,7 +62,7 @@ class Callbacks(Generic[T]):
 
     def params(self) -> Message:
         given = self._options
-        flags = {it: given[it] for it in ("allow_writes", "dry_run", "by") if it in given}
+        flags = {it: given[it] for it in ("allow_writes", "dry_run", "user", "by") if it in given}
         names = ("on_approval", "on_unmatched", "on_event")
         return self._request.params | flags | {it: True for it in names if given.get(it)}
 
@@ -66,6 +73,7 @@ class Callbacks(Generic[T]):
         if job.method == "function":
             function = self._setup.functions[params["name"]]
             target = function.real
+            job.encode = function.result.encode
             job.is_write = function.mark.effect != "read"
             job.work = lambda: call_with(function, target, params["arguments"])
         elif job.method == "model":
@@ -95,14 +103,25 @@ class Callbacks(Generic[T]):
 
     def outcome(self, response: Message) -> T:
         self._keep_history(response)
-        of_callback = self._errors.get("approval") or self._errors.get("unmatched")
-        if "error" not in response:
-            if of_callback is None or response["result"].get("made"):
-                return self._request.read(response["result"])
-            raise of_callback
-        error = StandinError(response["error"]["message"], response["error"]["data"])
-        error.cause = Private(self._errors.get("function"))
-        raise error from of_callback or self._errors.get("model")
+        failed = next((it for it in ("approval", "unmatched") if it in self._errors), None)
+        if "error" in response:
+            message, fields = response["error"]["message"], response["error"]["data"]
+        elif failed and not response["result"]["made"]:
+            message, fields = "", {**response["result"], "kind": "config"}
+        else:
+            return self._request.read(response["result"])
+        cause = self._errors.get(failed or "function")
+        if failed and (not message or fields["kind"] == "paused"):
+            why = (
+                cause
+                if isinstance(cause, _WrongAnswer)
+                else f"see `cause`, a {type(cause).__name__}"
+            )
+            waits = f", so run {fields['run']} waits" if message else ""
+            message = f"on_{failed} has failed{waits}: {why}"
+        error = StandinError(message, fields)
+        error.cause = Private(cause)
+        raise error from self._errors.get("model")
 
     def interrupted(self, response: Message | None, exchange: Exchange) -> None:
         """For Ctrl-C or a cancelled task, whose own exception says nothing of the run."""

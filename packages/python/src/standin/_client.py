@@ -33,9 +33,22 @@ def _in_background(job: Job, rest: Coroutine[Any, Any, None]) -> None:
         loop = _loops.setdefault(os.getpid(), made)
         if loop is made:
             threading.Thread(target=loop.run_forever, name="standin loop", daemon=True).start()
-    future = asyncio.run_coroutine_threadsafe(rest, loop)
+
+    async def keeping_the_loop() -> None:
+        # The job has been answered with its failure.
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):
+            await rest
+
+    future = asyncio.run_coroutine_threadsafe(keeping_the_loop(), loop)
     if not job.is_write:
         job.on_abandon = future.cancel
+
+
+def _next(inbox: "queue.SimpleQueue[Job | Message]") -> Job | Message:
+    """On Windows, Ctrl-C does not end a wait that has no timeout."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return inbox.get(timeout=0.25)
 
 
 class Standin(Client):
@@ -69,7 +82,7 @@ class Standin(Client):
 
         def serve(timeout: float | None) -> Message:
             while True:
-                message = inbox.get(timeout=timeout)
+                message = _next(inbox) if timeout is None else inbox.get(timeout=timeout)
                 if isinstance(message, Job):
                     callbacks.prepare(message, exchange)
                     if rest := message.start():

@@ -1,17 +1,16 @@
 """One engine, and the thread that hands each of its messages to the request that it is for."""
 
-import asyncio
 import contextlib
-import functools
 import itertools
-import queue
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 from ._errors import StandinError
-from ._jobs import Job, call_with
-from ._process import Process, TooLarge, line_of
+from ._jobs import Job
+from ._mock_tests import MockTests
+from ._process import PATIENCE, Process, TooLarge, line_of
 from ._setup import Setup
 
 Message = dict[str, Any]
@@ -30,19 +29,16 @@ class Exchange:
 
 class Connection:
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
         self.process = Process(setup.folder)
         self._ids = itertools.count(1)
         self._exchanges: dict[int, Exchange] = {}
         self._jobs: dict[int, Job] = {}
-        self._mock_work: queue.SimpleQueue[Job | int | None] = queue.SimpleQueue()
+        self._mock_tests = MockTests(setup)
         self._lock = threading.RLock()
         self._ending: Message | None = None
         """Why no more requests are answered."""
         self._has_ended = False
         threading.Thread(target=self._read, name="standin", daemon=True).start()
-        if setup.mocks.names:
-            threading.Thread(target=self._serve_mocks, name="standin mocks", daemon=True).start()
         self.process.send(setup.opening)
 
     @property
@@ -75,8 +71,13 @@ class Connection:
 
     def close(self) -> None:
         self._ending = self._ending or _error("cancelled", "the client was closed")
-        for exchange in list(self._exchanges.values()):
-            exchange.is_stopping = True
+        self.cancel_all()
+        # Once the input is closed, a write that is under way can no longer be answered.
+        deadline = time.monotonic() + PATIENCE
+        while any(it.run for it in list(self._exchanges.values())) and time.monotonic() < deadline:
+            if self.process.is_inherited:
+                break
+            time.sleep(0.01)
         self.process.stop()
 
     def _read(self) -> None:
@@ -94,7 +95,7 @@ class Connection:
                 for exchange in self._exchanges.values():
                     self._fail(exchange)
                 self._exchanges.clear()
-            self._mock_work.put(None)
+            self._mock_tests.end_all()
 
     def _fail(self, exchange: Exchange) -> None:
         error = dict(self._ending or {})
@@ -120,9 +121,9 @@ class Connection:
                 job.is_abandoned = True
                 job.on_abandon()
         elif method == "mock_ended":
-            self._mock_work.put(params["instance"])
+            self._mock_tests.end(params["instance"])
         elif method == "mock":
-            self._mock_work.put(self._job(message))
+            self._mock_tests.take(self._job(message))
         elif exchange := self._exchanges.get(params["request"]):
             if method == "event":
                 exchange.run = params["event"].get("run", exchange.run)
@@ -134,26 +135,6 @@ class Connection:
         job = self._jobs[message["id"]] = Job(self.process, message)
         job.on_end = lambda: self._jobs.pop(message["id"], None)
         return job
-
-    def _serve_mocks(self) -> None:
-        """Each test has its own stand-ins, until the engine says that it is over."""
-        tests: dict[int, dict[str, Callable[..., Any]]] = {}
-
-        def call(instance: int, name: str, arguments: Message) -> Any:
-            if instance not in tests:
-                tests[instance] = self._setup.mocks.make()
-            return call_with(self._setup.functions[name], tests[instance][name], arguments)
-
-        with asyncio.Runner() as runner:
-            while (work := self._mock_work.get()) is not None:
-                if isinstance(work, int):
-                    tests.pop(work, None)
-                    continue
-                work.work = functools.partial(call, **work.params)
-                # The job has been answered, and this thread has nobody else to tell.
-                with contextlib.suppress(BaseException):
-                    if rest := work.start():
-                        runner.run(rest)
 
 
 def _error(kind: str, message: str) -> Message:

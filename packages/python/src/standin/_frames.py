@@ -1,13 +1,11 @@
-"""The `data` option: paths go to the engine as they are, and frames as the content of a file."""
+"""The `data` option: paths go to the engine as they are, and frames as Parquet."""
 
 import base64
+import importlib
 import io
-import json
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
-
-from ._values import Unsendable, encode
 
 
 def split_data(data: object) -> tuple[list[str], dict[str, str]]:
@@ -40,41 +38,62 @@ def _named(data: object) -> Iterator[tuple[str | None, object]]:
 def _content(name: str, frame: Any) -> bytes:
     kinds = {f"{it.__module__.partition('.')[0]}.{it.__name__}" for it in type(frame).__mro__}
     if kinds & {"polars.DataFrame", "polars.LazyFrame"}:
-        file = io.BytesIO()
-        frame.lazy().collect().write_parquet(file)
-        return file.getvalue()
+        return _of_polars(name, frame.lazy().collect())
     if "pandas.DataFrame" in kinds:
-        return _json_lines(name, frame)
+        return _of_pandas(name, frame)
     raise TypeError(
         f"table {name} is a {type(frame).__name__}; give a path, or a pandas or Polars DataFrame"
     )
 
 
-def _json_lines(name: str, frame: Any) -> bytes:
-    """pandas needs another package for Parquet, and its own JSON rounds numbers."""
-    if any(frame.columns.names) or not all(isinstance(it, str) for it in frame.columns):
-        raise ValueError(
-            f"the model sees the names of columns, and those of {name} may be data, as after a "
-            "pivot; give the frame from before the pivot, or set frame.columns to plain names"
-        )
-    repeats_columns = set(frame.index.names) <= set(frame.columns)
-    only_counts = frame.index.names == [None] and frame.index.dtype.kind in "iu"
-    if not repeats_columns and not only_counts and not frame.empty:
-        frame = frame.reset_index()
-    if frame.columns.has_duplicates:
-        raise ValueError(f"two columns of {name} have the same name; rename one")
-    if frame.empty:
-        return frame.to_csv(index=False).encode()  # type: ignore[no-any-return]
-    names = list(frame.columns)
-    rows = zip(*(_cells(name, frame[column]) for column in names), strict=True)
-    return "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows).encode()
+def _unfit(table: str, column: str) -> ValueError:
+    return ValueError(
+        f"column {column} of {table} has values of several types, or of one that no table holds; "
+        "convert it to text, or drop it"
+    )
 
 
-def _cells(table: str, column: Any) -> list[Any]:
-    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+def _of_polars(name: str, frame: Any) -> bytes:
+    for column in frame.get_columns():
+        if str(column.dtype) == "Object":
+            raise _unfit(name, column.name)
+        # Parquet would hold them as bytes.
+        if str(column.dtype) in ("Int128", "UInt128"):
+            frame = frame.with_columns(column.cast(str))
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
+def _of_pandas(name: str, frame: Any) -> bytes:
     try:
-        return [None if is_missing else encode(cell) for cell, is_missing in cells]
-    except Unsendable as problem:
+        arrow = importlib.import_module("pyarrow")
+        parquet = importlib.import_module("pyarrow.parquet")
+    except ImportError:
+        raise ImportError("a pandas frame needs pyarrow; run `pip install pyarrow`") from None
+    if any(frame.columns.names):
         raise ValueError(
-            f"column {column.name} of {table} has {problem.why}; convert the column, or drop it"
-        ) from None
+            f"the model sees the names of columns, and those of {name} come from its data, as "
+            "after a pivot; give the frame from before that, or set frame.columns to plain names"
+        )
+    index = frame.index
+    only_counts = index.names == [None] and index.tolist() == list(range(len(index)))
+    if not only_counts and not set(index.names) <= set(frame.columns):
+        frame = frame.reset_index()
+    columns = {}
+    for label, cells in frame.items():
+        parts = label if isinstance(label, tuple) else [label]
+        column = "_".join(str(it) for it in parts if it != "")
+        if column in columns:
+            raise ValueError(f"two columns of {name} are named {column}; rename one")
+        # Parquet would hold a period as a count since 1970, and a range as two numbers.
+        if str(getattr(cells.dtype, "categories", cells).dtype).startswith(("period", "interval")):
+            cells = cells.astype(str).where(cells.notna())
+        try:
+            columns[column] = arrow.array(cells, from_pandas=True)
+        except (arrow.ArrowException, OverflowError, TypeError, ValueError):
+            # Its own message quotes a cell.
+            raise _unfit(name, column) from None
+    file = io.BytesIO()
+    parquet.write_table(arrow.table(columns), file)
+    return file.getvalue()

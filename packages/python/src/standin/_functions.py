@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast, overload
@@ -11,12 +11,17 @@ from ._hints import Shape, hints_of, shape_of, with_default
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-current_key: ContextVar[str | None] = ContextVar("standin_idempotency_key", default=None)
+current_call: ContextVar[Mapping[str, Any]] = ContextVar("standin_call")
 
 
 def idempotency_key() -> str | None:
     """Inside a write: a key that is this write's alone, and is the same if it is sent again."""
-    return current_key.get()
+    return current_call.get({}).get("idempotency_key")
+
+
+def user() -> str | None:
+    """Inside a function: the `user` whose run it is."""
+    return current_call.get({}).get("user")
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,14 @@ class Function:
         self.name = name
         self.real = real
         self.mark = cast(_Mark, _mark_of(declared))
+        # What a partial has bound, such as a tenant, is not for a script to give.
+        bound = declared if isinstance(declared, functools.partial) else functools.partial(declared)
+        declared = bound.func
         self._doc = inspect.getdoc(declared)
-        self._parameters = list(inspect.signature(declared).parameters.values())
+        signature = inspect.signature(functools.partial(declared, *bound.args, **bound.keywords))
+        self._parameters = [
+            it for it in signature.parameters.values() if it.name not in bound.keywords
+        ]
         self._shapes: dict[str, Shape] = {}
         part = "its type hints"
         try:
@@ -91,9 +102,13 @@ class Function:
                 part = f"the parameter {parameter.name}"
                 if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                     raise TypeError("it takes any number of arguments; name each")
+                if type(parameter.default).__module__.startswith(("pydantic.fields", "fastapi.")):
+                    raise TypeError(
+                        "its default is no value; write Annotated[int, Field(le=9)] = 1"
+                    )
                 self._shapes[parameter.name] = _shape(hints, parameter.name)
             part = "its result"
-            self._result = _shape(hints, "return")
+            self.result = _shape(hints, "return")
         except TypeError as error:
             raise TypeError(f"in {name}(), {part}: {error}") from None
 
@@ -111,7 +126,7 @@ class Function:
             "doc": self._doc,
             "effect": self.mark.effect,
             "params": parameters,
-            "result": self._result.schema,
+            "result": self.result.schema,
             "undo": self.mark.undo,
             "remote": self.mark.remote,
             "has_mock": has_mock,
@@ -150,7 +165,8 @@ def functions_of(api: object) -> list[Function]:
     if isinstance(api, list | tuple):
         return [function for part in api for function in functions_of(part)]
     if callable(api) and _mark_of(api):
-        return [Function(getattr(api, "__name__", ""), api, api)]
+        name = getattr(api, "__name__", None) or getattr(getattr(api, "func", None), "__name__", "")
+        return [Function(name, api, api)]
     if isinstance(api, type):
         raise TypeError(f"give an instance of {api.__name__} as the API, and not the class")
     found = list(_members(api))

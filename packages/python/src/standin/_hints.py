@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 import enum
 import inspect
+import json
 import types
 import typing
 from collections.abc import Callable
@@ -12,6 +13,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required, TypeVar
 from uuid import UUID
+
+from ._declared import only_declared
+from ._values import Unsendable, encode
 
 Schema = dict[str, Any]
 Decoder = Callable[[Any], Any]
@@ -21,6 +25,8 @@ class Shape(NamedTuple):
     schema: Schema
     decode: Decoder
     """It raises ValueError for a value that does not fit."""
+    encode: Callable[[Any], Any] = encode
+    """It raises Unsendable."""
 
 
 class _NeedsPydantic(Exception):
@@ -47,12 +53,15 @@ def shape_of(hint: Any, *, is_input: bool) -> Shape:
     """In an input, a field that has a default may be left out. Raises TypeError."""
     reader = _Reader(is_input)
     try:
-        schema, decode = reader.read(hint, {})
+        schema, decode, _ = reader.read(hint, {})
     except _NeedsPydantic:
         from ._pydantic import pydantic_shape
 
         return pydantic_shape(hint, is_input)
-    return Shape({**schema, "$defs": reader.definitions}, decode)
+    named = reader.definitions
+    return Shape(
+        {**schema, "$defs": named}, decode, lambda it: only_declared(encode(it), schema, named)
+    )
 
 
 def hints_of(owner: Any) -> dict[str, Any]:
@@ -65,9 +74,22 @@ def hints_of(owner: Any) -> dict[str, Any]:
 
 
 def with_default(schema: Schema, default: object) -> Schema:
-    """The model is shown a default that is a number or a boolean. A text could be a secret."""
-    is_shown = type(default) in (bool, int, float) and abs(typing.cast(float, default)) < 2**53
-    return {**schema, "default": default} if is_shown else schema
+    """The engine decides whether the model may see it."""
+    if default is None or default is inspect.Parameter.empty or default is dataclasses.MISSING:
+        return schema
+    is_plain = isinstance(default, str | int | float | enum.Enum | list | tuple | set | frozenset)
+    try:
+        return {**schema, "default": encode(default) if is_plain else "?"}
+    except Unsendable:
+        return {**schema, "default": "?"}
+
+
+def enum_doc(kind: enum.EnumType) -> str:
+    """Its docstring, and the names that say what its values stand for."""
+    members: list[enum.Enum] = list(kind)
+    names = [f"{json.dumps(it.value)} is {it.name}" for it in members]
+    say_more = any(it.name.lower() != str(it.value).lower() for it in members)
+    return "\n".join(filter(None, [_own_doc(kind), ", ".join(names) if say_more else None]))
 
 
 def _expecting(kinds: type | tuple[type, ...], convert: Decoder) -> Decoder:
@@ -132,11 +154,21 @@ def _map(key: Shape, value: Shape) -> Shape:
     def decode(fields: dict[str, Any]) -> dict[Any, Any]:
         return {decode_key(name): value.decode(it) for name, it in fields.items()}
 
-    return Shape({"type": "object", "additionalProperties": value.schema}, _expecting(dict, decode))
+    schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
+    if form := key.schema.get("format") or (key.schema.get("type") == "integer" and "integer"):
+        schema["description"] = f"Each key is text, of the form: {form}."
+    return Shape(schema, _expecting(dict, decode))
 
 
-def _is_pydantic(thing: object) -> bool:
-    is_marker = type(thing).__module__.startswith(("pydantic.", "annotated_types"))
+def is_dependency(thing: object) -> bool:
+    return any(
+        f"{it.__module__}.{it.__name__}" == "fastapi.params.Depends" for it in type(thing).__mro__
+    )
+
+
+def is_pydantic(thing: object) -> bool:
+    modules = [it.__module__ for it in type(thing).__mro__]
+    is_marker = any(it.startswith(("pydantic.", "annotated_types")) for it in modules)
     marks = ("__get_pydantic_core_schema__", "__pydantic_core_schema__")
     return is_marker or any(hasattr(thing, mark) for mark in marks)
 
@@ -161,7 +193,9 @@ class _Reader:
             return self.read(arguments[index] if arguments else Any, variables)
 
         if origin is Annotated:
-            if any(_is_pydantic(it) for it in arguments[1:]):
+            if any(is_dependency(it) for it in arguments[1:]):
+                raise TypeError("a script would give it in FastAPI's place; wrap the function")
+            if any(is_pydantic(it) for it in arguments[1:]):
                 raise _NeedsPydantic
             inner = argument(0)
             doc = " ".join(it for it in arguments[1:] if isinstance(it, str))
@@ -182,7 +216,7 @@ class _Reader:
             return variables.get(hint) or self.read(Any, {})
         if isinstance(hint, typing.NewType):
             return self.read(hint.__supertype__, variables)
-        if _is_pydantic(origin):
+        if is_pydantic(origin):
             raise _NeedsPydantic
         return _single(hint) or self.reference(
             origin, [self.read(it, variables) for it in arguments]
@@ -206,7 +240,8 @@ class _Reader:
         if type(kind).__name__ == "TypeAliasType":
             return self.read(kind.__value__, variables)
         if isinstance(kind, enum.EnumType):
-            return _choice(list(kind))
+            schema, decode, _ = _choice(list(kind))
+            return Shape({**schema, "description": enum_doc(kind)}, decode)
         if dataclasses.is_dataclass(kind) and isinstance(kind, type):
             fields = [it for it in dataclasses.fields(kind) if it.init or not self.is_input]
             missing = dataclasses.MISSING
@@ -222,7 +257,7 @@ class _Reader:
             return self.record(kind, list(hints_of(kind)), {}, variables)
         raise TypeError(
             f"{getattr(kind, '__name__', kind)} has no JSON form; "
-            "use a dataclass, a TypedDict, a Pydantic model, or a list of those"
+            "use texts, numbers, dates, lists, dicts, dataclasses or Pydantic models"
         )
 
     def record(
@@ -245,14 +280,11 @@ class _Reader:
         }
         if self.is_input:
             schema["additionalProperties"] = False
-        computed = {
-            it for it, of in getattr(kind, "__dataclass_fields__", {}).items() if not of.init
-        }
 
         def decode(given: dict[str, Any]) -> Any:
             if not set(required) <= given.keys() <= fields.keys():
                 raise ValueError(f"those are not the fields of {kind.__name__}")
-            return kind(**{it: fields[it].decode(given[it]) for it in given if it not in computed})
+            return kind(**{it: fields[it].decode(given[it]) for it in given})
 
         return Shape(schema, _expecting(dict, decode))
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ._errors import ApiError
-from ._functions import Function, current_key
+from ._functions import Function, current_call
 from ._process import Process, TooLarge, line_of
 from ._values import Unsendable, encode
 
@@ -32,6 +32,7 @@ class Job:
         self.method: str = message["method"]
         self.params: dict[str, Any] = message["params"]
         self.work: Callable[[], Any] = lambda: None
+        self.encode: Callable[[Any], Any] = encode
         self.is_async = False
         """Whether `work` is known not to block."""
         self.is_write = False
@@ -51,7 +52,7 @@ class Job:
             result = self.work()
             if inspect.isawaitable(result):
                 return self._finish(result)
-            self._reply({"result": encode(result)})
+            self._reply({"result": self.encode(result)})
         return None
 
     def refuse(self) -> None:
@@ -59,11 +60,11 @@ class Job:
 
     async def _finish(self, result: Awaitable[Any]) -> None:
         with self._attempt():
-            self._reply({"result": encode(await result)})
+            self._reply({"result": self.encode(await result)})
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:
-        token = current_key.set(self.params.get("idempotency_key"))
+        token = current_call.set(self.params)
         try:
             yield
         except (Unsendable, TooLarge) as problem:
@@ -79,7 +80,7 @@ class Job:
             if not isinstance(error, Exception):
                 raise
         finally:
-            current_key.reset(token)
+            current_call.reset(token)
 
     def _fail(self, kind: str, message: str, code: str | None = None) -> None:
         text = message[:100_000].encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ._functions import Function
@@ -9,8 +10,15 @@ from ._functions import Function
 Mock = Callable[[], object] | Mapping[str, object]
 
 
-def _code_of(function: object) -> object:
-    return inspect.unwrap(getattr(function, "__func__", function))  # type: ignore[arg-type]
+def _innermost(function: Any) -> Any:
+    """What decorators and partials stand around. A bound method stays bound."""
+    while not inspect.ismethod(function):
+        inner = function.func if isinstance(function, partial) else None
+        inner = inner or getattr(function, "__wrapped__", None)
+        if inner is None:
+            break
+        function = inner
+    return function
 
 
 class Mocks:
@@ -19,6 +27,7 @@ class Mocks:
             raise TypeError("give `mock` as a class, so that each test has its own, or as a dict")
         self._mock = mock
         self._functions = functions
+        self._real = [_innermost(it.real) for it in functions.values()]
         self.names = set(self.make()) if mock is not None else set()
 
     def make(self) -> dict[str, Callable[..., Any]]:
@@ -26,13 +35,12 @@ class Mocks:
         made = self._mock() if callable(self._mock) else self._mock
         if isinstance(made, Mapping):
             return {name: self._given(name, it) for name, it in made.items()}
-        found = {name: getattr(made, name, None) for name in self._functions}
-        # A method that the mock inherits from the real class would reach the real data.
-        own = {
-            name: self._given(name, method)
-            for name, method in found.items()
-            if callable(method) and _code_of(method) is not _code_of(self._functions[name].real)
-        }
+        # An inherited method could be the real one, and so could any of a real object's class.
+        owners = [getattr(it, "__self__", None) for it in self._real]
+        is_real = any(it is type(made) or isinstance(it, type(made)) for it in owners)
+        defined = {} if is_real else {**vars(type(made)), **getattr(made, "__dict__", {})}
+        names = [it for it in self._functions if it in defined and callable(getattr(made, it))]
+        own = {name: self._given(name, getattr(made, name)) for name in names}
         if not own:
             raise TypeError(
                 f"the mock, a {type(made).__name__}, has no method of its own for any function. "
@@ -45,8 +53,7 @@ class Mocks:
             raise TypeError(f"the mock has {name!r}, which is none of the API's functions")
         if not callable(stand_in):
             return lambda *_, **__: stand_in
-        real = [inspect.unwrap(it.real) for it in self._functions.values()]
-        if stand_in in real or any(it.real == stand_in for it in self._functions.values()):
+        if _innermost(stand_in) in self._real:
             raise TypeError(
                 f"the mock's {name} is a real function, whose results the model would see; "
                 "leave it out, and it gets a generated mock"

@@ -27,6 +27,8 @@ class RunOptions(Listening, total=False):
     "later" pauses it."""
     on_unmatched: Callable[[Unmatched], Meaning | Awaitable[Meaning]] | None
     """Gives the stored values that a term stands for, [] if there are none, or None if unsure."""
+    user: str
+    """Whose run it is. Only a request for the same user can approve, resume or undo it."""
     by: str
     """Who the audit trail names as the approver."""
 

@@ -53,7 +53,8 @@ def brief(request: str, options: Mapping[str, Any]) -> dict[str, Any]:
     params: dict[str, Any] = {"request": request, "input": _json(options.get("input"), "the input")}
     for side in ("input", "output"):
         if f"{side}_type" in options:
-            shape = shape_of(options[f"{side}_type"], is_input=side == "input")
+            # This program gives the input, and takes the output.
+            shape = shape_of(options[f"{side}_type"], is_input=side == "output")
             params[f"{side}_schema"] = shape.schema
     examples = [
         {"input": input, "output": output, "held_out": kind == "held_out"}
@@ -123,7 +124,7 @@ def run(script: Script | str, input: object, options: RunOptions) -> Request[Run
 
 @functools.lru_cache(maxsize=256)
 def _result_shape(hint: Any) -> Shape:
-    return shape_of(hint, is_input=False)
+    return shape_of(hint, is_input=True)
 
 
 def call(

@@ -51,12 +51,25 @@ def encode(value: object, depth: int = 0) -> Any:
     if isinstance(value, str | UUID | PurePath):
         return str(value)
     if hasattr(kind, "__pydantic_serializer__"):
-        serializer = kind.__pydantic_serializer__
-        return encode(serializer.to_python(value, mode="json", by_alias=True), depth + 1)
+        return encode(dumped(kind.__pydantic_serializer__, value), depth + 1)
     if dataclasses.is_dataclass(value):
         names = [it.name for it in dataclasses.fields(value)]
         return _object(((name, getattr(value, name)) for name in names), depth)
     return _other(value, depth)
+
+
+def dumped(serializer: Any, value: object) -> Any:
+    """Pydantic's JSON of a value. Its warnings would print real data, and it may hide a NaN."""
+    _expect_finite(serializer.to_python(value, warnings=False))
+    return serializer.to_python(value, mode="json", by_alias=True, warnings=False)
+
+
+def _expect_finite(value: object) -> None:
+    if isinstance(value, float):
+        encode(value)
+    elif isinstance(value, dict | list | tuple | set | frozenset):
+        for part in value.values() if isinstance(value, dict) else value:
+            _expect_finite(part)
 
 
 def _other(value: Any, depth: int) -> Any:
