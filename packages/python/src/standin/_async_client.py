@@ -2,6 +2,11 @@
 
 import asyncio
 import contextlib
+import contextvars
+import functools
+import os
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar, Unpack, overload
 
 from . import _requests as requests
@@ -21,11 +26,28 @@ _tasks: set[asyncio.Task[None]] = set()
 """The loop itself holds a task only weakly, and a write may outlast its request."""
 
 
-async def _do(job: Job) -> None:
-    if not job.is_write and (task := asyncio.current_task()):
-        job.on_abandon = lambda: _from_any_thread(task.get_loop(), task.cancel)
-    if rest := job.start() if job.is_async else await asyncio.to_thread(job.start):
-        await rest
+@functools.cache
+def _threads(pid: int) -> ThreadPoolExecutor:
+    """By process, since a fork keeps no thread. The loop's own pool may be busy, and is slower."""
+    return ThreadPoolExecutor(32, thread_name_prefix="standin")
+
+
+def _start(job: Job, loop: asyncio.AbstractEventLoop) -> None:
+    def finish(rest: Coroutine[Any, Any, None]) -> None:
+        task = loop.create_task(rest)
+        _tasks.add(task)
+        task.add_done_callback(_tasks.discard)
+        if not job.is_write:
+            job.on_abandon = lambda: _from_any_thread(loop, task.cancel)
+
+    def on_a_thread() -> None:
+        if rest := job.start():
+            _from_any_thread(loop, finish, rest)
+
+    if not job.is_async:
+        _threads(os.getpid()).submit(contextvars.copy_context().run, on_a_thread)
+    elif rest := job.start():
+        finish(rest)
 
 
 def _from_any_thread(loop: asyncio.AbstractEventLoop, *call: Any) -> None:
@@ -37,7 +59,7 @@ def _from_any_thread(loop: asyncio.AbstractEventLoop, *call: Any) -> None:
 class AsyncStandin(Client):
     """An API, with the model that writes scripts for it.
 
-    Async functions and callbacks run on the request's event loop, and plain ones on its threads.
+    Async functions and callbacks run on the request's event loop, and plain ones on threads.
     Cancelling a request's task cancels the request.
     """
 
@@ -72,9 +94,7 @@ class AsyncStandin(Client):
                 message = await inbox.get()
                 if isinstance(message, Job):
                     callbacks.prepare(message, exchange)
-                    task = loop.create_task(_do(message))
-                    _tasks.add(task)
-                    task.add_done_callback(_tasks.discard)
+                    _start(message, loop)
                 elif "event" in message:
                     callbacks.tell(message)
                 else:
