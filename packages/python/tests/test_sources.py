@@ -57,7 +57,7 @@ def test_pandas_own_kinds_of_value_and_index_cross():
         },
         index=[2024, 2025],
     )
-    first = {"when": "2025-01-02T03:04:00", "month": "2025-01", "count": 1, "band": "(0.0, 5.0]"}
+    first = {"when": "2025-01-02T03:04:00", "month": "2025-01", "count": 1, "band": "(0, 5]"}
     rows = [
         {"index": 2024, **first, "price": 1.1, "rate": 19.99},
         {"index": 2025, **dict.fromkeys(first), "price": 2, "rate": 0.5},

@@ -3,10 +3,6 @@
 import asyncio
 import contextlib
 import contextvars
-import functools
-import os
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar, Unpack, overload
 
 from . import _requests as requests
@@ -14,6 +10,7 @@ from ._base import Client, ConversationBase, ToolsBase
 from ._callbacks import Callbacks
 from ._connection import Message
 from ._jobs import Job
+from ._loops import finish, from_any_thread, threads
 from ._options import AskOptions, Brief, File, RunOptions, WriteOptions
 from ._private import Private
 from ._process import PATIENCE
@@ -22,38 +19,16 @@ from ._results import Answer, Diagnostic, Fields, Rehearsal, Run, Script, Words
 
 T = TypeVar("T")
 
-_tasks: set[asyncio.Task[None]] = set()
-"""The loop itself holds a task only weakly, and a write may outlast its request."""
-
-
-@functools.cache
-def _threads(pid: int) -> ThreadPoolExecutor:
-    """By process, since a fork keeps no thread. The loop's own pool may be busy, and is slower."""
-    return ThreadPoolExecutor(32, thread_name_prefix="standin")
-
 
 def _start(job: Job, loop: asyncio.AbstractEventLoop) -> None:
-    def finish(rest: Coroutine[Any, Any, None]) -> None:
-        task = loop.create_task(rest)
-        _tasks.add(task)
-        task.add_done_callback(_tasks.discard)
-        if not job.is_write:
-            job.on_abandon = lambda: _from_any_thread(loop, task.cancel)
-
     def on_a_thread() -> None:
         if rest := job.start():
-            _from_any_thread(loop, finish, rest)
+            from_any_thread(loop, finish, job, rest)
 
     if not job.is_async:
-        _threads(os.getpid()).submit(contextvars.copy_context().run, on_a_thread)
+        threads().submit(contextvars.copy_context().run, on_a_thread)
     elif rest := job.start():
-        finish(rest)
-
-
-def _from_any_thread(loop: asyncio.AbstractEventLoop, *call: Any) -> None:
-    # A loop that has closed has nobody left who waits.
-    with contextlib.suppress(RuntimeError):
-        loop.call_soon_threadsafe(*call)
+        finish(job, rest)
 
 
 class AsyncStandin(Client):
@@ -86,7 +61,7 @@ class AsyncStandin(Client):
         exchange = connection.begin(
             request.method,
             callbacks.params(),
-            lambda message: _from_any_thread(loop, inbox.put_nowait, message),
+            lambda message: from_any_thread(loop, inbox.put_nowait, message),
         )
 
         async def serve() -> Message:

@@ -1,11 +1,7 @@
 """The client for code that is not asynchronous."""
 
-import asyncio
 import contextlib
-import os
 import queue
-import threading
-from collections.abc import Coroutine
 from typing import Any, Self, TypeVar, Unpack, overload
 
 from . import _requests as requests
@@ -13,6 +9,7 @@ from ._base import Client, ConversationBase, ToolsBase
 from ._callbacks import Callbacks
 from ._connection import Message
 from ._jobs import Job
+from ._loops import background_loop, finish, from_any_thread
 from ._options import AskOptions, Brief, File, RunOptions, WriteOptions
 from ._private import Private
 from ._process import PATIENCE
@@ -20,28 +17,6 @@ from ._requests import Request
 from ._results import Answer, Diagnostic, Fields, Rehearsal, Run, Script, Words
 
 T = TypeVar("T")
-
-_loops: dict[int, asyncio.AbstractEventLoop] = {}
-"""By process, since a fork keeps no thread."""
-
-
-def _in_background(job: Job, rest: Coroutine[Any, Any, None]) -> None:
-    """All async functions share one event loop, as the connection pools that they use need."""
-    loop = _loops.get(os.getpid())
-    if loop is None:
-        made = asyncio.new_event_loop()
-        loop = _loops.setdefault(os.getpid(), made)
-        if loop is made:
-            threading.Thread(target=loop.run_forever, name="standin loop", daemon=True).start()
-
-    async def keeping_the_loop() -> None:
-        # The job has been answered with its failure.
-        with contextlib.suppress(SystemExit, KeyboardInterrupt):
-            await rest
-
-    future = asyncio.run_coroutine_threadsafe(keeping_the_loop(), loop)
-    if not job.is_write:
-        job.on_abandon = future.cancel
 
 
 def _next(inbox: "queue.SimpleQueue[Job | Message]") -> Job | Message:
@@ -86,7 +61,7 @@ class Standin(Client):
                 if isinstance(message, Job):
                     callbacks.prepare(message, exchange)
                     if rest := message.start():
-                        _in_background(message, rest)
+                        from_any_thread(background_loop(), finish, message, rest)
                 elif "event" in message:
                     callbacks.tell(message)
                 else:

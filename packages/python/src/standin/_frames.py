@@ -88,7 +88,7 @@ def _of_pandas(name: str, frame: Any) -> bytes:
             raise ValueError(f"two columns of {name} are named {column}; rename one")
         # Parquet would hold a period as a count since 1970, and a range as two numbers.
         if str(getattr(cells.dtype, "categories", cells).dtype).startswith(("period", "interval")):
-            cells = cells.astype(str).where(cells.notna())
+            cells = cells.astype("category").cat.rename_categories(str)
         try:
             columns[column] = arrow.array(cells, from_pandas=True)
         except (arrow.ArrowException, OverflowError, TypeError, ValueError):
