@@ -118,7 +118,7 @@ def test_a_mock_does_not_inherit_real_methods():
 
 def test_the_real_api_is_refused_as_its_own_mock():
     vault = Vault()
-    for mock in Vault, lambda: vault, {"names": vault.keys}, vault:
+    for mock in Vault, lambda: vault, {"names": vault.keys}, vault, vault.keys:
         with pytest.raises(TypeError):
             Standin(vault, mock=mock)
 

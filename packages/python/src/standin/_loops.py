@@ -28,11 +28,18 @@ def finish(job: Job, rest: Coroutine[Any, Any, None]) -> None:
     """On the running loop. A read is cancelled once nobody waits for it, and a write never is."""
     task = asyncio.create_task(rest)
     _tasks.add(task)
-    task.add_done_callback(_tasks.discard)
+    task.add_done_callback(_forget)
     if not job.is_write:
         job.on_abandon = lambda: from_any_thread(task.get_loop(), task.cancel)
         if job.is_abandoned:
             job.on_abandon()
+
+
+def _forget(task: asyncio.Task[None]) -> None:
+    _tasks.discard(task)
+    # Otherwise asyncio would log it, and it may quote real data.
+    if not task.cancelled():
+        task.exception()
 
 
 def background_loop() -> asyncio.AbstractEventLoop:

@@ -28,6 +28,8 @@ class Mocks:
         self._mock = mock
         self._functions = functions
         self._real = [_innermost(it.real) for it in functions.values()]
+        if _innermost(mock) in self._real:
+            raise TypeError("`mock` is a real function; give a class or a dict of stand-ins")
         self.names = set(self.make()) if mock is not None else set()
 
     def make(self) -> dict[str, Callable[..., Any]]:
