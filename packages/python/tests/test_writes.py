@@ -318,3 +318,26 @@ def test_an_async_function_that_exits_does_not_stop_the_others():
     client = Standin(maybe)
     assert error_of(client.run, "await api.maybe(true);").kind == "api"
     assert client.run("return await api.maybe(false);").value.expose() == 1
+
+
+def test_the_async_client_asks_for_approval_and_lets_a_cancelled_write_end():
+    async def main():
+        loop = asyncio.get_running_loop()
+
+        async def approve(approval):
+            return "all"
+
+        def cancel(to):
+            loop.call_soon_threadsafe(task.cancel)
+            eventually(lambda: client._connection._exchanges[2].is_stopping)
+
+        bank = Bank(during=cancel)
+        async with AsyncStandin(bank) as client:
+            task = asyncio.create_task(client.run(PAY_THREE, on_approval=approve))
+            with pytest.warns(StandinWarning, match="record"):
+                await asyncio.wait([task])
+            [run] = (await client.runs()).expose()
+            assert task.cancelled() and bank.paid == ["a"]
+            assert (run["status"], run["writes_made"]) == ("interrupted", 1)
+
+    asyncio.run(main())

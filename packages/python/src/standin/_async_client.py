@@ -20,15 +20,25 @@ from ._results import Answer, Diagnostic, Fields, Rehearsal, Run, Script, Words
 T = TypeVar("T")
 
 
-def _start(job: Job, loop: asyncio.AbstractEventLoop) -> None:
+def _start(job: Job, loop: asyncio.AbstractEventLoop, context: contextvars.Context) -> None:
+    """The connection's thread calls it, since each further hand-over costs a call dearly."""
+
+    def on_the_loop() -> None:
+        if rest := job.start():
+            finish(job, rest)
+
     def on_a_thread() -> None:
         if rest := job.start():
             from_any_thread(loop, finish, job, rest)
 
-    if not job.is_async:
-        threads().submit(contextvars.copy_context().run, on_a_thread)
-    elif rest := job.start():
-        finish(job, rest)
+    try:
+        if job.is_async:
+            loop.call_soon_threadsafe(on_the_loop, context=context)
+        else:
+            threads().submit(context.run, on_a_thread)
+    except RuntimeError:
+        # The loop has closed, or the program is ending.
+        job.refuse()
 
 
 class AsyncStandin(Client):
@@ -56,25 +66,23 @@ class AsyncStandin(Client):
     async def _perform(self, request: Request[T]) -> T:
         callbacks = Callbacks(self._setup, request)
         loop = asyncio.get_running_loop()
-        inbox: asyncio.Queue[Job | Message] = asyncio.Queue()
-        connection = self._connect()
-        exchange = connection.begin(
-            request.method,
-            callbacks.params(),
-            lambda message: from_any_thread(loop, inbox.put_nowait, message),
-        )
+        context = contextvars.copy_context()
+        inbox: asyncio.Queue[Message] = asyncio.Queue()
+
+        def deliver(message: Job | Message) -> None:
+            if isinstance(message, Job):
+                callbacks.prepare(message)
+                _start(message, loop, context.copy())
+            else:
+                from_any_thread(loop, inbox.put_nowait, message)
 
         async def serve() -> Message:
-            while True:
-                message = await inbox.get()
-                if isinstance(message, Job):
-                    callbacks.prepare(message, exchange)
-                    _start(message, loop)
-                elif "event" in message:
-                    callbacks.tell(message)
-                else:
-                    return message
+            while "event" in (message := await inbox.get()):
+                callbacks.tell(message)
+            return message
 
+        connection = self._connect()
+        exchange = connection.begin(request.method, callbacks.params(), deliver)
         try:
             response = await serve()
         except asyncio.CancelledError:

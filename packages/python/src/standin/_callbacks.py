@@ -66,9 +66,8 @@ class Callbacks(Generic[T]):
         names = ("on_approval", "on_unmatched", "on_event")
         return self._request.params | flags | {it: True for it in names if given.get(it)}
 
-    def prepare(self, job: Job, exchange: Exchange) -> None:
+    def prepare(self, job: Job) -> None:
         params = job.params
-        job.is_wanted = lambda: not exchange.is_stopping
         job.on_error = functools.partial(self._errors.__setitem__, job.method)
         if job.method == "function":
             function = self._setup.functions[params["name"]]

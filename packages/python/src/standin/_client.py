@@ -59,7 +59,7 @@ class Standin(Client):
             while True:
                 message = _next(inbox) if timeout is None else inbox.get(timeout=timeout)
                 if isinstance(message, Job):
-                    callbacks.prepare(message, exchange)
+                    callbacks.prepare(message)
                     if rest := message.start():
                         from_any_thread(background_loop(), finish, message, rest)
                 elif "event" in message:

@@ -125,11 +125,18 @@ class Connection:
         elif method == "mock":
             self._mock_tests.take(self._job(message))
         elif exchange := self._exchanges.get(params["request"]):
-            if method == "event":
-                exchange.run = params["event"].get("run", exchange.run)
-            exchange.deliver(params if method == "event" else self._job(message))
+            self._hand_over(message, exchange)
         elif "id" in message:
             self._job(message).refuse()
+
+    def _hand_over(self, message: Message, exchange: Exchange) -> None:
+        if message["method"] == "event":
+            exchange.run = message["params"]["event"].get("run", exchange.run)
+            exchange.deliver(message["params"])
+        else:
+            job = self._job(message)
+            job.is_wanted = lambda: not exchange.is_stopping
+            exchange.deliver(job)
 
     def _job(self, message: Message) -> Job:
         job = self._jobs[message["id"]] = Job(self.process, message)
