@@ -10,7 +10,7 @@ from ._base import Client, ConversationBase, ToolsBase
 from ._callbacks import Callbacks
 from ._connection import Message
 from ._jobs import Job
-from ._loops import finish, from_any_thread, threads
+from ._loops import from_any_thread, start
 from ._options import AskOptions, Brief, File, RunOptions, WriteOptions
 from ._private import Private
 from ._process import PATIENCE
@@ -18,27 +18,6 @@ from ._requests import Request
 from ._results import Answer, Diagnostic, Fields, Rehearsal, Run, Script, Words
 
 T = TypeVar("T")
-
-
-def _start(job: Job, loop: asyncio.AbstractEventLoop, context: contextvars.Context) -> None:
-    """The connection's thread calls it, since each further hand-over costs a call dearly."""
-
-    def on_the_loop() -> None:
-        if rest := job.start():
-            finish(job, rest)
-
-    def on_a_thread() -> None:
-        if rest := job.start():
-            from_any_thread(loop, finish, job, rest)
-
-    try:
-        if job.is_async:
-            loop.call_soon_threadsafe(on_the_loop, context=context)
-        else:
-            threads().submit(context.run, on_a_thread)
-    except RuntimeError:
-        # The loop has closed, or the program is ending.
-        job.refuse()
 
 
 class AsyncStandin(Client):
@@ -72,7 +51,7 @@ class AsyncStandin(Client):
         def deliver(message: Job | Message) -> None:
             if isinstance(message, Job):
                 callbacks.prepare(message)
-                _start(message, loop, context.copy())
+                start(message, loop, context.copy())
             else:
                 from_any_thread(loop, inbox.put_nowait, message)
 

@@ -1,6 +1,7 @@
 """The client for code that is not asynchronous."""
 
 import contextlib
+import contextvars
 import queue
 from typing import Any, Self, TypeVar, Unpack, overload
 
@@ -9,7 +10,7 @@ from ._base import Client, ConversationBase, ToolsBase
 from ._callbacks import Callbacks
 from ._connection import Message
 from ._jobs import Job
-from ._loops import background_loop, finish, from_any_thread
+from ._loops import background_loop, finish, from_any_thread, start
 from ._options import AskOptions, Brief, File, RunOptions, WriteOptions
 from ._private import Private
 from ._process import PATIENCE
@@ -52,14 +53,22 @@ class Standin(Client):
     def _perform(self, request: Request[T]) -> T:
         callbacks = Callbacks(self._setup, request)
         inbox: queue.SimpleQueue[Job | Message] = queue.SimpleQueue()
+        context = contextvars.copy_context()
+
+        def deliver(message: Job | Message) -> None:
+            if isinstance(message, Job):
+                callbacks.prepare(message)
+                if message.is_async:
+                    return start(message, background_loop(), context.copy())
+            inbox.put(message)
+
         connection = self._connect()
-        exchange = connection.begin(request.method, callbacks.params(), inbox.put)
+        exchange = connection.begin(request.method, callbacks.params(), deliver)
 
         def serve(timeout: float | None) -> Message:
             while True:
                 message = _next(inbox) if timeout is None else inbox.get(timeout=timeout)
                 if isinstance(message, Job):
-                    callbacks.prepare(message)
                     if rest := message.start():
                         from_any_thread(background_loop(), finish, message, rest)
                 elif "event" in message:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import os
 import threading
 from collections.abc import Coroutine
@@ -22,6 +23,27 @@ def from_any_thread(loop: asyncio.AbstractEventLoop, *call: Any) -> None:
     # A loop that has closed has nobody left who waits.
     with contextlib.suppress(RuntimeError):
         loop.call_soon_threadsafe(*call)
+
+
+def start(job: Job, loop: asyncio.AbstractEventLoop, context: contextvars.Context) -> None:
+    """The connection's thread calls it, since each further hand-over costs a call dearly."""
+
+    def on_the_loop() -> None:
+        if rest := job.start():
+            finish(job, rest)
+
+    def on_a_thread() -> None:
+        if rest := job.start():
+            from_any_thread(loop, finish, job, rest)
+
+    try:
+        if job.is_async:
+            loop.call_soon_threadsafe(on_the_loop, context=context)
+        else:
+            _threads().submit(context.run, on_a_thread)
+    except RuntimeError:
+        # The loop has closed, or the program is ending.
+        job.refuse()
 
 
 def finish(job: Job, rest: Coroutine[Any, Any, None]) -> None:
@@ -58,7 +80,7 @@ def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
             loop.run_forever()
 
 
-def threads() -> ThreadPoolExecutor:
+def _threads() -> ThreadPoolExecutor:
     """A loop's own pool has few threads, which the program may have filled."""
     pool = _pools.get(os.getpid())
     return pool or _pools.setdefault(os.getpid(), ThreadPoolExecutor(32, "standin"))
