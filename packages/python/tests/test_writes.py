@@ -154,6 +154,8 @@ def test_a_cancelled_run_keeps_its_write_under_way_and_is_resumed():
 
 
 def test_ctrl_c_cancels_the_request_and_the_client_goes_on():
+    # A shell's background job inherits SIGINT as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     bank = Bank(during=lambda to: signal.raise_signal(signal.SIGINT))
     client = Standin(bank, allow_writes=True)
     with pytest.warns(StandinWarning, match="record"), pytest.raises(KeyboardInterrupt):
