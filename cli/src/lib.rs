@@ -74,9 +74,7 @@ fn start(own: Option<(Mock, impl AsyncFnOnce() -> Result<Live>)>) -> ExitCode {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let text = error.to_string();
-            let message =
-                text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            let message = args::problem_of(&error);
             return Output::new(true, Default::default())
                 .failure(&Error::new(ErrorKind::Config, message));
         }

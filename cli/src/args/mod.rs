@@ -173,3 +173,9 @@ impl Command {
         }
     }
 }
+
+/// What is wrong with some flags, without the usage that the parser adds.
+pub fn problem_of(error: &clap::Error) -> String {
+    let text = error.to_string();
+    text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().into()
+}

@@ -69,7 +69,7 @@ impl Engine {
             program.tables.push((name, bytes.into()));
         }
         options.sources.program = Some(program);
-        let mut api = options.sources.open(&options.sandbox).await?;
+        let api = options.sources.open(&options.sandbox).await?;
         options.sources.program = None;
         let journal =
             running::journal_at(options.journal.clone().or_else(running::shared_journal))?;
@@ -84,7 +84,6 @@ impl Engine {
             }
             if options.allow_repeats { runner } else { runner.refuse_repeats() }
         });
-        api.shared.extend(options.share_results.then(|| "the real results".into()));
         Ok(Self {
             tools: authoring::toolbox(&api, &options.authoring)?,
             prompts: authoring::record(&options.authoring)?,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use standin::schema::{Field, Importer, Types};
+use standin::schema::{Field, Types};
 use standin::source::{Arguments, Output};
 use standin::{
     ApiError, CallContext, Effect, Error, ErrorKind, Live, Method, Mock, Result, Source, Spec,
@@ -44,11 +44,7 @@ struct Parameter {
 
 impl Declared {
     fn method(&self, types: &mut Types) -> Result<Method> {
-        let mut import = |json: &Value| {
-            let (mut schema, own) = Importer::whole(&super::schemas::for_the_model(json));
-            schema.rename(&types.absorb(own, ""));
-            schema
-        };
+        let mut import = |json: &Value| types.import(&super::schemas::for_the_model(json), "");
         let mut method = Method::new(&self.name, self.effect).with_doc(self.doc.clone());
         if method.name() != self.name {
             return Err(crate::config(format!(
@@ -64,10 +60,11 @@ impl Declared {
     }
 }
 
-fn spec_of<'a>(functions: impl Iterator<Item = &'a Declared>) -> Result<Option<Spec>> {
+fn spec_of(functions: &[Declared]) -> Result<Spec> {
     let mut types = Types::default();
-    let methods: Vec<Method> = functions.map(|it| it.method(&mut types)).collect::<Result<_>>()?;
-    Ok((!methods.is_empty()).then(|| Spec::new(None, methods, types)))
+    let methods: Vec<Method> =
+        functions.iter().map(|it| it.method(&mut types)).collect::<Result<_>>()?;
+    Ok(Spec::new(None, methods, types))
 }
 
 /// `identity` is what the journal knows the functions by.
@@ -77,7 +74,7 @@ pub fn program(functions: &[Declared], identity: &str, peer: &Peer) -> Result<Pr
         return Err(crate::config(format!("two functions are named {}; rename one", twice.name)));
     }
     let mut program = Program::default();
-    let Some(all) = spec_of(functions.iter())? else { return Ok(program) };
+    let all = spec_of(functions)?;
     let those = |is_wanted: &dyn Fn(&Declared) -> bool| {
         let wanted: HashSet<&str> =
             functions.iter().filter(|it| is_wanted(it)).map(|it| &*it.name).collect();

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use standin::Result;
 
 use super::wording::Naming;
-use crate::args::{Authoring, SandboxFlags, values};
+use crate::args::{Authoring, SandboxFlags, problem_of, values};
 use crate::sources::Sources;
 
 #[derive(Parser)]
@@ -57,9 +57,7 @@ impl Options {
             add(&mut words, &flag, value);
         }
         let options = Self::try_parse_from(words).map_err(|error| {
-            let text = error.to_string();
-            let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            crate::config(first.split_whitespace().collect::<Vec<_>>().join(" "))
+            crate::config(problem_of(&error).split_whitespace().collect::<Vec<_>>().join(" "))
         })?;
         options.sources.expect_free_input("the client's messages")?;
         Ok(options)

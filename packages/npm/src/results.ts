@@ -149,11 +149,6 @@ export class Run<Value = unknown> {
     this.planned = new Private(calls(given.planned));
     this.unmatched = new Private(given.unmatched.map(unmatched));
     this.evidence = new Private(given.evidence);
-    if (given.html) {
-      // Deno's notebooks look for this.
-      const value = () => ({ "text/html": given.html });
-      Object.defineProperty(this, Symbol.for("Jupyter.display"), { value });
-    }
   }
 }
 

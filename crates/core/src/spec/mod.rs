@@ -95,9 +95,7 @@ impl Parts {
     }
 
     fn import(&mut self, json: &Value, suffix: &str) -> Schema {
-        let (mut schema, types) = Importer::whole(json);
-        schema.rename(&self.types.absorb(types, suffix));
-        schema
+        self.types.import(json, suffix)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Delivery, Effect, Field, Importer, Kind, Method, Object, Rest, Spec, Types, names};
+use super::{Delivery, Effect, Field, Kind, Method, Object, Rest, Spec, Types, names};
 
 pub(super) fn read(json: &Value) -> Result<Spec, String> {
     let list =
@@ -20,15 +20,10 @@ pub(super) fn read(json: &Value) -> Result<Spec, String> {
 }
 
 fn method(tool: &Value, types: &mut Types) -> Option<Method> {
-    let mut import = |json: &Value| {
-        let (mut schema, own) = Importer::whole(json);
-        schema.rename(&types.absorb(own, ""));
-        schema
-    };
     let none = json!({ "type": "object", "properties": {} });
     let given = ["inputSchema", "parameters", "input_schema"].iter().find_map(|key| tool.get(key));
-    let schema = import(given.filter(|json| json.is_object()).unwrap_or(&none));
-    let result = import(&tool["outputSchema"]);
+    let schema = types.import(given.filter(|json| json.is_object()).unwrap_or(&none), "");
+    let result = types.import(&tool["outputSchema"], "");
     let optional = match &types.resolve(&schema).kind {
         Kind::Object(object) => object.fields.values().all(|field| field.optional),
         kind => matches!(kind, Kind::Any | Kind::Null),

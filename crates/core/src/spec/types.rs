@@ -22,6 +22,14 @@ impl Types {
         name
     }
 
+    /// Reads a document that is one JSON Schema, and [takes in](Self::absorb) the types that it names.
+    #[doc(hidden)]
+    pub fn import(&mut self, json: &serde_json::Value, suffix: &str) -> Schema {
+        let (mut schema, own) = super::Importer::whole(json);
+        schema.rename(&self.absorb(own, suffix));
+        schema
+    }
+
     pub(crate) fn set(&mut self, name: &str, schema: Schema) {
         self.0.insert(name.to_owned(), schema);
     }

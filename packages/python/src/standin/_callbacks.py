@@ -3,12 +3,11 @@
 import functools
 import inspect
 import logging
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from ._connection import Exchange, Message
 from ._errors import StandinError, warn
-from ._jobs import Job, call_with
+from ._jobs import Job, call_with, then
 from ._models import Model
 from ._private import Private
 from ._requests import Request
@@ -38,13 +37,6 @@ def _meaning(given: object) -> list[str] | None:
     if isinstance(values, list | tuple | set) and all(isinstance(it, str) for it in values):
         return list(values)
     raise _WrongAnswer("it must return a text, a list of texts, or None")
-
-
-def _then(result: Any, convert: Callable[[Any], Any]) -> Any:
-    async def later() -> Any:
-        return convert(await result)
-
-    return later() if inspect.isawaitable(result) else convert(result)
 
 
 class Callbacks(Generic[T]):
@@ -81,10 +73,10 @@ class Callbacks(Generic[T]):
         elif job.method == "approval":
             target = self._options["on_approval"]
             approval = Approval(calls(params["calls"]), params["warnings"], params["text"])
-            job.work = lambda: _then(target(approval), _decision)
+            job.work = lambda: then(target(approval), _decision)
         else:
             target = self._options["on_unmatched"]
-            job.work = lambda: _then(target(Unmatched._of(params["term"])), _meaning)
+            job.work = lambda: then(target(Unmatched._of(params["term"])), _meaning)
         job.is_async = inspect.iscoroutinefunction(target)
 
     def tell(self, message: Message) -> None:

@@ -24,6 +24,15 @@ def call_with(function: Function, target: Callable[..., Any], given: dict[str, A
     return target(*by_place, **by_name)
 
 
+def then(result: Any, convert: Callable[[Any], Any]) -> Any:
+    """Converts what the user's code gave, now or once it has been awaited."""
+
+    async def later() -> Any:
+        return convert(await result)
+
+    return later() if inspect.isawaitable(result) else convert(result)
+
+
 class Job:
     """One request of the engine's. It is answered once, whatever happens."""
 

@@ -1,9 +1,10 @@
 """The user's own client of a model, as the author of scripts."""
 
-import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from ._jobs import then
 
 TextModel = Callable[[list[dict[str, str]]], str | Awaitable[str]]
 
@@ -41,7 +42,4 @@ def from_function(function: TextModel) -> Model:
 
 
 def _as_json(reply: Any) -> Any:
-    async def later() -> Any:
-        return _as_json(await reply)
-
-    return later() if inspect.isawaitable(reply) else reply.to_dict(mode="json", warnings=False)
+    return then(reply, lambda it: it.to_dict(mode="json", warnings=False))

@@ -1,6 +1,6 @@
 //! Sends a request in the format that its server takes.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::error::ProviderError;
 use super::providers::Dialect;
@@ -21,6 +21,34 @@ pub(super) enum Format {
         encrypts: bool,
     },
     Anthropic,
+}
+
+impl Format {
+    /// A null among the `options` takes a field away.
+    pub fn body(self, model: &str, request: &Request, mut options: Map<String, Value>) -> Value {
+        let mut body = match self {
+            Self::Chat { with_reasoning: false } => chat::body(model, request),
+            Self::Chat { with_reasoning: true } => chat::with_reasoning(chat::body(model, request)),
+            Self::Anthropic => anthropic::body(model, request),
+            Self::Responses { encrypts } => {
+                responses::rename_options(&mut options);
+                responses::body(model, request, encrypts)
+            }
+        };
+        if let Some(fields) = body.as_object_mut() {
+            fields.extend(options);
+            fields.retain(|_, value| !value.is_null());
+        }
+        body
+    }
+
+    pub fn read(self, json: &Value) -> Result<Reply, ProviderError> {
+        match self {
+            Self::Anthropic => anthropic::read(json),
+            Self::Responses { .. } => responses::read(json),
+            Self::Chat { .. } => chat::read(json),
+        }
+    }
 }
 
 impl Remote {
@@ -59,23 +87,7 @@ impl Remote {
     }
 
     pub(super) fn json(&self, request: &Request, format: Format) -> Value {
-        let mut options = self.options.clone();
-        let mut body = match format {
-            Format::Chat { with_reasoning: false } => chat::body(&self.model, request),
-            Format::Chat { with_reasoning: true } => {
-                chat::with_reasoning(chat::body(&self.model, request))
-            }
-            Format::Anthropic => anthropic::body(&self.model, request),
-            Format::Responses { encrypts } => {
-                responses::rename_options(&mut options);
-                responses::body(&self.model, request, encrypts)
-            }
-        };
-        if let Some(fields) = body.as_object_mut() {
-            fields.extend(options);
-            fields.retain(|_, value| !value.is_null());
-        }
-        body
+        format.body(&self.model, request, self.options.clone())
     }
 
     async fn send(
@@ -97,13 +109,9 @@ impl Remote {
         };
         let json = match endpoint.retrying(post).await {
             Ok(json) => json,
-            Err(failure) => return failure.unparsed_call().map(unfinished).ok_or(failure),
+            Err(failure) => return failure.unparsed_call().map(bare_text).ok_or(failure),
         };
-        let mut reply = match format {
-            Format::Anthropic => anthropic::read(&json)?,
-            Format::Responses { .. } => responses::read(&json)?,
-            Format::Chat { .. } => chat::read(&json)?,
-        };
+        let mut reply = format.read(&json)?;
         // Ollama calls a response complete even when the limit ended it.
         let limit = body["max_output_tokens"].as_u64();
         reply.cut_off |= limit.is_some_and(|limit| reply.usage.output_tokens >= limit);
@@ -145,7 +153,7 @@ impl Remote {
     }
 }
 
-/// A reply that its server gave up on.
-fn unfinished(text: String) -> Reply {
+/// A reply in words, of which nothing else says whether it is whole.
+pub(super) fn bare_text(text: String) -> Reply {
     Reply { cut_off: has_open_fence(&text), ..Reply::text(text) }
 }

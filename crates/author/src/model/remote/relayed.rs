@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::error::ProviderError;
-use super::{anthropic, chat, has_open_fence, responses};
+use super::format::{Format, bare_text};
 use crate::model::{Model, Protocol, Reply, Request};
 use crate::text::clip;
 use crate::{Error, ErrorKind, Result};
@@ -60,28 +60,23 @@ impl Relayed {
         Self { name: name.into(), format, relay: Arc::new(move |body| Box::pin(relay(body))) }
     }
 
-    fn json(&self, request: &Request) -> Value {
-        let mut body = match self.format {
-            BodyFormat::Chat | BodyFormat::Text => chat::body(&self.name, request),
-            BodyFormat::Responses => responses::body(&self.name, request, true),
-            BodyFormat::Anthropic => anthropic::body(&self.name, request),
-        };
-        if let Some(fields) = body.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
+    fn format(&self) -> Format {
+        match self.format {
+            BodyFormat::Chat | BodyFormat::Text => Format::Chat { with_reasoning: false },
+            BodyFormat::Responses => Format::Responses { encrypts: true },
+            BodyFormat::Anthropic => Format::Anthropic,
         }
-        body
+    }
+
+    fn json(&self, request: &Request) -> Value {
+        self.format().body(&self.name, request, Default::default())
     }
 
     fn read(&self, reply: &Value) -> Result<Reply, ProviderError> {
-        match self.format {
-            BodyFormat::Chat => chat::read(reply),
-            BodyFormat::Responses => responses::read(reply),
-            BodyFormat::Anthropic => anthropic::read(reply),
-            BodyFormat::Text => {
-                let text = reply.as_str().ok_or(ProviderError::NoMessage)?;
-                Ok(Reply { cut_off: has_open_fence(text), ..Reply::text(text) })
-            }
+        if self.format != BodyFormat::Text {
+            return self.format().read(reply);
         }
+        Ok(bare_text(reply.as_str().ok_or(ProviderError::NoMessage)?.into()))
     }
 
     fn explain(&self, failure: &ProviderError) -> String {
