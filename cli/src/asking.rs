@@ -49,7 +49,9 @@ pub async fn assistant(
         ));
     }
     if !crate::running::has_workers() {
-        api.live()?;
+        let lacking = api.live()?.check_credentials().await?;
+        // A model that finds no method for the request writes no script, and then no run would say why.
+        api.left_out.iter().chain(&lacking).for_each(|it| crate::output::warn(it));
     }
     if assisting.share_results {
         api.shared.push("the real results".into());

@@ -142,6 +142,8 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         }
         Command::Describe(flags) => describe::describe(flags, output).await,
         Command::Learn(learn) => sources::learn(learn, output).await,
+        Command::Login(flags) => sources::login(flags, output).await,
+        Command::Logout(flags) => sources::logout(&flags, output),
         Command::Runs(flags) => runs::runs(&flags, output),
         Command::Approve(flags) => runs::approve(flags, output).await,
         Command::Resume(flags) => runs::resume(flags, output).await,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use standin::source::{DateOrder, Decimal, Reading};
+use standin::source::{DateOrder, Decimal, OAuth, Paging, Reading};
 use standin::{Error, ErrorKind, Result, Rule};
 use toml_edit::DocumentMut;
 
@@ -132,6 +132,13 @@ pub struct Source {
     pub basic: Option<String>,
     #[serde(alias = "api-key")]
     pub api_key: Option<String>,
+    /// By the name of their scheme.
+    #[serde(alias = "api-keys")]
+    pub api_keys: BTreeMap<String, String>,
+    pub oauth: Option<OAuth>,
+    pub anonymous: bool,
+    /// By the pattern of their methods.
+    pub paging: BTreeMap<String, Paging>,
     /// In seconds.
     pub timeout: Option<f64>,
     /// In megabytes.
@@ -183,6 +190,9 @@ pub struct Source {
     /// Each with its name and its file's content.
     #[serde(skip)]
     pub tables_in_memory: Vec<(String, std::sync::Arc<[u8]>)>,
+    /// Whether someone is there to sign in.
+    #[serde(skip)]
+    pub has_person: bool,
     /// Where its paths count from.
     #[serde(skip)]
     pub folder: PathBuf,

@@ -127,6 +127,7 @@ impl Assistant {
         history: &mut History,
         warnings_on_words: &mut Vec<String>,
     ) -> Result<Response> {
+        self.runner.live().check_credentials().await?;
         let mut usage = Usage::default();
         let mut repairs = 0..self.repairs;
         let before = history.turns.len();

@@ -58,6 +58,7 @@ fn words(remedy: &Remedy) -> Option<String> {
         Remedy::Resume(id) => format!("POST /api/runs/{id}/resume carries it on"),
         Remedy::Resolve(id) => format!("then say so with POST /api/runs/{id}/resolve"),
         Remedy::StartWorker(_) => "whoever runs this server must start one".into(),
+        Remedy::SignIn => "whoever runs this server must sign in again".into(),
         Remedy::ReviseScript => "have it written anew".into(),
         Remedy::AcceptTypes => "review it, and then save it again".into(),
         Remedy::ShowTypes => "GET /api/sources lists them".into(),

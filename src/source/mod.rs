@@ -2,10 +2,18 @@
 //!
 //! The ready-made ones reach a run only through that same trait.
 
+#[cfg(any(feature = "mcp", feature = "openapi"))]
+mod json;
+#[cfg(any(feature = "data", feature = "mcp", feature = "openapi"))]
+mod lenient;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(any(feature = "mcp", feature = "openapi"))]
+mod oauth;
 #[cfg(feature = "openapi")]
 mod openapi;
+#[cfg(any(feature = "mcp", feature = "openapi"))]
+mod paging;
 #[cfg(any(feature = "mcp", feature = "openapi"))]
 mod secrets;
 #[cfg(feature = "data")]
@@ -20,3 +28,5 @@ pub use standin_core::source::{
 };
 #[cfg(feature = "data")]
 pub use tables::{Data, DateOrder, Decimal, Loading, Reading, shape_of, shape_of_input};
+#[cfg(any(feature = "mcp", feature = "openapi"))]
+pub use {oauth::OAuth, paging::Paging};

@@ -353,3 +353,11 @@ pub struct Running {
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub glossary: Option<PathBuf>,
 }
+
+#[derive(Args)]
+pub struct Login {
+    /// Only the source, or the server of a file, that has this name
+    pub server: Option<String>,
+    #[command(flatten)]
+    pub sources: Sources,
+}

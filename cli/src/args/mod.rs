@@ -109,6 +109,12 @@ pub enum Command {
     /// Make one real read, and keep only the shape of its result
     #[command(after_help = "Examples:\n  standin learn listNotes '{}' --mcp ./notes-server")]
     Learn(Learn),
+    /// Sign in to MCP servers in your browser, and keep their tokens
+    #[command(after_help = "Examples:\n  standin login --mcp https://mcp.example.com/mcp")]
+    Login(Login),
+    /// Remove the tokens that `login` has kept
+    #[command(after_help = "Examples:\n  standin logout --mcp https://mcp.example.com/mcp")]
+    Logout(Login),
     /// Score a model on a file of questions whose answers are known
     #[command(after_help = "Examples:\n  standin eval questions.jsonl --model local")]
     Eval(Eval),

@@ -26,6 +26,10 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::Set(Setting::Trusted) => {
             "set `trusted` for it in standin.toml, or use --yes".into()
         }
+        Remedy::Set(Setting::Credentials) => {
+            "use --header, or give its source `bearer`, `basic`, `api_key` or `oauth` in standin.toml; if a proxy adds them, set `anonymous = true` there".into()
+        }
+        Remedy::SignIn => "sign in with `standin login` and the same sources, or give a token with --header".into(),
         Remedy::Set(setting) => format!("use {}", flag(*setting)),
         Remedy::RaiseAndResume { setting, run } => format!(
             "running it again would repeat its writes, so carry it on with `standin resume {run}` and a higher {}",

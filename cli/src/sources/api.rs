@@ -39,6 +39,8 @@ pub struct Api {
     pub extras: Vec<&'static str>,
     /// The same for real values that the model is sent.
     pub shared: Vec<String>,
+    /// For each MCP server that cannot be used, why.
+    pub left_out: Vec<String>,
 }
 
 impl Api {

@@ -3,7 +3,9 @@
 mod api;
 mod data;
 mod learn;
+mod login;
 mod open;
+mod remote;
 mod reuse;
 mod toolkits;
 
@@ -17,9 +19,10 @@ use standin::{Error, ErrorKind, Result};
 pub use api::{Api, Table};
 pub use data::{from_home, name_and_path};
 pub use learn::learn;
+pub use login::{login, logout};
 pub use reuse::{Additions, Opened};
 
-use crate::settings::Source;
+use crate::settings::{Settings, Source};
 
 /// The API of a program that has the command for its own. It has a `Live` only for commands that need one.
 pub static OWN: std::sync::OnceLock<(standin::Mock, Option<standin::Live>)> =
@@ -117,6 +120,13 @@ impl Sources {
     /// The settings file, whether or not it is there.
     pub fn settings_file(&self) -> PathBuf {
         self.config.clone().unwrap_or_else(|| crate::settings::USUAL.into())
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        match (&self.config, &self.program) {
+            (None, Some(_)) => Ok(Settings::default()),
+            (file, _) => Settings::load(file.as_deref()),
+        }
     }
 
     /// A number that is the same whenever these sources are given, from whatever folder.

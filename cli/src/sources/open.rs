@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use standin::source::{Data, Mcp, OpenApi, shape_of};
+use standin::source::{Data, shape_of};
 use standin::toolkit::Toolkit;
 use standin::{
-    Effect, Error, ErrorKind, Limits, Live, Method, Mock, Result, Rule, Sandbox, Script, Spec,
-    text::{self, expand},
+    Effect, Error, ErrorKind, Limits, Live, Method, Mock, Result, Rule, Sandbox, Script, Spec, text,
 };
 
 use super::reuse::{Additions, Opened, Others};
@@ -68,15 +67,15 @@ impl Sources {
         additions: &Additions,
         opened: &mut Opened,
     ) -> Result<Api> {
-        let settings = match (&self.config, &self.program) {
-            (None, Some(_)) => Settings::default(),
-            (file, _) => Settings::load(file.as_deref())?,
-        };
+        let settings = self.settings()?;
         let program = self.program.clone().unwrap_or_default();
         let helpers = settings.helpers.iter().chain(&self.helpers).cloned().collect();
         let sandbox = self.sandbox(flags, &settings)?;
         let descriptions = settings.descriptions();
         let mut all = self.all(settings.sources)?;
+        for source in &mut all {
+            source.has_person = self.program.is_none() && crate::output::is_interactive();
+        }
         all.extend(
             additions
                 .files
@@ -108,6 +107,7 @@ impl Sources {
         }
         let mut own_mocks = Vec::from_iter(program.mock);
         let mut used = Opened::default();
+        let mut left_out = Vec::new();
         let mut to_reveal = additions.revealed.clone();
         for source in &all {
             let data =
@@ -119,10 +119,15 @@ impl Sources {
             let data = data.map(|live| if is_added { live.optional() } else { live });
             let others = used.others_of(source, opened).await?;
             own_mocks.extend(others.mocks.into_iter().map(|mock| mock.only(|it| source.keeps(it))));
-            for part in source.with_rules(data.into_iter().chain(others.lives).collect())? {
+            let is_whole = others.left_out.is_empty();
+            left_out.extend(others.left_out);
+            for part in
+                source.with_rules(data.into_iter().chain(others.lives).collect(), is_whole)?
+            {
                 live = Some(live.map_or(Ok(part.clone()), |live| live.merge(part))?);
             }
         }
+        let live = live.map(|live| left_out.iter().fold(live, Live::warning));
         let filter = Source {
             include: self.include.clone(),
             exclude: self.exclude.clone(),
@@ -165,8 +170,8 @@ impl Sources {
         }
         let spec = mock.spec().clone();
         let mut patterns = all.iter().chain([&filter]).flat_map(|it| &it.include);
-        if let Some(pattern) =
-            patterns.find(|pattern| spec.methods().all(|it| !it.matches(pattern)))
+        if let Some(pattern) = patterns
+            .find(|pattern| left_out.is_empty() && spec.methods().all(|it| !it.matches(pattern)))
         {
             return Err(Error::new(
                 ErrorKind::Config,
@@ -213,6 +218,7 @@ impl Sources {
             data: each.into_iter().reduce(Data::and_those_of),
             files,
             guides,
+            left_out,
             skills,
             folder: self.settings_file().parent().map(Path::to_owned).unwrap_or_default(),
             hidden: settings.hide,
@@ -323,14 +329,14 @@ impl Source {
         if let Some(document) = &self.openapi {
             lives.push(self.openapi(document)?.open().await?);
         }
-        for (name, server) in self.servers()? {
-            lives.push(named(server.open().await?, name.as_deref()));
-        }
+        let (servers, left_out) = self.open_servers().await?;
+        lives.extend(servers);
         let lives = lives.into_iter().map(|live| named(live, self.name.as_deref())).collect();
-        Ok(Others { mocks: kits.iter().map(Toolkit::mock).collect(), lives })
+        Ok(Others { mocks: kits.iter().map(Toolkit::mock).collect(), lives, left_out })
     }
 
-    fn with_rules(&self, opened: Vec<Live>) -> Result<Vec<Live>> {
+    /// Unless it `is_whole`, a rule may be for a server that is left out.
+    fn with_rules(&self, opened: Vec<Live>, is_whole: bool) -> Result<Vec<Live>> {
         let fits = |pattern: &&String| {
             opened.iter().flat_map(|it| it.spec().methods()).any(|it| it.matches(pattern))
         };
@@ -339,7 +345,7 @@ impl Source {
             .into_iter()
             .flatten()
             .chain(self.undo.keys())
-            .find(|it| !fits(it))
+            .find(|it| is_whole && !fits(it))
         {
             return Err(Error::new(
                 ErrorKind::Config,
@@ -371,18 +377,6 @@ impl Source {
         if self.trusted { live.trusted() } else { live }
     }
 
-    fn headers(&self) -> Result<Vec<(String, String)>> {
-        let bearer = self
-            .bearer
-            .iter()
-            .map(|token| Ok(("Authorization".into(), format!("Bearer {}", expand(token)?))));
-        self.headers
-            .iter()
-            .map(|(name, value)| Ok((name.clone(), expand(value)?)))
-            .chain(bearer)
-            .collect()
-    }
-
     pub(super) fn max_reply(&self) -> Option<usize> {
         self.max_reply.map(|megabytes| megabytes.saturating_mul(1 << 20))
     }
@@ -391,68 +385,6 @@ impl Source {
         let wrong =
             |_| Error::new(ErrorKind::Config, "a source's `timeout` is a number of seconds");
         self.timeout.map(Duration::try_from_secs_f64).transpose().map_err(wrong)
-    }
-
-    fn openapi(&self, document: &str) -> Result<OpenApi> {
-        let filled = |text: &Option<String>| text.as_deref().map(expand).transpose();
-        let mut api = self.reads.iter().fold(OpenApi::new(document), OpenApi::reads);
-        if let Some(url) = filled(&self.base_url)? {
-            api = api.base_url(url);
-        }
-        if let Some(key) = filled(&self.api_key)? {
-            api = api.api_key(key);
-        }
-        if let Some(both) = filled(&self.basic)? {
-            let (user, password) = both.split_once(':').unwrap_or((&both, ""));
-            api = api.basic(user, password);
-        }
-        api = self.headers()?.into_iter().fold(api, |api, (name, value)| api.header(name, value));
-        api = self.variables.iter().fold(api, |api, (name, value)| api.variable(name, value));
-        if let Some(bytes) = self.max_reply() {
-            api = api.max_reply(bytes);
-        }
-        if let Some(timeout) = self.timeout()? {
-            api = api.timeout(timeout);
-        }
-        Ok(api)
-    }
-
-    /// Those of a file have names.
-    fn servers(&self) -> Result<Vec<(Option<String>, Mcp)>> {
-        let mut servers = Vec::new();
-        for given in &self.mcp {
-            let file = self.folder.join(given);
-            let given = expand(given)?;
-            if given.starts_with("http://") || given.starts_with("https://") {
-                servers.push((
-                    None,
-                    self.headers()?
-                        .into_iter()
-                        .fold(Mcp::url(given), |it, (name, value)| it.header(name, value)),
-                ));
-            } else if given.ends_with(".json") && (file.is_file() || !given.contains(' ')) {
-                servers.extend(
-                    Mcp::from_file(file)?.into_iter().map(|(name, server)| (Some(name), server)),
-                );
-            } else {
-                let words = shlex::split(&given).ok_or_else(|| {
-                    Error::new(ErrorKind::Config, "--mcp has a quote that is not closed")
-                })?;
-                let given = |server: Mcp, (name, value): (&String, &String)| {
-                    Ok::<_, Error>(server.env(name, expand(value)?))
-                };
-                servers.push((None, self.env.iter().try_fold(Mcp::command(words), given)?));
-            }
-        }
-        let timeout = self.timeout()?;
-        let set_up = |server| {
-            let server = self.reads.iter().fold(server, Mcp::reads);
-            match timeout {
-                Some(timeout) => server.timeout(timeout),
-                None => server,
-            }
-        };
-        Ok(servers.into_iter().map(|(name, server)| (name, set_up(server))).collect())
     }
 }
 
@@ -471,7 +403,7 @@ fn read_spec(path: &Path) -> Result<Spec> {
     Spec::from_json(json.get("spec").unwrap_or(&json)).map_err(|error| unreadable(path, &error))
 }
 
-fn named(live: Live, name: Option<&str>) -> Live {
+pub(super) fn named(live: Live, name: Option<&str>) -> Live {
     match name {
         Some(name) => live.named(name),
         None => live,

@@ -20,6 +20,8 @@ pub struct Additions {
 pub(super) struct Others {
     pub mocks: Vec<Mock>,
     pub lives: Vec<Live>,
+    /// For each server of a file that cannot be used, why.
+    pub left_out: Vec<String>,
 }
 
 /// A source's name, its files, and the columns that it reveals.

@@ -42,6 +42,8 @@ pub enum Remedy {
     ShowTypes,
     /// Look at the list of schedules.
     ListSchedules,
+    /// Sign in to an MCP server, in a browser.
+    SignIn,
     /// Give a table the name that a script knows it by.
     NameTable {
         /// The method that the script calls.
@@ -102,6 +104,8 @@ pub enum Setting {
     HeaderRow,
     /// Which stored values a term stands for.
     Glossary,
+    /// What an OpenAPI source signs in with.
+    Credentials,
 }
 
 impl fmt::Display for Setting {
@@ -130,6 +134,7 @@ impl fmt::Display for Setting {
             Self::Delimiter => "Reading::delimiter",
             Self::HeaderRow => "Reading::header_row",
             Self::Glossary => "Runner::glossary",
+Self::Credentials => "OpenApi::bearer, basic, api_key or oauth, or OpenApi::anonymous if a proxy adds them",
         })
     }
 }
@@ -155,6 +160,9 @@ impl fmt::Display for Remedy {
             }
             Self::ShowTypes => f.write_str("Spec::typescript lists them"),
             Self::ListSchedules => f.write_str("Cluster::schedules lists them"),
+            Self::SignIn => f.write_str(
+                "sign in with Mcp::browser and Mcp::keep_tokens, or give a token with Mcp::header",
+            ),
             Self::NameTable { name, table } => {
                 write!(f, "api.{table} fits the script, and Data::table can name its file {name:?}")
             }

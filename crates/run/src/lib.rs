@@ -7,6 +7,7 @@ mod batch;
 mod call;
 #[cfg(feature = "temporal")]
 mod cluster;
+mod credentials;
 mod events;
 mod execution;
 mod functions;

@@ -15,7 +15,7 @@ use crate::serve::access::refuse_with;
 use crate::serve::http::events;
 use crate::serve::remedy;
 use crate::serve::request::RequestContext;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Remedy, Setting};
 
 pub async fn models(Extension(context): Extension<RequestContext>) -> Json<Value> {
     let names = ["standin".to_owned()]
@@ -31,6 +31,9 @@ fn refusal(error: &Error) -> Response {
         ErrorKind::Config => StatusCode::BAD_REQUEST,
         // Clients try a 5xx again.
         _ if error.is_refusal() => StatusCode::BAD_REQUEST,
+        _ if error.remedy() == Some(&Remedy::Raise(Setting::MaxTurns)) => {
+            StatusCode::UNPROCESSABLE_ENTITY
+        }
         _ => StatusCode::BAD_GATEWAY,
     };
     let kind = if error.kind() == ErrorKind::Config { ErrorKind::Config } else { ErrorKind::Model };

@@ -1,72 +1,163 @@
-//! The `mcpServers` file of other clients.
+//! The servers files of editors and other clients.
 
 use std::path::{Path, PathBuf};
 
+use heck::ToShoutySnakeCase;
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde_json::Value;
+use standin_core::json::text_of;
 
 use super::Mcp;
+use crate::source::json::read_leniently;
 use crate::text::expand;
 use crate::{Error, ErrorKind, Result};
 
-#[derive(Deserialize)]
-struct File {
-    #[serde(rename = "mcpServers", alias = "servers")]
-    servers: IndexMap<String, Entry>,
-}
+/// Where clients keep the servers in their files.
+const PLACES: [&str; 4] = ["/mcpServers", "/servers", "/mcp/servers", "/context_servers"];
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Entry {
     command: Option<String>,
-    args: Vec<String>,
-    env: IndexMap<String, serde_json::Value>,
-    cwd: Option<PathBuf>,
+    args: Vec<Value>,
+    env: Option<IndexMap<String, Value>>,
+    env_file: Option<String>,
+    cwd: Option<String>,
     #[serde(alias = "serverUrl", alias = "httpUrl")]
     url: Option<String>,
     headers: IndexMap<String, String>,
     #[serde(rename = "type")]
     transport: String,
-    disabled: bool,
+    #[serde(alias = "disabled_tools")]
+    disabled_tools: Vec<String>,
+    exclude_tools: Vec<String>,
+    #[serde(alias = "enabled_tools", alias = "includeTools")]
+    enabled_tools: Option<Vec<String>>,
+    /// A list of the tools that are enabled, for some clients.
+    tools: Value,
+    oauth: Value,
 }
+
+/// The folder that an editor has open.
+struct Workspace(PathBuf);
 
 impl Mcp {
     /// The servers of an `mcpServers` (or `servers`) JSON file that are not disabled, with their names.
     ///
-    /// `${NAME}`, `${env:NAME}` and `${NAME:-default}` are filled in from the environment.
+    /// The file may have comments, `${NAME}`, `${env:NAME}`, `${NAME:-default}`, `${workspaceFolder}`,
+    /// `envFile` and disabled tools. An entry that cannot be read fails when it is [opened](Self::open).
     pub fn from_file(path: impl AsRef<Path>) -> Result<Vec<(String, Mcp)>> {
         let path = path.as_ref();
         let unreadable = |why: String| {
             Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
         };
-        let file: File = serde_json::from_str(&crate::text::read(path)?)
-            .map_err(|error| unreadable(error.to_string()))?;
-        let server = |(name, entry): (String, Entry)| {
-            let fill = |text: &String| {
-                expand(text).map_err(|error| unreadable(format!("{name}: {error}")))
+        let (file, _) = read_leniently(&crate::text::read(path)?)
+            .map_err(|error| unreadable(format!("it is not JSON: {error}")))?;
+        let servers = PLACES.iter().find_map(|place| file.pointer(place)?.as_object());
+        let servers = servers
+            .ok_or_else(|| unreadable("it has no object `mcpServers` or `servers`".into()))?;
+        let workspace = Workspace::of(path).map_err(|error| unreadable(error.to_string()))?;
+        let enabled =
+            servers.iter().filter(|(_, it)| it["disabled"] != true && it["enabled"] != false);
+        let server = |(name, entry): (&String, &Value)| {
+            let unusable = |why| Mcp {
+                problem: Some(format!("in {}, {why}", path.display())),
+                ..Mcp::command([name])
             };
-            let mut server = match (&entry.command, &entry.url) {
-                (Some(program), _) => Mcp::command(
-                    [program]
-                        .into_iter()
-                        .chain(&entry.args)
-                        .map(fill)
-                        .collect::<Result<Vec<_>>>()?,
-                ),
-                (_, Some(url)) => Mcp::url(fill(url)?),
-                _ => return Err(unreadable(format!("{name} has neither a `command` nor a `url`"))),
-            };
-            for (variable, value) in entry.env {
-                server = server.env(
-                    variable,
-                    fill(&value.as_str().map_or_else(|| value.to_string(), str::to_owned))?,
-                );
-            }
-            for (header, value) in entry.headers {
-                server = server.header(header, fill(&value)?);
-            }
-            Ok((name, Mcp { only_sse: entry.transport == "sse", folder: entry.cwd, ..server }))
+            (name.clone(), workspace.server(entry).unwrap_or_else(unusable))
         };
-        file.servers.into_iter().filter(|(_, entry)| !entry.disabled).map(server).collect()
+        Ok(enabled.map(server).collect())
     }
+}
+
+impl Workspace {
+    /// Editors keep the file in a hidden folder of the workspace, such as `.vscode`.
+    fn of(file: &Path) -> std::io::Result<Self> {
+        let mut folder = std::path::absolute(file)?;
+        folder.pop();
+        if folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with('.')) {
+            folder.pop();
+        }
+        Ok(Self(folder))
+    }
+
+    fn fill(&self, text: &str) -> Result<String, String> {
+        let folder = self.0.to_string_lossy();
+        let home = std::env::home_dir().unwrap_or_default();
+        let known = [
+            ("workspaceFolder", &*folder),
+            ("workspaceRoot", &*folder),
+            ("workspaceFolderBasename", &*self.0.file_name().unwrap_or_default().to_string_lossy()),
+            ("userHome", &*home.to_string_lossy()),
+            ("pathSeparator", std::path::MAIN_SEPARATOR_STR),
+            ("/", std::path::MAIN_SEPARATOR_STR),
+        ]
+        .map(|(name, value)| (name, value.to_owned()));
+        let mut parts = text.split("${");
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (name, rest) = part.split_once('}').ok_or("a `${` is not closed")?;
+            filled += &match (
+                known.iter().find(|(own, _)| *own == name),
+                name.strip_prefix("input:"),
+            ) {
+                (Some((_, value)), _) => value.clone(),
+                (_, Some(input)) => {
+                    let variable = input.to_shouty_snake_case();
+                    let unset = |_| {
+                        format!(
+                            "an editor would ask you for {input:?}; set the variable {variable} to it"
+                        )
+                    };
+                    std::env::var(&variable).map_err(unset)?
+                }
+                _ => expand(&format!("${{{name}}}")).map_err(|error| error.to_string())?,
+            };
+            filled += rest;
+        }
+        Ok(filled)
+    }
+
+    fn server(&self, entry: &Value) -> Result<Mcp, String> {
+        // The parser's message could quote a key.
+        let misfit = |_| "its entry has a field of the wrong type, such as `args` that is no list";
+        let entry = Entry::deserialize(entry).map_err(misfit)?;
+        let mut server = match (&entry.command, &entry.url) {
+            (Some(program), _) => {
+                let words = [program.clone()].into_iter().chain(entry.args.iter().map(text_of));
+                Mcp::command(words.map(|it| self.fill(&it)).collect::<Result<Vec<_>, _>>()?)
+            }
+            (_, Some(url)) => Mcp::url(self.fill(url)?),
+            _ => return Err("it has neither a `command` nor a `url`".into()),
+        };
+        if let Some(file) = &entry.env_file {
+            server.environment = variables_in(&self.0.join(self.fill(file)?))?;
+        }
+        for (variable, value) in entry.env.iter().flatten().filter(|(_, it)| !it.is_null()) {
+            server = server.env(variable, self.fill(&text_of(value))?);
+        }
+        for (header, value) in &entry.headers {
+            server = server.header(header, self.fill(value)?);
+        }
+        let oauth = |key: &str| entry.oauth[key].as_str().map(|it| self.fill(it)).transpose();
+        server.oauth.client_id = oauth("clientId")?;
+        server.oauth.client_secret = oauth("clientSecret")?;
+        server.oauth.scopes = Vec::deserialize(&entry.oauth["scopes"]).unwrap_or_default();
+        server.oauth.port = u16::deserialize(&entry.oauth["callbackPort"]).ok();
+        Ok(Mcp {
+            only_sse: entry.transport == "sse",
+            folder: entry.cwd.map(|it| self.fill(&it).map(PathBuf::from)).transpose()?,
+            disabled_tools: [entry.disabled_tools, entry.exclude_tools].concat(),
+            enabled_tools: entry.enabled_tools.or(Vec::deserialize(&entry.tools).ok()),
+            ..server
+        })
+    }
+}
+
+fn variables_in(file: &Path) -> Result<Vec<(String, String)>, String> {
+    let text = crate::text::read(file).map_err(|error| error.to_string())?.replace("\r\n", "\n");
+    let wrong =
+        |_| format!("a line of {} is not NAME=value, in quotes if it has spaces", file.display());
+    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(wrong)
 }

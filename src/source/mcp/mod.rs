@@ -3,33 +3,27 @@
 mod child;
 mod config;
 mod connect;
+mod session;
+mod sign_in;
 mod sse;
+mod token_file;
+mod tools;
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::ServiceError;
-use rmcp::model::{CallToolRequestParams, Tool};
-use serde_json::{Value, json};
-
+use super::paging::Statements;
 use super::secrets::Secrets;
-use super::{Arguments, Output};
-use crate::schema::Kind;
-use crate::text::clip;
-use crate::web;
-use crate::{
-    ApiError, CallContext, Effect, Error, ErrorKind, Live, Method, Result, Source, Spec,
-    WriteOutcome,
-};
-use connect::Connection;
+use super::{OAuth, Paging};
+use crate::schema::names::fits_pattern;
+use crate::{Live, Result, web};
+use session::Connector;
+use sign_in::{Browser, SignIn};
+use tools::Tools;
 
-/// The largest message.
+/// The largest message, and the most that all pages of a list may have.
 const MAX_MESSAGE: usize = 64 << 20;
-const MAX_PAGES: usize = 1000;
-/// JSON-RPC's codes for a request that was never run. Any other may come after the tool's work.
-const REFUSALS: [i32; 4] = [-32700, -32600, -32601, -32602];
 
 /// An MCP server: a program that speaks on its standard streams, or a URL.
 ///
@@ -49,6 +43,15 @@ pub struct Mcp {
     headers: Vec<(String, String)>,
     reads: Vec<String>,
     timeout: Duration,
+    paging: Statements,
+    /// Patterns for the tools' own names.
+    enabled_tools: Option<Vec<String>>,
+    disabled_tools: Vec<String>,
+    oauth: OAuth,
+    browser: Option<Arc<Browser>>,
+    token_folder: Option<PathBuf>,
+    /// Why its entry in a servers file cannot be used.
+    problem: Option<String>,
 }
 
 impl Mcp {
@@ -68,10 +71,18 @@ impl Mcp {
             headers: Default::default(),
             reads: Default::default(),
             timeout: Duration::from_secs(60),
+            paging: Default::default(),
+            enabled_tools: None,
+            disabled_tools: Vec::new(),
+            oauth: OAuth::default(),
+            browser: None,
+            token_folder: None,
+            problem: None,
         }
     }
 
-    /// Gives the program a variable. Of this process's own, it gets only `PATH`, `HOME`, `TMPDIR` and `LANG`.
+    /// Gives the program a variable. Of this process's own, it gets only `PATH`, `HOME`, `TMPDIR`
+    /// and `LANG`, and on Windows those that programs need to start.
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.environment.push((name.into(), value.into()));
         self
@@ -94,8 +105,29 @@ impl Mcp {
         Self { timeout, ..self }
     }
 
-    /// What messages call it. Arguments and queries may hold credentials.
-    fn name(&self) -> String {
+    /// States how the lists of the tools that [match](crate::Method::matches) come in pages.
+    pub fn paging(mut self, pattern: impl Into<String>, paging: Paging) -> Self {
+        self.paging.0.push((pattern.into(), paging));
+        self
+    }
+
+    /// Lets a server that asks for it have its user sign in. `open` is given the address to show them.
+    pub fn browser(self, open: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { browser: Some(Arc::new(open)), ..self }
+    }
+
+    /// Keeps the tokens of a sign-in in this folder, private to its owner. Otherwise they last as long as the API.
+    pub fn keep_tokens(self, folder: impl Into<PathBuf>) -> Self {
+        Self { token_folder: Some(folder.into()), ..self }
+    }
+
+    /// Signs in as a client that you have registered, or with scopes of your choice.
+    pub fn oauth(self, oauth: OAuth) -> Self {
+        Self { oauth, ..self }
+    }
+
+    /// What messages call it: its program, or its URL. It lacks arguments and queries, which may hold credentials.
+    pub fn name(&self) -> String {
         self.command
             .first()
             .cloned()
@@ -103,148 +135,34 @@ impl Mcp {
             .unwrap_or_default()
     }
 
-    /// Connects, and lists the tools. None is called.
-    pub async fn open(self) -> Result<Live> {
-        let mut secrets = Secrets::default();
-        self.environment.iter().for_each(|(name, value)| secrets.consider(name, value));
-        let headers = secrets.headers(&self.headers)?;
-        let failed = |why: String| {
-            Error::new(
-                ErrorKind::Source,
-                secrets.hide(&format!("cannot use the MCP server {}: {why}", self.name())),
-            )
-        };
-        let connection = Connection::open(&self, headers).await.map_err(failed)?;
-        let listed = tokio::time::timeout(
-            self.timeout,
-            connection.service.list_all_tools_with_max_pages(MAX_PAGES),
-        )
-        .await;
-        let listed =
-            listed.map_err(|_| failed(format!("it listed no tools within {:?}", self.timeout)))?;
-        let tools = listed.map_err(|error| failed(connection.explain(error)))?.items;
-        let spec = self.spec(&json!(tools))?;
-        let name_of_tool =
-            |(method, tool): (&Method, &Tool)| (method.name().into(), tool.name.to_string());
-        let names = spec.methods().zip(&tools).map(name_of_tool).collect();
-        let tools = Tools { spec, names, connection, secrets, timeout: self.timeout };
-        // The arguments say which server it is, and may hold a credential.
-        let mark = web::mark(self.command.iter().skip(1).flat_map(|it| it.bytes()));
-        Ok(Live::from_source(tools).identity(&format!("{} #{mark:04x}", self.name())).remote())
+    fn is_enabled(&self, tool: &str) -> bool {
+        let has = |patterns: &Vec<String>| patterns.iter().any(|it| fits_pattern(it, tool));
+        self.enabled_tools.as_ref().is_none_or(has) && !has(&self.disabled_tools)
     }
 
-    fn spec(&self, tools: &Value) -> Result<Spec> {
-        let spec = Spec::from_json(tools)?;
-        let marked = |method: &Method| match self.reads.iter().any(|it| method.matches(it)) {
-            true => method.clone().with_effect(Effect::Read),
-            false => method.clone(),
-        };
-        let spec = spec.with_methods(spec.methods().map(marked).collect());
-        if spec.methods().all(|method| method.result().kind != Kind::Any) {
-            return Ok(spec);
-        }
-        spec.helpers(include_str!("untyped.ts"))
+    /// Signs in with the [browser](Self::browser), whatever tokens are kept. It gives false if the server has no sign-in.
+    pub async fn sign_in(self) -> Result<bool> {
+        Connector::new(self)?.sign_in_anew().await
+    }
+
+    /// Removes the tokens that are [kept](Self::keep_tokens) for it, and says whether there were any. The server is not told.
+    pub fn sign_out(&self) -> Result<bool> {
+        SignIn::new(self, &Secrets::default()).sign_out()
+    }
+
+    /// Connects, and lists the tools. None is called.
+    pub async fn open(self) -> Result<Live> {
+        let (session, listed) = Connector::new(self.clone())?.open().await?;
+        // The arguments say which server it is, and may hold a credential.
+        let mark = web::mark(self.command.iter().skip(1).flat_map(|it| it.bytes()));
+        let identity = format!("{} #{mark:04x}", self.name());
+        let tools = Tools::new(&self, &identity, session, &listed)?;
+        Ok(Live::from_source(tools).identity(&identity).remote())
     }
 }
 
 impl std::fmt::Debug for Mcp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Mcp").field(&self.name()).finish()
-    }
-}
-
-struct Tools {
-    spec: Spec,
-    /// The name of each method's tool.
-    names: HashMap<String, String>,
-    connection: Connection,
-    secrets: Secrets,
-    timeout: Duration,
-}
-
-/// The writes of one run that a tool has answered with an error, each with its arguments.
-#[derive(Default)]
-struct FailedWrites(Mutex<HashSet<String>>);
-
-impl Tools {
-    fn failed(&self, code: &str, message: &str) -> ApiError {
-        ApiError::new(code, clip(&self.secrets.hide(message), 2000))
-    }
-
-    fn unanswered(&self, why: &str) -> ApiError {
-        self.failed("network", &format!("no answer came from the MCP server: {why}"))
-            .with_outcome(WriteOutcome::Unknown)
-    }
-}
-
-impl Source for Tools {
-    fn spec(&self) -> Spec {
-        self.spec.clone()
-    }
-
-    async fn call(
-        &self,
-        method: &Method,
-        mut arguments: Arguments,
-        context: &CallContext,
-    ) -> Result<Output, ApiError> {
-        let mut params = CallToolRequestParams::new(self.names[method.name()].clone());
-        params.arguments = Some(match arguments.remove("args") {
-            Some(Value::Object(fields)) => fields,
-            _ => Arguments::new(),
-        });
-        // Servers give `isError` for any exception, also for one that came after the work.
-        let failed_writes = context.shared::<FailedWrites>();
-        let failed_writes = || failed_writes.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let write = (method.effect() != Effect::Read)
-            .then(|| json!([params.name, params.arguments]).to_string());
-        if write.as_ref().is_some_and(|write| failed_writes().contains(write)) {
-            return Err(ApiError::unknown_outcome(
-                "the script tried it again, and the tool's error does not say whether the first try took effect",
-            ));
-        }
-        let call = self.connection.service.call_tool(params);
-        let result = match tokio::time::timeout(self.timeout, call).await {
-            Ok(Ok(result)) => json!(result),
-            Ok(Err(ServiceError::McpError(error))) if REFUSALS.contains(&error.code.0) => {
-                return Err(self.failed("mcp", &error.message));
-            }
-            Ok(Err(ServiceError::McpError(error))) => {
-                return Err(self.failed("mcp", &error.message).with_outcome(WriteOutcome::Unknown));
-            }
-            Ok(Err(error)) => return Err(self.unanswered(&self.connection.explain(error))),
-            Err(_) => return Err(self.unanswered(&format!("it took more than {:?}", self.timeout))),
-        };
-        let mut value = value(&result);
-        if result["isError"] == true {
-            failed_writes().extend(write);
-            let said = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            return Err(self.failed("tool", &said));
-        }
-        self.secrets.hide_in(&mut value, context);
-        self.spec.warn_of_result(method.name(), &value, context);
-        Ok(value.into())
-    }
-}
-
-/// The structured content, or else the text, or else the blocks as they came.
-fn value(result: &Value) -> Value {
-    if let Some(structured) = result.get("structuredContent").filter(|it| !it.is_null()) {
-        return structured.clone();
-    }
-    let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
-    let parsed = |text: &&str| {
-        serde_json::from_str::<Value>(text).ok().filter(|it| it.is_object() || it.is_array())
-    };
-    match blocks.iter().map(|block| block["text"].as_str()).collect::<Option<Vec<_>>>().as_deref() {
-        None => blocks.into(),
-        Some([]) => Value::Null,
-        Some([text]) => parsed(text).unwrap_or_else(|| (*text).into()),
-        // The Python SDK sends a list as one block for each item.
-        Some(texts) => texts
-            .iter()
-            .map(parsed)
-            .collect::<Option<Value>>()
-            .unwrap_or_else(|| texts.join("\n").into()),
     }
 }

@@ -6,19 +6,30 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, WWW_AUTHENTICATE};
+use reqwest::{RequestBuilder, StatusCode};
 use rmcp::RoleClient;
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use url::Url;
 
+use super::connect::ConnectError;
+use super::sign_in::Signer;
 use crate::web;
 
 pub(super) struct Sse {
     client: reqwest::Client,
     headers: HeaderMap,
+    signer: Option<Signer>,
     endpoint: Url,
     events: BoxStream<'static, sse_stream::Sse>,
+}
+
+/// With no token to be had it goes without, and the server says what it wants.
+async fn signed(request: RequestBuilder, signer: Option<&Signer>) -> RequestBuilder {
+    let Some(signer) = signer else { return request };
+    let token = signer.get_access_token().await;
+    token.into_iter().fold(request, RequestBuilder::bearer_auth)
 }
 
 impl Sse {
@@ -26,15 +37,17 @@ impl Sse {
         client: reqwest::Client,
         url: Url,
         headers: HeaderMap,
-    ) -> Result<Self, String> {
-        let response = client
-            .get(url.clone())
-            .headers(headers.clone())
-            .header(ACCEPT, "text/event-stream")
-            .send()
-            .await;
-        let response =
-            response.and_then(reqwest::Response::error_for_status).map_err(web::cause)?;
+        signer: Option<Signer>,
+    ) -> Result<Self, ConnectError> {
+        let request =
+            client.get(url.clone()).headers(headers.clone()).header(ACCEPT, "text/event-stream");
+        let response = signed(request, signer.as_ref()).await.send().await.map_err(web::cause)?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            let challenge =
+                response.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok());
+            return Err(ConnectError::Unauthorized(challenge.map(str::to_owned)));
+        }
+        let response = response.error_for_status().map_err(web::cause)?;
         let pending = Arc::new(AtomicUsize::new(0));
         let counted = pending.clone();
         let bytes = response.bytes_stream().map_err(io::Error::other).map(move |chunk| {
@@ -58,6 +71,7 @@ impl Sse {
                 return Ok(Self {
                     client,
                     headers,
+                    signer,
                     endpoint: endpoint.ok_or("it wants its messages sent to another host")?,
                     events,
                 });
@@ -79,12 +93,23 @@ impl Transport<RoleClient> for Sse {
             .post(self.endpoint.clone())
             .headers(self.headers.clone())
             .header(CONTENT_TYPE, "application/json");
+        let signer = self.signer.clone();
         async move {
-            let response = request.body(serde_json::to_vec(&message)?).send().await;
-            response
-                .and_then(reqwest::Response::error_for_status)
-                .map(drop)
-                .map_err(|error| io::Error::other(web::cause(error)))
+            let request =
+                signed(request, signer.as_ref()).await.body(serde_json::to_vec(&message)?);
+            let response = request.send().await.and_then(reqwest::Response::error_for_status);
+            response.map(drop).map_err(|error| {
+                let is_refused = error.is_connect()
+                    || error
+                        .status()
+                        .is_some_and(|it| matches!(it.as_u16(), 401 | 403 | 404 | 429));
+                let kind = if is_refused {
+                    io::ErrorKind::ConnectionRefused
+                } else {
+                    io::ErrorKind::Other
+                };
+                io::Error::new(kind, web::cause(error))
+            })
         }
     }
 

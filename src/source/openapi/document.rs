@@ -5,51 +5,82 @@ use std::path::Path;
 use serde_json::Value;
 use url::Url;
 
-use super::OpenApi;
+use super::security::Signature;
 use super::send::Client;
+use super::{OpenApi, files};
+use crate::schema::Importer;
 use crate::web;
 use crate::{Error, ErrorKind, Result};
 
-const MAX_BYTES: usize = 256 << 20;
+pub(super) const MAX_BYTES: usize = 256 << 20;
 
-pub(super) async fn load(source: &OpenApi) -> Result<Value> {
+/// Fetches a document, and the files beside it.
+pub(super) struct Loader {
+    client: Client,
+    /// Credentials are for the API, and a document is often kept elsewhere.
+    signature: Option<Signature>,
+}
+
+impl Loader {
+    pub async fn download(&self, url: Url) -> Result<String, String> {
+        let text = self.client.download(url, self.signature.as_ref()).await;
+        text.map_err(|error| error.message().into())
+    }
+}
+
+/// The document as one value, and what its user should know of it.
+pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
     let url = web::url(&source.location);
     let name = url.as_ref().map_or_else(|| source.location.clone(), web::public);
     let unreadable =
         |why: String| Error::new(ErrorKind::Source, format!("cannot read {name}: {why}"));
-    let text = match url {
-        Some(url) => {
-            let mut source = source.clone().max_reply(MAX_BYTES);
-            // Credentials are for the API, and a document is often kept elsewhere.
-            if source
-                .base_url
-                .as_deref()
-                .and_then(web::url)
-                .is_none_or(|base| base.origin() != url.origin())
-            {
-                source.headers.clear();
-            }
-            let bytes = Client::new(&source, None, Default::default())?.download(url).await;
-            crate::text::decode(&bytes.map_err(|error| unreadable(error.message().into()))?)
-        }
-        None => crate::text::read(Path::new(&source.location))?,
+    let base = source.base_url.as_deref().and_then(web::url);
+    let is_at_api = url.as_ref().zip(base).is_some_and(|(url, base)| url.origin() == base.origin());
+    let signature = Signature { authorization: source.credentials.fixed(), ..Signature::default() };
+    let loader = Loader {
+        client: Client::new(&source.clone().max_reply(MAX_BYTES))?,
+        signature: is_at_api.then_some(signature),
     };
-    let document = parse(&text).map_err(unreadable)?;
-    let version = |key: &str| {
-        document.get(key).map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))
+    let path = Path::new(&source.location);
+    let text = match &url {
+        Some(url) => loader.download(url.clone()).await.map_err(unreadable)?,
+        None => crate::text::read(path)?,
     };
-    match version("openapi").or_else(|| version("swagger")) {
-        Some(version) if version.starts_with(['2', '3']) => Ok(document),
-        Some(version) => Err(unreadable(format!(
-            "it has version {version}; OpenAPI 3 and Swagger 2 can be read"
-        ))),
-        None => Err(unreadable(
+    let mut document = parse(&text).map_err(unreadable)?;
+    let Some(version) = document.get("openapi").or(document.get("swagger")).map(super::style::text)
+    else {
+        return Err(unreadable(
             "it is no OpenAPI document: it has no `openapi` or `swagger` field".into(),
-        )),
+        ));
+    };
+    if !version.starts_with(['2', '3']) {
+        return Err(unreadable(format!(
+            "it has version {version}; OpenAPI 3 and Swagger 2 can be read"
+        )));
     }
+    let mut warnings = Vec::new();
+    if version.split('.').nth(1).and_then(|it| it.parse::<u32>().ok()) > Some(2) {
+        warnings.push(format!(
+            "the document has version {version}, and what is newer than OpenAPI 3.2 is not read"
+        ));
+    }
+    if let Some(home) = url.or_else(|| Url::from_file_path(path.canonicalize().ok()?).ok()) {
+        warnings.extend(files::include(&mut document, home, &loader).await);
+    }
+    Ok((document, warnings))
 }
 
-fn parse(text: &str) -> Result<Value, String> {
+/// What stands behind any `$ref`s.
+pub(super) fn follow<'d>(document: &'d Value, mut json: &'d Value) -> Result<&'d Value, String> {
+    for _ in 0..32 {
+        let Some(pointer) = json["$ref"].as_str() else { return Ok(json) };
+        json = Importer::target_in(document, pointer)
+            .ok_or_else(|| format!("its `$ref` to {} leads nowhere", files::as_written(pointer)))?;
+    }
+    Err("its references go round in a circle".into())
+}
+
+pub(super) fn parse(text: &str) -> Result<Value, String> {
     if text.trim_start().starts_with('{') {
         return serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"));
     }
@@ -76,17 +107,6 @@ fn parse(text: &str) -> Result<Value, String> {
             .join()
             .unwrap_or_else(|_| Err("the YAML parser failed".into()))
     })
-}
-
-/// Where each `apiKey` scheme goes, and under what name.
-pub(super) fn key_schemes(document: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let schemes = [&document["components"]["securitySchemes"], &document["securityDefinitions"]];
-    let keys = schemes
-        .into_iter()
-        .filter_map(Value::as_object)
-        .flat_map(|all| all.values())
-        .filter(|it| it["type"] == "apiKey");
-    keys.filter_map(|scheme| scheme["in"].as_str().zip(scheme["name"].as_str()))
 }
 
 /// The first server of the innermost level that names any. A relative one needs a document at a URL.

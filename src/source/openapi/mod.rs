@@ -1,29 +1,33 @@
 //! An OpenAPI document as an API.
 
+mod body;
+mod call;
 mod document;
+mod encode;
+mod files;
+mod media;
 mod operation;
-mod paging;
+mod operations;
 mod request;
+mod security;
 mod send;
 mod style;
+mod tokens;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
 
-use super::secrets::Secrets;
-use super::{Arguments, Output};
-use crate::schema::Kind;
-use crate::{
-    ApiError, CallContext, Error, ErrorKind, Live, Method, Remedy, Result, Setting, Source, Spec,
-};
-use operation::{Operation, Reader};
-use send::Client;
+use super::paging::Statements;
+use super::{OAuth, Paging};
+use crate::{Error, ErrorKind, Live, Remedy, Result, Setting};
+use operation::Reader;
+use operations::Operations;
+use security::Credentials;
 
-/// An OpenAPI 3.0, 3.1 or Swagger 2 document, as JSON or YAML, in a file or at a URL.
+/// An OpenAPI 3.0 to 3.2 or Swagger 2 document, as JSON or YAML, in a file or at a URL.
 ///
 /// ```no_run
 /// # async fn open(token: &str) -> standin::Result<()> {
@@ -37,8 +41,10 @@ pub struct OpenApi {
     base_url: Option<String>,
     variables: HashMap<String, String>,
     headers: Vec<(String, String)>,
-    api_key: Option<String>,
-    secrets: Secrets,
+    credentials: Credentials,
+    /// What is hidden wherever a reply quotes it.
+    secrets: Vec<String>,
+    paging: Statements,
     reads: Vec<String>,
     timeout: Duration,
     max_reply: usize,
@@ -52,7 +58,8 @@ impl OpenApi {
             base_url: Default::default(),
             variables: Default::default(),
             headers: Default::default(),
-            api_key: Default::default(),
+            credentials: Default::default(),
+            paging: Default::default(),
             secrets: Default::default(),
             reads: Default::default(),
             timeout: Duration::from_secs(30),
@@ -78,23 +85,53 @@ impl OpenApi {
     }
 
     /// Sends a bearer token.
-    pub fn bearer(self, token: &str) -> Self {
-        self.header("Authorization", format!("Bearer {token}"))
+    pub fn bearer(mut self, token: &str) -> Self {
+        self.secrets.push(token.trim().into());
+        self.credentials.bearer = Some(format!("Bearer {token}"));
+        self
     }
 
-    /// Sends a user's name and password.
+    /// Sends a user's name and password. Beside a bearer token, each goes where the document asks for it.
     pub fn basic(mut self, user: &str, password: &str) -> Self {
+        let both = BASE64_STANDARD.encode(format!("{user}:{password}"));
+        self.credentials.basic = Some(format!("Basic {both}"));
         // Some APIs take the key as the user, with no password.
-        self.secrets.add(if password.is_empty() { user } else { password });
-        self.header(
-            "Authorization",
-            format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))),
-        )
+        self.secrets.extend([both, if password.is_empty() { user } else { password }.into()]);
+        self
     }
 
-    /// Sends a key in the header, query or cookie that the document's first `apiKey` scheme names.
-    pub fn api_key(self, key: impl Into<String>) -> Self {
-        Self { api_key: Some(key.into()), ..self }
+    /// Sends a key in the header, cookie or query that each operation's `security` names.
+    pub fn api_key(mut self, key: impl Into<String>) -> Self {
+        self.credentials.key = Some(key.into());
+        self.secrets.extend(self.credentials.key.clone());
+        self
+    }
+
+    /// The same for one of several `apiKey` schemes, by its name in the document.
+    pub fn api_key_for(mut self, scheme: impl Into<String>, key: impl Into<String>) -> Self {
+        let key = key.into();
+        self.secrets.push(key.clone());
+        self.credentials.keys.insert(scheme.into(), key);
+        self
+    }
+
+    /// Gets tokens with OAuth 2 client credentials, and new ones when they expire. They stay in memory.
+    pub fn oauth(mut self, client: OAuth) -> Self {
+        self.secrets.extend(client.client_secret.clone());
+        self.credentials.oauth = Some(client);
+        self
+    }
+
+    /// Says that calls need no credentials from here, whatever the document asks for, as behind a proxy that adds them.
+    pub fn anonymous(mut self) -> Self {
+        self.credentials.is_anonymous = true;
+        self
+    }
+
+    /// States how the lists of the methods that [match](crate::Method::matches) come in pages.
+    pub fn paging(mut self, pattern: impl Into<String>, paging: Paging) -> Self {
+        self.paging.0.push((pattern.into(), paging));
+        self
     }
 
     /// Says that the methods which [match](crate::Method::matches) only read, though they are not `GET`.
@@ -114,7 +151,7 @@ impl OpenApi {
     }
 
     /// Reads the document. No operation is called.
-    pub async fn open(mut self) -> Result<Live> {
+    pub async fn open(self) -> Result<Live> {
         let not_a_url = || {
             Error::new(ErrorKind::Config, "the server's URL must start with http:// or https://")
                 .with_remedy(Remedy::Set(Setting::BaseUrl))
@@ -124,88 +161,21 @@ impl OpenApi {
             .as_deref()
             .map(|it| crate::web::url(it).ok_or_else(not_a_url))
             .transpose()?;
-        let document = document::load(&self).await?;
-        let mut secrets = self.secrets.clone();
-        let query_key = self.place_key(&document, &mut secrets)?;
-        let (spec, operations, warnings) = Reader::new(&self, &document, base).read();
-        let client = Client::new(&self, query_key, secrets)?;
+        let (document, about_files) = document::load(&self).await?;
+        let mut described = Reader::new(&self, &document, base)?.read()?;
+        let warnings = [std::mem::take(&mut described.warnings), about_files].concat();
+        let title = document::prose(document["info"]["title"].as_str());
         // Freeing a large document takes as long as checking a script against it.
         std::thread::spawn(move || drop(document));
-        let identity = operations
-            .iter()
-            .find_map(|it| it.server.as_ref())
-            .map(crate::web::public)
-            .unwrap_or_default();
-        let operations =
-            spec.methods().map(|method| method.name().into()).zip(operations).collect();
-        let live = Live::from_source(Operations { spec, operations, client });
+        let server = described.operations.iter().find_map(|(_, it)| it.server.as_ref());
+        let identity = server.map(crate::web::public).unwrap_or_default();
+        let live = Live::from_source(Operations::new(&self, &identity, title, described)?);
         Ok(warnings.into_iter().fold(live, Live::warning).identity(&identity).remote())
-    }
-
-    /// Turns the key into a header, or gives it as a pair for the query.
-    fn place_key(
-        &mut self,
-        document: &Value,
-        secrets: &mut Secrets,
-    ) -> Result<Option<(String, String)>> {
-        let Some(key) = self.api_key.take() else { return Ok(None) };
-        let nowhere = || {
-            Error::new(
-                ErrorKind::Config,
-                "the document has no `apiKey` scheme; give the key as a header or a bearer token",
-            )
-        };
-        let (place, name) = document::key_schemes(document).next().ok_or_else(nowhere)?;
-        secrets.add(&key);
-        match place {
-            "query" => return Ok(Some((name.into(), key))),
-            "cookie" => self.headers.push(("Cookie".into(), format!("{name}={key}"))),
-            _ => self.headers.push((name.into(), key)),
-        }
-        Ok(None)
     }
 }
 
 impl std::fmt::Debug for OpenApi {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("OpenApi").finish_non_exhaustive()
-    }
-}
-
-struct Operations {
-    spec: Spec,
-    /// By the name of their method.
-    operations: HashMap<String, Operation>,
-    client: Client,
-}
-
-impl Source for Operations {
-    fn spec(&self) -> Spec {
-        self.spec.clone()
-    }
-
-    fn validate(&self, method: &Method, arguments: &Arguments) -> Result<(), ApiError> {
-        let fields = arguments.get("args").and_then(Value::as_object);
-        request::build(&self.operations[method.name()], fields.unwrap_or(&Arguments::new()))
-            .map(drop)
-    }
-
-    async fn call(
-        &self,
-        method: &Method,
-        mut arguments: Arguments,
-        context: &CallContext,
-    ) -> Result<Output, ApiError> {
-        let fields = match arguments.remove("args") {
-            Some(Value::Object(fields)) => fields,
-            _ => Arguments::new(),
-        };
-        let name = method.name();
-        let value =
-            paging::fetch(&self.client, &self.operations[name], name, fields, context).await?;
-        if !value.is_null() && method.result().kind != Kind::Null {
-            self.spec.warn_of_result(name, &value, context);
-        }
-        Ok(value.into())
     }
 }

@@ -5,11 +5,16 @@ use reqwest::Method as Verb;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::body::Body;
+use super::media::{Expected, is_json, is_json_sequence, is_text};
+use super::security::{Security, Signature};
 use super::style::Style;
-use super::{OpenApi, document, paging};
-use crate::schema::{Field, Importer, Kind, Rest, Schema, names};
-use crate::{Effect, Method, Spec};
+use super::{OpenApi, document};
+use crate::schema::{Field, Importer, Kind, Rest, Schema, Types, names};
+use crate::{Effect, Method};
 
+/// The warnings about single operations that are shown.
+const MAX_WARNINGS: usize = 10;
 const VERBS: [&str; 8] = ["get", "put", "post", "delete", "patch", "head", "options", "query"];
 /// Headers that are the client's to set.
 const OWN_HEADERS: [&str; 7] = [
@@ -29,127 +34,112 @@ pub(super) struct Operation {
     /// By the names that scripts use.
     pub parameters: IndexMap<String, Parameter>,
     pub body: Option<Body>,
-    pub accept: Option<String>,
+    pub expected: Expected,
     pub reads: bool,
+    pub signature: Signature,
+    /// Whether its reply is declared to have a `Link` header.
+    pub has_link: bool,
+    /// Whether it is where tokens are given out.
+    pub gives_tokens: bool,
 }
 
 pub(super) struct Parameter {
     pub name: String,
-    /// `path`, `query`, `header` or `cookie`.
+    /// `path`, `query`, `querystring`, `header` or `cookie`.
     pub place: String,
     pub style: Style,
-    pub is_number: bool,
-    /// Its default, or else its least value.
-    pub first: Option<u64>,
 }
 
-#[derive(Default)]
-pub(super) struct Body {
-    pub media: String,
-    pub required: bool,
-    pub fields: Vec<String>,
-    pub styles: IndexMap<String, Style>,
-    /// The fields that are files, which scripts give in base64. An empty name is the body itself.
-    pub files: Vec<String>,
-}
+/// An operation's parameters, by their place and their name.
+pub(super) type Declared<'a> = IndexMap<(&'a str, &'a str), &'a Value>;
 
 pub(super) struct Reader<'a> {
     source: &'a OpenApi,
-    document: &'a Value,
+    pub document: &'a Value,
     base: Option<Url>,
-    requests: Importer<'a>,
+    security: Security<'a>,
+    pub requests: Importer<'a>,
     replies: Importer<'a>,
+    warnings: Vec<String>,
 }
 
-pub(super) fn is_json(media: &str) -> bool {
-    let essence = media.split(';').next().unwrap_or_default().trim();
-    essence.ends_with("/json") || essence.ends_with("+json") || essence == "*/*"
-}
-
-pub(super) fn is_text(media: &str) -> bool {
-    media.starts_with("text/")
-        || ["xml", "json", "yaml", "html", "diff", "patch"].iter().any(|it| media.contains(it))
-}
-
-fn file() -> Schema {
-    Schema { doc: Some("A file's content in base64.".into()), ..Kind::String.into() }
+/// All that a document describes.
+pub(super) struct Described {
+    pub operations: Vec<(Method, Operation)>,
+    pub types: Types,
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(source: &'a OpenApi, document: &'a Value, base: Option<Url>) -> Self {
+    pub fn new(source: &'a OpenApi, document: &'a Value, base: Option<Url>) -> crate::Result<Self> {
         let mut requests = Importer::new(document);
         let mut replies = Importer::new(document);
         requests.excused = "readOnly";
         replies.excused = "writeOnly";
-        Self { source, document, base, requests, replies }
+        let security = Security::new(source, document)?;
+        Ok(Self { source, document, base, security, requests, replies, warnings: Vec::new() })
     }
 
-    /// What stands behind any `$ref`s.
-    fn follow(&self, mut json: &'a Value) -> Result<&'a Value, String> {
-        for _ in 0..32 {
-            let Some(pointer) = json["$ref"].as_str() else { return Ok(json) };
-            json = self
-                .requests
-                .target(pointer)
-                .ok_or_else(|| format!("{pointer} is not in the document"))?;
-        }
-        Err("its references go round in a circle".into())
+    pub fn follow(&self, json: &'a Value) -> Result<&'a Value, String> {
+        document::follow(self.document, json)
     }
 
-    pub fn read(mut self) -> (Spec, Vec<Operation>, Vec<String>) {
-        let mut methods = Vec::new();
+    pub fn read(mut self) -> crate::Result<Described> {
         let mut operations = Vec::new();
-        let mut warnings = Vec::new();
-        for (path, item) in self.document["paths"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(path, _)| !path.starts_with("x-"))
-        {
-            let Ok(item) = self
-                .follow(item)
-                .map_err(|why| warnings.push(format!("{path} is left out: {why}")))
-            else {
-                continue;
+        let paths = self.document["paths"].as_object().into_iter().flatten();
+        for (path, item) in paths.filter(|(path, _)| !path.starts_with("x-")) {
+            let item = match self.follow(item) {
+                Ok(item) => item,
+                Err(why) => {
+                    self.warnings.push(format!("{path} is left out: {why}"));
+                    continue;
+                }
             };
-            for verb in VERBS.into_iter().filter(|verb| item.get(verb).is_some()) {
-                match self.operation(path, verb, item) {
-                    Ok((method, operation)) => {
-                        methods.push(method);
-                        operations.push(operation);
+            let usual =
+                VERBS.iter().filter_map(|verb| Some((verb.to_uppercase(), item.get(verb)?)));
+            let others = item["additionalOperations"].as_object().into_iter().flatten();
+            for (verb, json) in usual.chain(others.map(|(verb, json)| (verb.clone(), json))) {
+                let read = self
+                    .follow(json)
+                    .and_then(|json| Ok((json, self.operation(path, &verb, item, json)?)));
+                match read {
+                    Ok((json, (method, mut operation))) => {
+                        operation.signature = self.security.of(json, operation.server.as_ref())?;
+                        operations.push((method, operation));
                     }
-                    Err(why) => {
-                        warnings.push(format!("{} {path} is left out: {why}", verb.to_uppercase()))
-                    }
+                    Err(why) => self.warnings.push(format!("{verb} {path} is left out: {why}")),
                 }
             }
         }
         let mut types = self.replies.finish();
         let renamed = types.absorb(self.requests.finish(), "Input");
-        for method in &mut methods {
+        for (method, _) in &mut operations {
             method.rename_param_types(&renamed);
         }
-        if self.requests.dangling || self.replies.dangling {
-            warnings.push("some `$ref`s lead out of the document or nowhere, and count as `any`; bundle it into one file".into());
+        let mut warnings = self.warnings;
+        if let more @ 1.. = warnings.len().saturating_sub(MAX_WARNINGS) {
+            warnings.truncate(MAX_WARNINGS);
+            warnings.push(format!("{more} more operations are left out, or not read in full"));
         }
-        (
-            Spec::new(document::prose(self.document["info"]["title"].as_str()), methods, types),
-            operations,
-            warnings,
-        )
+        if self.requests.dangling || self.replies.dangling {
+            warnings.push("some `$ref`s in the document lead nowhere, and count as `any`".into());
+        }
+        Ok(Described { operations, types, warnings })
     }
 
     fn operation(
         &mut self,
-        path: &str,
+        path: &'a str,
         verb: &str,
         item: &'a Value,
+        json: &'a Value,
     ) -> Result<(Method, Operation), String> {
-        let json = Some(&item[verb]).filter(|it| it.is_object()).ok_or("it is not an object")?;
+        if !json.is_object() {
+            return Err("it is not an object".into());
+        }
         let mut declared = IndexMap::new();
-        for parameter in
-            [item, json].into_iter().filter_map(|level| level["parameters"].as_array()).flatten()
-        {
+        let lists = [self.follow(&item["parameters"])?, self.follow(&json["parameters"])?];
+        for parameter in lists.into_iter().filter_map(Value::as_array).flatten() {
             let parameter = self.follow(parameter)?;
             let key = parameter["in"]
                 .as_str()
@@ -163,23 +153,28 @@ impl<'a> Reader<'a> {
         }
         let mut fields = IndexMap::new();
         let mut parameters = IndexMap::new();
-        let body = self.body(json, &declared)?.filter(|_| !matches!(verb, "get" | "head"));
+        let mut body = self.body(json, &declared)?;
+        let route = format!("{verb} {path}");
+        // Documents give these a body by mistake too, so a script need not pass it.
+        if let Some((own, _)) = body.as_mut().filter(|_| matches!(verb, "GET" | "HEAD")) {
+            own.required = false;
+            if declared.keys().any(|&(place, name)| name == "body" && place != "body") {
+                self.warnings.push(format!(
+                    "the body of {route} is not sent, since a parameter has its name"
+                ));
+                body = None;
+            }
+        }
         for (&(place, name), &parameter) in &declared {
             if matches!(place, "body" | "formData") || self.is_the_hosts(place, name) {
                 continue;
             }
             let content = parameter["content"].as_object().and_then(|it| it.values().next());
+            let content = content.map(|it| self.follow(it)).transpose()?;
             let schema = content
                 .unwrap_or(parameter)
                 .get("schema")
                 .unwrap_or(if parameter.is_null() { &implied } else { parameter });
-            let is_number = self
-                .follow(schema)
-                .is_ok_and(|it| it["type"] == "integer" || it["type"] == "number");
-            let first = self
-                .follow(schema)
-                .ok()
-                .and_then(|it| it["default"].as_u64().or(it["minimum"].as_u64()));
             let mut schema = self.requests.schema(schema);
             schema.doc = document::prose(parameter["description"].as_str()).or(schema.doc);
             let is_taken = |key: &str| fields.contains_key(key) || key == "body" && body.is_some();
@@ -197,38 +192,39 @@ impl<'a> Reader<'a> {
                 matches!(place, "query" | "cookie"),
                 self.document.get("swagger").is_some(),
             );
-            parameters.insert(
-                key,
-                Parameter { name: name.into(), place: place.into(), style, is_number, first },
-            );
+            parameters.insert(key, Parameter { name: name.into(), place: place.into(), style });
         }
         let body = body.map(|(body, schema)| {
             fields.insert("body".into(), Field { schema, optional: !body.required });
             body
         });
-        let route = format!("{} {path}", verb.to_uppercase());
         let unnamed = || route.replace('{', " by ");
         let method = Method::new(
             &names::method_name(&json["operationId"].as_str().map_or_else(unnamed, str::to_owned)),
             Effect::Write,
         );
-        let reads = matches!(verb, "get" | "head" | "options" | "query")
+        let reads = matches!(verb, "GET" | "HEAD" | "OPTIONS" | "QUERY")
             || self.source.reads.iter().any(|it| method.matches(it));
-        let (result, accept) = self.result(json)?;
+        let successes = self.successes(json)?;
+        let (result, expected) = self.result(&route, &successes)?;
         let server = self
             .base
             .clone()
             .or_else(|| document::server(self.source, [json, item, self.document]));
-        let verb = verb.to_uppercase().parse().map_err(|_| "its method is unknown")?;
-        let operation =
-            Operation { verb, server, path: path.into(), parameters, body, accept, reads };
-        if paging::is_paged(&operation, json, |reply| self.follow(reply).ok()) {
-            let schema = Schema {
-                doc: Some("Gets every page, as one result.".into()),
-                ..Kind::Boolean.into()
-            };
-            fields.entry(paging::ALL.into()).or_insert(Field { schema, optional: true });
-        }
+        let headers =
+            successes.iter().filter_map(|(_, reply)| reply["headers"].as_object()).flatten();
+        let operation = Operation {
+            verb: verb.parse().map_err(|_| "its method is unknown")?,
+            server,
+            path: path.into(),
+            parameters,
+            body,
+            expected,
+            reads,
+            signature: Signature::default(),
+            has_link: headers.into_iter().any(|(name, _)| name.eq_ignore_ascii_case("link")),
+            gives_tokens: self.security.is_token_path(path),
+        };
         let optional = fields.values().all(|field| field.optional);
         let args = Field { schema: Schema::object(fields, Rest::Closed), optional };
         let deprecated = (json["deprecated"] == true).then_some("@deprecated");
@@ -237,12 +233,13 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .flatten(),
         );
-        let method = method
+        let mut method = method
             .with_effect(if reads { Effect::Read } else { Effect::Write })
             .with_param("args", args)
             .with_result(result)
             .with_doc(doc)
             .with_route(route);
+        method.has_long_ids = true;
         Ok((method, operation))
     }
 
@@ -250,138 +247,55 @@ impl<'a> Reader<'a> {
         let mut headers =
             OWN_HEADERS.into_iter().chain(self.source.headers.iter().map(|(name, _)| name.trim()));
         place == "header" && headers.any(|it| it.eq_ignore_ascii_case(name))
-            || document::key_schemes(self.document).any(|it| it == (place, name))
+            || self.security.has_key_in(place, name)
     }
 
-    fn body(
-        &mut self,
-        json: &'a Value,
-        declared: &IndexMap<(&str, &str), &'a Value>,
-    ) -> Result<Option<(Body, Schema)>, String> {
-        let request = self.follow(&json["requestBody"])?;
-        let rank = |media: &str| {
-            [
-                is_json(media),
-                media.contains("urlencoded"),
-                media.starts_with("multipart/"),
-                is_text(media),
-            ]
-            .map(|it| !it)
-        };
-        let consumes = json["consumes"].as_array().or(self.document["consumes"].as_array());
-        let consumed =
-            consumes.into_iter().flatten().filter_map(Value::as_str).min_by_key(|it| rank(it));
-        let of = |wanted: &'static str| {
-            declared
-                .iter()
-                .filter(move |((place, _), _)| *place == wanted)
-                .map(|((_, name), it)| (*name, *it))
-        };
-        let form: Value;
-        let content = request["content"]
-            .as_object()
-            .and_then(|all| all.iter().min_by_key(|(media, _)| rank(media)));
-        let (media, json, required) = match (content, of("body").next(), of("formData").next()) {
-            (Some((media, content)), ..) => (media.as_str(), content, request["required"] == true),
-            (_, Some((_, parameter)), _) => {
-                (consumed.unwrap_or("application/json"), parameter, parameter["required"] == true)
-            }
-            (.., Some(_)) => {
-                let required: Vec<_> = of("formData")
-                    .filter(|(_, it)| it["required"] == true)
-                    .map(|(name, _)| name)
-                    .collect();
-                let properties: Value =
-                    of("formData").map(|(name, it)| (name, it.clone())).collect();
-                let has_file = of("formData").any(|(_, it)| it["type"] == "file")
-                    || consumed.is_some_and(|it| it.starts_with("multipart/"));
-                form = json!({ "schema": { "properties": properties, "required": required }, "encoding": properties });
-                (
-                    if has_file {
-                        "multipart/form-data"
-                    } else {
-                        "application/x-www-form-urlencoded"
-                    },
-                    &form,
-                    !required.is_empty(),
-                )
-            }
-            _ => return Ok(None),
-        };
-        let raw = json["schema"]["$ref"]
-            .as_str()
-            .and_then(|it| self.requests.target(it))
-            .unwrap_or(&json["schema"]);
-        let is_file = |it: &Value| {
-            it["type"] == "file"
-                || it["format"] == "binary"
-                || it["contentMediaType"].is_string() && it["contentEncoding"].is_null()
-        };
-        let properties = || raw["properties"].as_object().into_iter().flatten();
-        let style = |(name, it): (&String, &Value)| {
-            (name.clone(), Style::of(it, true, self.document.get("swagger").is_some()))
-        };
-        let mut body = Body {
-            media: if media == "*/*" { "application/json" } else { media }.into(),
-            required,
-            fields: properties().map(|(name, _)| name.clone()).collect(),
-            styles: json["encoding"].as_object().into_iter().flatten().map(style).collect(),
-            files: Vec::new(),
-        };
-        let schema = match rank(media) {
-            [true, true, false, _] => {
-                let mut schema = self.requests.schema(raw);
-                for (name, property) in
-                    properties().filter(|(_, it)| is_file(it) || is_file(&it["items"]))
-                {
-                    let Kind::Object(object) = &mut schema.kind else { break };
-                    object.fields.entry(name.clone()).and_modify(|it| {
-                        it.schema = if is_file(property) { file() } else { Schema::array(file()) }
-                    });
-                    body.files.push(name.clone());
-                }
-                schema
-            }
-            [true, true, true, false] => Kind::String.into(),
-            [true, true, true, true] => {
-                body.files.push(String::new());
-                file()
-            }
-            _ => self.requests.schema(&json["schema"]),
-        };
-        Ok(Some((body, schema)))
-    }
-
-    /// What any success gives, and the media type to ask for.
-    fn result(&mut self, json: &'a Value) -> Result<(Schema, Option<String>), String> {
-        let replies = || json["responses"].as_object().into_iter().flatten();
+    /// The replies that are a success, each with its status.
+    fn successes(&self, json: &'a Value) -> Result<Vec<(&'a str, &'a Value)>, String> {
+        let all = self.follow(&json["responses"])?;
+        let replies = || all.as_object().into_iter().flatten();
         let has_success = replies().any(|(status, _)| status.starts_with('2'));
+        let is_success =
+            |status: &str| status.starts_with('2') || !has_success && status == "default";
+        let successes = replies().filter(|(status, _)| is_success(status));
+        successes.map(|(status, reply)| Ok((status.as_str(), self.follow(reply)?))).collect()
+    }
+
+    /// What any success gives, and what to ask for.
+    fn result(
+        &mut self,
+        route: &str,
+        successes: &[(&str, &'a Value)],
+    ) -> Result<(Schema, Expected), String> {
         let mut members = Vec::new();
-        let mut accept = None;
-        for (status, reply) in replies()
-            .filter(|(status, _)| status.starts_with('2') || !has_success && *status == "default")
-        {
-            let reply = self.follow(reply)?;
-            let content = reply["content"]
-                .as_object()
-                .and_then(|all| all.iter().min_by_key(|(media, _)| !is_json(media)));
-            let (media, content) = content
-                .map_or(("application/json", reply), |(media, content)| (media.as_str(), content));
-            let schema = match content.get("schema") {
-                _ if !is_json(media) => {
-                    if is_text(media) {
-                        Kind::String.into()
-                    } else {
-                        file()
-                    }
+        let mut expected = Expected::default();
+        for &(status, reply) in successes {
+            let contents = reply["content"].as_object().into_iter().flatten();
+            let (media, content) = match contents.min_by_key(|(media, _)| !is_json(media)) {
+                Some((media, content)) => (media.as_str(), self.follow(content)?),
+                None => ("application/json", reply),
+            };
+            let schema = match (content.get("schema"), content.get("itemSchema")) {
+                (_, Some(item)) if is_json_sequence(media) => {
+                    expected.is_sequence = true;
+                    Schema::array(self.replies.schema(item))
                 }
-                Some(schema) if status != "204" => self.replies.schema(schema),
+                (_, item) if !is_json(media) => {
+                    let form = if is_text(media) { "text" } else { "base64" };
+                    self.warnings.extend(item.map(|_| {
+                        format!("{route} gives a stream of {media}, which a script gets whole, as {form}, once it has ended")
+                    }));
+                    let doc = (!is_text(media)).then(|| "A file's content in base64.".into());
+                    Schema { doc, ..Kind::String.into() }
+                }
+                (Some(schema), _) if status != "204" => self.replies.schema(schema),
                 _ if status == "204" || !members.is_empty() => Kind::Null.into(),
                 _ => Schema::default(),
             };
-            accept = accept.or((schema.kind != Kind::Null).then(|| media.to_owned()));
+            expected.media =
+                expected.media.or((schema.kind != Kind::Null).then(|| media.to_owned()));
             members.push(schema);
         }
-        Ok((if members.is_empty() { Schema::default() } else { Schema::union(members) }, accept))
+        Ok((if members.is_empty() { Schema::default() } else { Schema::union(members) }, expected))
     }
 }

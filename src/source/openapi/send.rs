@@ -3,20 +3,18 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, LOCATION};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE, HeaderMap, LOCATION};
 use reqwest::{Method as Verb, StatusCode};
-use serde_json::Value;
 use url::Url;
 
 use super::OpenApi;
-use super::operation::{is_json, is_text};
 use super::request::Request;
+use super::security::{Authorization, Place, Signature};
+use super::tokens::Tokens;
 use crate::source::secrets::Secrets;
 use crate::text::clip;
 use crate::web;
-use crate::{ApiError, CallContext, Result, WriteOutcome};
+use crate::{ApiError, Result, WriteOutcome};
 
 const RETRIES: u32 = 2;
 const REDIRECTS: usize = 5;
@@ -27,10 +25,17 @@ pub(super) struct Client {
     /// Made at the first call, since loading the certificates is slow.
     http: OnceLock<Result<reqwest::Client>>,
     headers: HeaderMap,
-    query_key: Option<(String, String)>,
-    secrets: Secrets,
-    timeout: Duration,
-    pub max_reply: usize,
+    pub tokens: Tokens,
+    pub secrets: Secrets,
+    pub timeout: Duration,
+    max_reply: usize,
+}
+
+/// The credentials of one request.
+#[derive(Default)]
+pub(super) struct Signed {
+    headers: HeaderMap,
+    query: Vec<(String, String)>,
 }
 
 pub(super) struct Response {
@@ -46,36 +51,117 @@ enum SendError {
     TooLarge,
 }
 
+impl Response {
+    pub fn media(&self) -> &str {
+        self.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or("text/plain")
+    }
+
+    pub fn text(&self) -> String {
+        standin_core::text::decode_reply(&self.bytes, self.media())
+    }
+}
+
 impl Client {
-    pub fn new(
-        source: &OpenApi,
-        query_key: Option<(String, String)>,
-        mut secrets: Secrets,
-    ) -> Result<Self> {
-        let headers = secrets.headers(&source.headers)?;
+    pub fn new(source: &OpenApi) -> Result<Self> {
+        let secrets = Secrets::default();
+        source.secrets.iter().for_each(|secret| secrets.add(secret));
         Ok(Self {
             http: OnceLock::new(),
-            headers,
-            query_key,
+            headers: secrets.headers(&source.headers)?,
+            tokens: Tokens::new(source.credentials.oauth.clone().unwrap_or_default()),
             secrets,
             timeout: source.timeout,
             max_reply: source.max_reply,
         })
     }
 
-    pub async fn download(&self, url: Url) -> Result<Vec<u8>, ApiError> {
-        let request = Request { verb: Verb::GET, url, headers: HeaderMap::new(), body: None };
-        Ok(self.send(request, true).await?.bytes)
+    pub fn http(&self) -> Result<&reqwest::Client, String> {
+        self.http.get_or_init(web::client).as_ref().map_err(ToString::to_string)
     }
 
-    /// A successful response. Only a read is ever sent twice.
-    pub async fn send(&self, mut request: Request, reads: bool) -> Result<Response, ApiError> {
+    /// With a signature, it is sent the source's headers too.
+    pub async fn download(
+        &self,
+        url: Url,
+        signature: Option<&Signature>,
+    ) -> Result<String, ApiError> {
+        let request = Request { verb: Verb::GET, url, headers: HeaderMap::new(), body: None };
+        let signed = signature.map(|it| self.signed(it, None)).transpose()?;
+        Ok(self.send_signed(request, true, &signed.unwrap_or_default()).await?.text())
+    }
+
+    /// A successful response. A write is sent again only with a new token, after its server has refused the old one.
+    pub async fn send(
+        &self,
+        request: Request,
+        reads: bool,
+        signature: &Signature,
+    ) -> Result<Response, ApiError> {
+        let is_refused = |error: &ApiError| error.status() == Some(401);
+        let Some(Authorization::Token(grant)) = &signature.authorization else {
+            let sent = self.send_signed(request, reads, &self.signed(signature, None)?).await;
+            return sent.map_err(|error| match (&signature.lacking, error.status()) {
+                (Some(needs), Some(status @ (401 | 403))) => {
+                    let message = format!(
+                        "{}; it needs {needs}, which its source was not given",
+                        error.message()
+                    );
+                    ApiError::new("http", message).with_status(status)
+                }
+                _ => error,
+            });
+        };
+        let mut rejected = None;
+        loop {
+            let token = self.tokens.get(self, grant, rejected.as_deref()).await;
+            let token = token.map_err(|it| {
+                ApiError::new("sign_in", it.message).with_outcome(WriteOutcome::NotSent)
+            })?;
+            let signed = self.signed(signature, Some(&token))?;
+            match self.send_signed(request.clone(), reads, &signed).await {
+                Err(error) if is_refused(&error) && rejected.is_none() => rejected = Some(token),
+                sent => return sent,
+            }
+        }
+    }
+
+    pub fn signed(&self, signature: &Signature, token: Option<&str>) -> Result<Signed, ApiError> {
+        let mut headers = Vec::new();
+        let mut query = Vec::new();
+        let authorization = match &signature.authorization {
+            Some(Authorization::Fixed(value)) => Some(value.clone()),
+            _ => token.map(|token| format!("Bearer {token}")),
+        };
+        headers.extend(authorization.map(|value| (AUTHORIZATION.to_string(), value)));
+        for key in &signature.keys {
+            match key.place {
+                Place::Header => headers.push((key.name.clone(), key.value.clone())),
+                Place::Cookie => {
+                    headers.push((COOKIE.to_string(), format!("{}={}", key.name, key.value)))
+                }
+                Place::Query => query.push((key.name.clone(), key.value.clone())),
+            }
+        }
+        let unusable = |error| ApiError::fatal(error).with_outcome(WriteOutcome::NotSent);
+        let mut all = self.headers.clone();
+        add_headers(&mut all, &self.secrets.headers(&headers).map_err(unusable)?);
+        Ok(Signed { headers: all, query })
+    }
+
+    /// Only a read is tried again.
+    async fn send_signed(
+        &self,
+        mut request: Request,
+        reads: bool,
+        signed: &Signed,
+    ) -> Result<Response, ApiError> {
         let home = request.url.origin();
         let mut tries = 0;
         let mut redirects = 0..REDIRECTS;
         let mut is_write = !reads;
         loop {
-            let outcome = self.once(&request, request.url.origin() == home).await;
+            let outcome =
+                self.once(&request, Some(signed).filter(|_| request.url.origin() == home)).await;
             if let Ok(Response { status, headers, .. }) = &outcome
                 && let Some(target) =
                     headers.get(LOCATION).and_then(|it| request.url.join(it.to_str().ok()?).ok())
@@ -121,8 +207,8 @@ impl Client {
             |why| ApiError::new("network", format!("no answer came from the server: {why}"));
         Err(match outcome {
             Ok(response) if response.status.is_success() => return Ok(response),
-            Ok(Response { status, bytes, .. }) => {
-                let said = clip(self.secrets.hide(&String::from_utf8_lossy(&bytes)).trim(), 1000);
+            Ok(response @ Response { status, .. }) => {
+                let said = clip(self.secrets.hide(&response.text()).trim(), 1000);
                 ApiError::new("http", format!("{status}: {said}")).with_status(status.as_u16())
             }
             Err(SendError::TooLarge) => {
@@ -136,30 +222,20 @@ impl Client {
         })
     }
 
-    async fn once(&self, request: &Request, is_home: bool) -> Result<Response, SendError> {
-        let http = self
-            .http
-            .get_or_init(web::client)
-            .as_ref()
-            .map_err(|error| SendError::Unsent(error.to_string()))?;
+    /// `signed` is there only for the server that the credentials are for.
+    async fn once(
+        &self,
+        request: &Request,
+        signed: Option<&Signed>,
+    ) -> Result<Response, SendError> {
+        let http = self.http().map_err(SendError::Unsent)?;
         let Request { verb, mut url, mut headers, body } = request.clone();
-        if is_home {
-            for (name, value) in &self.headers {
-                _ = if name == COOKIE {
-                    headers.append(name, value.clone())
-                } else {
-                    headers.insert(name, value.clone()).is_some()
-                };
+        match signed {
+            Some(signed) => {
+                add_headers(&mut headers, &signed.headers);
+                signed.query.iter().for_each(|(name, key)| set_in_query(&mut url, name, key));
             }
-            if let Some((name, key)) = self
-                .query_key
-                .as_ref()
-                .filter(|(name, _)| url.query_pairs().all(|(own, _)| own != **name))
-            {
-                url.query_pairs_mut().append_pair(name, key);
-            }
-        } else {
-            headers.remove(COOKIE);
+            None => _ = headers.remove(COOKIE),
         }
         // Some servers refuse a POST that states no length.
         let body = body.or_else(|| (!verb.is_safe()).then(Vec::new));
@@ -174,44 +250,44 @@ impl Client {
             .send()
             .await
             .map_err(failed)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > self.max_reply {
-                return Err(SendError::TooLarge);
-            }
-        }
+        let bytes = read_body(&mut response, self.max_reply).await.map_err(failed)?;
+        let bytes = bytes.ok_or(SendError::TooLarge)?;
         Ok(Response { status: response.status(), headers: response.headers().clone(), bytes })
     }
+}
 
-    /// JSON as it is, text as text, and anything else in base64. `expected` is what the document promises.
-    pub fn value(
-        &self,
-        response: &Response,
-        expected: Option<&str>,
-        context: &CallContext,
-    ) -> Value {
-        let media = response
-            .headers
-            .get(CONTENT_TYPE)
-            .and_then(|it| it.to_str().ok())
-            .unwrap_or("text/plain")
-            .to_lowercase();
-        let bytes = response.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&response.bytes);
-        let mislabelled = expected.is_none_or(is_json)
-            && bytes.trim_ascii_start().first().is_some_and(|it| b"{[".contains(it));
-        let mut value = match (is_json(&media) || mislabelled)
-            .then(|| serde_json::from_slice(bytes).ok())
-            .flatten()
-        {
-            Some(json) => json,
-            None if bytes.is_empty() => Value::Null,
-            None if is_text(&media) => {
-                standin_core::text::decode_reply(&response.bytes, &media).into()
-            }
-            None => BASE64_STANDARD.encode(&response.bytes).into(),
-        };
-        self.secrets.hide_in(&mut value, context);
-        value
+/// A header replaces one of its name, but cookies add up.
+fn add_headers(headers: &mut HeaderMap, more: &HeaderMap) {
+    for (name, value) in more {
+        if name == COOKIE {
+            headers.append(name, value.clone());
+        } else {
+            headers.insert(name, value.clone());
+        }
     }
+}
+
+/// A link to the next page may have the key already, or the mark that hid it.
+fn set_in_query(url: &mut Url, name: &str, key: &str) {
+    let start = format!("{}=", super::style::encode(name));
+    let pair = format!("{start}{}", super::style::encode(key));
+    let others = url.query().unwrap_or_default().split('&');
+    let pairs: Vec<&str> =
+        others.filter(|it| !it.is_empty() && !it.starts_with(&start)).chain([&*pair]).collect();
+    url.set_query(Some(&pairs.join("&")));
+}
+
+/// None if it is longer than `most`.
+pub(super) async fn read_body(
+    response: &mut reqwest::Response,
+    most: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > most {
+            return Ok(None);
+        }
+    }
+    Ok(Some(bytes))
 }

@@ -3,6 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use crate::ApiError;
+
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Clone, Copy, PartialEq)]
@@ -13,6 +15,8 @@ enum Form {
     Matrix,
     Deep,
     Json,
+    /// As it is, without escapes.
+    Cookie,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +47,13 @@ impl Style {
     /// `is_pair` says that it stands in a query, a form or a cookie.
     pub fn of(parameter: &Value, is_pair: bool, is_swagger: bool) -> Self {
         let name = parameter["style"].as_str().or(parameter["collectionFormat"].as_str());
+        let is_form = |media: &String| media.contains("urlencoded");
         let form = match name.unwrap_or_default() {
+            _ if parameter["in"] == "querystring"
+                && parameter["content"].as_object().is_some_and(|it| it.keys().any(is_form)) =>
+            {
+                Form::Delimited(",")
+            }
             _ if parameter["content"].is_object()
                 || parameter["contentType"] == "application/json" =>
             {
@@ -55,12 +65,13 @@ impl Style {
             "label" => Form::Label,
             "matrix" => Form::Matrix,
             "deepObject" => Form::Deep,
+            "cookie" => Form::Cookie,
             _ => Form::Delimited(","),
         };
         let usual = if is_swagger {
             name == Some("multi")
         } else {
-            is_pair && matches!(name, None | Some("form"))
+            is_pair && matches!(name, None | Some("form" | "cookie"))
         };
         Self { form, explode: parameter["explode"].as_bool().unwrap_or(usual) }
     }
@@ -99,6 +110,32 @@ impl Style {
             (Form::Matrix, false) => format!(";{name}={}", items.join(",")),
             _ => items.join(","),
         }
+    }
+
+    /// For a parameter that stands for all of the query.
+    pub fn whole_query(self, value: &Value) -> String {
+        match value {
+            Value::Object(fields) if self.form != Form::Json => {
+                let pairs = fields.iter().flat_map(|(name, it)| Self::default().pairs(name, it));
+                pairs.collect::<Vec<_>>().join("&")
+            }
+            _ => encode(&text(value)),
+        }
+    }
+
+    pub fn cookies(self, name: &str, value: &Value) -> Result<Vec<String>, ApiError> {
+        if self.form != Form::Cookie || value.is_null() {
+            return Ok(self.pairs(name, value));
+        }
+        let items = self.items(value, str::to_owned);
+        if items.iter().any(|item| item.contains(';')) {
+            return Err(ApiError::invalid_argument(format!("{name} cannot have a semicolon")));
+        }
+        Ok(match (self.explode, value) {
+            (true, Value::Object(_)) => items,
+            (true, _) => items.iter().map(|item| format!("{name}={item}")).collect(),
+            (false, _) => vec![format!("{name}={}", items.join(","))],
+        })
     }
 
     /// Encoded `name=value` pairs.

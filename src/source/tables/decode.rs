@@ -61,6 +61,18 @@ pub(super) trait Filter {
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
 }
 
+impl Filter for crate::source::lenient::Lenient {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        self.mend(text, out);
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        self.end_word(out);
+        Ok(())
+    }
+}
+
 impl Filter for () {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         out.extend_from_slice(text);

@@ -112,6 +112,14 @@ impl Place {
 
     /// It is stored with a paused run, so it has no password.
     pub fn identity(&self) -> String {
+        #[cfg(feature = "postgres")]
+        if let Some(url) = self.url() {
+            return self.location_without_password() + &crate::postgres::place_from_outside(url);
+        }
+        self.location_without_password()
+    }
+
+    fn location_without_password(&self) -> String {
         match url::Url::parse(&self.location.to_string_lossy()).ok().filter(url::Url::has_host) {
             Some(url) => {
                 format!("{}://{}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path())

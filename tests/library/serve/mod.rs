@@ -120,7 +120,7 @@ async fn a_question_a_draft_and_a_refusal_reach_a_client() {
     assert_eq!(ask().await.1["draft"]["code"], "api.nope()");
     let (status, failed) = chat().await;
     assert!(
-        status == 502
+        status == 422
             && failed["error"]["message"].as_str().unwrap().ends_with("draft:\n\napi.nope()")
     );
     let (status, refused) = chat().await;

@@ -6,7 +6,8 @@ use swc_core::ecma::atoms::Atom;
 
 use super::Checker;
 use super::literal::entry;
-use super::types::{Firmness, Home, Object, Origin, Type};
+use super::types::{Firmness, Home, Literal, Object, Origin, Type};
+use crate::source::long_id;
 
 /// Below this depth, everything fits.
 const MAX_DEPTH: usize = 8;
@@ -183,6 +184,12 @@ impl Checker<'_> {
                 found.same_kind(wanted)
             }
             (Type::Literal(found, _), Type::Literal(wanted, Firmness::Declared)) => found == wanted,
+            // No number could hold it.
+            (Type::Literal(Literal::Text(text), _), Type::Number)
+                if host && long_id(text).is_some() =>
+            {
+                true
+            }
             _ if found.is_primitive() && wanted.is_primitive() => {
                 let found = found.widened();
                 let wanted = wanted.widened();

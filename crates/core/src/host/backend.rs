@@ -21,6 +21,12 @@ pub trait Backend: Send + Sync {
         arguments: Arguments,
         context: CallContext,
     ) -> Result<Call, ApiError>;
+
+    /// Runs [`Source::check_credentials`].
+    fn check_credentials(&self, method: usize) -> BoxFuture<'_, crate::Result<()>> {
+        _ = method;
+        Box::pin(std::future::ready(Ok(())))
+    }
 }
 
 struct Erased<S> {
@@ -47,6 +53,10 @@ impl<S: Source> Backend for Erased<S> {
         let spec = self.spec.clone();
         let source = self.source.clone();
         Ok(Box::pin(async move { source.call(spec.method(method), arguments, &context).await }))
+    }
+
+    fn check_credentials(&self, method: usize) -> BoxFuture<'_, crate::Result<()>> {
+        Box::pin(self.source.check_credentials(self.spec.method(method)))
     }
 }
 

@@ -5,7 +5,7 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use crate::Spec;
-use crate::source::Arguments;
+use crate::source::{Arguments, restore_long_ids};
 use crate::spec::{Schema, names};
 
 /// How a value broke its schema.
@@ -43,6 +43,13 @@ pub fn arguments(
     }
     let arguments = Value::Object(named);
     let breach = match spec.validator(index) {
+        // They stay text as far as the source, so that a person who approves the call is shown them whole.
+        Some(validator) if method.has_long_ids && !validator.is_valid(&arguments) => {
+            let mut restored = arguments.clone();
+            let whole = crate::spec::Kind::Object(method.params.clone()).into();
+            restore_long_ids(&mut restored, &whole, spec.types());
+            check(validator, &restored, "").err()
+        }
         Some(validator) => check(validator, &arguments, "").err(),
         None => Some(Breach {
             message: "its schema cannot be enforced; look for an invalid `pattern`".into(),
@@ -124,7 +131,13 @@ impl Spec {
 
     /// The same as a warning to a call's user, for a source whose server may break its own schema.
     pub fn warn_of_result(&self, method: &str, value: &Value, context: &crate::CallContext) {
-        if let Err(why) = self.check_result(method, value) {
+        let checked = self.check_result(method, value).or_else(|why| {
+            let result = self.get(method).filter(|it| it.has_long_ids).ok_or(why)?.result();
+            let mut restored = value.clone();
+            restore_long_ids(&mut restored, result, self.types());
+            self.check_result(method, &restored)
+        });
+        if let Err(why) = checked {
             let text = format!("a reply of api.{method} breaks its schema: {why}");
             context.warn_about(format!("schema {method}"), text);
         }

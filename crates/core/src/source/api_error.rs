@@ -129,6 +129,11 @@ impl ApiError {
         &self.0.message
     }
 
+    /// The HTTP status that the script sees, if there is one.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
     /// What only the host sees, such as the text of a converted error.
     pub fn cause(&self) -> Option<&str> {
         self.0.cause.as_deref()

@@ -62,6 +62,48 @@ pub(super) fn fill_defaults(value: &mut Value, schema: &Schema, types: &Types) {
     }
 }
 
+/// The whole number that a text stands for, if JavaScript would round it. Past 64 bits it is rounded here too.
+pub fn long_id(text: &str) -> Option<serde_json::Number> {
+    let whole = text.parse::<i128>().ok().filter(|it| it.unsigned_abs() >= 1 << 53)?;
+    text.parse().ok().filter(|_| whole.to_string() == text)
+}
+
+/// Turns each [`long_id`] into its number, where the type takes a number and no text.
+pub fn restore_long_ids(value: &mut Value, schema: &Schema, types: &Types) {
+    restore_among(value, &[schema], types);
+}
+
+fn restore_among(value: &mut Value, schemas: &[&Schema], types: &Types) {
+    let kinds = || schemas.iter().flat_map(|it| types.alternatives(it)).map(|it| &it.kind);
+    match value {
+        Value::String(text) => {
+            if let Some(number) = long_id(text)
+                && kinds().any(|it| matches!(it, Kind::Integer | Kind::Number))
+                && !kinds().any(|it| matches!(it, Kind::String))
+            {
+                *value = number.into();
+            }
+        }
+        Value::Array(items) => {
+            let inner = kinds()
+                .filter_map(|it| if let Kind::Array(item) = it { Some(&**item) } else { None });
+            let inner: Vec<&Schema> = inner.collect();
+            items.iter_mut().for_each(|item| restore_among(item, &inner, types));
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                let inner = kinds().filter_map(|kind| {
+                    let Kind::Object(object) = kind else { return None };
+                    let rest = if let Rest::Of(rest) = &object.rest { Some(&**rest) } else { None };
+                    object.fields.get(name).map(|it| &it.schema).or(rest)
+                });
+                restore_among(field, &inner.collect::<Vec<_>>(), types);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// Turns text into a number or a boolean and back, if no alternative takes it as it is and nothing is lost.
 pub(crate) fn coerce(value: &mut Value, schema: &Schema, types: &Types) {
     let takes = |value: &Value| {

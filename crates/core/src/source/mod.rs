@@ -25,6 +25,7 @@ pub use error_codes::{ErrorCode, ErrorCodes};
 pub use handler::{Handler, Handlers};
 pub use implementation::{Api, Implementation, idempotency_key};
 pub(crate) use lenient::coerce;
+pub use lenient::{long_id, restore_long_ids};
 pub use outcome::WriteOutcome;
 pub use query::{Choices, Query, Test, compare};
 pub use rows::{Batch, Rows};
@@ -88,6 +89,16 @@ pub trait Source: Send + Sync + 'static {
         arguments: Arguments,
         context: &CallContext,
     ) -> impl Future<Output = Result<Output, ApiError>> + Send;
+
+    /// Signs in for a method if need be, so that a model is not asked for a script that could not run.
+    /// It must call none of the API's methods.
+    ///
+    /// An error of the kind `Config` says that this method lacks credentials, and its message is what it
+    /// needs, such as "a bearer token". Any other says that the source cannot be used at all.
+    fn check_credentials(&self, method: &Method) -> impl Future<Output = crate::Result<()>> + Send {
+        _ = method;
+        std::future::ready(Ok(()))
+    }
 
     /// Whether its reads give stored data and cost nothing else. After a run, such a source may be
     /// read again, to warn of a value that the script looked for and the data never holds.

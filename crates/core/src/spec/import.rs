@@ -205,9 +205,14 @@ impl<'a> Importer<'a> {
 
     /// What a `$ref` points at. Only this document is looked in: nothing is ever fetched.
     pub fn target(&self, pointer: &str) -> Option<&'a Value> {
+        Self::target_in(self.document, pointer)
+    }
+
+    #[doc(hidden)]
+    pub fn target_in<'d>(document: &'d Value, pointer: &str) -> Option<&'d Value> {
         let path = pointer.strip_prefix('#')?;
-        self.document.pointer(path).or_else(|| {
-            self.document.pointer(&percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+        document.pointer(path).or_else(|| {
+            document.pointer(&percent_encoding::percent_decode_str(path).decode_utf8_lossy())
         })
     }
 

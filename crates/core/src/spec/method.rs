@@ -54,6 +54,9 @@ pub struct Method {
     /// Whether `"5"` will do for 5, and the like.
     #[doc(hidden)]
     pub coerces: bool,
+    /// Whether a whole number past 2^53 may be passed as text, which is how its source gives one.
+    #[doc(hidden)]
+    pub has_long_ids: bool,
     /// A saved function, which runs inside the sandbox. The host only validates its input.
     #[doc(hidden)]
     pub javascript: Option<String>,
@@ -84,6 +87,7 @@ impl Method {
             result: Schema::default(),
             timeout: None,
             coerces: false,
+            has_long_ids: false,
             javascript: None,
             undo: None,
             route: None,

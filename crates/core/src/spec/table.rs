@@ -26,6 +26,7 @@ impl Method {
             result: Schema::array(row),
             timeout: None,
             coerces: false,
+            has_long_ids: false,
             javascript: None,
             undo: None,
             route: None,

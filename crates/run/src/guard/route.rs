@@ -120,6 +120,10 @@ impl Route {
         self.source == other.source && self.identity == other.identity
     }
 
+    pub async fn check_credentials(&self) -> crate::Result<()> {
+        self.backend.check_credentials(self.own_index).await
+    }
+
     /// Whether the host may read it again for a warning. Hooks would see calls that no script made.
     pub(super) fn is_plain_data(&self) -> bool {
         self.is_stored_data && !self.is_remote && self.before.is_empty() && self.after.is_empty()

@@ -1,7 +1,6 @@
 //! JSON and JSON Lines. A list of objects is a table, and anything else is a document.
 
 mod keys;
-mod lenient;
 mod shape;
 
 use std::io::{BufRead, Read};
@@ -18,9 +17,9 @@ use super::job::Job;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
 use super::{Found, Size, unreadable};
+use crate::source::lenient::{CHANGES, Lenient};
 use crate::{Remedy, Result, Setting};
 use keys::Position;
-use lenient::Lenient;
 use shape::Shape;
 
 /// A document, or one line of JSON Lines, is held in memory whole.
@@ -64,12 +63,7 @@ pub(super) fn open(job: &Job, lines: bool) -> Result<Found> {
         first = first.take().or(row.pop());
         true
     })?;
-    let notes = [
-        "whole numbers past 2^53 are text, since JavaScript would round them",
-        "NaN and Infinity are not JSON, and were read as null",
-        "some text has half of a character, as where it was cut short, which was read as \u{fffd}",
-    ];
-    let made = notes.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
+    let made = CHANGES.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
     warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
     let mut doubt = false;
     let (position, content) = match first {

@@ -6,7 +6,7 @@ use tokio::task::AbortHandle;
 use tokio_postgres::Client;
 
 use crate::Result;
-use crate::postgres::{Address, CONNECT_TIME, failed};
+use crate::postgres::{Address, failed};
 
 const MAX_IDLE: usize = 8;
 /// Nothing outlives the transaction, so a pooler's other clients are left as they were.
@@ -72,11 +72,7 @@ impl Drop for Transaction {
         let Some(task) = self.task.take() else { return };
         task.abort();
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            let token = self.client.cancel_token();
-            let tls = self.server.address.tls.clone();
-            runtime.spawn(async move {
-                tokio::time::timeout(CONNECT_TIME, token.cancel_query(tls)).await
-            });
+            runtime.spawn(self.server.address.cancel(self.client.cancel_token()));
         }
     }
 }

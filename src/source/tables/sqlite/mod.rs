@@ -11,7 +11,7 @@ use base64::Engine;
 use futures_util::StreamExt;
 use indexmap::IndexMap;
 use rusqlite::types::{Value as Sql, ValueRef};
-use rusqlite::{Connection, InterruptHandle, OpenFlags};
+use rusqlite::{Connection, ErrorCode, InterruptHandle, OpenFlags};
 use serde_json::Value;
 
 use super::job::Job;
@@ -49,10 +49,42 @@ struct Stored {
 
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     // SQLite would take a relative name that starts with `file:` for a URI.
-    let path = Path::new(".").join(path);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.execute_batch("PRAGMA trusted_schema = OFF")?;
+    let error = match connect_with(Path::new(".").join(path), "") {
+        Ok(connection) => return Ok(connection),
+        Err(error) => error,
+    };
+    // In WAL mode even a reader makes files beside the database, which a read-only folder refuses.
+    let is_refused =
+        matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly));
+    let whole = path.canonicalize().ok().filter(|_| is_refused);
+    let Some((whole, uri)) =
+        whole.and_then(|it| Some((it.clone(), url::Url::from_file_path(it).ok()?)))
+    else {
+        return Err(error);
+    };
+    let has_beside = |end: &str| {
+        Path::new(&format!("{}{end}", whole.display())).metadata().is_ok_and(|it| it.len() > 0)
+    };
+    if has_beside("-journal") {
+        // A write was cut short, and the file is not whole until that is undone.
+        Err(error)
+    } else if has_beside("-wal") {
+        // The log has the newest rows. This builds its index in memory.
+        let without_locks = if cfg!(windows) { "win32-none" } else { "unix-none" };
+        connect_with(format!("{uri}?vfs={without_locks}"), "PRAGMA locking_mode = EXCLUSIVE")
+    } else {
+        connect_with(format!("{uri}?immutable=1"), "")
+    }
+}
+
+fn connect_with(name: impl AsRef<Path>, pragma: &str) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX
+        | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(name, flags)?;
+    connection.execute_batch(&format!("{pragma}; PRAGMA trusted_schema = OFF"))?;
+    // The file is not touched before something is read.
+    connection.query_row("PRAGMA schema_version", [], |_| Ok(()))?;
     Ok(connection)
 }
 

@@ -2,12 +2,16 @@
 //! trailing commas go, NaN becomes null, a whole number that would be rounded becomes text, and
 //! half of a surrogate pair becomes U+FFFD.
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::source::tables::decode::Filter;
+/// What each of the flags that [`Lenient::new`] is given stands for.
+pub(super) const CHANGES: [&str; 3] = [
+    "whole numbers past 2^53 are text, since JavaScript would round them",
+    "NaN and Infinity are not JSON, and were read as null",
+    "some text has half of a character, as where it was cut short, which was read as \u{fffd}",
+];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {
@@ -39,7 +43,8 @@ impl Lenient {
         Self { changed, ..Self::default() }
     }
 
-    fn end_word(&mut self, out: &mut Vec<u8>) {
+    /// Also for the end of the input.
+    pub fn end_word(&mut self, out: &mut Vec<u8>) {
         let digits = self.word.strip_prefix(b"-").unwrap_or(&self.word);
         let too_long = (digits.len(), digits) > (16, &b"9007199254740991"[..]);
         if too_long && digits.iter().all(u8::is_ascii_digit) {
@@ -110,10 +115,8 @@ impl Lenient {
             _ => out.push(byte),
         }
     }
-}
 
-impl Filter for Lenient {
-    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+    pub fn mend(&mut self, text: &[u8], out: &mut Vec<u8>) {
         for &byte in text {
             if matches!(self.state, State::Text | State::Escape) {
                 self.in_text(byte, self.state == State::Text && byte == b'\\', out);
@@ -141,11 +144,5 @@ impl Filter for Lenient {
                 (State::Comment | State::CommentStar, _) => State::Comment,
             };
         }
-        Ok(())
-    }
-
-    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
-        self.end_word(out);
-        Ok(())
     }
 }
