@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::Value;
+use standin_core::source::{Longest, restore_long_ids};
 
 use super::lenient::{CHANGES, Lenient};
 use crate::CallContext;
@@ -56,7 +57,7 @@ pub(super) fn with_long_ids_as_numbers(
 ) -> super::Arguments {
     let mut given = Value::Object(fields.clone());
     for param in method.params.fields.values() {
-        standin_core::source::restore_long_ids(&mut given, &param.schema, spec.types());
+        restore_long_ids(&mut given, &param.schema, spec.types(), Longest::Text);
     }
     serde_json::from_value(given).unwrap_or_default()
 }

@@ -22,6 +22,7 @@ mod hosting;
 mod intl;
 mod large;
 mod limits;
+mod mcp;
 mod meaning;
 mod mocks;
 mod node;

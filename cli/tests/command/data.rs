@@ -66,3 +66,48 @@ fn a_source_whose_name_has_a_space_can_reveal_its_columns() {
     folder.file("orders.csv", "city,paid\nOslo,5\n").file("standin.toml", settings);
     assert!(folder.standin(&["types"]).out.contains("Oslo"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_database_in_wal_mode_is_read_from_a_read_only_folder() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    let folder = Folder::new();
+    let place = |name: &str| folder.0.path().join(name);
+    let set_mode = |name: &str, mode| {
+        std::fs::set_permissions(place(name), PermissionsExt::from_mode(mode)).unwrap()
+    };
+    let copy = |files: &[&str], to: &str| {
+        std::fs::create_dir(place(to)).unwrap();
+        for file in files {
+            std::fs::copy(place(file), place(to).join(file)).unwrap();
+            set_mode(&format!("{to}/{file}"), 0o444);
+        }
+        set_mode(to, 0o555);
+    };
+    let database = rusqlite::Connection::open(place("a.db")).unwrap();
+    database.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE rows (n); INSERT INTO rows VALUES (1); PRAGMA wal_checkpoint; INSERT INTO rows VALUES (2)").unwrap();
+    copy(&["a.db", "a.db-wal"], "with its log");
+    copy(&["a.db", "a.db-wal", "a.db-shm"], "open");
+    drop(database);
+    copy(&["a.db"], "closed? 100%");
+    set_mode("", 0o755);
+    // The build's own folder may be closed to other users.
+    std::fs::copy(env!("CARGO_BIN_EXE_standin"), place("standin")).unwrap();
+    folder.file("count.ts", "return (await api.rows()).length;");
+    for name in ["with its log", "open", "closed? 100%"] {
+        let mut command = std::process::Command::new(place("standin"));
+        command
+            .args(["run", "count.ts", "--data", &format!("{name}/a.db")])
+            .current_dir(place(""))
+            .env("STANDIN_HOME", place("home"));
+        // No folder is read-only to root.
+        if place("").metadata().unwrap().uid() == 0 {
+            command.uid(65534).gid(65534);
+        }
+        let output = command.output().unwrap();
+        set_mode(name, 0o755);
+        assert_eq!(output.stdout, b"2\n", "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}

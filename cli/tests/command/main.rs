@@ -13,12 +13,16 @@ mod isolation;
 mod meaning;
 mod models;
 mod peers;
+#[cfg(target_os = "linux")]
+mod postgres;
 mod reports;
 mod rpc;
 mod scripts;
 mod serve;
 #[path = "../../../tests/support/server.rs"]
 mod server;
+#[cfg(unix)]
+mod sign_in;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod toolkits;

@@ -121,6 +121,32 @@ fn a_frameworks_own_document_is_read_from_its_url() {
 }
 
 #[test]
+fn one_server_of_a_file_that_fails_does_not_sink_the_others() {
+    let good = crate::server::Server::answering(|_, message| {
+        let tool = json!({ "name": "ping", "inputSchema": { "type": "object" } });
+        let result = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "serverInfo": { "name": "a", "version": "1" } });
+        let result =
+            if message["method"] == "initialize" { result } else { json!({ "tools": [tool] }) };
+        (
+            200,
+            "Content-Type: application/json\r\n",
+            json!({ "jsonrpc": "2.0", "id": message["id"], "result": result }).to_string(),
+        )
+    });
+    let folder = Folder::new();
+    let run = |servers| {
+        folder.file("mcp.jsonc", json!({ "servers": servers }).to_string());
+        folder.file("standin.toml", "[[source]]\nmcp = 'mcp.jsonc'\ndeny = 'bad.*'");
+        folder.piping("Object.keys(api)", &["run", "-", "--json"])
+    };
+    let bad = json!({ "command": "standin-no-such-program" });
+    let done = run(json!({ "bad": bad, "good": { "url": good.url } })).json();
+    assert_eq!(done["value"], json!(["good"]), "{done}");
+    assert!(done["warnings"][0].as_str().unwrap().starts_with("bad is left out"), "{done}");
+    run(json!({ "bad": bad })).assert_failed(2, "source", "does not start");
+}
+
+#[test]
 fn shapes_of_format_1_are_read() {
     let folder = Folder::new();
     folder.file("standin.shapes.json", include_str!("../../../tests/formats/shapes-1.json"));

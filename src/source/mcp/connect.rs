@@ -90,7 +90,7 @@ impl Connection {
         let listed = self.service.list_all_tools_with_max_pages(MAX_PAGES_OF_TOOLS);
         match tokio::time::timeout(timeout, listed).await {
             Ok(Ok(listed)) => Ok(listed.items),
-            Ok(Err(error)) if error.is_authorization_required() => {
+            Ok(Err(error)) if is_unauthorized(&error) => {
                 Err(ConnectError::Unauthorized(error.auth_challenge().map(str::to_owned)))
             }
             Ok(Err(error)) => Err(self.explain(&error).into()),
@@ -114,6 +114,15 @@ impl Connection {
     pub fn give_up(&self) {
         self.is_broken.store(true, Ordering::Relaxed);
     }
+}
+
+/// Whether a request over HTTP was refused for its credentials.
+pub(super) fn is_unauthorized(error: &ServiceError) -> bool {
+    let ServiceError::TransportSend(cause) = error else { return false };
+    let is_denied = |it: &io::Error| it.kind() == io::ErrorKind::PermissionDenied;
+    error.is_authorization_required()
+        || error.auth_challenge().is_some()
+        || cause.error.downcast_ref().is_some_and(is_denied)
 }
 
 /// Whether a request over HTTP failed before its server could act on it.

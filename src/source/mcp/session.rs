@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::Mcp;
-use super::connect::{ConnectError, Connection, was_turned_away};
+use super::connect::{ConnectError, Connection, is_unauthorized, was_turned_away};
 use super::sign_in::{SignIn, Signer};
 use crate::source::secrets::Secrets;
 use crate::text::clip;
@@ -187,7 +187,7 @@ impl Session {
                         .failed("mcp", &said.message)
                         .with_outcome(WriteOutcome::Unknown));
                 }
-                _ if error.is_authorization_required() || error.auth_challenge().is_some() => {
+                _ if is_unauthorized(&error) => {
                     return Err(self.unauthorized());
                 }
                 ServiceError::TransportClosed | ServiceError::TransportSend(_) => {}

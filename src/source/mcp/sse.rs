@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, WWW_AUTHENTICATE};
-use reqwest::{RequestBuilder, StatusCode};
+use reqwest::{RequestBuilder, Response, StatusCode};
 use rmcp::RoleClient;
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -25,11 +25,35 @@ pub(super) struct Sse {
     events: BoxStream<'static, sse_stream::Sse>,
 }
 
-/// With no token to be had it goes without, and the server says what it wants.
-async fn signed(request: RequestBuilder, signer: Option<&Signer>) -> RequestBuilder {
-    let Some(signer) = signer else { return request };
+/// A token that is refused is renewed once. With none to be had it goes without, and the server says what it wants.
+async fn send_signed(
+    request: RequestBuilder,
+    signer: Option<&Signer>,
+) -> reqwest::Result<Response> {
+    let (Some(signer), Some(again)) = (signer, request.try_clone()) else {
+        return request.send().await;
+    };
     let token = signer.get_access_token().await;
-    token.into_iter().fold(request, RequestBuilder::bearer_auth)
+    let response = token.into_iter().fold(request, RequestBuilder::bearer_auth).send().await?;
+    if response.status() != StatusCode::UNAUTHORIZED {
+        return Ok(response);
+    }
+    let renewed = signer.auth_manager.lock().await.refresh_token().await.is_ok();
+    match signer.get_access_token().await {
+        Ok(token) if renewed => again.bearer_auth(token).send().await,
+        _ => Ok(response),
+    }
+}
+
+/// Its kind says whether the server turned the message away.
+fn unsent(error: reqwest::Error) -> io::Error {
+    let kind = match error.status().map(|it| it.as_u16()) {
+        Some(401) => io::ErrorKind::PermissionDenied,
+        Some(403 | 404 | 429) => io::ErrorKind::ConnectionRefused,
+        _ if error.is_connect() => io::ErrorKind::ConnectionRefused,
+        _ => io::ErrorKind::Other,
+    };
+    io::Error::new(kind, web::cause(error))
 }
 
 impl Sse {
@@ -41,7 +65,7 @@ impl Sse {
     ) -> Result<Self, ConnectError> {
         let request =
             client.get(url.clone()).headers(headers.clone()).header(ACCEPT, "text/event-stream");
-        let response = signed(request, signer.as_ref()).await.send().await.map_err(web::cause)?;
+        let response = send_signed(request, signer.as_ref()).await.map_err(web::cause)?;
         if response.status() == StatusCode::UNAUTHORIZED {
             let challenge =
                 response.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok());
@@ -95,21 +119,9 @@ impl Transport<RoleClient> for Sse {
             .header(CONTENT_TYPE, "application/json");
         let signer = self.signer.clone();
         async move {
-            let request =
-                signed(request, signer.as_ref()).await.body(serde_json::to_vec(&message)?);
-            let response = request.send().await.and_then(reqwest::Response::error_for_status);
-            response.map(drop).map_err(|error| {
-                let is_refused = error.is_connect()
-                    || error
-                        .status()
-                        .is_some_and(|it| matches!(it.as_u16(), 401 | 403 | 404 | 429));
-                let kind = if is_refused {
-                    io::ErrorKind::ConnectionRefused
-                } else {
-                    io::ErrorKind::Other
-                };
-                io::Error::new(kind, web::cause(error))
-            })
+            let response =
+                send_signed(request.body(serde_json::to_vec(&message)?), signer.as_ref()).await;
+            response.and_then(Response::error_for_status).map(drop).map_err(unsent)
         }
     }
 

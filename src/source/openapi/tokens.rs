@@ -144,8 +144,11 @@ async fn token_endpoint(http: &Client, configuration: &Url) -> Result<Url, Strin
     let said: Value = serde_json::from_str(&text.map_err(|error| error.message().to_owned())?)
         .unwrap_or_default();
     let url = said["token_endpoint"].as_str().and_then(web::url);
-    url.filter(|url| url.scheme() == "https" || url.origin() == configuration.origin())
-        .ok_or_else(|| "it names no `token_endpoint` with https; give `token_url`".into())
+    url.filter(|url| {
+        url.scheme() == "https"
+            || url.host() == configuration.host() && configuration.scheme() == "http"
+    })
+    .ok_or_else(|| "it names no `token_endpoint` with https; give `token_url`".into())
 }
 
 struct Sender<'c>(&'c Client);

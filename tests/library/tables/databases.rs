@@ -97,7 +97,7 @@ async fn a_query_means_the_same_in_postgres_with_tls_or_without() {
     let authority = std::env::var("STANDIN_TEST_POSTGRES_CA").unwrap();
     let trusted = Data::new(format!("{url}?sslmode=verify-full&sslrootcert={authority}"));
     assert_eq!(run(&trusted.open().await.unwrap(), "return (await api.rows()).length;").await.0, 6);
-    assert!(refusal(Data::new(format!("{url}?sslmode=require"))).await.contains("sslrootcert"));
+    assert!(refusal(Data::new(format!("{url}?sslmode=verify-full"))).await.contains("sslrootcert"));
 }
 
 #[tokio::test]

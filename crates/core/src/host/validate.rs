@@ -5,7 +5,7 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use crate::Spec;
-use crate::source::{Arguments, restore_long_ids};
+use crate::source::{Arguments, Longest, restore_long_ids};
 use crate::spec::{Schema, names};
 
 /// How a value broke its schema.
@@ -47,7 +47,7 @@ pub fn arguments(
         Some(validator) if method.has_long_ids && !validator.is_valid(&arguments) => {
             let mut restored = arguments.clone();
             let whole = crate::spec::Kind::Object(method.params.clone()).into();
-            restore_long_ids(&mut restored, &whole, spec.types());
+            restore_long_ids(&mut restored, &whole, spec.types(), Longest::Rounded);
             check(validator, &restored, "").err()
         }
         Some(validator) => check(validator, &arguments, "").err(),
@@ -134,7 +134,7 @@ impl Spec {
         let checked = self.check_result(method, value).or_else(|why| {
             let result = self.get(method).filter(|it| it.has_long_ids).ok_or(why)?.result();
             let mut restored = value.clone();
-            restore_long_ids(&mut restored, result, self.types());
+            restore_long_ids(&mut restored, result, self.types(), Longest::Rounded);
             self.check_result(method, &restored)
         });
         if let Err(why) = checked {

@@ -25,7 +25,7 @@ pub use error_codes::{ErrorCode, ErrorCodes};
 pub use handler::{Handler, Handlers};
 pub use implementation::{Api, Implementation, idempotency_key};
 pub(crate) use lenient::coerce;
-pub use lenient::{long_id, restore_long_ids};
+pub use lenient::{Longest, long_id, restore_long_ids};
 pub use outcome::WriteOutcome;
 pub use query::{Choices, Query, Test, compare};
 pub use rows::{Batch, Rows};

@@ -37,7 +37,7 @@ pub(super) fn explain(error: &Error) -> String {
         Error::InvalidCertificate(CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. }) => {
             "its certificate is for another host; use the name that it has, or sslmode=verify-ca".into()
         }
-        Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::Other(_)) => {
+        Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature | CertificateError::Other(_)) => {
             "its certificate is from no authority that is trusted here; name the authority's file, or the certificate's own if it is self-signed, with ?sslrootcert=FILE".into()
         }
         other => format!("TLS failed: {other}"),

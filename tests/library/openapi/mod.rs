@@ -1,5 +1,10 @@
 //! OpenAPI documents, against a server on loopback.
 
+mod documents;
+mod paging;
+mod replies;
+mod security;
+
 use serde_json::{Value, json};
 use standin::source::OpenApi;
 use standin::{ErrorKind, Live, Run, Runner, Script};

@@ -1,0 +1,453 @@
+//! Lists in pages, in the styles of real services.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use standin::source::Paging;
+use standin::{Runner, Script};
+
+use super::{document, ok, open};
+use crate::server::{Canned, Server};
+
+/// One request to a server that has `total` records, `size` to a page.
+struct Asked {
+    path: String,
+    query: HashMap<String, String>,
+    total: usize,
+    size: usize,
+}
+
+impl Asked {
+    /// The digits at the end of an argument, so that a token can be `t10`.
+    fn number(&self, name: &str) -> Option<usize> {
+        self.query.get(name)?.trim_start_matches(|c: char| !c.is_numeric()).parse().ok()
+    }
+
+    fn at(&self, name: &str) -> usize {
+        self.number(name).unwrap_or(0)
+    }
+
+    /// Where a page begins, if pages count from 1.
+    fn page(&self) -> usize {
+        (self.number("page").unwrap_or(1).max(1) - 1) * self.size
+    }
+
+    fn rows(&self, start: usize) -> Value {
+        (start..self.total.min(start + self.size)).map(|id| json!({ "id": id + 1 })).collect()
+    }
+
+    fn next(&self, start: usize, form: impl Fn(usize) -> String) -> Option<String> {
+        (start + self.size < self.total).then(|| form(start + self.size))
+    }
+
+    fn token(&self, start: usize) -> Option<String> {
+        self.next(start, |at| format!("token{at}"))
+    }
+
+    fn pages(&self) -> usize {
+        self.total.div_ceil(self.size).max(1)
+    }
+}
+
+fn without_nulls(mut reply: Value) -> Canned {
+    reply.as_object_mut().unwrap().retain(|_, it| !it.is_null());
+    ok(reply)
+}
+
+fn with_headers(headers: String, reply: Value) -> Canned {
+    (200, headers.leak(), reply.to_string())
+}
+
+type Answer = fn(&Asked) -> Canned;
+
+/// Each has a name, its arguments (`name:type`), the path of its list, and whether its first page says that more are left.
+fn styles() -> Vec<(&'static str, &'static str, &'static str, bool, Answer)> {
+    vec![
+        ("FastAPI", "page:nullable", "", false, |it| ok(it.rows(it.page()))),
+        ("from zero", "page:integer", "", false, |it| ok(it.rows(it.at("page") * it.size))),
+        ("pages as text", "page:string", "", false, |it| ok(it.rows(it.page()))),
+        ("the last page for ever", "page:integer", "", false, |it| {
+            ok(it.rows(it.page().min((it.pages() - 1) * it.size)))
+        }),
+        ("404 past the last", "page:integer", "", false, |it| {
+            match it.page() > 0 && it.page() >= it.total {
+                true => (404, "", String::new()),
+                false => ok(it.rows(it.page())),
+            }
+        }),
+        ("Airtable", "offset:string", ".records", true, |it| match it.query.get("offset") {
+            Some(offset) if !offset.starts_with("token") => (422, "", String::new()),
+            _ => without_nulls(
+                json!({ "records": it.rows(it.at("offset")), "offset": it.token(it.at("offset")) }),
+            ),
+        }),
+        ("Asana", "offset:string limit:integer", ".data", true, |it| {
+            let next = it
+                .token(it.at("offset"))
+                .map(|token| json!({ "offset": token, "path": format!("/x?offset={token}") }));
+            ok(json!({ "data": it.rows(it.at("offset")), "next_page": next }))
+        }),
+        ("OData", "$skip:integer $top:integer", ".value", true, |it| {
+            let link = it.next(it.at("$skip"), |at| format!("https://inner.example/x?$skip={at}"));
+            without_nulls(json!({ "value": it.rows(it.at("$skip")), "@odata.nextLink": link }))
+        }),
+        ("Laravel", "page:integer", ".data", true, |it| {
+            ok(
+                json!({ "data": it.rows(it.page()), "meta": { "current_page": it.page() / it.size + 1, "last_page": it.pages() } }),
+            )
+        }),
+        ("Spring", "page:integer size:integer", ".content", true, |it| {
+            let page = it.at("page");
+            ok(
+                json!({ "content": it.rows(page * it.size), "number": page, "totalPages": it.pages(), "sort": [] }),
+            )
+        }),
+        ("Kubernetes", "continue:string limit:integer", ".items", true, |it| {
+            ok(
+                json!({ "items": it.rows(it.at("continue")), "metadata": { "continue": it.token(it.at("continue")).unwrap_or_default() } }),
+            )
+        }),
+        ("JSON:API", "offset:integer", ".data", true, |it| {
+            let included: Value =
+                (0..30).map(|id| json!({ "id": format!("{}-{id}", it.at("offset")) })).collect();
+            ok(
+                json!({ "included": included, "data": it.rows(it.at("offset")), "meta": { "total": it.total } }),
+            )
+        }),
+        ("WordPress", "page:integer", "", true, |it| {
+            match it.page() > 0 && it.page() >= it.total {
+                true => (400, "", String::new()),
+                false => with_headers(
+                    format!("X-WP-Total: {}\r\nX-WP-TotalPages: {}\r\n", it.total, it.pages()),
+                    it.rows(it.page()),
+                ),
+            }
+        }),
+        ("PostgREST", "offset:string", "", true, |it| {
+            with_headers(
+                format!("Content-Range: {}-99/{}\r\n", it.at("offset"), it.total),
+                it.rows(it.at("offset")),
+            )
+        }),
+        ("Jira", "startAt:integer maxResults:integer", ".issues", true, |it| {
+            ok(
+                json!({ "startAt": it.at("startAt"), "maxResults": it.size, "total": it.total, "issues": it.rows(it.at("startAt")) }),
+            )
+        }),
+        ("SCIM", "startIndex:integer count:integer", ".Resources", true, |it| {
+            let start = it.number("startIndex").unwrap_or(1);
+            ok(
+                json!({ "schemas": ["list"], "totalResults": it.total, "startIndex": start, "Resources": it.rows(start - 1) }),
+            )
+        }),
+        ("Solr", "start:integer rows:integer", ".response.docs", true, |it| {
+            ok(
+                json!({ "response": { "numFound": it.total, "start": it.at("start"), "docs": it.rows(it.at("start")) } }),
+            )
+        }),
+        ("Stripe", "starting_after:string", ".data", true, |it| {
+            let start = it.at("starting_after");
+            ok(json!({ "data": it.rows(start), "has_more": it.token(start).is_some() }))
+        }),
+        ("Relay", "after:string", ".data.orders.nodes", true, |it| {
+            let info = json!({ "hasNextPage": it.token(it.at("after")).is_some(), "endCursor": format!("c{}", it.at("after") + it.size) });
+            ok(
+                json!({ "data": { "orders": { "nodes": it.rows(it.at("after")), "pageInfo": info } } }),
+            )
+        }),
+        ("FHIR", "_page:integer", ".entry", true, |it| {
+            let next = it
+                .next(it.at("from"), |at| format!("/x?from={at}"))
+                .map(|url| json!({ "relation": "next", "url": url }));
+            let links: Value =
+                [json!({ "relation": "self", "url": "/x" })].into_iter().chain(next).collect();
+            ok(
+                json!({ "id": "bundle", "total": it.total, "link": links, "entry": it.rows(it.at("from")) }),
+            )
+        }),
+        ("an empty page between", "pageToken:string", ".files", true, |it| {
+            match it.query.get("pageToken") {
+                Some(token) if token.starts_with("token") => {
+                    ok(json!({ "nextPageToken": format!("again{}", it.at("pageToken")) }))
+                }
+                _ => without_nulls(
+                    json!({ "files": it.rows(it.at("pageToken")), "nextPageToken": it.token(it.at("pageToken")) }),
+                ),
+            }
+        }),
+        ("a link for ever", "page:integer", ".data", true, |it| {
+            ok(
+                json!({ "data": it.rows(it.page()), "next": format!("?page={}", it.page() / it.size + 2) }),
+            )
+        }),
+    ]
+}
+
+/// What a script gives, and its warnings.
+async fn run(
+    arguments: &str,
+    stated: Option<Value>,
+    (total, size): (usize, usize),
+    answer: Answer,
+    code: &str,
+) -> (Value, Vec<String>) {
+    let parameter = |it: &str| {
+        let (name, kind) = it.split_once(':').unwrap();
+        let nullable = json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] });
+        json!({ "name": name, "in": "query", "schema": if kind == "nullable" { nullable } else { json!({ "type": kind }) } })
+    };
+    let parameters: Value = arguments.split_whitespace().map(parameter).collect();
+    let server = Server::answering(move |target, _| {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let query = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        answer(&Asked { path: path.into(), query, total, size })
+    });
+    let stated = stated.map(|it| serde_json::from_value::<Paging>(it).unwrap());
+    let set_up = |api: standin::source::OpenApi| {
+        stated.into_iter().fold(api.base_url(&server.url), |api, it| api.paging("go", it))
+    };
+    let live = match open(&document("/x", "get", json!({ "parameters": parameters })), set_up).await
+    {
+        Ok(live) => live,
+        Err(error) => return (Value::Null, vec![error.to_string()]),
+    };
+    match Runner::new(live).run(&Script::new(code)).await {
+        Ok(run) => (run.value().expose().clone(), run.warnings().expose().to_vec()),
+        Err(error) => (Value::Null, vec![error.message().expose().into()]),
+    }
+}
+
+fn all_ids(path: &str) -> String {
+    format!("return (await api.go({{ allPages: true }})){path}.map((it: any) => it.id);")
+}
+
+fn ids(count: usize) -> Value {
+    (1..=count).collect()
+}
+
+#[track_caller]
+fn assert_one_warning((value, warnings): (Value, Vec<String>), expected: Value, words: &str) {
+    assert!(
+        value == expected && warnings.len() == 1 && warnings[0].contains(words),
+        "{value} {warnings:?}"
+    );
+}
+
+#[tokio::test]
+async fn every_style_gives_every_record_once_and_no_warning() {
+    let mut rng = fastrand::Rng::with_seed(24);
+    for (name, arguments, path, _, answer) in styles() {
+        let random = (rng.usize(1..40), rng.usize(1..12));
+        for counts in [(25, 10), (20, 10), (10, 10), (3, 10), (0, 10), random] {
+            let found = run(arguments, None, counts, answer, &all_ids(path)).await;
+            assert_eq!(found, (ids(counts.0), Vec::new()), "{name} {counts:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_first_page_warns_if_it_says_that_more_are_left() {
+    for (name, arguments, path, says_more, answer) in styles() {
+        let code = format!("return (await api.go()){path}.length;");
+        let (_, warnings) = run(arguments, None, (25, 10), answer, &code).await;
+        assert_eq!(warnings.len(), usize::from(says_more), "{name} {warnings:?}");
+        let (_, warnings) = run(arguments, None, (3, 10), answer, &code).await;
+        assert_eq!(warnings.len(), usize::from(name == "a link for ever"), "{name} {warnings:?}");
+    }
+}
+
+#[tokio::test]
+async fn pages_that_are_read_by_hand_warn_only_if_one_is_missed() {
+    let style = |wanted| styles().into_iter().find(|it| it.0 == wanted).unwrap();
+    for (name, calls, is_whole) in [
+        ("Spring", "[{ page: 2 }, { page: 0 }, { page: 1 }]", true),
+        ("Spring", "[{ page: 1 }, { page: 2 }]", false),
+        ("Laravel", "[{}, { page: 2 }, { page: 3 }]", true),
+        ("Laravel", "[{ page: 1 }, { page: 2 }]", false),
+        ("WordPress", "[{}, { page: 2 }, { page: 3 }]", true),
+        ("Jira", "[{ maxResults: 50 }, { startAt: 10 }, { startAt: 20, maxResults: 99 }]", true),
+        ("Jira", "[{ maxResults: 20 }, { startAt: 20, maxResults: 20 }]", false),
+        ("OData", "[{}, { $skip: 10 }, { $skip: 20 }]", true),
+        ("Airtable", "[{}, { offset: 'token10' }, { offset: 'token20' }]", true),
+        ("Airtable", "[{}, { offset: 'token10' }]", false),
+        ("Airtable", "[{}, { allPages: true }]", true),
+    ] {
+        let (_, arguments, _, _, answer) = style(name);
+        let code = format!("for (const it of {calls} as any[]) await api.go(it);\nreturn 1;");
+        let (value, warnings) = run(arguments, None, (25, 10), answer, &code).await;
+        assert_eq!(
+            (value, warnings.is_empty()),
+            (json!(1), is_whole),
+            "{name} {calls} {warnings:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_way_that_is_unknown_still_warns_and_can_be_stated() {
+    let salesforce: Answer = |it| {
+        let start = it.path.rsplit('-').next().unwrap().parse().unwrap_or(0);
+        let link = it.next(start, |at| format!("/x/01g-{at}"));
+        without_nulls(
+            json!({ "totalSize": it.total, "nextRecordsUrl": link, "records": it.rows(start) }),
+        )
+    };
+    let own_token: Answer = |it| {
+        ok(
+            json!({ "has_more": it.token(it.at("resume")).is_some(), "data": it.rows(it.at("resume")), "at": { "token": it.token(it.at("resume")) } }),
+        )
+    };
+    let by_id: Answer =
+        |it| ok(json!({ "total_count": it.total, "data": it.rows(it.at("above")) }));
+    let own_page: Answer = |it| {
+        with_headers(format!("X-Total-Count: {}\r\n", it.total), it.rows(it.at("p") * it.size))
+    };
+    for (arguments, answer, path, stated) in [
+        ("q:string", salesforce, ".records", json!({ "next": "nextRecordsUrl" })),
+        ("resume:string", own_token, ".data", json!({ "next": "at.token", "cursor": "resume" })),
+        ("above:integer", by_id, ".data", json!({ "key": "id", "cursor": "above" })),
+        (
+            "above:integer",
+            by_id,
+            ".data",
+            json!({ "offset": "above", "total": "total_count", "items": "data" }),
+        ),
+        (
+            "p:integer",
+            own_page,
+            "",
+            json!({ "page": "p", "first_page": 0, "total": "header.X-Total-Count" }),
+        ),
+    ] {
+        let first = run(
+            arguments,
+            None,
+            (25, 10),
+            answer,
+            &format!("return (await api.go()){path}.length;"),
+        )
+        .await;
+        assert_one_warning(first, json!(10), "state its `paging`");
+        assert_eq!(
+            run(arguments, Some(stated.clone()), (25, 10), answer, &all_ids(path)).await,
+            (ids(25), Vec::new()),
+            "{stated}"
+        );
+    }
+    let by_hand = "for (const above of [undefined, 10, 20]) await api.go({ above });\nreturn 1;";
+    assert_eq!(run("above:integer", None, (25, 10), by_id, by_hand).await, (json!(1), Vec::new()));
+    let wrong = |stated| {
+        run(
+            "above:integer",
+            Some(stated),
+            (25, 10),
+            by_id,
+            "(await api.go({ allPages: true })).data.length",
+        )
+    };
+    assert_one_warning(
+        wrong(json!({ "offset": "abve" })).await,
+        Value::Null,
+        "its arguments are [\"above\"]",
+    );
+    assert_one_warning(
+        wrong(json!({ "offset": "above", "total": "all" })).await,
+        json!(25),
+        "which its reply lacks",
+    );
+    assert_eq!(
+        run(
+            "above:integer",
+            Some(json!({ "none": true })),
+            (25, 10),
+            by_id,
+            "await api.go(); return 1;"
+        )
+        .await
+        .1
+        .len(),
+        0
+    );
+}
+
+#[tokio::test]
+async fn all_pages_says_when_they_do_not_add_up() {
+    let capped: Answer = |it| ok(json!({ "total": 500, "data": it.rows(it.page()) }));
+    let refused: Answer = |it| {
+        if it.page() >= 20 {
+            (422, "", String::new())
+        } else {
+            ok(json!({ "data": it.rows(it.page()) }))
+        }
+    };
+    let shifting: Answer = |it| {
+        ok(
+            json!({ "data": it.rows(if it.at("offset") == 10 { 9 } else { it.at("offset").min(19).max(it.at("offset").saturating_sub(1)) }) }),
+        )
+    };
+    let no_way: Answer = |it| ok(json!({ "has_more": true, "data": it.rows(0) }));
+    let two_lists: Answer =
+        |it| ok(json!({ "data": { "cats": it.rows(it.at("offset")), "dogs": [{}] } }));
+    for (arguments, answer, path, count, words) in [
+        ("page:integer", capped, ".data", 25, "25 of the 500 records"),
+        ("page:integer", refused, ".data", 20, "status 422"),
+        ("offset:integer", shifting, ".data", 25, "two pages"),
+        ("cursor:string", no_way, ".data", 10, "the way to them is unknown"),
+        ("offset:integer", two_lists, ".data.cats", 25, "may be `data.dogs`"),
+    ] {
+        assert_one_warning(
+            run(arguments, None, (25, 10), answer, &all_ids(path)).await,
+            ids(count),
+            words,
+        );
+    }
+    let text: Answer =
+        |_| (200, "Content-Type: text/csv\r\nLink: </x?page=2>; rel=next\r\n", "a,b".into());
+    assert_one_warning(
+        run("page:integer", None, (0, 1), text, "api.go({ allPages: true })").await,
+        Value::Null,
+        "not JSON",
+    );
+    let keyed: Answer = |it| {
+        without_nulls(
+            json!({ "users": { it.at("cursor").to_string(): 1 }, "next_cursor": it.token(it.at("cursor")) }),
+        )
+    };
+    let found = run("cursor:string", None, (25, 10), keyed, "api.go({ allPages: true })").await;
+    assert_eq!(found, (json!({ "users": { "0": 1, "10": 1, "20": 1 } }), Vec::new()));
+}
+
+#[tokio::test]
+async fn one_records_own_total_is_no_sign_of_pages_and_its_cut_list_is() {
+    let records: [Answer; 3] = [
+        |it| {
+            ok(
+                json!({ "id": 7, "total": 2500, "next": "/orders/8", "done": false, "items": it.rows(0) }),
+            )
+        },
+        |it| ok(json!({ "order": { "id": 7, "number": 12, "total": 2500, "items": it.rows(0) } })),
+        |it| {
+            ok(
+                json!({ "total": 2500, "count": 40, "size": 3, "after": "abc123", "lines": it.rows(0) }),
+            )
+        },
+    ];
+    for answer in records {
+        assert_eq!(
+            run("", None, (3, 10), answer, "await api.go(); return 1;").await,
+            (json!(1), Vec::new())
+        );
+    }
+    let invoices: Answer = |it| {
+        ok(
+            json!({ "data": [{ "id": "in_1", "lines": { "data": it.rows(0), "has_more": true } }], "has_more": false }),
+        )
+    };
+    for code in ["await api.go(); return 1;", "await api.go({ allPages: true }); return 1;"] {
+        assert_one_warning(
+            run("starting_after:string", None, (25, 10), invoices, code).await,
+            json!(1),
+            "first page of its `lines`",
+        );
+    }
+}
