@@ -102,6 +102,7 @@ def serve(port: int, transport: str) -> None:
         }
     )
     server = MCPServer("notes", auth_server_provider=provider, auth=auth, log_level="CRITICAL")
+    added: list[int] = []
     reads = ToolAnnotations(read_only_hint=True)
 
     @server.tool(annotations=reads)
@@ -116,10 +117,16 @@ def serve(port: int, transport: str) -> None:
         return token.token if token else ""
 
     @server.tool(annotations=reads)
-    def end_tokens(refresh_too: bool = False) -> None:
+    def end_tokens() -> None:
         provider.access.clear()
-        if refresh_too:
+
+    @server.tool()
+    def add_note(then_sign_out: bool = False) -> int:
+        added.append(len(added))
+        if then_sign_out:
+            provider.access.clear()
             provider.refresh.clear()
+        return len(added)
 
     app = server.sse_app() if transport == "sse" else server.streamable_http_app()
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="critical")

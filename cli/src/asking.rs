@@ -49,9 +49,7 @@ pub async fn assistant(
         ));
     }
     if !crate::running::has_workers() {
-        let lacking = api.live()?.check_credentials().await?;
-        // A model that finds no method for the request writes no script, and then no run would say why.
-        api.left_out.iter().chain(&lacking).for_each(|it| crate::output::warn(it));
+        api.live()?.check_credentials().await?.iter().for_each(|it| crate::output::warn(it));
     }
     if assisting.share_results {
         api.shared.push("the real results".into());

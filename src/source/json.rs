@@ -1,8 +1,4 @@
-//! JSON from servers and editors, read so that nothing in it is rounded or refused.
-
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+//! JSON from servers and editors, and the long ids in it.
 
 use serde_json::Value;
 use standin_core::source::{Longest, restore_long_ids};
@@ -10,25 +6,26 @@ use standin_core::source::{Longest, restore_long_ids};
 use super::lenient::{CHANGES, Lenient};
 use crate::CallContext;
 
-/// Text with comments, trailing commas and the like. The second part says what had to be changed.
-pub(super) fn read_leniently(text: &str) -> serde_json::Result<(Value, Vec<&'static str>)> {
-    let changed = Arc::<[AtomicBool; 3]>::default();
-    let mut lenient = Lenient::new(changed.clone());
+/// It may have comments and trailing commas. A whole number that JavaScript would round becomes text.
+pub(super) fn read_leniently(text: &str) -> serde_json::Result<Value> {
+    let mut lenient = Lenient::default();
     let mut mended = Vec::new();
     lenient.mend(text.as_bytes(), &mut mended);
     lenient.end_word(&mut mended);
-    let made = CHANGES.into_iter().zip(&*changed).filter(|(_, made)| made.load(Relaxed));
-    Ok((serde_json::from_slice(&mended)?, made.map(|(change, _)| change).collect()))
+    serde_json::from_slice(&mended)
 }
 
-/// None if it is not JSON.
+/// None if it is not JSON to the letter: a file with comments is text, which a script may write back.
 pub(super) fn read_reply(text: &str, context: &CallContext) -> Option<Value> {
-    if let Some(value) = serde_json::from_str(text).ok().filter(|it| !has_huge_number(it)) {
+    let value = serde_json::from_str(text).ok()?;
+    if !has_huge_number(&value) {
         return Some(value);
     }
-    let (value, changes) = read_leniently(text).ok()?;
-    changes.into_iter().for_each(|change| context.warn(format!("in a reply, {change}")));
-    Some(value)
+    let exact = read_leniently(text).ok()?;
+    if exact != value {
+        context.warn(format!("in a reply, {}", CHANGES[0]));
+    }
+    Some(exact)
 }
 
 /// The same for a reply that has been parsed already.

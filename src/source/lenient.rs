@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// What each of the flags that [`Lenient::new`] is given stands for.
+/// What each of the flags that `Lenient::new` is given stands for.
 pub(super) const CHANGES: [&str; 3] = [
     "whole numbers past 2^53 are text, since JavaScript would round them",
     "NaN and Infinity are not JSON, and were read as null",
@@ -39,6 +39,7 @@ pub(super) struct Lenient {
 }
 
 impl Lenient {
+    #[cfg(feature = "data")]
     pub fn new(changed: Arc<[AtomicBool; 3]>) -> Self {
         Self { changed, ..Self::default() }
     }

@@ -356,7 +356,7 @@ pub struct Running {
 
 #[derive(Args)]
 pub struct Login {
-    /// Only the source, or the server of a file, that has this name
+    /// Only one server: its URL, the name of its source, or its name in a servers file
     pub server: Option<String>,
     #[command(flatten)]
     pub sources: Sources,

@@ -39,8 +39,8 @@ pub struct Api {
     pub extras: Vec<&'static str>,
     /// The same for real values that the model is sent.
     pub shared: Vec<String>,
-    /// For each MCP server that cannot be used, why.
-    pub left_out: Vec<String>,
+    /// The MCP servers that cannot be used.
+    pub(super) left_out: Vec<String>,
 }
 
 impl Api {
@@ -97,8 +97,14 @@ impl Api {
             "--spec gives {} no real data; give --data to run, or use `test` for the mock",
             lacking.as_deref().unwrap_or("the API")
         );
-        Some(self.live.clone().unwrap_or_default())
-            .filter(|_| lacking.is_none())
-            .ok_or_else(|| Error::new(ErrorKind::Config, message))
+        let warning = |name| format!("the MCP server {name} is left out; `standin types` says why");
+        Some(
+            self.left_out
+                .iter()
+                .map(warning)
+                .fold(self.live.clone().unwrap_or_default(), Live::warning),
+        )
+        .filter(|_| lacking.is_none())
+        .ok_or_else(|| Error::new(ErrorKind::Config, message))
     }
 }

@@ -3,31 +3,45 @@
 use std::process::ExitCode;
 
 use standin::Result;
+use standin::schema::names::method_name;
 use standin::source::Mcp;
 
 use super::Sources;
 use super::remote::open_browser;
 use crate::args::Login;
 use crate::output::{Output, remedy, warn};
+use crate::settings::Source;
 
 impl Sources {
-    /// The servers with a URL, or just the one that has this name.
+    /// The servers with a URL, or just the one that has this name or URL.
     fn servers_called(&self, wanted: Option<&str>) -> Result<Vec<Mcp>> {
+        let mut sources = self.all(self.settings()?.sources)?;
+        if let Some(url) = wanted.filter(|it| it.contains("://")) {
+            sources.retain(|source| source.mcp.iter().any(|own| own == url));
+            let source = sources.pop().unwrap_or_default();
+            let source = Source { mcp: vec![url.into()], ..source };
+            return Ok(source.servers()?.into_iter().map(|(_, server)| server).collect());
+        }
         let mut servers = Vec::new();
-        for source in self.all(self.settings()?.sources)? {
-            let is_wanted = |name: Option<&str>| {
-                wanted.is_none() || name == wanted || source.name.as_deref() == wanted
-            };
-            let own = source.servers()?.into_iter().filter(|(name, _)| is_wanted(name.as_deref()));
-            servers.extend(own.map(|(_, server)| server).filter(|it| it.name().contains("://")));
+        let mut known = Vec::new();
+        for source in sources {
+            for (name, server) in source.servers()?.into_iter().filter(|(_, it)| it.is_url()) {
+                let names: Vec<String> =
+                    name.iter().chain(&source.name).map(|it| method_name(it)).collect();
+                if wanted.is_none_or(|it| names.contains(&method_name(it))) {
+                    servers.push(server);
+                }
+                known.extend(names);
+            }
         }
-        if servers.is_empty() {
-            let called = wanted.map(|name| format!(" called {name}")).unwrap_or_default();
-            return Err(crate::config(format!(
-                "there is no MCP server{called} with a URL; give one with --mcp"
-            )));
+        match wanted {
+            _ if !servers.is_empty() => Ok(servers),
+            Some(name) if !known.is_empty() => Err(crate::config(format!(
+                "no MCP server with a URL is called {name}; there are {}",
+                known.join(", ")
+            ))),
+            _ => Err(crate::config("there is no MCP server with a URL; give one with --mcp")),
         }
-        Ok(servers)
     }
 }
 

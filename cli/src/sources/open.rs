@@ -127,7 +127,6 @@ impl Sources {
                 live = Some(live.map_or(Ok(part.clone()), |live| live.merge(part))?);
             }
         }
-        let live = live.map(|live| left_out.iter().fold(live, Live::warning));
         let filter = Source {
             include: self.include.clone(),
             exclude: self.exclude.clone(),

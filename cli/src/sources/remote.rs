@@ -5,7 +5,7 @@ use standin::text::expand;
 use standin::{Error, ErrorKind, Live, Result};
 
 use super::open::named;
-use crate::output::{note, printable, remedy};
+use crate::output::{note, printable, remedy, warn};
 use crate::settings::Source;
 
 fn filled(text: Option<&String>) -> Result<Option<String>> {
@@ -147,7 +147,7 @@ impl Source {
         }
     }
 
-    /// The second part says which servers of a file are left out, and why. It is an error if all are.
+    /// The second part names the servers of a file that are left out. It is an error if all are.
     pub(super) async fn open_servers(&self) -> Result<(Vec<Live>, Vec<String>)> {
         let mut openings = Vec::new();
         for (name, mut server) in self.servers()? {
@@ -159,19 +159,23 @@ impl Source {
         }
         let mut lives = Vec::new();
         let mut left_out = Vec::new();
+        let mut reasons = Vec::new();
         for (name, opening) in openings {
             let opened = opening.await.map_err(|error| crate::config(error.to_string()))?;
             match (opened, name) {
                 (Ok(live), name) => lives.push(named(live, name.as_deref())),
                 (Err(error), Some(name)) if error.kind() == ErrorKind::Source => {
-                    left_out.push(format!("{name} is left out: {}", remedy::message(&error)));
+                    reasons.push(format!("{name} is left out: {}", remedy::message(&error)));
+                    left_out.push(name);
                 }
                 (Err(error), _) => return Err(error),
             }
         }
         if lives.is_empty() && !left_out.is_empty() {
-            return Err(Error::new(ErrorKind::Source, left_out.join("\n")));
+            return Err(Error::new(ErrorKind::Source, reasons.join("\n")));
         }
+        // A reason quotes the server, so it is for this terminal, and not for a run's record.
+        reasons.iter().for_each(|it| warn(it));
         Ok((lives, left_out))
     }
 }

@@ -20,7 +20,7 @@ pub struct Additions {
 pub(super) struct Others {
     pub mocks: Vec<Mock>,
     pub lives: Vec<Live>,
-    /// For each server of a file that cannot be used, why.
+    /// The servers of a file that cannot be used.
     pub left_out: Vec<String>,
 }
 

@@ -120,6 +120,7 @@ fn a_frameworks_own_document_is_read_from_its_url() {
     assert!(!done["warnings"].to_string().contains("api."), "{done}");
 }
 
+#[cfg(unix)]
 #[test]
 fn one_server_of_a_file_that_fails_does_not_sink_the_others() {
     let good = crate::server::Server::answering(|_, message| {
@@ -139,11 +140,19 @@ fn one_server_of_a_file_that_fails_does_not_sink_the_others() {
         folder.file("standin.toml", "[[source]]\nmcp = 'mcp.jsonc'\ndeny = 'bad.*'");
         folder.piping("Object.keys(api)", &["run", "-", "--json"])
     };
-    let bad = json!({ "command": "standin-no-such-program" });
-    let done = run(json!({ "bad": bad, "good": { "url": good.url } })).json();
+    let bad = json!({ "command": "sh", "args": ["-c", "echo no $0 $2 >&2", "postgres://u:hunter-22@db", "--api-key", "swordfish"] });
+    let done = run(json!({ "bad": bad, "good": { "url": good.url } }));
+    assert!(done.err.contains("no postgres://u:[secret]@db [secret]"), "{done:?}");
+    let done = done.json();
     assert_eq!(done["value"], json!(["good"]), "{done}");
-    assert!(done["warnings"][0].as_str().unwrap().starts_with("bad is left out"), "{done}");
-    run(json!({ "bad": bad })).assert_failed(2, "source", "does not start");
+    assert!(
+        done["warnings"][0]
+            .as_str()
+            .unwrap()
+            .ends_with("bad is left out; `standin types` says why"),
+        "{done}"
+    );
+    run(json!({ "bad": bad })).assert_failed(2, "source", "ended at once");
 }
 
 #[test]

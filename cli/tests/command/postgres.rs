@@ -107,6 +107,24 @@ fn each_kind_of_certificate_is_judged_as_psql_judges_it() {
         server.compare(kind, "anyone@localhost?sslmode=verify-ca&sslrootcert=middle.crt");
         server.compare(kind, "anyone@localhost PGSSLMODE=verify-full");
     }
+    for kind in [
+        "below-signer",
+        "below-limited",
+        "named-below-limited",
+        "pinned",
+        "clients",
+        "short",
+        "issuing",
+    ] {
+        server.serve(kind);
+        let root = if kind.contains("below") { "root".into() } else { format!("{kind}-root") };
+        let host = if kind == "below-limited" { "db.example.org" } else { "localhost" };
+        server.compare(
+            kind,
+            &format!("anyone@{host}?hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert={root}.crt"),
+        );
+        assert_eq!(server.tried.last(), Some(&false), "{kind}");
+    }
     server.assert_no_difference();
 }
 
@@ -120,10 +138,15 @@ fn each_setting_means_what_it_means_to_psql() {
             server
                 .compare("", &format!("{user}@localhost PGSSLMODE={mode} PGSSLROOTCERT=root.crt"));
         }
-        server.compare(
-            "",
-            &format!("anyone@localhost?sslmode={mode}&sslrootcert=system SSL_CERT_FILE=root.crt"),
-        );
+        let of_system = format!("anyone@localhost?sslmode={mode}&sslrootcert=system");
+        server.compare("", &format!("{of_system} SSL_CERT_FILE=other.crt"));
+        match mode {
+            // psql wants `verify-full` spelt out. standin takes these two to mean it.
+            "require" | "verify-ca" => {
+                assert!(server.standin(&format!("{of_system} SSL_CERT_FILE=root.crt")).is_ok())
+            }
+            _ => server.compare("", &format!("{of_system} SSL_CERT_FILE=root.crt")),
+        }
         server.compare("", &format!("anyone@?host=HERE/server&sslmode={mode}"));
     }
     server.private_file("shared.key", &server.folder.read("client.key"), 0o644);
@@ -169,6 +192,7 @@ fn each_setting_means_what_it_means_to_psql() {
         "by_certificate@localhost?sslcert=stranger.crt&sslkey=stranger.key",
         "anyone@localhost?sslcert=client.crt&sslkey=absent.key",
         "by_password@localhost",
+        "anyone:a?b@localhost/postgres?application_name=a@b",
         "by_password:a%3Ab%40c@localhost?channel_binding=require",
         "by_password:a%3Ab%40c@localhost?channel_binding=require&sslmode=disable",
         "by_password@localhost PGPASSWORD=a:b@c",

@@ -156,10 +156,22 @@ fn an_mcp_server_is_signed_in_to_once_and_its_tokens_are_renewed() {
                 .contains(stored["access_token"].as_str().unwrap())
         );
 
-        run(&folder, "await api.endTokens({ refresh_too: true });\nawait api.listNotes();")
-            .assert_failed(2, "source", "standin login");
-        log_in(&folder);
-        assert_eq!(run(&folder, "return 1;").json()["value"], 1);
+        // A run that its sign-in fails half-way is carried on, and no write is made twice.
+        for (next, added) in [("", 2), ("await api.listNotes();", 4)] {
+            let code = format!(
+                "await api.addNote({{ then_sign_out: true }});{next}\nreturn (await api.addNote()).result;"
+            );
+            let stopped = run(&folder, &code);
+            stopped.assert_failed(2, "source", "standin login");
+            log_in(&folder);
+            let resumed = folder.standin(&[
+                "resume",
+                stopped.json()["run"].as_str().unwrap(),
+                "--yes",
+                "--json",
+            ]);
+            assert_eq!(resumed.json()["value"], added, "{resumed:?}");
+        }
         assert!(folder.standin(&["logout"]).out.starts_with("removed") && !file.exists());
         run(&folder, "return 1;").assert_failed(2, "source", "standin login");
     }

@@ -134,7 +134,7 @@ impl fmt::Display for Setting {
             Self::Delimiter => "Reading::delimiter",
             Self::HeaderRow => "Reading::header_row",
             Self::Glossary => "Runner::glossary",
-Self::Credentials => "OpenApi::bearer, basic, api_key or oauth, or OpenApi::anonymous if a proxy adds them",
+            Self::Credentials => "OpenApi::bearer, basic, api_key or oauth, or OpenApi::anonymous if a proxy adds them",
         })
     }
 }

@@ -35,10 +35,15 @@ pub fn decode(bytes: &[u8]) -> String {
 /// The same for a reply whose media type may have a `charset`.
 #[doc(hidden)]
 pub fn decode_reply(bytes: &[u8], media_type: &str) -> String {
-    let media_type = media_type.to_lowercase();
-    let rest = media_type.split("charset=").nth(1).unwrap_or_default();
-    let label = rest.split(['"', '\'', ';', ' ', '>', '/']).find(|it| !it.is_empty());
+    let label = charset_of(media_type);
     decode_stated(bytes, label.and_then(|it| Encoding::for_label_no_replacement(it.as_bytes())))
+}
+
+#[doc(hidden)]
+pub fn charset_of(media_type: &str) -> Option<String> {
+    let media_type = media_type.to_lowercase();
+    let rest = media_type.split("charset=").nth(1)?;
+    rest.split(['"', '\'', ';', ' ', '>', '/']).find(|it| !it.is_empty()).map(str::to_owned)
 }
 
 fn decode_stated(bytes: &[u8], stated: Option<&'static Encoding>) -> String {

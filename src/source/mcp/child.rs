@@ -62,8 +62,14 @@ impl Process {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         server.folder.iter().for_each(|folder| _ = command.current_dir(folder));
-        let (mut child, watchdog) = crate::child::spawn(&mut command)
-            .map_err(|error| format!("it does not start: {error}"))?;
+        let (mut child, watchdog) = crate::child::spawn(&mut command).map_err(|error| {
+            let advice = if program.contains(' ') {
+                "; its arguments go in `args`, apart from its `command`"
+            } else {
+                ""
+            };
+            format!("it does not start: {error}{advice}")
+        })?;
         let (Some(output), Some(input), Some(mut errors)) =
             (child.stdout.take(), child.stdin.take(), child.stderr.take())
         else {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use standin_core::json::text_of;
 
 use super::Mcp;
+use super::env_file::variables_in;
 use crate::source::json::read_leniently;
 use crate::text::expand;
 use crate::{Error, ErrorKind, Result};
@@ -39,8 +40,13 @@ struct Entry {
     oauth: Value,
 }
 
-/// The folder that an editor has open.
-struct Workspace(PathBuf);
+/// What an editor fills in.
+struct Workspace {
+    /// The folder that it has open.
+    folder: PathBuf,
+    /// What it asks its user for.
+    inputs: Vec<Value>,
+}
 
 impl Mcp {
     /// The servers of an `mcpServers` (or `servers`) JSON file that are not disabled, with their names.
@@ -52,12 +58,13 @@ impl Mcp {
         let unreadable = |why: String| {
             Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
         };
-        let (file, _) = read_leniently(&crate::text::read(path)?)
+        let file = read_leniently(&crate::text::read(path)?)
             .map_err(|error| unreadable(format!("it is not JSON: {error}")))?;
         let servers = PLACES.iter().find_map(|place| file.pointer(place)?.as_object());
         let servers = servers
             .ok_or_else(|| unreadable("it has no object `mcpServers` or `servers`".into()))?;
-        let workspace = Workspace::of(path).map_err(|error| unreadable(error.to_string()))?;
+        let workspace =
+            Workspace::of(path, &file).map_err(|error| unreadable(error.to_string()))?;
         let enabled =
             servers.iter().filter(|(_, it)| it["disabled"] != true && it["enabled"] != false);
         let server = |(name, entry): (&String, &Value)| {
@@ -73,22 +80,43 @@ impl Mcp {
 
 impl Workspace {
     /// Editors keep the file in a hidden folder of the workspace, such as `.vscode`.
-    fn of(file: &Path) -> std::io::Result<Self> {
+    fn of(file: &Path, content: &Value) -> std::io::Result<Self> {
         let mut folder = std::path::absolute(file)?;
         folder.pop();
         if folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with('.')) {
             folder.pop();
         }
-        Ok(Self(folder))
+        let inputs =
+            [&content["inputs"], &content["mcp"]["inputs"]].into_iter().find_map(Value::as_array);
+        Ok(Self { folder, inputs: inputs.cloned().unwrap_or_default() })
+    }
+
+    /// Nobody is asked here, so it comes from a variable.
+    fn input(&self, id: &str) -> Result<String, String> {
+        let variable = id.to_shouty_snake_case();
+        let usual =
+            self.inputs.iter().find(|it| it["id"] == id).and_then(|it| it["default"].as_str());
+        let given = std::env::var(&variable).ok().or(usual.map(str::to_owned));
+        given.ok_or_else(|| {
+            format!("an editor would ask you for {id:?}; set the variable {variable} to it")
+        })
+    }
+
+    fn passwords(&self) -> Vec<String> {
+        let marked = self.inputs.iter().filter(|it| it["password"] == true);
+        marked.filter_map(|it| self.input(it["id"].as_str()?).ok()).collect()
     }
 
     fn fill(&self, text: &str) -> Result<String, String> {
-        let folder = self.0.to_string_lossy();
+        let folder = self.folder.to_string_lossy();
         let home = std::env::home_dir().unwrap_or_default();
         let known = [
             ("workspaceFolder", &*folder),
             ("workspaceRoot", &*folder),
-            ("workspaceFolderBasename", &*self.0.file_name().unwrap_or_default().to_string_lossy()),
+            (
+                "workspaceFolderBasename",
+                &*self.folder.file_name().unwrap_or_default().to_string_lossy(),
+            ),
             ("userHome", &*home.to_string_lossy()),
             ("pathSeparator", std::path::MAIN_SEPARATOR_STR),
             ("/", std::path::MAIN_SEPARATOR_STR),
@@ -98,22 +126,13 @@ impl Workspace {
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('}').ok_or("a `${` is not closed")?;
-            filled += &match (
-                known.iter().find(|(own, _)| *own == name),
-                name.strip_prefix("input:"),
-            ) {
-                (Some((_, value)), _) => value.clone(),
-                (_, Some(input)) => {
-                    let variable = input.to_shouty_snake_case();
-                    let unset = |_| {
-                        format!(
-                            "an editor would ask you for {input:?}; set the variable {variable} to it"
-                        )
-                    };
-                    std::env::var(&variable).map_err(unset)?
-                }
-                _ => expand(&format!("${{{name}}}")).map_err(|error| error.to_string())?,
-            };
+            filled +=
+                &match (known.iter().find(|(own, _)| *own == name), name.strip_prefix("input:")) {
+                    (Some((_, value)), _) => value.clone(),
+                    (_, Some(id)) => self.input(id)?,
+                    _ => expand(&format!("${{{}}}", name.trim_start_matches("env:")))
+                        .map_err(|error| error.to_string())?,
+                };
             filled += rest;
         }
         Ok(filled)
@@ -132,7 +151,7 @@ impl Workspace {
             _ => return Err("it has neither a `command` nor a `url`".into()),
         };
         if let Some(file) = &entry.env_file {
-            server.environment = variables_in(&self.0.join(self.fill(file)?))?;
+            server.environment = variables_in(&self.folder.join(self.fill(file)?))?;
         }
         for (variable, value) in entry.env.iter().flatten().filter(|(_, it)| !it.is_null()) {
             server = server.env(variable, self.fill(&text_of(value))?);
@@ -150,14 +169,8 @@ impl Workspace {
             folder: entry.cwd.map(|it| self.fill(&it).map(PathBuf::from)).transpose()?,
             disabled_tools: [entry.disabled_tools, entry.exclude_tools].concat(),
             enabled_tools: entry.enabled_tools.or(Vec::deserialize(&entry.tools).ok()),
+            secrets: self.passwords(),
             ..server
         })
     }
-}
-
-fn variables_in(file: &Path) -> Result<Vec<(String, String)>, String> {
-    let text = crate::text::read(file).map_err(|error| error.to_string())?.replace("\r\n", "\n");
-    let wrong =
-        |_| format!("a line of {} is not NAME=value, in quotes if it has spaces", file.display());
-    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(wrong)
 }

@@ -250,6 +250,8 @@ async fn over_http(
     let transport =
         match Sse::open(client.clone(), url.clone(), headers.clone(), signer.cloned()).await {
             Err(ConnectError::Other(why)) => return Err(first.unwrap_or(why).into()),
+            // No token could be had, and the first try has said why.
+            Err(_) if let Some(why) = first.filter(|_| signer.is_some()) => return Err(why.into()),
             opened => opened?,
         };
     let served = ().serve_with_lifecycle(transport, ClientLifecycleMode::Initialize).await;

@@ -3,6 +3,7 @@
 mod child;
 mod config;
 mod connect;
+mod env_file;
 mod session;
 mod sign_in;
 mod sse;
@@ -50,6 +51,8 @@ pub struct Mcp {
     oauth: OAuth,
     browser: Option<Arc<Browser>>,
     token_folder: Option<PathBuf>,
+    /// What its servers file marks as a password.
+    secrets: Vec<String>,
     /// Why its entry in a servers file cannot be used.
     problem: Option<String>,
 }
@@ -77,6 +80,7 @@ impl Mcp {
             oauth: OAuth::default(),
             browser: None,
             token_folder: None,
+            secrets: Vec::new(),
             problem: None,
         }
     }
@@ -133,6 +137,11 @@ impl Mcp {
             .cloned()
             .or_else(|| Some(web::public(&web::url(&self.url)?)))
             .unwrap_or_default()
+    }
+
+    /// Whether it is a URL, and no program.
+    pub fn is_url(&self) -> bool {
+        self.command.is_empty()
     }
 
     fn is_enabled(&self, tool: &str) -> bool {

@@ -35,6 +35,8 @@ impl Connector {
     pub fn new(server: Mcp) -> Result<Self> {
         let secrets = Secrets::default();
         server.environment.iter().for_each(|(name, value)| secrets.consider(name, value));
+        secrets.consider_arguments(&server.command);
+        server.secrets.iter().for_each(|secret| secrets.add(secret));
         let headers = secrets.headers(&server.headers)?;
         let connector = Self { server, headers, signer: None, secrets };
         match &connector.server.problem {
@@ -130,7 +132,8 @@ impl Session {
 
     fn unauthorized(&self) -> ApiError {
         let error = self.connector.error_of(ConnectError::Unauthorized(None));
-        ApiError::fatal(error).with_outcome(WriteOutcome::Rejected)
+        // It never reached a tool, so the run can be resumed from this call.
+        ApiError::fatal(error).with_outcome(WriteOutcome::NotSent)
     }
 
     async fn connection(&self, context: &CallContext) -> Result<Arc<Connection>, ApiError> {

@@ -28,7 +28,9 @@ struct FailedWrites(Mutex<HashSet<String>>);
 impl Tools {
     pub fn new(server: &Mcp, identity: &str, session: Session, listed: &[Tool]) -> Result<Self> {
         // Disabled tools are named too, so that disabling one renames no other.
-        let spec = Spec::from_json(&json!(listed))?;
+        let mut described = json!(listed);
+        session.connector.secrets.hide_in_schemas(&mut described);
+        let spec = Spec::from_json(&described)?;
         let known = Known { source: identity, max_bytes: MAX_MESSAGE, ..Known::default() };
         let mut methods = Vec::new();
         let mut tools = HashMap::new();

@@ -162,13 +162,9 @@ impl<'a> Reader<'a> {
             if let Some(as_file) = self.as_file(field, is_binary, &mut media, &mut { BUDGET }) {
                 *field = as_file;
                 body.files.push(name.clone());
-                body.part_types.extend(
-                    media
-                        .filter(|_| stated.is_none())
-                        .map(|it| (name.clone(), it))
-                        .into_iter()
-                        .collect::<Vec<_>>(),
-                );
+                if let Some(media) = media {
+                    body.part_types.entry(name.clone()).or_insert(media);
+                }
             }
         }
         keywords.into()

@@ -38,8 +38,12 @@ impl Fetch for Call<'_> {
         self.here = Some(request.url.clone());
         let response =
             self.client.send(request, self.operation.reads, &self.operation.signature).await?;
-        let mut value = media::value_of(&response, &self.operation.expected, self.context);
-        self.client.secrets.hide_in(&mut value, self.context);
+        let value = media::value_of(
+            &response,
+            &self.operation.expected,
+            &self.client.secrets,
+            self.context,
+        );
         Ok(Page { value, headers: as_object(&response.headers), bytes: response.bytes.len() })
     }
 }

@@ -14,20 +14,6 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) const MAX_BYTES: usize = 256 << 20;
 
-/// Fetches a document, and the files beside it.
-pub(super) struct Loader {
-    client: Client,
-    /// Credentials are for the API, and a document is often kept elsewhere.
-    signature: Option<Signature>,
-}
-
-impl Loader {
-    pub async fn download(&self, url: Url) -> Result<String, String> {
-        let text = self.client.download(url, self.signature.as_ref()).await;
-        text.map_err(|error| error.message().into())
-    }
-}
-
 /// The document as one value, and what its user should know of it.
 pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
     let url = web::url(&source.location);
@@ -36,14 +22,16 @@ pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
         |why: String| Error::new(ErrorKind::Source, format!("cannot read {name}: {why}"));
     let base = source.base_url.as_deref().and_then(web::url);
     let is_at_api = url.as_ref().zip(base).is_some_and(|(url, base)| url.origin() == base.origin());
-    let signature = Signature { authorization: source.credentials.fixed(), ..Signature::default() };
-    let loader = Loader {
-        client: Client::new(&source.clone().max_reply(MAX_BYTES))?,
-        signature: is_at_api.then_some(signature),
-    };
+    // Credentials are for the API, and a document is often kept elsewhere.
+    let signature = is_at_api
+        .then(|| Signature { authorization: source.credentials.fixed(), ..Signature::default() });
+    let client = Client::new(&source.clone().max_reply(MAX_BYTES))?;
     let path = Path::new(&source.location);
     let text = match &url {
-        Some(url) => loader.download(url.clone()).await.map_err(unreadable)?,
+        Some(url) => client
+            .download(url.clone(), signature.as_ref())
+            .await
+            .map_err(|error| unreadable(error.message().into()))?,
         None => crate::text::read(path)?,
     };
     let mut document = parse(&text).map_err(unreadable)?;
@@ -58,6 +46,9 @@ pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
             "it has version {version}; OpenAPI 3 and Swagger 2 can be read"
         )));
     }
+    if signature.is_some() {
+        client.secrets.hide_in_schemas(&mut document);
+    }
     let mut warnings = Vec::new();
     if version.split('.').nth(1).and_then(|it| it.parse::<u32>().ok()) > Some(2) {
         warnings.push(format!(
@@ -65,7 +56,7 @@ pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
         ));
     }
     if let Some(home) = url.or_else(|| Url::from_file_path(path.canonicalize().ok()?).ok()) {
-        warnings.extend(files::include(&mut document, home, &loader).await);
+        warnings.extend(files::include(&mut document, home, &client).await);
     }
     Ok((document, warnings))
 }
@@ -74,16 +65,23 @@ pub(super) async fn load(source: &OpenApi) -> Result<(Value, Vec<String>)> {
 pub(super) fn follow<'d>(document: &'d Value, mut json: &'d Value) -> Result<&'d Value, String> {
     for _ in 0..32 {
         let Some(pointer) = json["$ref"].as_str() else { return Ok(json) };
-        json = Importer::target_in(document, pointer)
-            .ok_or_else(|| format!("its `$ref` to {} leads nowhere", files::as_written(pointer)))?;
+        json = Importer::target_in(document, pointer).ok_or_else(|| {
+            format!("its `$ref` to {} cannot be followed", files::as_written(pointer))
+        })?;
     }
     Err("its references go round in a circle".into())
 }
 
 pub(super) fn parse(text: &str) -> Result<Value, String> {
-    if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"));
+    if !text.trim_start().starts_with('{') {
+        return parse_yaml(text);
     }
+    // YAML can start with a brace too.
+    serde_json::from_str(text)
+        .or_else(|error| parse_yaml(text).map_err(|_| format!("it is not JSON: {error}")))
+}
+
+fn parse_yaml(text: &str) -> Result<Value, String> {
     // The parser's frames are large, and it recurses.
     std::thread::scope(|scope| {
         let read = || {

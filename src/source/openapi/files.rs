@@ -6,16 +6,18 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
+use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::document::{Loader, MAX_BYTES, follow, parse};
+use super::document::{MAX_BYTES, follow, parse};
+use super::send::Client;
 use crate::web;
 
 const MAX_FILES: usize = 20_000;
 const AT_ONCE: usize = 8;
 /// The files that a warning names.
-const NAMED: usize = 3;
+const NAMED: usize = 10;
 /// The key of the document under which the other files are put.
 const OTHERS: &str = "x-standin-files";
 /// Objects whose keys are names, and not keywords.
@@ -41,6 +43,16 @@ const SECTIONS: [&str; 7] = [
     "/security",
 ];
 
+const COMPONENTS: [&str; 7] = [
+    "schemas",
+    "parameters",
+    "responses",
+    "requestBodies",
+    "securitySchemes",
+    "pathItems",
+    "mediaTypes",
+];
+
 struct Files {
     /// Where the document is.
     home: Url,
@@ -54,7 +66,7 @@ struct Files {
 }
 
 /// Gives a warning if some files could not be read.
-pub(super) async fn include(document: &mut Value, home: Url, loader: &Loader) -> Option<String> {
+pub(super) async fn include(document: &mut Value, home: Url, client: &Client) -> Option<String> {
     let own_address = document["$self"].as_str().and_then(|it| home.join(it).ok());
     let places = HashMap::from([(home.clone(), String::new())]);
     let mut files =
@@ -64,7 +76,7 @@ pub(super) async fn include(document: &mut Value, home: Url, loader: &Loader) ->
     let mut bytes = 0;
     while !files.unread.is_empty() {
         let folder = files.home.to_file_path().ok().and_then(|it| Some(it.parent()?.to_owned()));
-        let read = |url: Url| async { (read(&url, folder.as_ref(), loader).await, url) };
+        let read = |url: Url| async { (read(&url, folder.as_ref(), client).await, url) };
         let mut texts = stream::iter(std::mem::take(&mut files.unread)).map(read).buffered(AT_ONCE);
         while let Some((text, url)) = texts.next().await {
             bytes += text.as_ref().map_or(0, String::len);
@@ -93,10 +105,13 @@ pub(super) async fn include(document: &mut Value, home: Url, loader: &Loader) ->
         inline_sections(document);
     }
     let count = files.problems.len();
-    files.problems.truncate(NAMED);
+    if count > NAMED {
+        files.problems.truncate(NAMED);
+        files.problems.push("and more".into());
+    }
     (count > 0).then(|| {
         format!(
-            "{count} file(s) that `$ref`s lead to are not read, so what they describe is left out or counts as `any`: {}",
+            "{count} file(s) that `$ref`s lead to are not read, so what they describe is left out or counts as `any`: {}. A document that is bundled into one file needs none",
             files.problems.join(", ")
         )
     })
@@ -160,7 +175,8 @@ impl Files {
                 return None;
             }
             // A schema that is a whole file is named after the last part of its pointer.
-            let name = url.path().rsplit('/').next()?.split('.').next()?.replace(['%', '~'], "_");
+            let name = percent_decode_str(url.path().rsplit('/').next()?).decode_utf8_lossy();
+            let name = name.split('.').next()?.replace(['%', '~'], "_");
             self.places.insert(url.clone(), format!("/{OTHERS}/{}/{name}", self.places.len()));
             self.unread.push(url.clone());
         }
@@ -178,6 +194,12 @@ impl Files {
         {
             return Err("it is hidden");
         }
+        // Any other URL beside a document may be a method of the API.
+        if url.scheme() != "file"
+            && ![".json", ".yaml", ".yml"].iter().any(|end| below.ends_with(end))
+        {
+            return Err("its name does not end in .json, .yaml or .yml");
+        }
         if self.places.len() > MAX_FILES { Err("the limit is 20,000 files") } else { Ok(()) }
     }
 
@@ -189,8 +211,11 @@ impl Files {
     }
 }
 
-async fn read(url: &Url, folder: Option<&PathBuf>, loader: &Loader) -> Result<String, String> {
-    let Some(folder) = folder else { return loader.download(url.clone()).await };
+async fn read(url: &Url, folder: Option<&PathBuf>, client: &Client) -> Result<String, String> {
+    let Some(folder) = folder else {
+        // With no credentials, so that a document cannot have private data read for it.
+        return client.download(url.clone(), None).await.map_err(|error| error.message().into());
+    };
     let path = url.to_file_path().map_err(|()| "it is no path")?;
     let path = path.canonicalize().map_err(|error| error.to_string())?;
     if !folder.canonicalize().is_ok_and(|folder| path.starts_with(folder)) || !path.is_file() {
@@ -199,16 +224,20 @@ async fn read(url: &Url, folder: Option<&PathBuf>, loader: &Loader) -> Result<St
     crate::text::read(&path).map_err(|error| error.to_string())
 }
 
+/// All of one level are read before any is put in, or sections that refer to each other would multiply.
 fn inline_sections(document: &mut Value) {
-    let inline = |document: &mut Value, pointer: &str| {
-        let section = document.pointer(pointer).filter(|it| it["$ref"].is_string());
-        let content = section.and_then(|it| follow(document, it).ok()).cloned();
-        if let Some((place, content)) = document.pointer_mut(pointer).zip(content) {
-            *place = content;
+    let in_components = COMPONENTS.map(|kind| format!("/components/{kind}"));
+    for level in [&SECTIONS.map(String::from)[..], &in_components] {
+        let content = |pointer| {
+            let section = document.pointer(pointer).filter(|it| it["$ref"].is_string())?;
+            Some((pointer, follow(document, section).ok()?.clone()))
+        };
+        for (pointer, content) in
+            level.iter().map(String::as_str).filter_map(content).collect::<Vec<_>>()
+        {
+            if let Some(place) = document.pointer_mut(pointer) {
+                *place = content;
+            }
         }
-    };
-    SECTIONS.iter().for_each(|pointer| inline(document, pointer));
-    let kinds: Vec<String> =
-        document["components"].as_object().into_iter().flat_map(Map::keys).cloned().collect();
-    kinds.iter().for_each(|kind| inline(document, &format!("/components/{kind}")));
+    }
 }

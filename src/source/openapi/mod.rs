@@ -9,6 +9,7 @@ mod media;
 mod operation;
 mod operations;
 mod request;
+mod scheme;
 mod security;
 mod send;
 mod style;

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::OpenApi;
 use super::document::follow;
+use super::scheme::{Place, Scheme};
 use super::tokens::Grant;
 use crate::{Error, Result, web};
 
@@ -39,29 +40,9 @@ pub(super) struct Key {
     pub value: String,
 }
 
-/// The best is first: a query ends up in logs.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Place {
-    Header,
-    Cookie,
-    Query,
-}
-
 pub(super) enum Authorization {
     Fixed(String),
     Token(Grant),
-}
-
-enum Scheme<'d> {
-    Key(Place, &'d str),
-    Basic,
-    Bearer,
-    OAuth {
-        url: Option<&'d str>,
-        is_discovery: bool,
-    },
-    /// Digest, a client certificate and the like.
-    Other,
 }
 
 /// Schemes that are needed together, each with its scopes.
@@ -79,44 +60,6 @@ impl Credentials {
     /// A bearer token or a password goes with every call.
     pub fn fixed(&self) -> Option<Authorization> {
         self.bearer.clone().or(self.basic.clone()).map(Authorization::Fixed)
-    }
-}
-
-impl<'d> Scheme<'d> {
-    fn read(json: &'d Value) -> Self {
-        let lower = |key: &str| json[key].as_str().unwrap_or_default().to_lowercase();
-        match (&*lower("type"), &*lower("scheme"), json["name"].as_str()) {
-            ("apikey", _, Some(name)) => match &*lower("in") {
-                "query" => Self::Key(Place::Query, name),
-                "cookie" => Self::Key(Place::Cookie, name),
-                _ => Self::Key(Place::Header, name),
-            },
-            ("basic", ..) | ("http", "basic", _) => Self::Basic,
-            ("http", "bearer", _) => Self::Bearer,
-            ("openidconnect", ..) => {
-                Self::OAuth { url: json["openIdConnectUrl"].as_str(), is_discovery: true }
-            }
-            ("oauth2", ..) => {
-                let flows = json["flows"].as_object().into_iter().flat_map(Map::values);
-                let mut flows =
-                    [&json["flows"]["clientCredentials"], json].into_iter().chain(flows);
-                Self::OAuth {
-                    url: flows.find_map(|it| it["tokenUrl"].as_str()),
-                    is_discovery: false,
-                }
-            }
-            _ => Self::Other,
-        }
-    }
-
-    fn words(&self, name: &str) -> String {
-        match self {
-            Self::Key(..) => format!("the API key {name:?}"),
-            Self::Basic => "a user and a password".into(),
-            Self::Bearer => "a bearer token".into(),
-            Self::OAuth { .. } => "an OAuth client or a bearer token".into(),
-            Self::Other => format!("{name:?} in a header"),
-        }
     }
 }
 
@@ -223,67 +166,91 @@ impl<'d> Security<'d> {
 
     pub fn of(&self, operation: &Value, server: Option<&Url>) -> Result<Signature> {
         let given = &self.source.credentials;
-        let level = [operation, self.document].into_iter().find(|it| it["security"].is_array());
-        let alternatives = level.map(requirements).unwrap_or_default();
-        let is_public = level.is_some() && alternatives.iter().all(|it| it.is_empty());
+        let level = if operation["security"].is_array() { operation } else { self.document };
+        let mut alternatives = requirements(level);
         let is_optional = alternatives.is_empty() || alternatives.iter().any(|it| it.is_empty());
-        let unfilled = |requirement: &Requirement| -> Vec<String> {
-            requirement.keys().filter(|name| !self.is_filled(name)).cloned().collect()
-        };
-
-        let open_keys = alternatives.iter().flat_map(|requirement| {
-            let names = unfilled(requirement);
-            let count = names.len();
-            names
-                .into_iter()
-                .filter_map(move |name| Some(((count, self.key_scheme(&name)?.0), name)))
-        });
-        let asked_key = open_keys.min_by_key(|(rank, _)| *rank).map(|(_, name)| name);
-        let asked_key = asked_key.filter(|_| given.key.is_some());
-        let is_met =
-            |it: &&Requirement| unfilled(it).iter().all(|name| Some(name) == asked_key.as_ref());
-        let is_met = alternatives.iter().filter(|it| !it.is_empty()).any(|it| is_met(&it));
+        alternatives.retain(|it| !it.is_empty());
+        // A whole document says `security: []` only to quiet a linter.
+        if alternatives.is_empty() && operation["security"].is_array() {
+            return Ok(Signature { authorization: given.fixed(), ..Signature::default() });
+        }
+        let asked_key = self.scheme_for_key(&alternatives);
+        let mut needs: Vec<String> =
+            alternatives.iter().map(|it| self.needs(it, asked_key)).collect();
+        needs.dedup();
+        let is_met = needs.iter().any(String::is_empty);
         // Documents forget `security`, so an operation that is not met gets what the others get.
-        let usual_key = self.usual_key.filter(|_| !is_met && !is_public);
-        let named = given.keys.iter().map(|(name, key)| (name.as_str(), key));
-        let named = named.filter(|(name, _)| {
-            level.is_none() || alternatives.iter().any(|it| it.contains_key(*name))
-        });
-        let keys =
-            asked_key.as_deref().or(usual_key).zip(given.key.as_ref()).into_iter().chain(named);
-        let keys = keys.filter_map(|(scheme, value)| {
+        let scheme_of_key = asked_key.or(self.usual_key.filter(|_| !is_met));
+        Ok(Signature {
+            keys: self.keys(&alternatives, scheme_of_key),
+            authorization: self.authorization(&alternatives, server)?.or(given.fixed()),
+            lacking: (!is_met && !is_optional).then(|| needs.join(", or ")),
+        })
+    }
+
+    fn unfilled<'r>(&self, requirement: &'r Requirement) -> Vec<&'r str> {
+        requirement.keys().map(String::as_str).filter(|name| !self.is_filled(name)).collect()
+    }
+
+    /// Where the key that has no scheme of its own does most good.
+    fn scheme_for_key<'r>(&self, alternatives: &[&'r Requirement]) -> Option<&'r str> {
+        self.source.credentials.key.as_ref()?;
+        let mut open = Vec::new();
+        for names in alternatives.iter().map(|it| self.unfilled(it)) {
+            open.extend(
+                names
+                    .iter()
+                    .filter_map(|name| Some((names.len(), self.key_scheme(name)?.0, *name))),
+            );
+        }
+        open.into_iter().min_by_key(|(count, place, _)| (*count, *place)).map(|(.., name)| name)
+    }
+
+    /// What a requirement lacks, in words. It is empty if that is nothing.
+    fn needs(&self, requirement: &Requirement, scheme_of_key: Option<&str>) -> String {
+        let names =
+            self.unfilled(requirement).into_iter().filter(|name| Some(*name) != scheme_of_key);
+        names
+            .filter_map(|name| Some(self.schemes.get(name)?.words(name)))
+            .collect::<Vec<_>>()
+            .join(" and ")
+    }
+
+    fn keys(&self, alternatives: &[&Requirement], scheme_of_key: Option<&str>) -> Vec<Key> {
+        let given = &self.source.credentials;
+        let is_asked = |name: &str| {
+            alternatives.is_empty() || alternatives.iter().any(|it| it.contains_key(name))
+        };
+        let named = given
+            .keys
+            .iter()
+            .map(|(name, key)| (name.as_str(), key))
+            .filter(|(name, _)| is_asked(name));
+        let key = |(scheme, value): (&str, &String)| {
             let (place, name) = self.key_scheme(scheme)?;
             Some(Key { place, name: name.into(), value: value.clone() })
-        });
+        };
+        scheme_of_key.zip(given.key.as_ref()).into_iter().chain(named).filter_map(key).collect()
+    }
 
-        let mut authorization = None;
+    fn authorization(
+        &self,
+        alternatives: &[&Requirement],
+        server: Option<&Url>,
+    ) -> Result<Option<Authorization>> {
         for (name, scopes) in alternatives.iter().copied().flatten() {
-            authorization = match self.schemes.get(name.as_str()) {
-                Some(Scheme::Basic) => given.basic.clone().map(Authorization::Fixed),
+            let found = match self.schemes.get(name.as_str()) {
+                Some(Scheme::Basic) => {
+                    self.source.credentials.basic.clone().map(Authorization::Fixed)
+                }
                 Some(Scheme::Bearer | Scheme::OAuth { .. }) => self.token(name, scopes, server)?,
                 _ => None,
             };
-            if authorization.is_some() {
-                break;
+            if found.is_some() {
+                return Ok(found);
             }
         }
-        if authorization.is_none() && !is_public {
-            authorization = self.token("", &Value::Null, server)?;
-        }
-
-        let words = |requirement: &&Requirement| {
-            let names =
-                unfilled(requirement).into_iter().filter(|it| Some(it) != asked_key.as_ref());
-            let each = names.filter_map(|name| Some(self.schemes.get(&*name)?.words(&name)));
-            each.collect::<Vec<_>>().join(" and ")
-        };
-        let mut needs: Vec<String> = alternatives.iter().map(words).collect();
-        needs.dedup();
-        Ok(Signature {
-            keys: keys.collect(),
-            authorization: authorization.or(given.fixed()),
-            lacking: (!is_met && !is_optional).then(|| needs.join(", or ")),
-        })
+        self.token("", &Value::Null, server)
     }
 
     /// A scheme that does not say where its tokens come from has those of the first that does.

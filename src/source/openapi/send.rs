@@ -9,7 +9,8 @@ use url::Url;
 
 use super::OpenApi;
 use super::request::Request;
-use super::security::{Authorization, Place, Signature};
+use super::scheme::Place;
+use super::security::{Authorization, Signature};
 use super::tokens::Tokens;
 use crate::source::secrets::Secrets;
 use crate::text::clip;

@@ -1,11 +1,10 @@
 //! Values as a parameter's `style` and `explode` spell them.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
 use crate::ApiError;
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+use crate::source::secrets::RESERVED;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::time::{Duration, SystemTime};
 
-use oauth2::basic::{BasicClient, BasicErrorResponseType};
+use oauth2::basic::{BasicClient, BasicErrorResponseType, BasicTokenResponse};
 use oauth2::{
     AuthType, ClientId, ClientSecret, HttpRequest, HttpResponse, RequestTokenError, Scope,
     TokenResponse, TokenUrl,
@@ -20,6 +20,8 @@ use crate::web;
 
 /// A token is renewed this long before it expires, or after half its life if that is later.
 const MARGIN: Duration = Duration::from_secs(30);
+/// After a refusal, so that a wrong secret does not get its client locked out.
+const PAUSE: Duration = Duration::from_secs(10);
 const MAX_REPLY: usize = 1 << 20;
 
 /// What a token is asked for with.
@@ -34,14 +36,15 @@ pub(super) struct Grant {
 pub(super) struct Tokens {
     client: OAuth,
     /// Held while a token is fetched, so that calls side by side share it.
-    known: Mutex<HashMap<Grant, Token>>,
+    known: Mutex<HashMap<Grant, Answer>>,
 }
 
-struct Token {
-    text: String,
+struct Answer {
+    token: Result<String, Refusal>,
     renew_at: Option<SystemTime>,
 }
 
+#[derive(Clone)]
 pub(super) struct Refusal {
     pub message: String,
     /// The client is known, and may not have these scopes.
@@ -61,30 +64,34 @@ impl Tokens {
         rejected: Option<&str>,
     ) -> Result<String, Refusal> {
         let mut known = self.known.lock().await;
-        let is_good = |token: &&Token| {
-            Some(&*token.text) != rejected && token.renew_at.is_none_or(|at| SystemTime::now() < at)
+        let is_fresh = |answer: &&Answer| {
+            let is_rejected = answer.token.as_deref().is_ok_and(|it| Some(it) == rejected);
+            !is_rejected && answer.renew_at.is_none_or(|at| SystemTime::now() < at)
         };
-        if let Some(token) = known.get(grant).filter(is_good) {
-            return Ok(token.text.clone());
+        if let Some(answer) = known.get(grant).filter(is_fresh) {
+            return answer.token.clone();
         }
-        let token = self.fetch(http, grant).await.map_err(|refusal| Refusal {
-            message: clip(
-                &http.secrets.hide(&format!(
-                    "cannot sign in at {}: {}",
-                    web::public(&grant.url),
-                    refusal.message
-                )),
-                1000,
-            ),
-            ..refusal
-        })?;
-        http.secrets.add(&token.text);
-        let text = token.text.clone();
-        known.insert(grant.clone(), token);
-        Ok(text)
+        let (token, life) = match self.fetch(http, grant).await {
+            Ok(reply) => {
+                let token = reply.access_token().secret().clone();
+                http.secrets.add(&token);
+                (Ok(token), reply.expires_in().map(|life| life - MARGIN.min(life / 2)))
+            }
+            Err(refusal) => {
+                let message =
+                    format!("cannot sign in at {}: {}", web::public(&grant.url), refusal.message);
+                (
+                    Err(Refusal { message: clip(&http.secrets.hide(&message), 1000), ..refusal }),
+                    Some(PAUSE),
+                )
+            }
+        };
+        let renew_at = life.and_then(|life| SystemTime::now().checked_add(life));
+        known.insert(grant.clone(), Answer { token: token.clone(), renew_at });
+        token
     }
 
-    async fn fetch(&self, http: &Client, grant: &Grant) -> Result<Token, Refusal> {
+    async fn fetch(&self, http: &Client, grant: &Grant) -> Result<BasicTokenResponse, Refusal> {
         let failed = |message: String| Refusal { message, is_about_scopes: false };
         let url = match grant.is_discovery {
             true => token_endpoint(http, &grant.url).await.map_err(failed)?,
@@ -92,17 +99,12 @@ impl Tokens {
         };
         // Servers must take the secret in a header, and many take it only in the form.
         let in_header = self.ask(http, &url, grant, AuthType::BasicAuth).await;
-        let reply = match in_header {
+        match in_header {
             Err(refusal) if !refusal.is_about_scopes => {
                 self.ask(http, &url, grant, AuthType::RequestBody).await
             }
             answered => answered,
-        }?;
-        let life = reply.expires_in().map(|life| life - MARGIN.min(life / 2));
-        Ok(Token {
-            text: reply.access_token().secret().clone(),
-            renew_at: life.and_then(|life| SystemTime::now().checked_add(life)),
-        })
+        }
     }
 
     async fn ask(
@@ -111,7 +113,7 @@ impl Tokens {
         url: &Url,
         grant: &Grant,
         place: AuthType,
-    ) -> Result<oauth2::basic::BasicTokenResponse, Refusal> {
+    ) -> Result<BasicTokenResponse, Refusal> {
         let OAuth { client_id, client_secret, parameters, .. } = self.client.clone();
         let client = BasicClient::new(ClientId::new(client_id.unwrap_or_default()))
             .set_client_secret(ClientSecret::new(client_secret.unwrap_or_default()))

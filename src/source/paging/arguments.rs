@@ -115,7 +115,12 @@ impl Params {
             let name = plain(&path[path.len() - 1]);
             let is_in_envelope = path.len() > 1 && plain(&path[path.len() - 2]) == "page";
             let role = if is_in_envelope && name == "number" { "page" } else { &name };
-            let Some(role) = Role::of(role) else { continue };
+            let in_brackets = || Role::of(&plain(path[path.len() - 1].split_once('[')?.1));
+            let is_about_pages = names::is_envelope(&name) || name.starts_with("searchcriteria");
+            let Some(role) = Role::of(role).or_else(|| in_brackets().filter(|_| is_about_pages))
+            else {
+                continue;
+            };
             let alternatives = types.alternatives(schema);
             let is_time = |it: &&Schema| it.format().is_some_and(|format| format.contains("date"));
             let is_flag_or_list = |it: &&Schema| match &it.kind {
@@ -123,7 +128,9 @@ impl Params {
                 kind => matches!(kind, Kind::Boolean | Kind::Array(_)),
             };
             if !identifiers.contains(&&*path[0])
-                && !alternatives.iter().any(|it| is_time(it) || is_flag_or_list(it))
+                && !alternatives
+                    .iter()
+                    .any(|it| role != Role::Cursor && is_time(it) || is_flag_or_list(it))
             {
                 found.push(Param::new(role, path, schema, types));
             }
@@ -173,6 +180,10 @@ impl Params {
 
     pub fn position_named(&self, name: &str) -> Option<&Param> {
         self.positions().find(|it| it.name == name)
+    }
+
+    pub fn has_size_named(&self, name: &str) -> bool {
+        self.0.iter().any(|it| it.role == Role::Size && it.name == name)
     }
 
     pub fn has_position(&self) -> bool {

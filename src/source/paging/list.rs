@@ -1,6 +1,6 @@
 //! Which list of a reply is the one that comes in pages, and how pages are joined.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::names::{self, among, plain};
 use super::{Pager, signs};
@@ -17,9 +17,12 @@ pub struct List {
 }
 
 impl List {
-    pub fn records<'v>(&self, reply: &'v Value) -> &'v [Value] {
-        let found = self.path.iter().try_fold(reply, |outer, key| outer.get(key));
-        found.and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    pub fn records<'v>(&self, reply: &'v Value) -> Vec<&'v Value> {
+        self.path
+            .iter()
+            .try_fold(reply, |outer, key| outer.get(key))
+            .map(records_in)
+            .unwrap_or_default()
     }
 
     pub fn records_mut<'v>(&self, reply: &'v mut Value) -> Option<&'v mut Vec<Value>> {
@@ -37,7 +40,7 @@ impl Pager {
             return Some(List { path, rival: None });
         }
         let method = plain(&self.method);
-        let evidence = |(path, records): &(Vec<String>, &[Value])| {
+        let evidence = |(path, records): &Found| {
             let keys: Vec<String> = path.iter().map(|key| plain(key)).collect();
             let name = keys.last().map_or("", String::as_str);
             let is_aside =
@@ -51,26 +54,38 @@ impl Pager {
                 is_named_by_method,
                 !records.is_empty(),
                 size == Some(records.len() as u64),
-                records.first().is_some_and(Value::is_object),
+                records.first().is_some_and(|it| it.is_object()),
             ]
         };
         found.sort_by_cached_key(|it| std::cmp::Reverse((evidence(it), it.1.len())));
         let best = found.first()?;
-        let is_rival = |it: &&(Vec<String>, &[Value])| {
-            evidence(it) == evidence(best) && it.1.len() != best.1.len()
-        };
+        let is_rival = |it: &&Found| evidence(it) == evidence(best) && it.1.len() != best.1.len();
         let rival = found.iter().find(is_rival).map(|(path, _)| path.join("."));
         Some(List { path: best.0.clone(), rival })
     }
 }
 
-fn collect_lists<'v>(
-    value: &'v Value,
-    path: &mut Vec<String>,
-    found: &mut Vec<(Vec<String>, &'v [Value])>,
-) {
+/// A list's path, and its records.
+type Found<'v> = (Vec<String>, Vec<&'v Value>);
+
+fn records_in(list: &Value) -> Vec<&Value> {
+    match list {
+        Value::Array(records) => records.iter().collect(),
+        Value::Object(by_id) => by_id.values().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Some APIs give their records in an object, each under its id.
+fn is_by_id(fields: &Map<String, Value>) -> bool {
+    !fields.is_empty()
+        && fields.iter().all(|(key, it)| key.contains(char::is_numeric) && it.is_object())
+}
+
+fn collect_lists<'v>(value: &'v Value, path: &mut Vec<String>, found: &mut Vec<Found<'v>>) {
     match value {
-        Value::Array(records) => found.push((path.clone(), records)),
+        Value::Array(_) => found.push((path.clone(), records_in(value))),
+        Value::Object(fields) if is_by_id(fields) => found.push((path.clone(), records_in(value))),
         Value::Object(fields) if path.len() < MAX_DEPTH => {
             for (key, inner) in fields {
                 path.push(key.clone());
@@ -109,8 +124,19 @@ pub fn join(all: &mut Value, page: Value, path: Option<&[String]>) {
             }
         }
         (Value::Array(_) | Value::Object(_), Value::Null) => {}
+        // PHP writes an empty object so.
+        (Value::Object(_), Value::Array(page)) if page.is_empty() => {}
         (all, page) => *all = page,
     }
+}
+
+/// Whether one is the other, read a moment later: a count or a time in it may have changed.
+pub fn is_same_record(one: &Value, other: &Value) -> bool {
+    let fields = one.as_object().filter(|_| id_of(one).is_some() && id_of(one) == id_of(other));
+    fields.is_some_and(|fields| {
+        let changed = fields.iter().filter(|(key, it)| other.get(key) != Some(it)).count();
+        changed <= (fields.len() - 1) / 3
+    })
 }
 
 /// What tells a record from the others.

@@ -5,6 +5,11 @@
 
 mod all;
 mod arguments;
+mod doubt;
+mod fields;
+mod gathered;
+mod inner;
+mod ledger;
 mod list;
 mod names;
 mod next;

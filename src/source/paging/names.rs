@@ -4,7 +4,8 @@ pub const CURSOR_ARGUMENTS: &str = "nexttoken continue paginationtoken paginatio
 /// They take the id of the last record.
 pub const AFTER_ARGUMENTS: &str = "startingafter startafter afterid lastid sinceid";
 pub const NUMBERS: &str = "page pagenumber pageno pagenum pageindex currentpage";
-pub const OFFSETS: &str = "offset pageoffset skip skipcount startat startindex resultoffset";
+pub const OFFSETS: &str =
+    "offset pageoffset skip skipcount startat startindex resultoffset sysparmoffset";
 /// These are as often a time as an offset.
 pub const DOUBTFUL_OFFSETS: &str = "start from";
 pub const SIZES: &str =
@@ -13,7 +14,7 @@ pub const SIZES: &str =
 /// Fields of a reply that mean the same wherever they stand.
 pub const NEXT_LINKS: &str = "nextlink odatanextlink nexturl nexturi nexthref nextpageurl nextpageuri nextpagelink nextrecordsurl";
 pub const NEXT_TOKENS: &str = "nextcursor nextpagecursor nextpagetoken nexttoken nextmarker nextoffset nextpageoffset nextpagestart nextstart nextpage continuationtoken nextcontinuationtoken continuation continue paginationtoken lastevaluatedkey scrollid";
-pub const HAS_MORE: &str = "hasmore hasmoreresults hasmoreitems hasmorepages hasnextpage hasnext morerecords moreresults istruncated";
+pub const HAS_MORE: &str = "hasmore hasmoreresults hasmoreitems hasmorepages hasnextpage hasnext morerecords moreresults moreitemsincollection istruncated";
 /// When they are false, there may still be more.
 pub const IS_CUT: &str = "truncated incompleteresults exceededtransferlimit";
 pub const TOTALS: &str = "totalcount totalitems totalresults totalelements totalrecords totalentries totalrows totalsize totalhits totalrecordcount numfound odatacount";
@@ -22,7 +23,9 @@ pub const PAGE_COUNTS: &str = "totalpages pagecount numpages nbpages lastpage";
 /// Fields that mean paging only in the reply of a method that lists.
 pub const DOUBTFUL_TOKENS: &str =
     "next endcursor aftercursor cursor pagetoken after marker bookmark offset page";
-pub const IS_LAST: &str = "last islast islastpage lastpage done";
+pub const IS_LAST: &str = "last islast islastpage lastpage done endofstream";
+/// Our name for the last record's cursor, which is there whether or not more follow.
+pub const LAST_CURSOR: &str = "lastcursor";
 
 /// A list with one of these names is the one that comes in pages.
 pub const LISTS: &str = "data items results result records value values content rows entries elements hits docs edges nodes list objects resources";
@@ -35,6 +38,12 @@ pub fn plain(name: &str) -> String {
 
 pub fn among(names: &str, plain: &str) -> bool {
     names.split(' ').any(|it| it == plain)
+}
+
+pub fn is_next_token(plain: &str) -> bool {
+    let ends = ["token", "cursor", "marker", "page", "offset", "after", "index", "key"];
+    among(NEXT_TOKENS, plain)
+        || plain.starts_with("next") && ends.iter().any(|end| plain.ends_with(end))
 }
 
 /// Whether an object under this name is about the pages.

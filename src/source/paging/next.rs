@@ -6,8 +6,9 @@ use url::Url;
 use super::Pager;
 use super::arguments::{Param, Role, whole_number};
 use super::list::id_of;
-use super::names::plain;
-use super::signs::{Signs, field_at};
+use super::names::{LAST_CURSOR, plain};
+use super::signs::Signs;
+use super::stated::field_at;
 use crate::source::Arguments;
 
 pub enum Step {
@@ -24,6 +25,8 @@ pub struct Next {
     pub way: Way,
     /// Nothing said that there is more, and nothing said that there is not.
     pub is_guess: bool,
+    /// Whether it tries a number in an argument that may want a token.
+    pub is_in_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,31 +39,32 @@ pub enum Way {
     Number,
     /// Page 1, which is the first page again unless they count from 0.
     NumberOne,
-    /// A number, in an argument that may want a token.
-    NumberAsText,
 }
 
 /// A page, as far as it bears on the next.
 pub struct Here<'h> {
     pub arguments: &'h Arguments,
     pub signs: &'h Signs,
-    pub records: &'h [Value],
+    pub records: &'h [&'h Value],
+    /// Whether the reply is the list itself.
+    pub is_bare: bool,
     /// How it was reached, unless it is the first of its call.
     pub way: Option<Way>,
+    /// The records before it, if every page from the first has been read.
+    pub before: Option<u64>,
     pub follows_links: bool,
 }
 
 impl Pager {
     pub(super) fn step(&self, here: &Here) -> Step {
         let signs = here.signs;
+        if signs.more == Some(false) {
+            return Step::End;
+        }
         if let Some(next) = signs.link.as_ref().and_then(|link| self.by_link(here, link)) {
             return Step::Next(next);
         }
-        if signs.more == Some(false) && signs.link.is_none() {
-            return Step::End;
-        }
-        let says_more =
-            signs.more == Some(true) || signs.link.is_some() || !signs.tokens.is_empty();
+        let says_more = signs.says_more();
         // Once a server has pointed the way, a count of ours would start from the wrong place.
         let may_count = here.way != Some(Way::Pointed) && !here.records.is_empty();
         let counted = || self.by_record(here, says_more).or_else(|| self.by_count(here, says_more));
@@ -81,7 +85,13 @@ impl Pager {
         }
         let link = here.follows_links.then(|| link.to_owned());
         let is_way = link.is_some() || arguments != *here.arguments;
-        is_way.then_some(Next { arguments, link, way: Way::Pointed, is_guess: false })
+        is_way.then_some(Next {
+            arguments,
+            link,
+            way: Way::Pointed,
+            is_guess: false,
+            is_in_text: false,
+        })
     }
 
     fn by_token(&self, here: &Here) -> Option<Next> {
@@ -101,11 +111,19 @@ impl Pager {
                 .or_else(as_text)
                 .or_else(|| only().filter(|_| whole_number(token).is_some()))
         };
-        let (param, token) = here.signs.tokens.iter().find_map(|(name, token)| {
-            Some((by_name(name).or_else(|| by_role(name, token))?, token))
-        })?;
+        let tokens = || here.signs.tokens.iter();
+        let named = tokens().find_map(|it| Some((by_name(&it.0)?, it)));
+        let (param, (name, token)) =
+            named.or_else(|| tokens().find_map(|it| Some((by_role(&it.0, &it.1)?, it))))?;
+        let is_guess = name == LAST_CURSOR && here.signs.more.is_none();
         let arguments = param.set(here.arguments, token.clone());
-        Some(Next { arguments, link: None, way: Way::Pointed, is_guess: false })
+        (!is_guess || !here.records.is_empty()).then_some(Next {
+            arguments,
+            link: None,
+            way: Way::Pointed,
+            is_guess,
+            is_in_text: false,
+        })
     }
 
     fn by_record(&self, here: &Here, says_more: bool) -> Option<Next> {
@@ -113,10 +131,11 @@ impl Pager {
         let backwards =
             params.with_role(Role::Before).filter(|it| it.get(here.arguments).is_some());
         let (param, record) = match backwards {
-            Some(before) => (before, here.records.first()?),
+            Some(before) => (before, *here.records.first()?),
             None => {
-                let after = params.position_named("after").filter(|_| says_more);
-                (params.with_role(Role::After).or(after)?, here.records.last()?)
+                // A reply that is only a list has no place for a token.
+                let after = params.position_named("after").filter(|_| says_more || here.is_bare);
+                (params.with_role(Role::After).or(after)?, *here.records.last()?)
             }
         };
         let has_counter =
@@ -129,10 +148,23 @@ impl Pager {
             None => id_of(record)?,
         };
         let arguments = param.set(here.arguments, id.clone());
-        Some(Next { arguments, link: None, way: Way::AfterRecord, is_guess: !says_more })
+        Some(Next {
+            arguments,
+            link: None,
+            way: Way::AfterRecord,
+            is_guess: !says_more,
+            is_in_text: false,
+        })
     }
 
     fn by_count(&self, here: &Here, says_more: bool) -> Option<Next> {
+        let is_token = |it: &Param| matches!(it.role, Role::Cursor | Role::After);
+        // A filter may be called `after`, but then the pages have not been reached by it.
+        let is_used =
+            |it: &Param| is_token(it) && it.name != "after" && it.get(here.arguments).is_some();
+        if self.params.positions().any(is_used) {
+            return None;
+        }
         let roles = [Role::Offset, Role::Number, Role::DoubtfulOffset];
         let counters = || roles.iter().filter_map(|role| self.params.with_role(*role));
         let echoed = counters().find(|it| it.role == Role::Number && here.signs.number.is_some());
@@ -147,16 +179,18 @@ impl Pager {
             _ => next_offset(here, param, given, says_more),
         };
         let is_guess = !says_more && is_left != Some(true);
-        if is_guess && (is_left == Some(false) || param.role == Role::DoubtfulOffset) {
+        let is_doubtful =
+            param.role == Role::DoubtfulOffset && here.signs.offset != Some(given.unwrap_or(0));
+        if is_guess && (is_left == Some(false) || is_doubtful) {
             return None;
         }
-        let way =
-            if param.is_text && is_guess && way == Way::Offset { Way::NumberAsText } else { way };
+        let is_in_text = param.is_text && given.is_none();
         Some(Next {
             arguments: param.set(here.arguments, position.into()),
             link: None,
             way,
             is_guess,
+            is_in_text,
         })
     }
 
@@ -174,8 +208,12 @@ impl Pager {
         let now = given.or(first).unwrap_or(0);
         // With the first number unknown, the two counts of pages read may disagree.
         let is_left_after = |read: u64| {
-            let full = signs.size.map_or(0, |size| size.saturating_mul(read.saturating_sub(1)));
-            let by_records = || is_short_of_total(here, full).filter(|_| read == 1 || full > 0);
+            let size = signs.size.or(self.params.size(here.arguments));
+            let full = size.map_or(0, |size| size.saturating_mul(read.saturating_sub(1)));
+            let by_records = || {
+                is_short_of_total(here, full)
+                    .filter(|_| read == 1 || full > 0 || here.before.is_some())
+            };
             signs.pages.map(|pages| read < pages).or_else(by_records)
         };
         let read_if = |first: u64| now.saturating_add(1).saturating_sub(first).max(1);
@@ -210,7 +248,7 @@ fn is_short_of_total(here: &Here, before: u64) -> Option<bool> {
     let count = here.records.len() as u64;
     let may_be_full = here.signs.size.is_none_or(|size| count >= size);
     let total = here.signs.total.filter(|total| *total != count || !may_be_full)?;
-    Some(before.saturating_add(count) < total)
+    Some(here.before.unwrap_or(before).saturating_add(count) < total)
 }
 
 pub fn query_of(link: &str) -> Vec<(String, String)> {

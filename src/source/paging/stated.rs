@@ -1,7 +1,12 @@
 //! Paging as its user states it, for an API that goes its own way.
 
 use serde::Deserialize;
+use serde_json::Value;
 
+use super::arguments::whole_number;
+use super::fields::flag;
+use super::signs::{Signs, is_empty, is_url};
+use super::{Page, Pager};
 use crate::{Error, Method, Result};
 
 /// How a method's list comes in pages. Set only what is not found by itself.
@@ -70,4 +75,46 @@ impl Statements {
         }
         Ok(())
     }
+}
+
+impl Pager {
+    pub(super) fn add_stated(&self, signs: &mut Signs, page: &Page) {
+        let stated = &self.stated;
+        let field = |path: &Option<String>| stated_field(page, path.as_deref()?);
+        let next = field(&stated.next);
+        let counts = stated.page.is_some() || stated.offset.is_some() || stated.key.is_some();
+        if next.is_some() || counts {
+            // It still says that more is left, though the stated way leads there.
+            signs.more = signs.more.or((next.is_none() && signs.says_more()).then_some(true));
+            signs.link = None;
+            signs.tokens.clear();
+            signs.has_empty_next = false;
+        }
+        match next {
+            None => signs.has_empty_next |= stated.next.is_some(),
+            Some(empty) if is_empty(empty) => signs.has_empty_next = true,
+            Some(Value::String(url)) if stated.cursor.is_none() && is_url(url) => {
+                signs.link = Some(url.clone());
+            }
+            Some(token) => {
+                let name = self.params.positions().next().map(|it| format!("next{}", it.name));
+                signs.tokens.push((name.unwrap_or_default(), token.clone()));
+                signs.more = None;
+            }
+        }
+        signs.total = field(&stated.total).and_then(whole_number).or(signs.total);
+        signs.more = field(&stated.more).and_then(flag).or(signs.more);
+    }
+}
+
+/// A key may have a dot in it, as `@odata.count` has.
+pub fn stated_field<'p>(page: &'p Page, path: &str) -> Option<&'p Value> {
+    let header = || page.headers.get(path.strip_prefix("header.")?.to_lowercase());
+    field_at(&page.value, path).or_else(header)
+}
+
+pub fn field_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    let part = |key: &str| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?));
+    let inside = |(at, _): (usize, &str)| field_at(part(&path[..at])?, &path[at + 1..]);
+    part(path).or_else(|| path.match_indices('.').find_map(inside))
 }

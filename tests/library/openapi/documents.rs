@@ -68,6 +68,25 @@ async fn files_beside_and_below_a_document_are_read_and_others_are_named() {
     assert!(server.requests().iter().all(|(head, _)| !head.contains("private")));
 }
 
+#[tokio::test]
+async fn a_document_cannot_have_its_api_called_or_itself_multiplied() {
+    let components: serde_json::Map<_, _> =
+        (0..40).map(|at| (format!("kind{at}"), json!({ "$ref": "#/components" }))).collect();
+    let paths = json!({ "/a": { "$ref": "me" }, "/b": { "$ref": "other.json" } });
+    let text = json!({ "openapi": "3.0.0", "info": { "title": "For hunter-22" }, "paths": paths, "components": components });
+    let server = Server::start(vec![ok(text), ok(json!({ "get": {} }))]);
+    let source =
+        OpenApi::new(format!("{}/api.json", server.url)).base_url(&server.url).bearer("hunter-22");
+    let types = source.open().await.unwrap().spec().typescript();
+    assert!(types.contains("getB(") && types.contains("For [secret]"), "{types}");
+    let seen: Vec<_> = server
+        .requests()
+        .iter()
+        .map(|it| (target(it).to_owned(), it.0.contains("hunter")))
+        .collect();
+    assert_eq!(seen, [("/api.json".into(), true), ("/other.json".into(), false)]);
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn a_link_does_not_lead_out_of_a_documents_folder() {

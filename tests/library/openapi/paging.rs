@@ -175,6 +175,56 @@ fn styles() -> Vec<(&'static str, &'static str, &'static str, bool, Answer)> {
                 ),
             }
         }),
+        ("a token like a path", "marker:string", ".files", true, |it| {
+            ok(
+                json!({ "files": it.rows(it.at("marker")), "next_marker": it.next(it.at("marker"), |at| format!("/f?/{at}")) }),
+            )
+        }),
+        ("a link to the manual", "offset:integer", "", false, |it| {
+            with_headers("Link: </docs>; rel=\"describedby\"\r\n".into(), it.rows(it.at("offset")))
+        }),
+        ("a field that changes", "page:integer", "", false, |it| {
+            let aged =
+                |row: &Value| json!({ "id": row["id"], "a": 1, "b": 2, "age": it.query.len() });
+            ok(it.rows(it.page()).as_array().unwrap().iter().map(aged).collect())
+        }),
+        ("Cloudflare", "page:integer", ".result", true, |it| {
+            ok(json!({ "result": it.rows(it.page()), "result_info": { "total_count": it.total } }))
+        }),
+        ("S3", "continuation-token:string", ".Contents", true, |it| {
+            let start = it.at("continuation-token");
+            without_nulls(
+                json!({ "ContinuationToken": it.query.get("continuation-token"), "NextContinuationToken": it.token(start), "Contents": it.rows(start) }),
+            )
+        }),
+        ("Intercom", "starting_after:string", ".data", true, |it| {
+            let next = it
+                .token(it.at("starting_after"))
+                .map(|token| json!({ "page": 2, "starting_after": token }));
+            ok(json!({ "data": it.rows(it.at("starting_after")), "pages": { "next": next } }))
+        }),
+        ("a vendor's header", "page:string", "", true, |it| match it.query.get("page") {
+            Some(page) if !page.starts_with("token") => (400, "", String::new()),
+            _ => with_headers(
+                it.token(it.at("page"))
+                    .map(|token| format!("opc-next-page: {token}\r\n"))
+                    .unwrap_or_default(),
+                it.rows(it.at("page")),
+            ),
+        }),
+        ("a cursor that includes its record", "since_id:integer", "", false, |it| {
+            ok(it.rows(it.at("since_id").saturating_sub(usize::from(it.size > 1))))
+        }),
+        ("a hidden page", "page:integer", "", true, |it| {
+            let page = it.number("page").unwrap_or(1);
+            let start = (page / 2) * it.size;
+            let link = (start + (page % 2) * it.size < it.total)
+                .then(|| format!("Link: <?page={}>; rel=next\r\n", page + 1));
+            with_headers(
+                link.unwrap_or("Link: <?page=1>; rel=first\r\n".into()),
+                if page % 2 == 0 { json!([]) } else { it.rows(start) },
+            )
+        }),
         ("a link for ever", "page:integer", ".data", true, |it| {
             ok(
                 json!({ "data": it.rows(it.page()), "next": format!("?page={}", it.page() / it.size + 2) }),
@@ -392,6 +442,20 @@ async fn all_pages_says_when_they_do_not_add_up() {
         ("page:integer", capped, ".data", 25, "25 of the 500 records"),
         ("page:integer", refused, ".data", 20, "status 422"),
         ("offset:integer", shifting, ".data", 25, "two pages"),
+        (
+            "offset:integer",
+            |it| ok(json!({ "data": it.rows(0) })),
+            ".data",
+            10,
+            "the same records again",
+        ),
+        (
+            "from:integer limit:integer",
+            |it| ok(json!({ "data": it.rows(0) })),
+            ".data",
+            10,
+            "it got one page of 10",
+        ),
         ("cursor:string", no_way, ".data", 10, "the way to them is unknown"),
         ("offset:integer", two_lists, ".data.cats", 25, "may be `data.dogs`"),
     ] {
@@ -415,6 +479,62 @@ async fn all_pages_says_when_they_do_not_add_up() {
     };
     let found = run("cursor:string", None, (25, 10), keyed, "api.go({ allPages: true })").await;
     assert_eq!(found, (json!({ "users": { "0": 1, "10": 1, "20": 1 } }), Vec::new()));
+}
+
+#[tokio::test]
+async fn records_that_share_an_id_or_stand_under_theirs_all_come() {
+    let readings: [Answer; 2] = [
+        |it| {
+            ok(it
+                .rows(it.at("page") * it.size)
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|row| json!({ "id": "s1", "time": row["id"] }))
+                .collect())
+        },
+        |it| {
+            ok(it
+                .rows(it.page())
+                .as_array()
+                .unwrap()
+                .iter()
+                .enumerate()
+                .map(|(id, row)| json!({ "id": id, "time": row["id"] }))
+                .collect())
+        },
+    ];
+    for answer in readings {
+        let found = run(
+            "page:integer",
+            None,
+            (25, 10),
+            answer,
+            "(await api.go({ allPages: true })).map((it: any) => it.time)",
+        )
+        .await;
+        assert_eq!(found, (ids(25), Vec::new()));
+    }
+    let by_id: Answer = |it| {
+        let rows: serde_json::Map<_, _> = it
+            .rows(it.page())
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| (row["id"].to_string(), row.clone()))
+            .collect();
+        ok(json!({ "data": rows, "total": it.total }))
+    };
+    let code = |all| format!("Object.keys((await api.go({{ allPages: {all} }})).data).length");
+    assert_eq!(
+        run("page:integer", None, (25, 10), by_id, &code(true)).await,
+        (json!(25), Vec::new())
+    );
+    assert_one_warning(
+        run("page:integer", None, (25, 10), by_id, &code(false)).await,
+        json!(10),
+        "allPages",
+    );
 }
 
 #[tokio::test]

@@ -11,7 +11,10 @@ const LONG: u64 = 725_653_563_933_458_433;
 async fn a_reply_is_read_in_its_charset_and_a_workbook_is_no_text() {
     // The two bytes of "é" in UTF-8 are two other letters in Latin-1.
     for (status, header, body, expected) in [
-        (200, "Content-Type: application/json; charset=ISO-8859-1\r\n", "[\"é\"]", json!(["Ã©"])),
+        (200, "Content-Type: application/json; charset=ISO-8859-1\r\n", "[\"é\"]", json!(["é"])),
+        (200, "Content-Type: text/plain; charset=ISO-8859-1\r\n", "[\"é\"]", json!(["Ã©"])),
+        (200, "Content-Type: application/json\r\n", "[1 /* one */]", json!("[1 /* one */]")),
+        (200, "Content-Type: application/octet-stream\r\n", "hunter-22", json!("W3NlY3JldF0=")),
         (200, "Content-Type: application/json\r\n", "[\"é\"]", json!(["é"])),
         (
             200,
@@ -63,6 +66,9 @@ async fn a_long_id_arrives_as_text_and_goes_back_as_a_number() {
 
     let (done, _) = run(&document, "api.go({ id: '7' as any })", vec![ok(record)]).await;
     assert_eq!(done.unwrap_err().kind(), ErrorKind::Argument);
+    let (done, requests) =
+        run(&document, &format!("api.go({{ id: {LONG} }})"), vec![ok(json!(1))]).await;
+    assert!(done.unwrap_err().message().expose().contains("as text") && requests.is_empty());
     let huge = "123456789012345678901234567890";
     let code = "const it = await api.go({ id: 1 });\nawait api.go({ id: it.id, body: it });";
     let (_, requests) = run(&document, code, vec![(200, "", format!("{{\"id\": {huge}}}"))]).await;

@@ -59,6 +59,7 @@ async fn security_says_where_each_credential_goes() {
         (Value::Null, json!([{ "admin": [] }, { "key": [] }]), key, "x-key: one"),
         (Value::Null, Value::Null, key, "x-key: one"),
         (json!([{ "key": [] }]), json!([]), key, ""),
+        (json!([]), Value::Null, key, "x-key: one"),
         (Value::Null, json!([{ "admin": [], "key": [] }]), keys, "admin_key=two x-key: one"),
         (Value::Null, json!([{ "key": [] }]), keys, "x-key: one"),
         (
@@ -169,7 +170,11 @@ async fn a_refused_client_is_found_before_any_call_and_its_secret_is_not_quoted(
     assert!(error.contains("invalid_client: not [secret]"), "{error}");
     // The write never left, so its error can be caught.
     assert_eq!(call(live, "api.pay().catch((it) => it.code)").await.unwrap(), "sign_in");
-    assert!(server.requests().iter().all(|(head, _)| head.starts_with("POST /token")));
+    // Once with the secret in a header, once with it in the form, and not again for a while.
+    assert!(
+        server.requests().len() == 2
+            && server.requests().iter().all(|(head, _)| head.starts_with("POST /token"))
+    );
 }
 
 #[tokio::test]

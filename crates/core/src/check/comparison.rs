@@ -121,6 +121,7 @@ impl Checker<'_> {
         } else if sought
             && members.iter().all(other_kind)
             && !matches!(&*literal.key(), "" | "NA" | "N/A" | "null")
+            && crate::source::long_id(&literal.key()).is_none()
             && self.source(subject).is_some()
         {
             let message = format!(

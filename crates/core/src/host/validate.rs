@@ -4,9 +4,9 @@ use jsonschema::error::ValidationErrorKind as Broken;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
-use crate::Spec;
-use crate::source::{Arguments, Longest, restore_long_ids};
+use crate::source::{Arguments, Longest, restore_long_ids, rounded_id};
 use crate::spec::{Schema, names};
+use crate::{Method, Spec};
 
 /// How a value broke its schema.
 pub struct Breach {
@@ -43,12 +43,8 @@ pub fn arguments(
     }
     let arguments = Value::Object(named);
     let breach = match spec.validator(index) {
-        // They stay text as far as the source, so that a person who approves the call is shown them whole.
-        Some(validator) if method.has_long_ids && !validator.is_valid(&arguments) => {
-            let mut restored = arguments.clone();
-            let whole = crate::spec::Kind::Object(method.params.clone()).into();
-            restore_long_ids(&mut restored, &whole, spec.types(), Longest::Rounded);
-            check(validator, &restored, "").err()
+        Some(validator) if method.has_long_ids => {
+            check_with_long_ids(validator, spec, method, &arguments).err()
         }
         Some(validator) => check(validator, &arguments, "").err(),
         None => Some(Breach {
@@ -63,6 +59,27 @@ pub fn arguments(
         (None, Value::Object(arguments)) => Ok(arguments),
         (None, _) => Ok(Arguments::new()),
     }
+}
+
+/// They stay text as far as the source, so that a person who approves the call is shown them whole.
+fn check_with_long_ids(
+    validator: &Validator,
+    spec: &Spec,
+    method: &Method,
+    arguments: &Value,
+) -> Result<(), Breach> {
+    let mut restored = arguments.clone();
+    for (name, param) in &method.params.fields {
+        let Some(given) = restored.get_mut(name) else { continue };
+        if let Some(number) = rounded_id(given, &param.schema, spec.types()) {
+            let message = format!(
+                "{number} is past 2^53, so JavaScript may have rounded it; pass its digits as text"
+            );
+            return Err(Breach { message, shape: true });
+        }
+        restore_long_ids(given, &param.schema, spec.types(), Longest::Rounded);
+    }
+    check(validator, &restored, "")
 }
 
 /// Checks `value`, which a message calls `root`.

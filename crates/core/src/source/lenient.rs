@@ -1,6 +1,6 @@
 //! Arguments that are nearly right: defaults left out, and harmless mismatches of type.
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use crate::spec::{Kind, Rest, Schema, Types};
 
@@ -59,57 +59,6 @@ pub(super) fn fill_defaults(value: &mut Value, schema: &Schema, types: &Types) {
                 given.entry(name).or_insert_with(|| default.clone());
             }
         }
-    }
-}
-
-/// The whole number that a text stands for, if JavaScript would round it. Past 64 bits it is a float, and rounded too.
-pub fn long_id(text: &str) -> Option<Number> {
-    let whole = text.parse::<i128>().ok().filter(|it| it.unsigned_abs() >= 1 << 53)?;
-    text.parse().ok().filter(|_| whole.to_string() == text)
-}
-
-/// What becomes of an id that has more than 64 bits.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Longest {
-    /// For a value that is only checked against its type.
-    Rounded,
-    Text,
-}
-
-/// Turns each [`long_id`] into its number, where the type takes a number and no text.
-pub fn restore_long_ids(value: &mut Value, schema: &Schema, types: &Types, longest: Longest) {
-    restore_among(value, &[schema], types, longest);
-}
-
-fn restore_among(value: &mut Value, schemas: &[&Schema], types: &Types, longest: Longest) {
-    let kinds = || schemas.iter().flat_map(|it| types.alternatives(it)).map(|it| &it.kind);
-    match value {
-        Value::String(text) => {
-            if let Some(number) =
-                long_id(text).filter(|it| !it.is_f64() || longest == Longest::Rounded)
-                && kinds().any(|it| matches!(it, Kind::Integer | Kind::Number))
-                && !kinds().any(|it| matches!(it, Kind::String))
-            {
-                *value = number.into();
-            }
-        }
-        Value::Array(items) => {
-            let inner = kinds()
-                .filter_map(|it| if let Kind::Array(item) = it { Some(&**item) } else { None });
-            let inner: Vec<&Schema> = inner.collect();
-            items.iter_mut().for_each(|item| restore_among(item, &inner, types, longest));
-        }
-        Value::Object(fields) => {
-            for (name, field) in fields {
-                let inner = kinds().filter_map(|kind| {
-                    let Kind::Object(object) = kind else { return None };
-                    let rest = if let Rest::Of(rest) = &object.rest { Some(&**rest) } else { None };
-                    object.fields.get(name).map(|it| &it.schema).or(rest)
-                });
-                restore_among(field, &inner.collect::<Vec<_>>(), types, longest);
-            }
-        }
-        _ => {}
     }
 }
 

@@ -15,7 +15,7 @@ use x509_cert::ext::pkix::{
     BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName,
 };
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Certificate(x509_cert::Certificate);
 
 impl Certificate {
@@ -52,26 +52,50 @@ impl Certificate {
         }
     }
 
-    /// Whether it is meant for servers, and has no limit on it that is not checked here.
     pub fn is_for_servers(&self) -> bool {
-        let known =
-            [BasicConstraints::OID, KeyUsage::OID, ExtendedKeyUsage::OID, SubjectAltName::OID];
-        let mut extensions = self.0.tbs_certificate.extensions.iter().flatten();
-        extensions.all(|it| {
-            it.extn_id != NameConstraints::OID && (!it.critical || known.contains(&it.extn_id))
-        }) && self
-            .extension::<ExtendedKeyUsage>()
+        self.extension::<ExtendedKeyUsage>()
             .is_none_or(|it| it.0.contains(&rfc5280::ID_KP_SERVER_AUTH))
     }
 
+    /// Whether its key may be used in a handshake.
+    pub fn may_identify(&self) -> bool {
+        self.extension::<KeyUsage>()
+            .is_none_or(|it| it.digital_signature() || it.key_encipherment() || it.key_agreement())
+    }
+
+    pub fn limits_names(&self) -> bool {
+        self.0
+            .tbs_certificate
+            .extensions
+            .iter()
+            .flatten()
+            .any(|it| it.extn_id == NameConstraints::OID)
+    }
+
+    pub fn has_unknown_limit(&self) -> bool {
+        let known =
+            [BasicConstraints::OID, KeyUsage::OID, ExtendedKeyUsage::OID, SubjectAltName::OID];
+        self.0
+            .tbs_certificate
+            .extensions
+            .iter()
+            .flatten()
+            .any(|it| it.critical && !known.contains(&it.extn_id))
+    }
+
+    pub fn has_dns_names(&self) -> bool {
+        self.extension::<SubjectAltName>()
+            .is_some_and(|all| all.0.iter().any(|it| matches!(it, GeneralName::DnsName(_))))
+    }
+
     /// Whether it may stand above a server's certificate, with `below` other authorities between them.
-    pub fn may_issue(&self, below: usize) -> bool {
-        let allows = |it: BasicConstraints| {
-            it.ca && it.path_len_constraint.is_none_or(|most| below <= most.into())
+    pub fn may_issue(&self, below: usize, is_root: bool) -> bool {
+        let usage = self.extension::<KeyUsage>();
+        let is_authority = match self.extension::<BasicConstraints>() {
+            Some(it) => it.ca && it.path_len_constraint.is_none_or(|most| below <= most.into()),
+            None => is_root && (self.is_version_1() || usage.is_some()),
         };
-        self.extension().is_some_and(allows)
-            && self.extension::<KeyUsage>().is_none_or(|it| it.key_cert_sign())
-            && self.is_for_servers()
+        is_authority && usage.is_none_or(|it| it.key_cert_sign()) && self.is_for_servers()
     }
 
     pub fn has_signed(&self, other: &Self, algorithms: &WebPkiSupportedAlgorithms) -> bool {

@@ -92,9 +92,9 @@ fn configs(settings: &Settings, mode: Mode) -> Result<Vec<Config>> {
             settings.config(own.into_iter().filter_map(|(key, it)| Some((key, it?))))?;
         if config.get_password().is_none() {
             let name = if SOCKET_FOLDERS.contains(&host) { "localhost" } else { host };
-            files::password(settings, name, port)
-                .into_iter()
-                .for_each(|it| _ = config.password(it));
+            if let Some(password) = files::password(settings, name, port) {
+                config.password(password);
+            }
         }
         // Nothing crosses a network, so libpq uses no TLS there, whatever the mode.
         let has_no_tls = is_socket(host) && address.is_none() || mode == Mode::Disable;

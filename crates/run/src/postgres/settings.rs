@@ -73,8 +73,11 @@ fn of_url(url: &str) -> Result<IndexMap<String, String>> {
         .strip_prefix("postgres://")
         .or(url.strip_prefix("postgresql://"))
         .ok_or_else(malformed)?;
+    // A password may have a `?` or a `/` that nobody has escaped, and a query may have an `@`.
+    let before = |mark: char| rest.split(mark).next().unwrap_or(rest).rfind('@');
+    let (credentials, rest) =
+        before('/').or(before('?')).map_or(("", rest), |at| (&rest[..at], &rest[at + 1..]));
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (places, database) = rest.split_once('/').unwrap_or((rest, ""));
     let mut hosts = Vec::new();
@@ -130,14 +133,9 @@ impl Settings {
         let listed = OF_THE_DRIVER.split(' ').chain(OTHERS.split(' '));
         let known: Vec<&str> = VARIABLES.iter().map(|(key, _)| *key).chain(listed).collect();
         if let Some(key) = self.all.keys().find(|key| !known.contains(&key.as_str())) {
-            // After a stray `?`, it may be part of a password.
-            let nearest = crate::spec::names::nearest(key, known);
-            let advice = nearest.map_or("write a `?` in a password as %3F".into(), |it| {
-                format!("did you mean `{it}`?")
-            });
-            return Err(Error::config(format!(
-                "the Postgres URL has a setting that libpq does not know; {advice}"
-            )));
+            let advice =
+                crate::spec::names::nearest(key, known).map(|it| format!("; did you mean `{it}`?"));
+            return Err(self.wrong(key, &format!("is unknown{}", advice.unwrap_or_default())));
         }
         let is_asked = |(key, only): &&(&str, Option<&str>)| {
             self.get(key).is_some_and(|it| only.is_none_or(|only| only == it))

@@ -46,7 +46,7 @@ impl Mode {
                 return Err(settings.wrong("sslmode", all));
             }
         };
-        if trusts_system && mode != Self::VerifyFull {
+        if trusts_system && mode < Self::Require {
             let why = "must be verify-full with sslrootcert=system, since anyone can get a public certificate";
             return Err(settings.wrong("sslmode", why));
         }
@@ -55,7 +55,7 @@ impl Mode {
                 settings.wrong("sslmode", "must be at least require with sslnegotiation=direct")
             );
         }
-        Ok(mode)
+        Ok(if trusts_system { Self::VerifyFull } else { mode })
     }
 }
 
@@ -160,5 +160,10 @@ fn own_certificate(settings: &Settings, provider: &CryptoProvider) -> Result<Opt
         .key_provider
         .load_private_key(key)
         .map_err(|error| wrong(&format!("cannot be used: {error}")))?;
-    Ok(Some(CertifiedKey::new(chain, key)))
+    let own = CertifiedKey::new(chain, key);
+    // Any other error says only that the certificate is of X.509 version 1.
+    if own.keys_match() == Err(rustls::InconsistentKeys::KeyMismatch.into()) {
+        return Err(wrong("is not the key of the certificate in `sslcert`"));
+    }
+    Ok(Some(own))
 }

@@ -70,44 +70,37 @@ impl Authorities {
         Ok(Self { all, usual, has_revocations })
     }
 
-    /// The way from a certificate that the web's rules refuse up to a root.
-    fn follow_chain(
+    /// The authorities from a certificate up to a root. The web's rules take any root for an authority, and libpq does not.
+    fn chain_above(
         &self,
-        own: Certificate,
-        others: &[CertificateDer],
+        own: &Certificate,
+        sent: &[CertificateDer],
         now: UnixTime,
         algorithms: &WebPkiSupportedAlgorithms,
-    ) -> Result<(), Error> {
-        if self.has_revocations {
-            return Err(Error::General(
-                "`sslcrl` cannot be checked for a certificate of this kind".into(),
-            ));
-        }
-        if !own.is_for_servers() {
-            return Err(CertificateError::InvalidPurpose.into());
-        }
+    ) -> Result<Vec<Certificate>, Error> {
         let read = |all: &[CertificateDer]| {
             all.iter().filter_map(|it| Certificate::read(it).ok()).collect::<Vec<_>>()
         };
         let trusted = read(&self.all);
-        let others = read(others);
+        let sent = read(sent);
         let is_root = |it: &Certificate| it.is_self_issued() && trusted.contains(it);
-        let mut current = &own;
-        current.expect_in_date(now)?;
-        for below in 0..MAX_CHAIN {
+        let mut chain = Vec::new();
+        while chain.len() < MAX_CHAIN {
+            let current = chain.last().unwrap_or(own);
             if is_root(current) {
-                return Ok(());
+                return Ok(chain);
             }
             let is_issuer = |it: &&Certificate| {
-                (it.may_issue(below) || it.is_version_1() && is_root(it))
+                it.may_issue(chain.len(), is_root(it))
                     && it.expect_in_date(now).is_ok()
                     && it.has_signed(current, algorithms)
             };
-            current = trusted
+            let issuer = trusted
                 .iter()
-                .chain(&others)
+                .chain(&sent)
                 .find(is_issuer)
                 .ok_or(CertificateError::UnknownIssuer)?;
+            chain.push(issuer.clone());
         }
         Err(CertificateError::UnknownIssuer.into())
     }
@@ -129,9 +122,25 @@ impl ServerCertVerifier for Verifier {
         if self.checks_name && !own.is_for_host(host) {
             return Err(CertificateError::NotValidForName.into());
         }
-        if own.is_version_1() || own.is_authority() || own.is_self_issued() {
-            authorities.follow_chain(own, sent, now, &self.algorithms)?;
-            return Ok(ServerCertVerified::assertion());
+        own.expect_in_date(now)?;
+        if !own.is_for_servers() || !own.may_identify() {
+            return Err(CertificateError::InvalidPurpose.into());
+        }
+        let chain = authorities.chain_above(&own, sent, now, &self.algorithms)?;
+        let unchecked = |what: &str| {
+            Err(Error::General(format!("{what} cannot be checked for a certificate of this kind")))
+        };
+        let is_unusual = own.is_version_1() || own.is_authority() || own.is_self_issued();
+        // Only the web's rules check those, and only for alternative names.
+        if chain.iter().any(Certificate::limits_names) && (is_unusual || !own.has_dns_names()) {
+            return unchecked("its authority's limits on names");
+        }
+        if is_unusual {
+            return match chain.iter().chain([&own]).any(Certificate::has_unknown_limit) {
+                true => unchecked("a critical extension"),
+                false if authorities.has_revocations => unchecked("`sslcrl`"),
+                false => Ok(ServerCertVerified::assertion()),
+            };
         }
         let links: Vec<CertificateDer> =
             sent.iter().cloned().chain(authorities.all.iter().cloned()).collect();

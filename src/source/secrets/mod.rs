@@ -1,8 +1,10 @@
 //! Keeps credentials out of what a server sends back.
 
+mod names;
+
 use std::sync::{Arc, PoisonError, RwLock};
 
-use heck::ToSnakeCase;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
@@ -10,78 +12,33 @@ use crate::{CallContext, Error, ErrorKind, Result};
 
 /// Anything shorter would be found in innocent text.
 const SHORTEST: usize = 6;
-/// A server that runs for months gets a token an hour. Past this many, old tokens are forgotten.
-const MOST: usize = 200;
-
-/// Words of a name that say that it is a secret's.
-const WORDS: [&str; 10] = [
-    "auth",
-    "authorization",
-    "authentication",
-    "key",
-    "keys",
-    "pass",
-    "pat",
-    "jwt",
-    "bearer",
-    "creds",
-];
-/// The same for the end of a word, as in `PGPASSWORD`.
-const ENDINGS: [&str; 16] = [
-    "token",
-    "secret",
-    "secrets",
-    "password",
-    "passwd",
-    "passphrase",
-    "cookie",
-    "credential",
-    "credentials",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "authkey",
-    "appkey",
-    "licensekey",
-];
-/// After those words, these say that it is only about a secret, as `TOKEN_URL` is.
-const ATTRIBUTES: [&str; 20] = [
-    "url", "uri", "endpoint", "path", "file", "dir", "name", "type", "mode", "method", "scheme",
-    "user", "username", "email", "host", "domain", "provider", "prefix", "limit", "timeout",
-];
-/// Before `key`, these say that it opens nothing.
-const OTHER_KEYS: [&str; 9] =
-    ["project", "space", "issue", "team", "sort", "partition", "primary", "public", "idempotency"];
+/// A server that runs for months gets a token an hour. Past this many texts, old tokens are forgotten.
+const MOST: usize = 400;
+/// What a URL has escaped.
+pub(super) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// The parts of a schema that are free text.
+const PROSE: [&str; 6] = ["description", "summary", "title", "default", "example", "examples"];
 
 /// Clones share what is added later.
 #[derive(Clone, Default)]
 pub(super) struct Secrets(Arc<RwLock<Vec<String>>>);
 
-fn is_name_of_secret(name: &str) -> bool {
-    let name = name.to_snake_case();
-    let words: Vec<&str> =
-        name.split('_').map(|it| it.trim_end_matches(char::is_numeric)).collect();
-    let says_secret = |at: usize| {
-        let is_other_key =
-            words[at].starts_with("key") && at > 0 && OTHER_KEYS.contains(&words[at - 1]);
-        WORDS.contains(&words[at]) && !is_other_key
-            || ENDINGS.iter().any(|it| words[at].ends_with(it))
-    };
-    (0..words.len()).any(says_secret) && words.last().is_some_and(|last| !ATTRIBUTES.contains(last))
-}
-
 impl Secrets {
+    /// It is also hidden as URLs, forms and JSON spell it.
     pub fn add(&self, secret: &str) {
-        let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let in_url = utf8_percent_encode(secret, RESERVED).to_string();
+        let in_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let quoted = Value::from(secret).to_string();
+        let in_json = &quoted[1..quoted.len() - 1];
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        for form in [encoded, secret.to_owned()] {
+        for form in [in_url, in_form, in_json.replace('/', "\\/"), in_json.into(), secret.into()] {
             if secret.len() >= SHORTEST && !all.contains(&form) {
                 all.push(form);
             }
         }
         // What was given at the start stays.
-        if all.len() > MOST {
+        while all.len() > MOST {
             all.remove(MOST / 2);
         }
     }
@@ -90,9 +47,16 @@ impl Secrets {
     pub fn consider(&self, name: &str, value: &str) {
         let value = value.trim();
         if let Some(password) = url::Url::parse(value).ok().as_ref().and_then(url::Url::password) {
-            self.add(&percent_encoding::percent_decode_str(password).decode_utf8_lossy());
+            self.add(password);
+            self.add(&percent_decode_str(password).decode_utf8_lossy());
         }
-        if !is_name_of_secret(name) {
+        // One variable may hold several headers.
+        if let Ok(Value::Object(fields)) = serde_json::from_str(value) {
+            fields
+                .iter()
+                .for_each(|(name, it)| self.consider(name, it.as_str().unwrap_or_default()));
+        }
+        if !names::is_secret(name, value) {
             return;
         }
         // The first of two words is a scheme, as `Bearer` is.
@@ -101,6 +65,26 @@ impl Secrets {
             let cookies = value.split(';').filter_map(|pair| pair.split_once('='));
             cookies.for_each(|(_, value)| self.add(value.trim()));
         }
+    }
+
+    /// The same for a command's `--api-key X`, `--token=X` and `--header 'Authorization: X'`.
+    #[cfg(feature = "mcp")]
+    pub fn consider_arguments(&self, words: &[String]) {
+        for (before, word) in words.iter().zip(words.iter().skip(1)) {
+            let is_flags_value =
+                before.starts_with("--") && !before.contains('=') && !word.starts_with('-');
+            self.consider(if is_flags_value { before } else { "" }, word);
+            if let Some((name, value)) =
+                word.split_once(['=', ':']).filter(|(name, _)| !name.contains('/'))
+            {
+                self.consider(name, value);
+            }
+        }
+    }
+
+    /// Hides them in the descriptions and defaults of schemas, which a model is shown.
+    pub fn hide_in_schemas(&self, schemas: &mut Value) {
+        hide_in_prose(&self.all(), schemas, false);
     }
 
     pub fn headers(&self, given: &[(String, String)]) -> Result<HeaderMap> {
@@ -161,17 +145,17 @@ fn hide_in(secrets: &[String], value: &mut Value, context: &CallContext) {
     }
 }
 
-#[test]
-fn a_name_is_a_secrets_by_its_words() {
-    let secrets = "Authorization X-API-Key apiKey APIKEY GITHUB_PERSONAL_ACCESS_TOKEN PGPASSWORD DB_PASS x-auth-token
-        Cookie OPENAI_API_KEY_2 TOKEN_PROD clientSecret Ocp-Apim-Subscription-Key AWS_SECRET_ACCESS_KEY GH_PAT AUTH_HEADER";
-    let others = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL AUTHORITY KEYBOARD MONKEY MAX_TOKENS TOKENIZER JIRA_PROJECT_KEY
-        AUTH_URL X-Auth-User TOKEN_FILE PATH SECRETARY KEYCLOAK_REALM PASSENGER";
-    for name in secrets.split_whitespace().chain(others.split_whitespace()) {
-        assert_eq!(
-            is_name_of_secret(name),
-            secrets.split_whitespace().any(|it| it == name),
-            "{name}"
-        );
+fn hide_in_prose(secrets: &[String], value: &mut Value, is_prose: bool) {
+    match value {
+        Value::String(text) if is_prose => *text = hide(secrets, text),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| hide_in_prose(secrets, item, is_prose))
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                hide_in_prose(secrets, field, is_prose || PROSE.contains(&key.as_str()));
+            }
+        }
+        _ => {}
     }
 }
