@@ -7,7 +7,7 @@ use url::Url;
 
 use super::security::Signature;
 use super::send::Client;
-use super::{OpenApi, files};
+use super::{OpenApi, files, yaml};
 use crate::schema::Importer;
 use crate::web;
 use crate::{Error, ErrorKind, Result};
@@ -74,37 +74,11 @@ pub(super) fn follow<'d>(document: &'d Value, mut json: &'d Value) -> Result<&'d
 
 pub(super) fn parse(text: &str) -> Result<Value, String> {
     if !text.trim_start().starts_with('{') {
-        return parse_yaml(text);
+        return yaml::parse(text);
     }
     // YAML can start with a brace too.
     serde_json::from_str(text)
-        .or_else(|error| parse_yaml(text).map_err(|_| format!("it is not JSON: {error}")))
-}
-
-fn parse_yaml(text: &str) -> Result<Value, String> {
-    // The parser's frames are large, and it recurses.
-    std::thread::scope(|scope| {
-        let read = || {
-            let mut budget = serde_saphyr::Budget::default();
-            budget.max_events = 20_000_000;
-            budget.max_nodes = 10_000_000;
-            budget.max_total_scalar_bytes = MAX_BYTES;
-            budget.max_depth = 100;
-            budget.enforce_alias_anchor_ratio = false;
-            let mut options = serde_saphyr::Options::default();
-            // `NO` is a country, and `on` a word.
-            (options.budget, options.strict_booleans, options.with_snippet) =
-                (Some(budget), true, false);
-            options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
-            serde_saphyr::from_str_with_options(text, options)
-                .map_err(|error| format!("it is neither JSON nor YAML: {error}"))
-        };
-        let thread = std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, read);
-        thread
-            .map_err(|error| error.to_string())?
-            .join()
-            .unwrap_or_else(|_| Err("the YAML parser failed".into()))
-    })
+        .or_else(|error| yaml::parse(text).map_err(|_| format!("it is not JSON: {error}")))
 }
 
 /// The first server of the innermost level that names any. A relative one needs a document at a URL.

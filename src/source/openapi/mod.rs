@@ -14,6 +14,7 @@ mod security;
 mod send;
 mod style;
 mod tokens;
+mod yaml;
 
 use std::collections::HashMap;
 use std::time::Duration;

@@ -156,9 +156,12 @@ impl<'a> Reader<'a> {
         let mut body = self.body(json, &declared)?;
         let route = format!("{verb} {path}");
         // Documents give these a body by mistake too, so a script need not pass it.
-        if let Some((own, _)) = body.as_mut().filter(|_| matches!(verb, "GET" | "HEAD")) {
+        if let Some((own, schema)) = body.as_mut().filter(|_| matches!(verb, "GET" | "HEAD")) {
             own.required = false;
-            if declared.keys().any(|&(place, name)| name == "body" && place != "body") {
+            if matches!(&schema.kind, Kind::Object(it) if it.fields.is_empty() && !matches!(it.rest, Rest::Of(_)))
+            {
+                body = None;
+            } else if declared.keys().any(|&(place, name)| name == "body" && place != "body") {
                 self.warnings.push(format!(
                     "the body of {route} is not sent, since a parameter has its name"
                 ));

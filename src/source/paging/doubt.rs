@@ -44,9 +44,7 @@ impl Pager {
                 )
             }
             (Ending::NoWay, _) => {
-                format!(
-                    "after {count} the server said that more are left, and the way to them is unknown; state the method's `paging`"
-                )
+                "the server said that more are left, and the way to them is unknown; state the method's `paging`".into()
             }
             _ if is_counted => return None,
             (Ending::Refused(status), _) if is_full => {
@@ -54,7 +52,7 @@ impl Pager {
                     "after {count} the server refused the next page with status {status}, which may be its limit; ask for less at a time"
                 )
             }
-            (Ending::Ignored, _) => {
+            (Ending::Ignored, _) if !may_have_token => {
                 format!(
                     "after {count} the next page had the same records again; state the method's `paging`"
                 )

@@ -42,8 +42,12 @@ pub fn among(names: &str, plain: &str) -> bool {
 
 pub fn is_next_token(plain: &str) -> bool {
     let ends = ["token", "cursor", "marker", "page", "offset", "after", "index", "key"];
+    // A last page may have a token for the changes that come later.
+    let leads_elsewhere = ["sync", "delta", "poll", "back"].iter().any(|part| plain.contains(part));
     among(NEXT_TOKENS, plain)
-        || plain.starts_with("next") && ends.iter().any(|end| plain.ends_with(end))
+        || plain.starts_with("next")
+            && ends.iter().any(|end| plain.ends_with(end))
+            && !leads_elsewhere
 }
 
 /// Whether an object under this name is about the pages.

@@ -99,7 +99,6 @@ impl Pager {
             Some(token) => {
                 let name = self.params.positions().next().map(|it| format!("next{}", it.name));
                 signs.tokens.push((name.unwrap_or_default(), token.clone()));
-                signs.more = None;
             }
         }
         signs.total = field(&stated.total).and_then(whole_number).or(signs.total);

@@ -80,6 +80,12 @@ impl Pager {
         let further =
             || format!("api.{} had a further page that the script did not read", self.method);
         let (topic, problem) = match (&step, shortfall) {
+            // A stream's end gives back the token that it was asked with.
+            (Step::Next(next), _)
+                if records.is_empty() && next.arguments == *arguments && next.link.is_none() =>
+            {
+                return;
+            }
             (Step::Next(next), _) if !next.is_guess => {
                 let topic = Some(self.page_topic(&next.arguments, next.link.as_deref()))
                     .filter(|it| *it != own_topic);

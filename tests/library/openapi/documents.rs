@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use standin::source::OpenApi;
-use standin::{Runner, Script};
+use standin::{ErrorKind, Runner, Sandbox, Script};
 
 use super::{document, ok, open, run, target};
 use crate::server::Server;
@@ -27,7 +27,7 @@ const FILES: [(&str, &str); 6] = [
     ),
     (
         "api/pets/pet.yml",
-        "properties:\n  mother: {$ref: pet.yml}\n  x-tag: {$ref: '../main.yaml#/components/schemas/Tag'}\n  \
+        "properties:\n  mother: {$ref: pet.yml}\n  age: {type: integer, maximum: 18446744073709552000}\n  x-tag: {$ref: '../main.yaml#/components/schemas/Tag'}\n  \
         above: {$ref: ../../private.yml}\n  hidden: {$ref: ../.hidden/private.yml}\n  far: {$ref: 'http://127.0.0.1:1/private.yml'}",
     ),
     ("private.yml", "enum: [classified]"),
@@ -139,6 +139,26 @@ async fn what_version_3_2_adds_is_followed_or_named() {
     assert!(copy.0.starts_with("COPY /x") && copy.1 == "1\n2\n", "{copy:?}");
     let newer = open(&text.replace("3.2.0", "3.3.0"), |it| it).await.unwrap();
     assert!(newer.warnings().expose().join("").contains("newer than OpenAPI 3.2"));
+}
+
+#[tokio::test]
+async fn arguments_that_standin_has_added_are_no_drift() {
+    let form =
+        json!({ "schema": { "properties": { "file": { "type": "string", "format": "binary" } } } });
+    let script = Script::parse(include_str!("../../formats/script-remote-1.ts")).unwrap();
+    for (kind, has_drifted) in [("string", false), ("boolean", true)] {
+        let parameters =
+            json!([{ "name": "continue", "in": "query", "schema": { "type": ["string", kind] } }]);
+        let find = json!({ "operationId": "find", "parameters": parameters, "requestBody": { "content": { "application/json": {} } } });
+        let upload = json!({ "operationId": "upload", "requestBody": { "content": { "multipart/form-data": form } } });
+        let text =
+            json!({ "openapi": "3.1.0", "paths": { "/a": { "get": find, "post": upload } } });
+        let server = Server::start(vec![ok(json!(1))]);
+        let live = open(&text.to_string(), |it| it.base_url(&server.url)).await.unwrap();
+        let done =
+            Runner::new(live).sandbox(Sandbox::new().strict()).allow_writes().run(&script).await;
+        assert_eq!(done.err().map(|it| it.kind()), has_drifted.then_some(ErrorKind::Drift));
+    }
 }
 
 #[tokio::test]

@@ -188,6 +188,12 @@ fn styles() -> Vec<(&'static str, &'static str, &'static str, bool, Answer)> {
                 |row: &Value| json!({ "id": row["id"], "a": 1, "b": 2, "age": it.query.len() });
             ok(it.rows(it.page()).as_array().unwrap().iter().map(aged).collect())
         }),
+        ("a token for later changes", "pageToken:string", ".items", true, |it| {
+            let next = it.token(it.at("pageToken"));
+            without_nulls(
+                json!({ "items": it.rows(it.at("pageToken")), "nextSyncToken": next.is_none().then_some("sync0"), "nextPageToken": next }),
+            )
+        }),
         ("Cloudflare", "page:integer", ".result", true, |it| {
             ok(json!({ "result": it.rows(it.page()), "result_info": { "total_count": it.total } }))
         }),

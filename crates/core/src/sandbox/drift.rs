@@ -3,7 +3,9 @@
 use super::{Loaded, Prepared};
 use crate::emit::marked_declaration;
 use crate::script::place;
-use crate::{Diagnostic, ErrorKind, Remedy, Result, Sandbox, Script, Severity, Spec, diagnostic};
+use crate::{
+    Diagnostic, ErrorKind, Method, Remedy, Result, Sandbox, Script, Severity, Spec, diagnostic,
+};
 
 /// Changes of one method that a message lists.
 const MAX_LISTED: usize = 3;
@@ -34,7 +36,9 @@ fn changes<'s>(spec: &Spec, script: &'s Script, prepared: &Prepared) -> Vec<Chan
         let Some(method) = spec.get(name) else {
             return Some(Change { name, line, details: None });
         };
-        let is_same = marked_declaration(spec, method).starts_with(used);
+        let fits = |method: &Method| marked_declaration(spec, method).starts_with(used);
+        let is_same =
+            fits(method) || method.has_long_ids && method.earlier_forms().iter().any(fits);
         let details = match script.reads.iter().find(|(own, _)| own == name) {
             Some((_, then)) => {
                 let mut found = spec.changes_since(method, then);

@@ -54,7 +54,7 @@ pub struct Method {
     /// Whether `"5"` will do for 5, and the like.
     #[doc(hidden)]
     pub coerces: bool,
-    /// Whether a whole number past 2^53 may be passed as text, which is how its source gives one.
+    /// For OpenAPI and MCP: a whole number past 2^53 may be passed as text, which is how they give one.
     #[doc(hidden)]
     pub has_long_ids: bool,
     /// A saved function, which runs inside the sandbox. The host only validates its input.

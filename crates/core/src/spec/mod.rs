@@ -1,5 +1,6 @@
 //! An API's shape: methods, schemas, docs and effects. It is all that a model learns of an API.
 
+mod additions;
 mod combine;
 pub mod dates;
 mod decimal;
