@@ -66,13 +66,14 @@ impl Api {
 
     /// A function of its input alone needs no API, but anything else has forgotten a flag.
     pub fn expect_something(&self) -> Result<()> {
-        match self.spec.methods().len() == 0 && self.seen().to_json() == Spec::default().to_json() {
-            true => Err(Error::new(
-                ErrorKind::Config,
-                "there is no API; give --data, --openapi, --mcp or --spec",
-            )),
-            false => Ok(()),
+        if self.spec.methods().len() > 0 || self.seen().to_json() != Spec::default().to_json() {
+            return Ok(());
         }
+        let warnings = self.live.as_ref().map_or(&[][..], |live| live.warnings().expose());
+        Err(crate::config(match warnings {
+            [] => "there is no API; give --data, --openapi, --mcp or --spec".into(),
+            _ => format!("the API has no methods: {}", warnings.join("; ")),
+        }))
     }
 
     /// The tables of files and databases that can be read here, each with its columns.

@@ -106,7 +106,7 @@ impl Source {
         for given in &self.mcp {
             let given = expand(given)?;
             let file = self.folder.join(&given);
-            let is_json = given.ends_with(".json") || given.ends_with(".jsonc");
+            let is_json = [".json", ".jsonc"].iter().any(|end| given.to_lowercase().ends_with(end));
             if given.starts_with("http://") || given.starts_with("https://") {
                 servers.push((None, self.server_at(&given)?));
             } else if is_json && (file.is_file() || !given.contains(' ')) {

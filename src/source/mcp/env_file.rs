@@ -5,6 +5,7 @@ use std::path::Path;
 /// As editors read them: nothing is filled in, so a password keeps its `$`, and a value may have spaces.
 pub(super) fn variables_in(file: &Path) -> Result<Vec<(String, String)>, String> {
     let text = crate::text::read(file).map_err(|error| error.to_string())?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut rest = text.trim_start();
     let mut variables = Vec::new();
     while !rest.is_empty() {
@@ -23,7 +24,7 @@ pub(super) fn variables_in(file: &Path) -> Result<Vec<(String, String)>, String>
                 let is_end = |at: &usize| quote == '\'' || !inside[..*at].ends_with('\\');
                 let end =
                     inside.match_indices(quote).map(|(at, _)| at).find(is_end).ok_or_else(wrong)?;
-                let mut value = inside[..end].replace("\r\n", "\n");
+                let mut value = inside[..end].to_owned();
                 if quote == '"' {
                     value = value.replace("\\n", "\n").replace("\\\"", "\"");
                 }

@@ -63,16 +63,13 @@ impl Source for Tools {
     async fn call(
         &self,
         method: &Method,
-        mut arguments: Arguments,
+        arguments: Arguments,
         context: &CallContext,
     ) -> Result<Output, ApiError> {
-        let fields = match arguments.remove("args") {
-            Some(Value::Object(fields)) => fields,
-            _ => Arguments::new(),
-        };
         let (tool, pager) = &self.tools[method.name()];
-        let value =
-            pager.call(&mut Call { tools: self, tool, method, context }, fields, context).await?;
+        let value = pager
+            .call(&mut Call { tools: self, tool, method, context }, arguments, context)
+            .await?;
         self.spec.warn_of_result(method.name(), &value, context);
         Ok(value.into())
     }

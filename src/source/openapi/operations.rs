@@ -109,17 +109,13 @@ impl Source for Operations {
     async fn call(
         &self,
         method: &Method,
-        mut arguments: Arguments,
+        arguments: Arguments,
         context: &CallContext,
     ) -> Result<Output, ApiError> {
-        let fields = match arguments.remove("args") {
-            Some(Value::Object(fields)) => fields,
-            _ => Arguments::new(),
-        };
         let (operation, pager) = &self.operations[method.name()];
         let mut call =
             Call { client: &self.client, operation, method, spec: &self.spec, context, here: None };
-        let value = pager.call(&mut call, fields, context).await?;
+        let value = pager.call(&mut call, arguments, context).await?;
         if !value.is_null() && method.result().kind != Kind::Null {
             self.spec.warn_of_result(method.name(), &value, context);
         }

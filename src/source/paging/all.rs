@@ -142,7 +142,9 @@ impl Pager {
             Step::NoWay => ControlFlow::Break(Ending::NoWay),
             Step::End => ControlFlow::Break(Ending::NoMore),
         };
-        if !is_repeat {
+        // What a page past the last says, such as a total of 0, is not true of the list.
+        let is_past_end = walk.empty_pages > 0 && reached_by.as_ref().is_some_and(|it| it.is_guess);
+        if !is_repeat && !is_past_end {
             self.warn_of_inner_lists(&page.value, list, context);
             gathered.add(page, way);
         }

@@ -122,6 +122,10 @@ impl Pager {
         mut arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ApiError> {
+        let mut arguments = match arguments.remove("args") {
+            Some(Value::Object(fields)) => fields,
+            _ => Arguments::new(),
+        };
         let wants_all = self.offers_all && arguments.shift_remove(ALL) == Some(true.into());
         if wants_all {
             return self.all_pages(fetch, arguments, context).await;

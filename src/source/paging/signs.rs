@@ -191,7 +191,11 @@ impl Pager {
 pub fn is_about_pages(name: &str, value: &Value) -> bool {
     match value {
         Value::Array(_) => among("link links", name),
-        Value::Object(_) => names::is_envelope(name) || among(names::NEXT_TOKENS, name),
+        Value::Object(fields) => {
+            let has_list =
+                fields.iter().any(|(key, it)| it.is_array() && !is_about_pages(&plain(key), it));
+            names::is_envelope(name) && !has_list || among(names::NEXT_TOKENS, name)
+        }
         _ => [names::NEXT_LINKS, names::NEXT_TOKENS, names::DOUBTFUL_TOKENS]
             .iter()
             .any(|names| among(names, name)),

@@ -488,6 +488,23 @@ async fn all_pages_says_when_they_do_not_add_up() {
 }
 
 #[tokio::test]
+async fn what_stands_beside_a_list_is_kept_and_is_not_that_of_a_page_past_the_last() {
+    let answer: Answer = |it| {
+        let is_empty = it.page() >= it.total;
+        let skipped = Vec::from_iter((!is_empty).then_some(it.page()));
+        ok(
+            json!({ "data": it.rows(it.page()), "meta": { "skipped": skipped }, "sum": if is_empty { 0 } else { 7 } }),
+        )
+    };
+    let code =
+        "const { meta, sum } = await api.go({ allPages: true });\nreturn [meta.skipped, sum];";
+    assert_eq!(
+        run("page:integer", None, (25, 10), answer, code).await,
+        (json!([[0, 10, 20], 7]), Vec::new())
+    );
+}
+
+#[tokio::test]
 async fn records_that_share_an_id_or_stand_under_theirs_all_come() {
     let readings: [Answer; 2] = [
         |it| {
