@@ -136,6 +136,10 @@ impl Params {
             }
         }
         let has_size = found.iter().any(|it| it.role == Role::Size);
+        // Beside a page's number and no size, some APIs call the size `offset`.
+        if !has_size && found.iter().any(|it| it.role == Role::Number) {
+            found.iter_mut().filter(|it| it.name == "offset").for_each(|it| it.role = Role::Size);
+        }
         found.retain(|it| it.role != Role::DoubtfulOffset || has_size && !it.is_text);
         Self(found)
     }

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::all::{Ending, Walk};
-use super::arguments::Role;
 use super::next::Way;
 use super::stated::stated_field;
 use super::{Page, Pager};
@@ -33,8 +32,7 @@ impl Pager {
             gathered.list.as_ref().and_then(|it| Some((it.path.join("."), it.rival.as_ref()?)));
         let says_end = signs.more.is_some() || signs.has_empty_next;
         // An object's missing token says that its list has ended. Nothing else that is missing does.
-        let may_have_token =
-            gathered.whole.is_object() && self.params.with_role(Role::Cursor).is_some();
+        let may_have_token = gathered.whole.is_object() && self.gets_tokens;
         let has_no_way =
             !walk.has_tried && self.params.has_position() && !says_end && !may_have_token;
         Some(match (ending, shortfall) {

@@ -38,7 +38,7 @@ impl Fields {
         for (key, value) in object.as_object().into_iter().flatten() {
             let key = name_of(key);
             match value {
-                Value::Array(links) if among("link links", &key) => {
+                Value::Array(links) if names::is_list_of_links(&key) => {
                     let is_next = |it: &&Value| it["rel"] == "next" || it["relation"] == "next";
                     self.add_link(links.iter().find(is_next));
                 }
@@ -47,11 +47,18 @@ impl Fields {
                     if names::is_envelope(&key) || has_pages && is_about_pages(value) =>
                 {
                     self.add_link(Some(value).filter(|_| key.starts_with("next")));
-                    self.add_object(value, &key, has_pages);
+                    let is_of_records = name == "paging" && key == "cursors";
+                    self.add_object(
+                        value,
+                        if is_of_records { names::LAST_CURSOR } else { &key },
+                        has_pages,
+                    );
                 }
                 Value::Object(_) if !among(names::NEXT_TOKENS, &key) => {}
                 _ if name == "total" && key == "value" => self.add("totalcount", value),
-                _ if name == "cursors" && key == "after" => self.add(names::LAST_CURSOR, value),
+                _ if name == names::LAST_CURSOR && key == "after" => {
+                    self.add(names::LAST_CURSOR, value)
+                }
                 // In `next: { offset: 20 }`, it is not this page's offset.
                 _ if name.starts_with("next") && !key.starts_with("next") => {
                     if Role::of(&key).is_some_and(|role| role != Role::Size) {

@@ -43,8 +43,10 @@ impl Pager {
         let evidence = |(path, records): &Found| {
             let keys: Vec<String> = path.iter().map(|key| plain(key)).collect();
             let name = keys.last().map_or("", String::as_str);
-            let is_aside =
-                |key: &String| among(names::SIDE_LISTS, key) && !method.ends_with(key.as_str());
+            let is_aside = |key: &String| {
+                (among(names::SIDE_LISTS, key) || names::is_list_of_links(key))
+                    && !method.ends_with(key.as_str())
+            };
             let in_envelope = keys.iter().rev().skip(1).any(|key| names::is_envelope(key));
             let is_named_by_method = name.len() > 3 && method.contains(name.trim_end_matches('s'));
             [

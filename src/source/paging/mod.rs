@@ -5,6 +5,7 @@
 
 mod all;
 mod arguments;
+mod declared;
 mod doubt;
 mod fields;
 mod gathered;
@@ -22,7 +23,8 @@ use serde_json::Value;
 use super::Arguments;
 use crate::schema::{Field, Kind, Schema, Types};
 use crate::{ApiError, CallContext, Effect, Method, Result};
-use arguments::Params;
+use arguments::{Params, Role};
+use declared::Declared;
 pub use stated::Paging;
 pub(super) use stated::Statements;
 
@@ -70,6 +72,8 @@ pub(super) struct Pager {
     reads: bool,
     /// Whether scripts can pass [`ALL`].
     offers_all: bool,
+    /// Whether a reply would have a token if there were a next page.
+    gets_tokens: bool,
     max_bytes: usize,
 }
 
@@ -87,10 +91,12 @@ impl Pager {
         let params = Params::of(&given, types, &known.identifiers);
         let params = params.with_stated(&stated, &given, types, method.name())?;
         let reads = method.effect() == Effect::Read;
-        let has_pages = params.has_position()
-            || stated.next.is_some()
-            || known.has_link
-            || signs::is_link_declared(method.result(), types);
+        let declared = Declared::of(method.result(), types);
+        // These two as often take a record's own key.
+        let is_doubtful = |name: &str| matches!(name, "after" | "marker") && declared.lacks_token();
+        let gets_tokens = params.with_role(Role::Cursor).is_some_and(|it| !is_doubtful(&it.name));
+        let has_pages =
+            params.has_position() || stated.next.is_some() || known.has_link || declared.has_link();
         let mut offers_all = false;
         if let Kind::Object(object) = &mut given.kind
             && reads
@@ -111,6 +117,7 @@ impl Pager {
             stated,
             reads,
             offers_all,
+            gets_tokens,
             max_bytes: known.max_bytes,
         })
     }

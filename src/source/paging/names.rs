@@ -13,11 +13,11 @@ pub const SIZES: &str =
 
 /// Fields of a reply that mean the same wherever they stand.
 pub const NEXT_LINKS: &str = "nextlink odatanextlink nexturl nexturi nexthref nextpageurl nextpageuri nextpagelink nextrecordsurl";
-pub const NEXT_TOKENS: &str = "nextcursor nextpagecursor nextpagetoken nexttoken nextmarker nextoffset nextpageoffset nextpagestart nextstart nextpage continuationtoken nextcontinuationtoken continuation continue paginationtoken lastevaluatedkey scrollid";
-pub const HAS_MORE: &str = "hasmore hasmoreresults hasmoreitems hasmorepages hasnextpage hasnext morerecords moreresults moreitemsincollection istruncated";
+pub const NEXT_TOKENS: &str = "nextcursor nextpagecursor nextpagetoken nexttoken nextmarker nextoffset nextpageoffset nextpagestart nextstart nextrange nextpage continuationtoken nextcontinuationtoken continuation continue paginationtoken lastevaluatedkey scrollid";
+pub const HAS_MORE: &str = "hasmore hasmoreresults hasmoreitems hasmorepages hasnextpage hasnext morerecords moreresult moreresults moreitemsincollection istruncated";
 /// When they are false, there may still be more.
 pub const IS_CUT: &str = "truncated incompleteresults exceededtransferlimit";
-pub const TOTALS: &str = "totalcount totalitems totalresults totalelements totalrecords totalentries totalrows totalsize totalhits totalrecordcount numfound odatacount";
+pub const TOTALS: &str = "filtercount recordsfiltered totalcount totalitems totalresults totalelements totalrecords totalentries totalrows totalrowcount totalhits estimatedtotalhits totalrecordcount numfound odatacount";
 pub const PAGE_COUNTS: &str = "totalpages pagecount numpages nbpages lastpage";
 
 /// Fields that mean paging only in the reply of a method that lists.
@@ -48,6 +48,11 @@ pub fn is_next_token(plain: &str) -> bool {
         || plain.starts_with("next")
             && ends.iter().any(|end| plain.ends_with(end))
             && !leads_elsewhere
+}
+
+/// Whether a list under this name has links, such as one with `rel: "next"`.
+pub fn is_list_of_links(plain: &str) -> bool {
+    plain == "link" || plain.ends_with("links")
 }
 
 /// Whether an object under this name is about the pages.

@@ -7,7 +7,6 @@ use super::fields::Fields;
 use super::list::{List, id_of};
 use super::names::{self, among, plain};
 use super::{Page, Pager};
-use crate::schema::{Kind, Schema, Types};
 use crate::source::Arguments;
 
 #[derive(Default)]
@@ -102,7 +101,11 @@ impl Pager {
     ) -> Vec<&'f (String, Value)> {
         let is_sent =
             |value: &Value| self.params.positions().any(|it| it.get(arguments) == Some(value));
-        let takes_cursor = self.params.with_role(Role::Cursor).is_some();
+        let takes_cursor = self
+            .params
+            .positions()
+            .any(|it| it.role == Role::Cursor || it.is_text && it.role != Role::Number)
+            || fields.flag(names::HAS_MORE).is_some();
         let is_place = |(name, value): &&(String, Value)| match name.as_str() {
             "offset" | "page" if whole_number(value).is_some() => false,
             // With no cursor to put it in, it is as likely the title of the next chapter.
@@ -142,12 +145,15 @@ impl Pager {
         let size = fields.number(names::SIZES);
         let has_echo =
             fields.number("page currentpage offset skip startat limit perpage pagesize").is_some();
-        let has_pages = count.is_some() && (!self.params.is_empty() || has_echo);
+        let page = self.params.with_role(Role::Number).and_then(|it| it.get(arguments));
+        let is_web_page = page.and_then(Value::as_str).is_some_and(|it| it.starts_with('/'));
+        let has_pages = count.is_some() && !is_web_page && (!self.params.is_empty() || has_echo);
         let doubtful = |names: &'static str| if has_pages { names } else { "" };
 
         let sure_links = fields.named(names::NEXT_LINKS).filter_map(|(_, it)| it.as_str());
         let other_links = fields.named("next nextpage").filter_map(|(_, it)| it.as_str());
-        let other_links = other_links.filter(|it| count.is_some() && is_url(it));
+        let other_links = other_links
+            .filter(|it| count.is_some() && is_url(it) && (has_pages || it.contains('?')));
         let link = sure_links.chain(other_links).find(|it| !it.is_empty()).map(str::to_owned);
 
         let places = self.places_of_tokens(fields, arguments, has_pages);
@@ -168,10 +174,14 @@ impl Pager {
             .or(fields.flag(doubtful(names::IS_LAST)).map(|is_last| !is_last));
 
         // A `count` is as often this page's length, or its greatest.
+        let is_size = |it: &u64| {
+            self.params.has_size_named("count")
+                && (offset.is_some() || Some(*it) == self.params.size(arguments))
+        };
         let counted = fields
-            .number(doubtful("count"))
-            .filter(|it| Some(*it) > count && !self.params.has_size_named("count"));
-        let total = fields.number(names::TOTALS).or(fields.number(doubtful("total")));
+            .number(doubtful("found rowcount count"))
+            .filter(|it| Some(*it) > count && !is_size(it));
+        let total = fields.number(names::TOTALS).or(fields.number(doubtful("total totalsize")));
         Signs {
             link,
             tokens,
@@ -190,7 +200,7 @@ impl Pager {
 /// Whether a field of a reply says something of its pages, and holds no records.
 pub fn is_about_pages(name: &str, value: &Value) -> bool {
     match value {
-        Value::Array(_) => among("link links", name),
+        Value::Array(_) => names::is_list_of_links(name),
         Value::Object(fields) => {
             let has_list =
                 fields.iter().any(|(key, it)| it.is_array() && !is_about_pages(&plain(key), it));
@@ -200,22 +210,6 @@ pub fn is_about_pages(name: &str, value: &Value) -> bool {
             .iter()
             .any(|names| among(names, name)),
     }
-}
-
-/// Whether a reply's type has a field for the next page's URL.
-pub fn is_link_declared(result: &Schema, types: &Types) -> bool {
-    let fields = |schema| {
-        let objects = types.alternatives(schema).into_iter().filter_map(|it| match &it.kind {
-            Kind::Object(object) => Some(&object.fields),
-            _ => None,
-        });
-        objects.flatten().map(|(key, it)| (plain(key), &it.schema)).collect::<Vec<_>>()
-    };
-    let is_link = |name: &str| among(names::NEXT_LINKS, name) || among("next nextpage", name);
-    fields(result).into_iter().any(|(name, schema)| {
-        is_link(&name)
-            || names::is_envelope(&name) && fields(schema).iter().any(|it| is_link(&it.0))
-    })
 }
 
 /// The ways in which APIs write that there is no next page.

@@ -194,6 +194,24 @@ fn styles() -> Vec<(&'static str, &'static str, &'static str, bool, Answer)> {
                 json!({ "items": it.rows(it.at("pageToken")), "nextSyncToken": next.is_none().then_some("sync0"), "nextPageToken": next }),
             )
         }),
+        ("Lever", "offset:string", ".data", true, |it| match it.query.get("offset") {
+            Some(offset) if !offset.starts_with("token") => (400, "", String::new()),
+            _ => ok(json!({ "data": it.rows(it.at("offset")), "next": it.token(it.at("offset")) })),
+        }),
+        ("Etherscan", "page:integer offset:integer", ".result", false, |it| {
+            ok(json!({ "result": it.rows(it.page()) }))
+        }),
+        ("GoCardless", "after:string", ".events", true, |it| {
+            ok(
+                json!({ "events": it.rows(it.at("after")), "meta": { "cursors": { "after": it.token(it.at("after")) } } }),
+            )
+        }),
+        ("OpenStack", "marker:string", ".servers", true, |it| {
+            let links = it
+                .token(it.at("marker"))
+                .map(|token| json!([{ "rel": "next", "href": format!("/x?marker={token}") }]));
+            without_nulls(json!({ "servers": it.rows(it.at("marker")), "servers_links": links }))
+        }),
         ("Cloudflare", "page:integer", ".result", true, |it| {
             ok(json!({ "result": it.rows(it.page()), "result_info": { "total_count": it.total } }))
         }),
@@ -562,7 +580,8 @@ async fn records_that_share_an_id_or_stand_under_theirs_all_come() {
 
 #[tokio::test]
 async fn one_records_own_total_is_no_sign_of_pages_and_its_cut_list_is() {
-    let records: [Answer; 3] = [
+    let records: [Answer; 4] = [
+        |it| ok(json!({ "totalSize": 102_912, "next": "/dashboard", "entries": it.rows(0) })),
         |it| {
             ok(
                 json!({ "id": 7, "total": 2500, "next": "/orders/8", "done": false, "items": it.rows(0) }),
