@@ -56,5 +56,10 @@ pub(super) fn with_long_ids_as_numbers(
     for param in method.params.fields.values() {
         restore_long_ids(&mut given, &param.schema, spec.types(), Longest::Text);
     }
-    serde_json::from_value(given).unwrap_or_default()
+    into_fields(given)
+}
+
+/// What is no object has none.
+pub(super) fn into_fields(value: Value) -> super::Arguments {
+    if let Value::Object(fields) = value { fields } else { super::Arguments::new() }
 }

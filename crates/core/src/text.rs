@@ -162,3 +162,17 @@ pub fn stable_hash(text: &str) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
+
+/// Whether a word is one of some that have spaces between them.
+#[doc(hidden)]
+pub fn is_among(word: &str, any_of: &str) -> bool {
+    any_of.as_bytes().split(|byte| *byte == b' ').any(|wanted| wanted == word.as_bytes())
+}
+
+/// A name in lower case and with no punctuation.
+#[doc(hidden)]
+pub fn plain(name: &str) -> String {
+    let mut plain = name.to_lowercase();
+    plain.retain(char::is_alphanumeric);
+    plain
+}

@@ -146,7 +146,10 @@ impl<'s> SignIn<'s> {
 }
 
 fn signer(manager: AuthorizationManager) -> Result<Signer, String> {
-    Ok(AuthClient::new(web::client().map_err(|error| error.to_string())?, manager))
+    // Each connection puts in its own client, so this one needs no certificates, which are slow to read.
+    let unused =
+        web::built(web::builder().tls_certs_only([])).map_err(|error| error.to_string())?;
+    Ok(AuthClient::new(unused, manager))
 }
 
 fn parameter(query: &str, name: &str) -> Option<String> {

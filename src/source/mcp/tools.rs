@@ -38,7 +38,7 @@ impl Tools {
             spec.methods().zip(listed).filter(|(_, it)| server.is_enabled(&it.name))
         {
             let mut method = method.clone();
-            method.has_long_ids = true;
+            method.is_imported = true;
             if server.reads.iter().any(|it| method.matches(it)) {
                 method = method.with_effect(Effect::Read);
             }

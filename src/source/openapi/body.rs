@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 
 use super::media::{essence, is_json, is_json_sequence, is_text};
 use super::operation::{Declared, Reader};
-use super::style::{Style, text as text_of};
+use super::style::Style;
 use crate::schema::{Kind, Schema};
 
 const COMBINERS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+const FILE_DOC: &str = "A file's content in base64, alone or with its name.";
 /// The schemas that are looked through for one form's files.
 const BUDGET: usize = 200;
 
@@ -52,7 +53,7 @@ fn file_schema() -> Value {
     let text = |doc: &str| json!({ "type": "string", "description": doc });
     let properties = json!({ "content": text("In base64."), "name": text("Its file name."), "type": text("Its media type.") });
     json!({
-        "description": "A file's content in base64, alone or with its name.",
+        "description": FILE_DOC,
         "anyOf": [{ "type": "string" }, { "properties": properties, "required": ["content"], "additionalProperties": false }],
     })
 }
@@ -194,7 +195,7 @@ impl<'a> Reader<'a> {
             *media = text("contentMediaType").map(str::to_owned);
             let mut file = file_schema();
             if let Some(doc) = text("description") {
-                file["description"] = format!("{doc}\n{}", text_of(&file["description"])).into();
+                file["description"] = format!("{doc}\n{FILE_DOC}").into();
             }
             let types = keywords.get("type").and_then(Value::as_array);
             let is_nullable = types.is_some_and(|it| it.contains(&"null".into()));

@@ -12,7 +12,7 @@ use crate::source::json::read_reply;
 use crate::source::secrets::Secrets;
 
 /// What a document promises of a reply.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Expected {
     pub media: Option<String>,
     /// Whether it is a sequence of JSON values, which scripts get as a list.

@@ -242,7 +242,7 @@ impl<'a> Reader<'a> {
             .with_result(result)
             .with_doc(doc)
             .with_route(route);
-        method.has_long_ids = true;
+        method.is_imported = true;
         Ok((method, operation))
     }
 

@@ -1,6 +1,6 @@
 //! A document's operations as a [`Source`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
@@ -10,7 +10,7 @@ use super::operation::{Described, Operation};
 use super::security::Authorization;
 use super::send::Client;
 use super::{OpenApi, request};
-use crate::schema::Kind;
+use crate::schema::{Kind, names};
 use crate::source::paging::{Known, Pager};
 use crate::source::{Arguments, Output};
 use crate::{
@@ -35,11 +35,13 @@ impl Operations {
         title: Option<String>,
         described: Described,
     ) -> Result<Self> {
-        let (methods, operations): (Vec<Method>, Vec<Operation>) =
+        let (mut methods, operations): (Vec<Method>, Vec<Operation>) =
             described.operations.into_iter().unzip();
-        // This gives a number to each name that is taken.
-        let spec = Spec::new(title, methods, described.types);
-        let mut methods: Vec<Method> = spec.methods().cloned().collect();
+        let mut taken = HashSet::new();
+        for method in &mut methods {
+            method.name = names::unique(&method.name, |name| taken.contains(name));
+            taken.insert(method.name.clone());
+        }
         source.paging.expect_to_fit(&methods)?;
         let client = Client::new(source)?;
         let mut by_name = HashMap::new();
@@ -54,14 +56,14 @@ impl Operations {
                 has_link: operation.has_link,
                 max_bytes: source.max_reply,
             };
-            let pager = Pager::new(method, spec.types(), &source.paging, &known)?;
+            let pager = Pager::new(method, &described.types, &source.paging, &known)?;
             by_name.insert(method.name().into(), (operation, pager));
         }
         let base = source.base_url.as_deref().and_then(crate::web::url);
         let has_key_in_url =
             base.is_some_and(|it| it.query().is_some() || !it.username().is_empty());
         Ok(Self {
-            spec: spec.with_methods(methods),
+            spec: Spec::new(title, methods, described.types),
             operations: by_name,
             client,
             may_be_signed_otherwise: source.credentials.is_anonymous

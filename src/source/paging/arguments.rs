@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Paging;
-use super::names::{self, among, plain};
+use super::names::{self, is_among, plain};
 use crate::schema::{Kind, Schema, Types};
 use crate::source::Arguments;
+use crate::source::json::into_fields;
 use crate::{Error, Result};
 
 /// Arguments are looked for this deep, as in `body.page.cursor`.
@@ -26,7 +27,6 @@ pub enum Role {
     Size,
 }
 
-#[derive(Clone)]
 pub struct Param {
     pub role: Role,
     path: Vec<String>,
@@ -38,7 +38,6 @@ pub struct Param {
     pub minimum: Option<u64>,
 }
 
-#[derive(Default)]
 pub struct Params(Vec<Param>);
 
 impl Role {
@@ -46,16 +45,16 @@ impl Role {
         let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         Some(match name {
             "endingbefore" => Self::Before,
-            _ if among(names::CURSOR_ARGUMENTS, name) => Self::Cursor,
+            _ if is_among(name, names::CURSOR_ARGUMENTS) => Self::Cursor,
             _ if has(&["cursor", "pagetoken", "continuation"]) => {
                 let leads_back = has(&["prev", "before", "endcursor"]);
                 return (!leads_back).then_some(Self::Cursor);
             }
-            _ if among(names::AFTER_ARGUMENTS, name) => Self::After,
-            _ if among(names::NUMBERS, name) => Self::Number,
-            _ if among(names::OFFSETS, name) => Self::Offset,
-            _ if among(names::DOUBTFUL_OFFSETS, name) => Self::DoubtfulOffset,
-            _ if among(names::SIZES, name) || name == "count" => Self::Size,
+            _ if is_among(name, names::AFTER_ARGUMENTS) => Self::After,
+            _ if is_among(name, names::NUMBERS) => Self::Number,
+            _ if is_among(name, names::OFFSETS) => Self::Offset,
+            _ if is_among(name, names::DOUBTFUL_OFFSETS) => Self::DoubtfulOffset,
+            _ if is_among(name, names::SIZES) || name == "count" => Self::Size,
             _ => return None,
         })
     }
@@ -104,7 +103,7 @@ impl Param {
             place = &mut place[key];
         }
         *place = value;
-        serde_json::from_value(changed).unwrap_or_default()
+        into_fields(changed)
     }
 }
 

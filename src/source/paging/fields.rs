@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::arguments::{Role, whole_number};
 use super::list::id_of;
-use super::names::{self, among, plain};
+use super::names::{self, is_among, plain};
 
 /// The keys under which an object named `next` has its URL.
 const URL_KEYS: [&str; 4] = ["href", "url", "uri", "link"];
@@ -20,14 +20,14 @@ fn name_of(key: &str) -> String {
 }
 
 /// Whether an object is about the pages, by what is in it: it has no list, and a field that can mean nothing else.
-fn is_about_pages(object: &Value) -> bool {
+fn has_paging_fields(object: &Value) -> bool {
     let fields = || object.as_object().into_iter().flatten();
     let is_telling = |(key, value): (&String, &Value)| {
         let name = name_of(key);
-        [names::HAS_MORE, names::TOTALS, names::PAGE_COUNTS].iter().any(|it| among(it, &name))
+        [names::HAS_MORE, names::TOTALS, names::PAGE_COUNTS].iter().any(|it| is_among(&name, it))
             || name == "next"
             || names::is_next_token(&name)
-            || is_about_pages(value)
+            || has_paging_fields(value)
     };
     id_of(object).is_none() && !fields().any(|(_, it)| it.is_array()) && fields().any(is_telling)
 }
@@ -44,7 +44,7 @@ impl Fields {
                 }
                 Value::Array(_) => {}
                 Value::Object(_)
-                    if names::is_envelope(&key) || has_pages && is_about_pages(value) =>
+                    if names::is_envelope(&key) || has_pages && has_paging_fields(value) =>
                 {
                     self.add_link(Some(value).filter(|_| key.starts_with("next")));
                     let is_of_records = name == "paging" && key == "cursors";
@@ -54,7 +54,7 @@ impl Fields {
                         has_pages,
                     );
                 }
-                Value::Object(_) if !among(names::NEXT_TOKENS, &key) => {}
+                Value::Object(_) if !is_among(&key, names::NEXT_TOKENS) => {}
                 _ if name == "total" && key == "value" => self.add("totalcount", value),
                 _ if name == names::LAST_CURSOR && key == "after" => {
                     self.add(names::LAST_CURSOR, value)
@@ -111,7 +111,7 @@ impl Fields {
     fn add_link_header(&mut self, header: &str) {
         let links = || header.split('<').filter_map(|link| link.split_once('>'));
         let has = |rest: &str, words| {
-            rest.split(|c: char| !c.is_alphanumeric()).any(|it| among(words, it))
+            rest.split(|c: char| !c.is_alphanumeric()).any(|it| is_among(it, words))
         };
         if links().any(|(_, rest)| has(rest, "next prev previous first last")) {
             let next =

@@ -6,7 +6,7 @@ use standin_core::json::text_of;
 use super::Pager;
 use super::ledger::{Ledger, Open};
 use super::list::{List, id_of};
-use super::names::{self, among, plain};
+use super::names::{self, is_among, plain};
 use crate::CallContext;
 
 impl Pager {
@@ -45,9 +45,9 @@ impl Pager {
 /// The name of a field that has a list, and says that the list goes on.
 fn cut_list_in(record: &Value) -> Option<&str> {
     let says_more = |(key, value): (&String, &Value)| match value {
-        Value::Bool(true) => among(names::HAS_MORE, &plain(key)),
+        Value::Bool(true) => is_among(&plain(key), names::HAS_MORE),
         Value::String(url) => {
-            key.starts_with("next") && among(names::NEXT_LINKS, &plain(key)) && !url.is_empty()
+            key.starts_with("next") && is_among(&plain(key), names::NEXT_LINKS) && !url.is_empty()
         }
         Value::Object(info) => {
             key == "pageInfo" && info.get("hasNextPage") == Some(&Value::Bool(true))

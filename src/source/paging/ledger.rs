@@ -49,6 +49,10 @@ impl Ledger {
         work(&mut ledger)
     }
 
+    pub fn has_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     pub fn add(&mut self, open: Open) {
         self.open.push_front(open);
         self.open.truncate(MAX_OPEN);

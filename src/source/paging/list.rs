@@ -2,14 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::names::{self, among, plain};
+use super::names::{self, is_among, plain};
 use super::{Pager, signs};
 
 /// A list is looked for in objects this deep.
 const MAX_DEPTH: usize = 4;
 
 /// Where a reply has its list.
-#[derive(Clone)]
 pub struct List {
     pub path: Vec<String>,
     /// The path of another list that it could as well be.
@@ -44,14 +43,14 @@ impl Pager {
             let keys: Vec<String> = path.iter().map(|key| plain(key)).collect();
             let name = keys.last().map_or("", String::as_str);
             let is_aside = |key: &String| {
-                (among(names::SIDE_LISTS, key) || names::is_list_of_links(key))
+                (is_among(key, names::SIDE_LISTS) || names::is_list_of_links(key))
                     && !method.ends_with(key.as_str())
             };
             let in_envelope = keys.iter().rev().skip(1).any(|key| names::is_envelope(key));
             let is_named_by_method = name.len() > 3 && method.contains(name.trim_end_matches('s'));
             [
                 !keys.iter().any(is_aside),
-                among(names::LISTS, name),
+                is_among(name, names::LISTS),
                 !in_envelope,
                 is_named_by_method,
                 !records.is_empty(),

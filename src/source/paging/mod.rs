@@ -5,7 +5,6 @@
 
 mod all;
 mod arguments;
-mod declared;
 mod doubt;
 mod fields;
 mod gathered;
@@ -14,6 +13,7 @@ mod ledger;
 mod list;
 mod names;
 mod next;
+mod reply_type;
 mod signs;
 mod stated;
 mod unread;
@@ -21,10 +21,11 @@ mod unread;
 use serde_json::Value;
 
 use super::Arguments;
+use super::json::into_fields;
 use crate::schema::{Field, Kind, Schema, Types};
 use crate::{ApiError, CallContext, Effect, Method, Result};
 use arguments::{Params, Role};
-use declared::Declared;
+use reply_type::ReplyType;
 pub use stated::Paging;
 pub(super) use stated::Statements;
 
@@ -86,29 +87,23 @@ impl Pager {
         known: &Known,
     ) -> Result<Self> {
         let stated = stated.of(method);
-        let given = method.params.fields.get("args").map(|it| types.resolve(&it.schema).clone());
-        let mut given = given.unwrap_or_default();
-        let params = Params::of(&given, types, &known.identifiers);
-        let params = params.with_stated(&stated, &given, types, method.name())?;
+        let no_arguments = Schema::default();
+        let given =
+            method.params.fields.get("args").map_or(&no_arguments, |it| types.resolve(&it.schema));
+        let params = Params::of(given, types, &known.identifiers);
+        let params = params.with_stated(&stated, given, types, method.name())?;
         let reads = method.effect() == Effect::Read;
-        let declared = Declared::of(method.result(), types);
+        let reply = || ReplyType::of(method.result(), types);
         // These two as often take a record's own key.
-        let is_doubtful = |name: &str| matches!(name, "after" | "marker") && declared.lacks_token();
+        let is_doubtful = |name: &str| matches!(name, "after" | "marker") && reply().lacks_token();
         let gets_tokens = params.with_role(Role::Cursor).is_some_and(|it| !is_doubtful(&it.name));
-        let has_pages =
-            params.has_position() || stated.next.is_some() || known.has_link || declared.has_link();
-        let mut offers_all = false;
-        if let Kind::Object(object) = &mut given.kind
-            && reads
-            && has_pages
-            && !stated.none
-            && !object.fields.contains_key(ALL)
-        {
-            let doc = Some("Gets every page, as one result.".into());
-            let schema = Schema { doc, ..Kind::Boolean.into() };
-            object.fields.insert(ALL.into(), Field { schema, optional: true });
-            method.params.fields["args"].schema = given;
-            offers_all = true;
+        let has_pages = || {
+            params.has_position() || stated.next.is_some() || known.has_link || reply().has_link()
+        };
+        let has_room = matches!(&given.kind, Kind::Object(it) if !it.fields.contains_key(ALL));
+        let offers_all = reads && !stated.none && has_room && has_pages();
+        if offers_all {
+            method.params.fields["args"].schema = with_all(given.clone());
         }
         Ok(Self {
             source: known.source.into(),
@@ -129,10 +124,7 @@ impl Pager {
         mut arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ApiError> {
-        let mut arguments = match arguments.remove("args") {
-            Some(Value::Object(fields)) => fields,
-            _ => Arguments::new(),
-        };
+        let mut arguments = into_fields(arguments.remove("args").unwrap_or_default());
         let wants_all = self.offers_all && arguments.shift_remove(ALL) == Some(true.into());
         if wants_all {
             return self.all_pages(fetch, arguments, context).await;
@@ -143,4 +135,13 @@ impl Pager {
         }
         Ok(page.value)
     }
+}
+
+fn with_all(mut arguments: Schema) -> Schema {
+    if let Kind::Object(object) = &mut arguments.kind {
+        let doc = Some("Gets every page, as one result.".into());
+        let schema = Schema { doc, ..Kind::Boolean.into() };
+        object.fields.insert(ALL.into(), Field { schema, optional: true });
+    }
+    arguments
 }

@@ -1,5 +1,7 @@
 //! The names that APIs give to the parts of paging, in lower case and without punctuation.
 
+pub use standin_core::text::{is_among, plain};
+
 pub const CURSOR_ARGUMENTS: &str = "nexttoken continue paginationtoken paginationkey startingtoken marker after pageafter skiptoken exclusivestartkey bookmark scrollid next nextpage";
 /// They take the id of the last record.
 pub const AFTER_ARGUMENTS: &str = "startingafter startafter afterid lastid sinceid";
@@ -32,19 +34,11 @@ pub const LISTS: &str = "data items results result records value values content 
 /// One with these is not.
 pub const SIDE_LISTS: &str = "included includes errors warnings messages links link facets aggregations columns fields headers filters sort schemas";
 
-pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-pub fn among(names: &str, plain: &str) -> bool {
-    names.split(' ').any(|it| it == plain)
-}
-
 pub fn is_next_token(plain: &str) -> bool {
     let ends = ["token", "cursor", "marker", "page", "offset", "after", "index", "key"];
     // A last page may have a token for the changes that come later.
     let leads_elsewhere = ["sync", "delta", "poll", "back"].iter().any(|part| plain.contains(part));
-    among(NEXT_TOKENS, plain)
+    is_among(plain, NEXT_TOKENS)
         || plain.starts_with("next")
             && ends.iter().any(|end| plain.ends_with(end))
             && !leads_elsewhere
@@ -57,6 +51,6 @@ pub fn is_list_of_links(plain: &str) -> bool {
 
 /// Whether an object under this name is about the pages.
 pub fn is_envelope(plain: &str) -> bool {
-    among("page pages pager links cursor cursors next nextpage info total", plain)
+    is_among(plain, "page pages pager links cursor cursors next nextpage info total")
         || ["paging", "pagina", "pageinfo", "meta"].iter().any(|part| plain.contains(part))
 }

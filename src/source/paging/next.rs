@@ -18,7 +18,6 @@ pub enum Step {
     End,
 }
 
-#[derive(Clone)]
 pub struct Next {
     pub arguments: Arguments,
     pub link: Option<String>,
@@ -55,6 +54,12 @@ pub struct Here<'h> {
     pub follows_links: bool,
 }
 
+impl Next {
+    fn new(arguments: Arguments, way: Way, is_guess: bool) -> Self {
+        Self { arguments, link: None, way, is_guess, is_in_text: false }
+    }
+}
+
 impl Pager {
     pub(super) fn step(&self, here: &Here) -> Step {
         let signs = here.signs;
@@ -85,13 +90,7 @@ impl Pager {
         }
         let link = here.follows_links.then(|| link.to_owned());
         let is_way = link.is_some() || arguments != *here.arguments;
-        is_way.then_some(Next {
-            arguments,
-            link,
-            way: Way::Pointed,
-            is_guess: false,
-            is_in_text: false,
-        })
+        is_way.then_some(Next { link, ..Next::new(arguments, Way::Pointed, false) })
     }
 
     fn by_token(&self, here: &Here) -> Option<Next> {
@@ -117,13 +116,11 @@ impl Pager {
             named.or_else(|| tokens().find_map(|it| Some((by_role(&it.0, &it.1)?, it))))?;
         let is_guess = name == LAST_CURSOR && here.signs.more.is_none();
         let arguments = param.set(here.arguments, token.clone());
-        (!is_guess || !here.records.is_empty()).then_some(Next {
+        (!is_guess || !here.records.is_empty()).then_some(Next::new(
             arguments,
-            link: None,
-            way: Way::Pointed,
+            Way::Pointed,
             is_guess,
-            is_in_text: false,
-        })
+        ))
     }
 
     fn by_record(&self, here: &Here, says_more: bool) -> Option<Next> {
@@ -148,13 +145,7 @@ impl Pager {
             None => id_of(record)?,
         };
         let arguments = param.set(here.arguments, id.clone());
-        Some(Next {
-            arguments,
-            link: None,
-            way: Way::AfterRecord,
-            is_guess: !says_more,
-            is_in_text: false,
-        })
+        Some(Next::new(arguments, Way::AfterRecord, !says_more))
     }
 
     fn by_count(&self, here: &Here, says_more: bool) -> Option<Next> {
@@ -185,13 +176,8 @@ impl Pager {
             return None;
         }
         let is_in_text = param.is_text && given.is_none();
-        Some(Next {
-            arguments: param.set(here.arguments, position.into()),
-            link: None,
-            way,
-            is_guess,
-            is_in_text,
-        })
+        let arguments = param.set(here.arguments, position.into());
+        Some(Next { is_in_text, ..Next::new(arguments, way, is_guess) })
     }
 
     /// The next page's number, and whether the reply's counts say that it is there.

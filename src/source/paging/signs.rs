@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::arguments::{Role, whole_number};
 use super::fields::Fields;
 use super::list::{List, id_of};
-use super::names::{self, among, plain};
+use super::names::{self, is_among, plain};
 use super::{Page, Pager};
 use crate::source::Arguments;
 
@@ -117,7 +117,7 @@ impl Pager {
                         || whole_number(value).is_some())
             }
             _ if name.starts_with("next") => {
-                among(names::NEXT_TOKENS, name)
+                is_among(name, names::NEXT_TOKENS)
                     || has_pages
                         && (names::is_next_token(name)
                             || self.params.position_named(&name["next".len()..]).is_some())
@@ -125,9 +125,9 @@ impl Pager {
             "scrollid" => true,
             _ if is_sent(value) => false,
             _ => {
-                among(names::NEXT_TOKENS, name)
+                is_among(name, names::NEXT_TOKENS)
                     || has_pages
-                        && (among(names::DOUBTFUL_TOKENS, name) || name == names::LAST_CURSOR)
+                        && (is_among(name, names::DOUBTFUL_TOKENS) || name == names::LAST_CURSOR)
             }
         };
         let mut places: Vec<_> = fields.0.iter().filter(is_place).collect();
@@ -162,7 +162,7 @@ impl Pager {
         };
         let tokens = places.iter().filter(|(_, it)| is_token(it)).map(|&it| it.clone()).collect();
         let is_left_empty = |(name, value): &(String, Value)| {
-            is_empty(value) && !among("offset page cursor pagetoken after marker", name)
+            is_empty(value) && !is_among(name, "offset page cursor pagetoken after marker")
         };
         let has_empty_next =
             places.into_iter().chain(fields.named(names::NEXT_LINKS)).any(is_left_empty);
@@ -204,11 +204,11 @@ pub fn is_about_pages(name: &str, value: &Value) -> bool {
         Value::Object(fields) => {
             let has_list =
                 fields.iter().any(|(key, it)| it.is_array() && !is_about_pages(&plain(key), it));
-            names::is_envelope(name) && !has_list || among(names::NEXT_TOKENS, name)
+            names::is_envelope(name) && !has_list || is_among(name, names::NEXT_TOKENS)
         }
         _ => [names::NEXT_LINKS, names::NEXT_TOKENS, names::DOUBTFUL_TOKENS]
             .iter()
-            .any(|names| among(names, name)),
+            .any(|names| is_among(name, names)),
     }
 }
 

@@ -28,21 +28,23 @@ impl Pager {
         format!("{} at {positions:?} {link:?}", self.list_topic(arguments))
     }
 
-    /// Settles what a call goes on to, and gives the topic of its list.
-    fn note_call(&self, arguments: &Arguments, context: &CallContext) -> String {
+    /// Settles what a call goes on to, and gives the topic of that list.
+    fn note_call(&self, arguments: &Arguments, context: &CallContext) -> Option<String> {
+        if !Ledger::with(context, |ledger| ledger.has_open()) {
+            return None;
+        }
         let positions = scalars(self.params.positions().filter_map(|it| it.get(arguments)));
         let call = Passed {
             method: &plain(&self.method),
             values: &scalars(arguments.values()),
             positions: &positions,
         };
-        let continued = Ledger::with(context, |ledger| ledger.go_on(&call, context));
-        continued.unwrap_or_else(|| self.list_topic(arguments))
+        Ledger::with(context, |ledger| ledger.go_on(&call, context))
     }
 
     /// After `allPages`, which gives its own warnings.
     pub(super) fn note_whole_list(&self, arguments: &Arguments, context: &CallContext) {
-        let list = self.note_call(arguments, context);
+        let list = self.note_call(arguments, context).unwrap_or_else(|| self.list_topic(arguments));
         Ledger::with(context, |ledger| ledger.close(&list, context));
     }
 
@@ -61,12 +63,13 @@ impl Pager {
             Here { arguments, signs, records, is_bare, way: None, before: None, follows_links };
         let step = self.step(&here);
         self.warn_of_inner_lists(&page.value, list.as_ref(), context);
-        let list = self.note_call(arguments, context);
+        let continued = self.note_call(arguments, context);
         let is_counted = signs.total.or(signs.pages).is_some();
         if !self.params.has_position() && !is_counted && matches!(step, Step::End) {
             return;
         }
 
+        let list = continued.unwrap_or_else(|| self.list_topic(arguments));
         let own_topic = self.page_topic(arguments, None);
         context.settle(&own_topic);
         let count = Ledger::with(context, |ledger| ledger.count(&list, &own_topic, records.len()));

@@ -2,6 +2,7 @@
 
 mod documents;
 mod paging;
+mod paging_styles;
 mod replies;
 mod security;
 

@@ -9,6 +9,7 @@ use super::types::{Firmness, Literal, Origin, Signature, Type};
 use super::writes::{as_call, as_member, bare};
 use crate::emit::property_key;
 use crate::spec::names::nearest;
+use crate::text::is_among;
 
 /// Names that a message lists.
 const MAX_LISTED: usize = 40;
@@ -62,10 +63,6 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("eval", "write the code itself"),
     ("input", "this script has no input: get the data from `api`"),
 ];
-
-fn among(words: &str, wanted: &str) -> bool {
-    words.split(' ').any(|word| word == wanted)
-}
 
 fn list<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
     let mut names = names.into_iter();
@@ -137,7 +134,7 @@ pub(super) fn describe(expression: &Expr) -> String {
 impl Checker<'_> {
     pub fn unknown_name(&mut self, name: &str) -> String {
         let advice = if let Some((_, advice)) =
-            ELSEWHERE.iter().find(|(names, _)| among(names, name))
+            ELSEWHERE.iter().find(|(names, _)| is_among(name, names))
         {
             (*advice).to_owned()
         } else if self.spec.find(name).is_some() {
@@ -232,8 +229,9 @@ impl Checker<'_> {
     fn builtin_advice(&mut self, owner: &Type, interface: &Atom, name: &Atom) -> String {
         let each = self.element(owner).filter(|each| !each.is_unknown() && interface == "Array");
         let on_element = each.is_some_and(|each| self.field(&each, name).is_some());
-        let habit =
-            HABITS.iter().find(|(owners, names, _)| among(owners, interface) && among(names, name));
+        let habit = HABITS
+            .iter()
+            .find(|(owners, names, _)| is_among(interface, owners) && is_among(name, names));
         let names = |interface: &str| {
             let fields =
                 self.library.interfaces.get(&Atom::from(interface)).map(|it| it.body.fields.keys());

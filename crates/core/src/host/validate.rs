@@ -43,7 +43,7 @@ pub fn arguments(
     }
     let arguments = Value::Object(named);
     let breach = match spec.validator(index) {
-        Some(validator) if method.has_long_ids => {
+        Some(validator) if method.is_imported => {
             check_with_long_ids(validator, spec, method, &arguments).err()
         }
         Some(validator) => check(validator, &arguments, "").err(),
@@ -149,7 +149,7 @@ impl Spec {
     /// The same as a warning to a call's user, for a source whose server may break its own schema.
     pub fn warn_of_result(&self, method: &str, value: &Value, context: &crate::CallContext) {
         let checked = self.check_result(method, value).or_else(|why| {
-            let result = self.get(method).filter(|it| it.has_long_ids).ok_or(why)?.result();
+            let result = self.get(method).filter(|it| it.is_imported).ok_or(why)?.result();
             let mut restored = value.clone();
             restore_long_ids(&mut restored, result, self.types(), Longest::Rounded);
             self.check_result(method, &restored)

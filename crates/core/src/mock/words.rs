@@ -3,21 +3,11 @@
 use heck::ToSnakeCase;
 
 use crate::spec::names;
+pub(super) use crate::text::{is_among, plain};
 
 /// A name in lower-case words. The methods that test it take words with spaces between them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Words(pub Vec<String>);
-
-pub(super) fn is_among(word: &str, any_of: &str) -> bool {
-    any_of.as_bytes().split(|byte| *byte == b' ').any(|wanted| wanted == word.as_bytes())
-}
-
-/// A name in lower case and with no punctuation.
-pub(super) fn plain(name: &str) -> String {
-    let mut plain = name.to_lowercase();
-    plain.retain(char::is_alphanumeric);
-    plain
-}
 
 pub(super) fn singular(word: &str) -> String {
     match word {

@@ -37,8 +37,7 @@ fn changes<'s>(spec: &Spec, script: &'s Script, prepared: &Prepared) -> Vec<Chan
             return Some(Change { name, line, details: None });
         };
         let fits = |method: &Method| marked_declaration(spec, method).starts_with(used);
-        let is_same =
-            fits(method) || method.has_long_ids && method.earlier_forms().iter().any(fits);
+        let is_same = fits(method) || method.is_imported && method.earlier_forms().iter().any(fits);
         let details = match script.reads.iter().find(|(own, _)| own == name) {
             Some((_, then)) => {
                 let mut found = spec.changes_since(method, then);

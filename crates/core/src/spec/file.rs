@@ -157,7 +157,7 @@ impl Spec {
                 result: importer.schema(&stored.result),
                 timeout: stored.timeout_ms.map(Duration::from_millis),
                 coerces: stored.coerces,
-                has_long_ids: false,
+                is_imported: false,
                 javascript: stored.javascript,
                 undo: stored.undo,
                 route: stored.route,

@@ -54,9 +54,9 @@ pub struct Method {
     /// Whether `"5"` will do for 5, and the like.
     #[doc(hidden)]
     pub coerces: bool,
-    /// For OpenAPI and MCP: a whole number past 2^53 may be passed as text, which is how they give one.
+    /// Whether it is an OpenAPI operation or an MCP tool. Those give and take a whole number past 2^53 as text.
     #[doc(hidden)]
-    pub has_long_ids: bool,
+    pub is_imported: bool,
     /// A saved function, which runs inside the sandbox. The host only validates its input.
     #[doc(hidden)]
     pub javascript: Option<String>,
@@ -87,7 +87,7 @@ impl Method {
             result: Schema::default(),
             timeout: None,
             coerces: false,
-            has_long_ids: false,
+            is_imported: false,
             javascript: None,
             undo: None,
             route: None,

@@ -26,7 +26,7 @@ impl Method {
             result: Schema::array(row),
             timeout: None,
             coerces: false,
-            has_long_ids: false,
+            is_imported: false,
             javascript: None,
             undo: None,
             route: None,

@@ -86,7 +86,7 @@ fn configs(settings: &Settings, mode: Mode) -> Result<Vec<Config>> {
                 "Postgres's sslmode=verify-full needs a `host` beside `hostaddr`",
             ));
         }
-        let host = host.or(address).unwrap_or(usual_host(port));
+        let host = host.or(address).unwrap_or_else(|| usual_host(port));
         let own = [("host", Some(host)), ("hostaddr", address), ("port", Some(port))];
         let mut config =
             settings.config(own.into_iter().filter_map(|(key, it)| Some((key, it?))))?;

@@ -31,10 +31,15 @@ pub(super) struct Authorities {
     has_revocations: bool,
 }
 
+fn is_about_name(error: &Error) -> bool {
+    use CertificateError::{NotValidForName, NotValidForNameContext};
+    matches!(error, Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. }))
+}
+
 /// Why TLS failed, and the way out.
 pub(super) fn explain(error: &Error) -> String {
     match error {
-        Error::InvalidCertificate(CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. }) => {
+        _ if is_about_name(error) => {
             "its certificate is for another host; use the name that it has, or sslmode=verify-ca".into()
         }
         Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature | CertificateError::Other(_)) => {
@@ -146,9 +151,7 @@ impl ServerCertVerifier for Verifier {
             sent.iter().cloned().chain(authorities.all.iter().cloned()).collect();
         match authorities.usual.verify_server_cert(der, &links, host, ocsp, now) {
             // It looks at the name last, so the chain is good.
-            Err(Error::InvalidCertificate(
-                CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
-            )) => Ok(ServerCertVerified::assertion()),
+            Err(error) if is_about_name(&error) => Ok(ServerCertVerified::assertion()),
             verdict => verdict,
         }
     }
