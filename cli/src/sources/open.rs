@@ -316,6 +316,7 @@ impl Source {
         let progress = Progress::quiet();
         data.reading(self.reading())
             .limits(limits)
+            .cache_shapes_in(crate::environment::home().join("tables"))
             .on_progress(progress.of_data())
             .open()
             .await

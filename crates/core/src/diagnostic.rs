@@ -26,7 +26,7 @@ pub struct Diagnostic {
     /// Whether it stops the script.
     pub severity: Severity,
     /// `Syntax`, `Type` or `Drift`; `Value` for an example that fails;
-    /// `Limit` for a script too large or deep to read; `Config` if a worker or
+    /// `Limit` for a script too large or deep to read, or in a warning too slow for long tables; `Config` if a worker or
     /// the compiler could not be started.
     pub kind: ErrorKind,
     /// What is wrong, and what to write instead.

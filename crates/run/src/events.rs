@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt;
 use serde_json::Value;
 use tracing::Instrument;
 
 use crate::host::{Fault, Work};
-use crate::source::{Output, Rows};
+use crate::source::Output;
 use crate::{Effect, ErrorKind, Method, Private, WriteOutcome};
 
 /// Something that happened in a real run. It holds no values, though which calls are made depends on them.
@@ -115,9 +114,11 @@ impl Listeners {
             let output =
                 work.await.inspect_err(|fault| listeners.tell_error(method.name(), fault))?;
             let Output::Rows(rows) = output else { return Ok(output) };
-            Ok(Output::Rows(Rows::from_batches(rows.inspect_err(move |error| {
-                listeners.tell_error(method.name(), &Fault::of_call(&method, error.clone()));
-            }))))
+            Ok(Output::Rows(rows.observed_by(move |batch| {
+                if let Err(error) = batch {
+                    listeners.tell_error(method.name(), &Fault::of_call(&method, error.clone()));
+                }
+            })))
         })
     }
 
@@ -146,14 +147,17 @@ impl Listeners {
 
 fn counted(output: Output, total: Arc<AtomicU64>) -> Output {
     let add = move |bytes: usize| _ = total.fetch_add(bytes as u64, Ordering::Relaxed);
-    if let Output::Value(value) = &output {
-        add(size(value));
+    match &output {
+        Output::Value(value) => add(size(value)),
+        Output::Document(document) => add(document.text().len()),
+        _ => {}
     }
     let Output::Rows(rows) = output else { return output };
-    Output::Rows(Rows::from_batches(rows.inspect_ok(move |batch| {
+    Output::Rows(rows.observed_by(move |batch| {
+        let Ok(batch) = batch else { return };
         let keys = batch.columns.iter().map(|name| name.len() + 3).cycle().take(batch.cells.len());
         add(batch.cells.iter().map(size).chain(keys).sum());
-    })))
+    }))
 }
 
 /// About its length as JSON.

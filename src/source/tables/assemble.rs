@@ -61,12 +61,15 @@ pub(super) async fn live(data: &Data, found: Found, named: &mut Named) -> Result
     let mut contents = Vec::new();
     let mut warnings_by_table = Vec::new();
     for ((table, name), doc) in tables.into_iter().zip(method_names).zip(docs) {
-        let Table { mut schema, large, content, warnings, column_warnings, failure, .. } = table;
+        let Table { mut schema, large, size, content, warnings, column_warnings, failure, .. } =
+            table;
         let noun = names::singular(name.rsplit('.').next().unwrap_or_default());
         let method = match (&content, &mut schema.kind) {
             (Content::Rows(_), _) => {
                 let row = Kind::Ref(types.add(&noun, schema)).into();
-                Method::table(&name, row, large, &types)
+                let mut method = Method::table(&name, row, large, &types);
+                method.is_crowding = !large && data.is_crowding(size);
+                method
             }
             (_, Kind::Object(Object { rest: Rest::Of(entry), fields }))
                 if fields.is_empty() && matches!(entry.kind, Kind::Object(_)) =>

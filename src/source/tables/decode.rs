@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::input::Input;
+use super::memo::Memo;
 use super::{Reading, unreadable};
 use crate::{Error, ErrorKind, Result};
 
@@ -15,7 +16,7 @@ const CHUNK: usize = 64 << 10;
 #[derive(Clone)]
 pub(super) struct TextFile {
     pub input: Input,
-    encoding: &'static Encoding,
+    pub encoding: &'static Encoding,
 }
 
 impl TextFile {
@@ -27,8 +28,11 @@ impl TextFile {
             })
         };
         let stated = reading.encoding.as_ref().map(named).transpose()?;
-        let encoding = standin_core::text::encoding_of(input.stream()?, stated)
-            .map_err(|error| unreadable(&input.path, error))?;
+        let name = Memo::or_find(Memo::of(input, ("encoding", stated)), || {
+            let found = standin_core::text::encoding_of(input.stream()?, stated);
+            found.map(|it| it.name().to_owned()).map_err(|error| unreadable(&input.path, error))
+        })?;
+        let encoding = named(&name)?;
         if stated.is_none() && ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
             warnings.push(format!(
                 "{} is not UTF-8, and was read as {}; if letters look wrong, set --encoding",
@@ -43,14 +47,17 @@ impl TextFile {
         &self.input.path
     }
 
-    /// Its text from the start, passed through `filter`.
-    pub fn read<F: Filter>(&self, filter: F) -> Result<impl BufRead + use<F>> {
+    /// Its text from the start.
+    pub fn text(&self) -> Result<impl Read + use<>> {
         let mut builder = DecodeReaderBytesBuilder::new();
         builder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true);
-        let decoder = builder
-            .build_with_buffer(self.input.stream()?, vec![0; CHUNK])
-            .map_err(|error| unreadable(self.path(), error))?;
-        let inner = BufReader::with_capacity(CHUNK, decoder);
+        let decoder = builder.build_with_buffer(self.input.stream()?, vec![0; CHUNK]);
+        decoder.map_err(|error| unreadable(self.path(), error))
+    }
+
+    /// The same, passed through `filter`.
+    pub fn read<F: Filter>(&self, filter: F) -> Result<impl BufRead + use<F>> {
+        let inner = BufReader::with_capacity(CHUNK, self.text()?);
         Ok(Filtered { inner, filter, out: Vec::new(), taken: 0, ended: false })
     }
 }
@@ -69,17 +76,6 @@ impl Filter for crate::source::lenient::Lenient {
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         self.end_word(out);
-        Ok(())
-    }
-}
-
-impl Filter for () {
-    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-        out.extend_from_slice(text);
-        Ok(())
-    }
-
-    fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
         Ok(())
     }
 }

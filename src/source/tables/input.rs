@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
 
@@ -13,7 +13,7 @@ use super::{Data, Loading, Progress, unreadable};
 use crate::Result;
 
 /// Tells one version of a file from another.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 struct Stamp {
     size: u64,
     modified: Option<SystemTime>,
@@ -44,7 +44,7 @@ impl Stamp {
 }
 
 /// The stamps of a file, and of the log beside it in which SQLite keeps its latest changes.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(super) struct Version([Option<Stamp>; 2]);
 
 impl Version {
@@ -54,6 +54,21 @@ impl Version {
         // Reading alone makes an empty log, and sets the owner of one that is there.
         let log = Stamp::of(log.as_ref()).filter(|it| it.size > 0);
         Self([Stamp::of(path), log.map(|it| Stamp { identity: (0, 0, 0), ..it })])
+    }
+
+    pub fn size(self) -> u64 {
+        self.0.iter().flatten().map(|it| it.size).sum()
+    }
+
+    /// Whether it is older than a tick of its file system's clock. Within one, a change may leave its time as it is.
+    pub fn is_settled(self) -> bool {
+        let is_old = |modified: SystemTime| {
+            let has_fraction =
+                modified.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() > 0);
+            let tick = Duration::from_millis(if has_fraction { 20 } else { 2000 });
+            modified.elapsed().is_ok_and(|age| age > tick)
+        };
+        self.0.iter().flatten().all(|it| it.modified.is_some_and(is_old))
     }
 }
 
@@ -69,6 +84,8 @@ pub(super) struct Input {
     pub path: PathBuf,
     store: Store,
     is_gzip: bool,
+    /// The folder for what is found out about it.
+    pub memos: Option<Arc<Path>>,
     progress: Option<Arc<Progress>>,
 }
 
@@ -91,8 +108,9 @@ impl Input {
     }
 
     fn new(data: &Data, path: &Path, store: Store) -> Result<Self> {
-        let plain =
-            Self { path: path.into(), store, is_gzip: false, progress: data.progress.clone() };
+        let memos = data.memos.clone().filter(|_| matches!(store, Store::File(_)));
+        let progress = data.progress.clone();
+        let plain = Self { path: path.into(), store, is_gzip: false, memos, progress };
         Ok(Self { is_gzip: plain.start()?.starts_with(b"\x1f\x8b"), ..plain })
     }
 

@@ -1,13 +1,17 @@
 //! Files and databases as an API. Only names, types and nullability go into its spec.
 
 mod assemble;
+mod blocks;
 mod decode;
 mod find;
 mod input;
 mod job;
 mod json;
+mod kept;
 mod labels;
+mod memo;
 mod packed;
+mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod pin;
@@ -18,6 +22,7 @@ mod reading;
 mod renew;
 mod reveal;
 mod scan;
+mod sink;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
 #[cfg(feature = "sqlite")]
@@ -31,6 +36,7 @@ mod workbook;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use crate::{Error, ErrorKind, Limits, Live, Result, Spec};
 pub use json::{shape_of, shape_of_input};
@@ -57,6 +63,9 @@ pub struct Data {
     never_reveal: Vec<String>,
     pins: Vec<Spec>,
     memory: usize,
+    /// The bytes of rows that its tables hold in memory.
+    kept: Arc<AtomicUsize>,
+    memos: Option<Arc<Path>>,
     progress: Option<Arc<Progress>>,
 }
 
@@ -110,6 +119,8 @@ impl Data {
             never_reveal: Default::default(),
             pins: Default::default(),
             memory: Limits::default().memory,
+            kept: Default::default(),
+            memos: Default::default(),
             progress: Default::default(),
         }
     }
@@ -168,9 +179,16 @@ impl Data {
         self
     }
 
-    /// The limits that scripts will run under. They decide which tables are too large for an array.
+    /// The limits that scripts will run under. They decide which tables are too large for an array,
+    /// and the tables that are kept in memory for lookups take no more than one script may.
     pub fn limits(self, limits: &Limits) -> Self {
         Self { memory: limits.memory, ..self }
+    }
+
+    /// Keeps the shape of each file of 1 MB or more in this folder, so that the next process need not
+    /// go through the file to find it. No value is kept, and the folder can be emptied at any time.
+    pub fn cache_shapes_in(self, folder: impl AsRef<Path>) -> Self {
+        Self { memos: Some(folder.as_ref().into()), ..self }
     }
 
     /// Calls `listener` now and then while a file is read.
@@ -192,17 +210,23 @@ impl Data {
         self.name.as_ref().map_or(name.clone(), |group| format!("{group}.{name}"))
     }
 
-    /// Whether rows would crowd a script out of its memory. The sizes are the engine's.
+    /// Whether its rows would not fit in a script's memory.
     fn is_large(&self, size: Size) -> bool {
-        let bytes = [(size.rows, 96), (size.cells, 16), (size.texts, 32), (size.text_bytes, 1)]
-            .iter()
-            .fold(0_u64, |sum, (count, each)| sum.saturating_add(count.saturating_mul(*each)));
-        bytes > self.memory as u64 / 10 * 7
+        size.in_sandbox() > self.memory as u64 / 10 * 7
+    }
+
+    /// Whether they would leave no room for a copy, such as `map` and `sort` make.
+    fn is_crowding(&self, size: Size) -> bool {
+        size.in_sandbox() > self.memory as u64 / 10 * 4
+    }
+
+    fn allowance(&self) -> kept::Allowance {
+        kept::Allowance { most: self.memory, used: self.kept.clone() }
     }
 }
 
 /// How much a table holds.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 struct Size {
     rows: u64,
     cells: u64,
@@ -211,6 +235,13 @@ struct Size {
 }
 
 impl Size {
+    /// The bytes that its rows take in the engine.
+    fn in_sandbox(self) -> u64 {
+        [(self.rows, 96), (self.cells, 16), (self.texts, 32), (self.text_bytes, 1)]
+            .iter()
+            .fold(0, |sum, (count, each)| sum.saturating_add(count.saturating_mul(*each)))
+    }
+
     fn add(&mut self, other: Self) {
         self.rows = self.rows.saturating_add(other.rows);
         self.cells = self.cells.saturating_add(other.cells);

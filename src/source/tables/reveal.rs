@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Data;
 use super::table::{Content, Table};
 use crate::schema::{Kind, Schema, names};
-use crate::source::compare;
+use crate::source::{Query, compare};
 use crate::{Effect, Error, ErrorKind, Method, Remedy, Result};
 
 const MAX_VALUES: usize = 500;
@@ -88,7 +88,7 @@ pub(super) async fn apply(data: &Data, method: &str, field: &str, table: &mut Ta
     }
     let mut values = Vec::<Value>::new();
     let mut batches = match &table.content {
-        Content::Rows(reader) => reader.clone().column(field),
+        Content::Rows(reader) => reader.clone().rows(Query::default(), Some(&[field.into()])),
         document => document.whole(),
     };
     while let Some(batch) = batches.next().await {

@@ -3,11 +3,19 @@
 use std::cmp::Ordering;
 
 use serde_json::Value;
+use standin_core::source::{MAX_GROUPS, Summary};
 
 use crate::source::{Query, Rows, Test};
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dates {
+    None,
+    Some,
+    All,
 }
 
 /// What differs between databases.
@@ -18,6 +26,8 @@ pub(super) trait Dialect {
     fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String;
     /// The column, for sorting by code point.
     fn sorted(&self, column: &str) -> String;
+    /// Whether it has any dates, and whether it has nothing else.
+    fn dates(&self, column: &str) -> Dates;
 }
 
 /// A database would compare dates in its own way. So `read` gets a wider query, and the tests of
@@ -49,36 +59,72 @@ pub(super) fn with_exact_dates(
     super::table::passing(read(wide), exact, left)
 }
 
+fn condition(column: &str, test: &Test, dialect: &mut impl Dialect) -> String {
+    let name = format!("t.{}", quoted(column));
+    match test {
+        Test::In(values) => {
+            let present = values
+                .strip_suffix(&[Value::Null])
+                .map(|_| values.partition_point(|it| !it.is_null()));
+            let listed = match &values[..present.unwrap_or(values.len())] {
+                [] => "1 = 0".to_owned(),
+                values => dialect.one_of(column, values),
+            };
+            if present.is_some() { format!("{listed} OR {name} IS NULL") } else { listed }
+        }
+        Test::Not(Value::Null) => format!("{name} IS NOT NULL"),
+        Test::Not(value) => {
+            format!(
+                "{name} IS NULL OR NOT ({})",
+                dialect.one_of(column, std::slice::from_ref(value))
+            )
+        }
+        Test::Beyond(side, or_at, value) => {
+            let operator = [["<", "<="], [">", ">="]][usize::from(*side == Ordering::Greater)];
+            dialect.beyond(column, operator[usize::from(*or_at)], value)
+        }
+        _ => unreachable!("other tests are kept out of a database"),
+    }
+}
+
+/// What follows `FROM table AS t` in a summary, where no row can be tested afterwards. None if
+/// the database would not pass exactly the right rows.
+pub(super) fn exact_clause(query: &Query, dialect: &mut impl Dialect) -> Option<String> {
+    let mut sql = " WHERE 1 = 1".to_owned();
+    for (column, test) in &query.tests {
+        let dates = dialect.dates(column);
+        let is_known = matches!(test, Test::In(_) | Test::Not(_) | Test::Beyond(..));
+        let is_exact = is_known && (dates == Dates::None || test.widened().is_none());
+        let by_days = test.by_days().filter(|_| dates == Dates::All);
+        let alternatives = by_days.or_else(|| is_exact.then(|| vec![vec![test.clone()]]))?;
+        sql += " AND (1 = 0";
+        for tests in alternatives {
+            let all: Vec<String> = tests.iter().map(|it| condition(column, it, dialect)).collect();
+            sql += &format!(" OR ({})", all.join(") AND ("));
+        }
+        sql += ")";
+    }
+    Some(sql)
+}
+
+/// What ends the query of a summary, whose keys come first in its list.
+pub(super) fn grouping(summary: &Summary) -> String {
+    let places: Vec<String> = (1..=summary.keys.len()).map(|it| it.to_string()).collect();
+    match places.is_empty() {
+        true => String::new(),
+        false => format!(" GROUP BY {}", places.join(", ")),
+    }
+}
+
+/// One more than a summary may have, so that too many are noticed.
+pub(super) const MOST_GROUPS: usize = MAX_GROUPS + 1;
+
 /// All that follows `SELECT … FROM table AS t`.
 pub(super) fn clauses(query: &Query, dialect: &mut impl Dialect) -> String {
     let mut sql = String::new();
     for (index, (column, test)) in query.tests.iter().enumerate() {
-        let name = format!("t.{}", quoted(column));
-        let condition = match test {
-            Test::In(values) => {
-                let present = values
-                    .strip_suffix(&[Value::Null])
-                    .map(|_| values.partition_point(|it| !it.is_null()));
-                let listed = match &values[..present.unwrap_or(values.len())] {
-                    [] => "1 = 0".to_owned(),
-                    values => dialect.one_of(column, values),
-                };
-                if present.is_some() { format!("{listed} OR {name} IS NULL") } else { listed }
-            }
-            Test::Not(Value::Null) => format!("{name} IS NOT NULL"),
-            Test::Not(value) => {
-                format!(
-                    "{name} IS NULL OR NOT ({})",
-                    dialect.one_of(column, std::slice::from_ref(value))
-                )
-            }
-            Test::Beyond(side, or_at, value) => {
-                let operator = [["<", "<="], [">", ">="]][usize::from(*side == Ordering::Greater)];
-                dialect.beyond(column, operator[usize::from(*or_at)], value)
-            }
-            _ => unreachable!("`with_exact_dates` keeps other tests out of a database"),
-        };
-        sql += &format!(" {} ({condition})", if index == 0 { "WHERE" } else { "AND" });
+        let lead = if index == 0 { "WHERE" } else { "AND" };
+        sql += &format!(" {lead} ({})", condition(column, test, dialect));
     }
     for (index, (column, descends)) in query.order.iter().enumerate() {
         let lead = if index == 0 { " ORDER BY" } else { "," };

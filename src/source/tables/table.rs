@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use standin_core::lock;
+use standin_core::source::{Document, Group, Shortcuts, Summary};
 
 use super::input::Version;
 use super::{Reading, Size};
@@ -125,16 +127,19 @@ impl Table {
 #[derive(Clone)]
 pub(super) enum Content {
     Rows(Arc<dyn Reader>),
-    Document(Arc<Value>),
+    Document(Document),
 }
 
 pub(super) trait Reader: Send + Sync {
     /// Nothing is read, and nothing is held open, until the stream is polled.
-    fn rows(self: Arc<Self>, query: Query) -> Rows;
+    ///
+    /// Its rows have at least these columns, and with none given they have all.
+    fn rows(self: Arc<Self>, query: Query, columns: Option<&[String]>) -> Rows;
 
-    /// All rows, with at least this column.
-    fn column(self: Arc<Self>, _name: &str) -> Rows {
-        self.rows(Query::default())
+    /// A row for each group: its keys, its count and its measures. The query has only tests.
+    /// None if the rows must be read for that.
+    fn groups(self: Arc<Self>, _query: Query, _summary: Summary) -> Option<Rows> {
+        None
     }
 
     /// There if a call can find it changed since the run began, and still be answered.
@@ -143,12 +148,76 @@ pub(super) trait Reader: Send + Sync {
     }
 }
 
+/// Whether a reading needs this column, to give it or to choose and sort the rows.
+pub(super) fn is_needed(column: &str, query: &Query, wanted: Option<&[String]>) -> bool {
+    wanted.is_none_or(|wanted| wanted.iter().any(|it| it == column))
+        || query.tests.iter().any(|(tested, _)| tested == column)
+        || query.order.iter().any(|(sorted, _)| sorted == column)
+}
+
+/// The places of those columns. There is at least one, for the rows to be counted by.
+pub(super) fn needed_places<'c>(
+    all: impl ExactSizeIterator<Item = &'c String>,
+    query: &Query,
+    wanted: Option<&[String]>,
+) -> Vec<usize> {
+    let first = 0..all.len().min(1);
+    let needed = all.enumerate().filter(|(_, name)| is_needed(name, query, wanted));
+    let places: Vec<usize> = needed.map(|(place, _)| place).collect();
+    if places.is_empty() { first.collect() } else { places }
+}
+
+/// Those of [`Reader::groups`]. Their names mean nothing.
+pub(super) fn group_columns(summary: &Summary) -> Vec<String> {
+    vec![String::new(); summary.keys.len() + 1 + summary.measures.len()]
+}
+
+/// One call of a table's method.
+struct Asked {
+    reader: Arc<dyn Reader>,
+    query: Query,
+}
+
+impl Shortcuts for Asked {
+    fn with_columns(&self, columns: &[String]) -> Rows {
+        self.reader.clone().rows(self.query.clone(), Some(columns))
+    }
+
+    fn groups(
+        &self,
+        summary: &Summary,
+    ) -> Option<BoxFuture<'static, Result<Vec<Group>, ApiError>>> {
+        let mut query = Some(self.query.clone()).filter(|it| it.limit.is_none())?;
+        query.order.clear();
+        let mut rows = self.reader.clone().groups(query, summary.clone())?;
+        let (keys, measures) = (summary.keys.len(), summary.measures.len());
+        Some(Box::pin(async move {
+            let mut groups = Vec::new();
+            while let Some(batch) = rows.next().await {
+                let mut cells = batch?.cells.into_iter();
+                while cells.len() > 0 {
+                    groups.push(Group {
+                        keys: cells.by_ref().take(keys).collect(),
+                        rows: cells.next().and_then(|count| count.as_u64()).unwrap_or(0),
+                        measures: cells.by_ref().take(measures).collect(),
+                    });
+                }
+            }
+            Ok(groups)
+        }))
+    }
+}
+
 impl Content {
     /// All of it. A document comes as one row.
     pub fn whole(&self) -> Rows {
         match self {
-            Self::Rows(reader) => reader.clone().rows(Query::default()),
-            Self::Document(value) => Batch::of(vec![Value::clone(value)]).into(),
+            Self::Rows(reader) => reader.clone().rows(Query::default(), None),
+            Self::Document(document) => {
+                let row = document.parse().map(|value| Batch::of(vec![value]));
+                let unusable = |why| ApiError::unusable_result(&format!("is not JSON: {why}"));
+                Rows::from_batches(stream::iter([row.map_err(unusable)]))
+            }
         }
     }
 }
@@ -194,12 +263,28 @@ pub(super) fn date_format(text: &str) -> Option<&'static str> {
 }
 
 /// The format that all of a column's texts have had so far.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(into = "Option<&str>")]
 pub(super) enum Format {
     #[default]
     Unseen,
     All(&'static str),
     Mixed,
+}
+
+impl From<Format> for Option<&str> {
+    fn from(format: Format) -> Self {
+        (format != Format::Unseen).then(|| format.name().unwrap_or_default())
+    }
+}
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: serde::Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+        const ALL: [&str; 5] = ["byte", "date", "date-time", "partial-date-time", "sql-date-time"];
+        let known =
+            |name: String| ALL.into_iter().find(|it| *it == name).map_or(Self::Mixed, Self::All);
+        Ok(Option::deserialize(stored)?.map_or(Self::Unseen, known))
+    }
 }
 
 impl Format {
@@ -261,9 +346,14 @@ impl Source for Tables {
                 if let Some(path) = reader.changing_file() {
                     context.shared::<FirstVersions>().compare(path, context);
                 }
-                reader.clone().rows(Query::read(method, &arguments)?).into()
+                let query = Query::read(method, &arguments)?;
+                let rows = reader.clone().rows(query.clone(), None);
+                rows.with_shortcuts(Asked { reader: reader.clone(), query }).into()
             }
-            Content::Document(value) => Value::clone(value).into(),
+            Content::Document(document) => match document.container() {
+                Some(_) => Output::Document(document.clone()),
+                None => Output::Document(document.clone()).parsed()?,
+            },
         })
     }
 

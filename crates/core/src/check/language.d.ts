@@ -124,6 +124,8 @@ interface Array<T> {
   sort(compare?: (a: T, b: T) => any): T[];
   toSorted(compare?: (a: T, b: T) => any): T[];
   splice(start?: number, count?: number, ...values: any[]): T[];
+  /** `summary.rs` works out its result. */
+  summarize(options: any): any[];
   toSpliced<U>(start?: number, count?: number, ...values: U[]): (T | U)[];
   values(): Iterator<T>;
   with<U>(index: number, value: U): (T | U)[];
@@ -165,6 +167,7 @@ interface Iterator<T> {
 }
 
 interface AsyncIterable<T> {
+  summarize(options: any): any[];
   [Symbol.asyncIterator](): AsyncIterator<T>;
 }
 

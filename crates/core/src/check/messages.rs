@@ -251,7 +251,7 @@ impl Checker<'_> {
                 "it is a number already; compare it as one, or use `String(x)`".into()
             }
             None if interface == "AsyncIterable" => {
-                "it is too large for an array; read it with `for await (const row of …)`".into()
+                "it is too large for an array; read it with `for await (const row of …)`, or use `summarize`".into()
             }
             None => advise(name, "it has", names(interface)),
         }

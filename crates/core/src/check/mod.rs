@@ -9,6 +9,7 @@ mod annotation;
 mod call;
 mod class;
 mod comparison;
+mod costs;
 mod decimals;
 mod expression;
 mod fits;
@@ -23,6 +24,7 @@ mod operators;
 mod pattern;
 mod schema;
 mod statement;
+mod summary;
 pub mod tsc;
 mod types;
 mod variable;
@@ -36,6 +38,7 @@ use swc_core::ecma::atoms::Atom;
 
 pub use library::DECIMAL;
 pub use messages::unknown_field;
+pub(crate) use writes::{as_member, bare};
 
 use crate::script::{Parsed, Problem};
 use crate::{ErrorKind, Severity, Spec};
@@ -99,6 +102,7 @@ pub fn check(parsed: &Parsed, spec: &Spec) -> Findings {
     let returns = checker.returns(&parsed.module);
     let mut problems = checker.problems;
     problems.extend_from_slice(&parsed.problems);
+    problems.extend(costs::problems(parsed, spec));
     problems.sort_by_key(|problem| (problem.severity != Severity::Error, problem.span.start));
     problems.truncate(MAX_PROBLEMS);
     problems.sort_by_key(|problem| problem.span.start);

@@ -20,6 +20,9 @@ const CONFIG: &str = r#"{
   "files": ["sandbox.d.ts", "api.d.ts", "script.ts"]
 }"#;
 
+/// A model is told of `summarize` only for tables, and the sandbox gives it to every array.
+const ARRAYS: &str = "\ninterface Array<T> { summarize(options: any): any[] }\n";
+
 /// `body` is the script as a function's body, with every byte where it was written.
 pub async fn check(program: &Path, spec: &Spec, body: &str) -> Vec<Problem> {
     let body = body.replace("@ts-", "@ts_");
@@ -59,7 +62,7 @@ async fn compile(program: &Path, spec: &Spec, body: &str) -> std::io::Result<(bo
     for (name, text) in [
         ("tsconfig.json", CONFIG),
         ("sandbox.d.ts", SANDBOX),
-        ("api.d.ts", &spec.typescript()),
+        ("api.d.ts", &(spec.typescript() + ARRAYS)),
         ("script.ts", &script),
     ] {
         std::fs::write(folder.path().join(name), text)?;

@@ -41,7 +41,7 @@ pub(super) fn grow(slot: &mut Type, value: Type) {
 }
 
 /// An expression without its parentheses and casts.
-pub(super) fn bare(expression: &Expr) -> &Expr {
+pub(crate) fn bare(expression: &Expr) -> &Expr {
     match expression {
         Expr::Paren(ParenExpr { expr, .. })
         | Expr::TsAs(TsAsExpr { expr, .. })
@@ -54,7 +54,7 @@ pub(super) fn bare(expression: &Expr) -> &Expr {
 }
 
 /// `a.b` or `a?.b`.
-pub(super) fn as_member(expression: &Expr) -> Option<&MemberExpr> {
+pub(crate) fn as_member(expression: &Expr) -> Option<&MemberExpr> {
     match bare(expression) {
         Expr::Member(member) => Some(member),
         Expr::OptChain(chain) => chain.base.as_member(),

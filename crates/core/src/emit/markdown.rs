@@ -2,7 +2,7 @@
 
 use super::rules::description;
 use super::typescript::{LARGE, signature, type_text};
-use crate::spec::{Delivery, Effect, Kind, Object, Rest, Schema, Spec};
+use crate::spec::{Effect, Kind, Object, Rest, Schema, Spec};
 
 impl Spec {
     /// The API's documentation as Markdown.
@@ -30,9 +30,9 @@ impl Spec {
             parts.extend(
                 method
                     .row()
-                    .map(|_| "A table. Its query takes `where`, `orderBy` and `limit`.".into()),
+                    .map(|_| "A table. Its query takes `where`, `orderBy` and `limit`, and `summarize` groups its rows.".into()),
             );
-            parts.extend((method.delivery == Delivery::Stream).then(|| LARGE.to_owned()));
+            parts.extend(method.is_typed_as_large().then(|| LARGE.to_owned()));
             if let Kind::Object(object) = &method.result.kind {
                 parts.extend(table("Result field", object));
             }

@@ -6,4 +6,9 @@ interface Query<T> {
 }
 
 /** All rows as an array, with `await` or without. `for await` reads them one by one. */
-interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T> {}
+interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T>, Summarizable<T> {}
+
+interface Summarizable<T> {
+  /** `{ by: ["city", { month: "day" }], count: true, sum: ["total"] }` gives `[{ city, month: "2024-01", count, sum: { total } }]`, in order of `by`; without `by`, one group. Nulls are skipped, and `distinct` counts values. */
+  summarize(options: { by?: (keyof T | { year?: keyof T; month?: keyof T; day?: keyof T })[]; count?: boolean } & { [M in "sum" | "mean" | "min" | "max" | "distinct"]?: (keyof T)[] }): any[];
+}

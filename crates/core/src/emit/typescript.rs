@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::rules::description;
 use crate::spec::{Delivery, Effect, Kind, Method, Object, Rest, Schema, Spec, names};
 
-pub(super) const LARGE: &str = "Too large for an array: read it with `for await`, and keep only running totals. `orderBy` needs a `limit`.";
+pub(super) const LARGE: &str = "Too large for an array: use `summarize`, or read it with `for await` and keep only running totals. `orderBy` needs a `limit`.";
 
 impl Spec {
     /// TypeScript declarations of `api` and its types: all that a model learns of it.
@@ -105,7 +105,7 @@ fn method_doc(method: &Method) -> String {
         let name = names::parameter_name(name);
         lines.extend((!text.is_empty()).then(|| format!("@param {name} {text}")));
     }
-    lines.extend((method.delivery == Delivery::Stream).then(|| LARGE.to_owned()));
+    lines.extend(method.is_typed_as_large().then(|| LARGE.to_owned()));
     let result = description(&method.result);
     lines.extend((!result.is_empty()).then(|| format!("@returns {result}")));
     lines.extend((method.effect != Effect::Read).then(|| "@writes".to_owned()));
@@ -114,6 +114,14 @@ fn method_doc(method: &Method) -> String {
 
 /// `(a: A): R`, over several lines if `level` says how far it is indented.
 pub fn signature(method: &Method, level: Option<usize>) -> String {
+    signature_with(method, level, |row| match method.is_typed_as_large() {
+        true => format!("AsyncIterable<{row}> & Summarizable<{row}>"),
+        false => format!("Rows<{row}>"),
+    })
+}
+
+/// `rows` gives a table's result for the type of its rows.
+fn signature_with(method: &Method, level: Option<usize>, rows: impl Fn(&str) -> String) -> String {
     let required = method.required_arguments();
     let params = method.own_params().enumerate().map(|(index, (name, param))| {
         let name = names::parameter_name(name);
@@ -128,8 +136,7 @@ pub fn signature(method: &Method, level: Option<usize>) -> String {
     if let Some(row) = method.row() {
         let row = block(row, level);
         params.push(format!("{}?: Query<{row}>", method.query_name()));
-        let rows = if method.delivery == Delivery::Stream { "AsyncIterable" } else { "Rows" };
-        return format!("({}): {rows}<{row}>", params.join(", "));
+        return format!("({}): {}", params.join(", "), rows(&row));
     }
     let result = match method.result.kind {
         Kind::Null => "void".to_owned(),
@@ -226,9 +233,10 @@ fn comment(out: &mut String, text: &str, level: usize) {
     }
 }
 
-/// A method as `name(a: A): R`, on one line.
+/// A method as `name(a: A): R`, on one line. Saved scripts are compared with it, so its form must not change.
 fn declaration(method: &Method) -> String {
-    format!("{}{}", method.name(), signature(method, None))
+    let rows = if method.is_large_table() { "AsyncIterable" } else { "Rows" };
+    format!("{}{}", method.name(), signature_with(method, None, |row| format!("{rows}<{row}>")))
 }
 
 /// The same with a mark that changes when any type that it leads to does. Saved scripts keep this.

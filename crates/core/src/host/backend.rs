@@ -80,7 +80,7 @@ async fn within_timeout(method: &Method, call: Call) -> Result<Output, ApiError>
     };
     match finished.unwrap_or_else(|panic| Err(panicked(&*panic)))? {
         // The sandbox would take the value for the id of some rows.
-        Output::Value(_) if method.row().is_some() => {
+        Output::Value(_) | Output::Document(_) if method.row().is_some() => {
             Err(ApiError::unusable_result("is one value, and a table must give rows"))
         }
         Output::Rows(_) if method.row().is_none() => {

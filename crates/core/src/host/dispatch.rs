@@ -18,7 +18,7 @@ use super::backend::panicked;
 use super::record::InFlight;
 use super::{Fault, Outcome, Record, Reply, Work, validate};
 use crate::limits::Limit;
-use crate::source::{Arguments, Batch, Output, Rows};
+use crate::source::{Arguments, Batch, Groups, Output, Rows, Summary};
 use crate::spec::Delivery;
 use crate::{Effect, ErrorKind, Limits, Spec};
 
@@ -37,6 +37,7 @@ enum Done {
     Output(Output),
     /// The id of the call that gave the rows, their next batch, and the rest.
     Batch(u64, Batch, Rows),
+    Groups(Groups),
 }
 
 struct Task {
@@ -138,10 +139,18 @@ impl Dispatcher {
     }
 
     /// Starts on the next batch of the rows that the call `rows` gave. Null is their end.
-    pub fn next_batch(&mut self, id: u64, rows: u64) -> Option<Outcome> {
+    pub fn next_batch(
+        &mut self,
+        id: u64,
+        rows: u64,
+        columns: Option<Vec<String>>,
+    ) -> Option<Outcome> {
         let Some((method, mut stream)) = self.open.remove(&rows) else {
             return Some(Ok(Reply::Value(Value::Null)));
         };
+        if let Some(columns) = columns {
+            stream = stream.only(columns);
+        }
         let spec = self.spec.clone();
         let work = async move {
             let next = AssertUnwindSafe(stream.next()).catch_unwind().await;
@@ -150,6 +159,32 @@ impl Dispatcher {
                 Some(Err(error)) => Err(Fault::of_call(spec.method(method), error)),
                 None => Ok(Done::Output(Output::Value(Value::Null))),
             }
+        };
+        self.schedule(Task { id, method, work: work.boxed() })
+    }
+
+    /// Starts on the summary of those rows, which uses them up.
+    pub fn summarize(&mut self, id: u64, rows: u64, wanted: &Value) -> Option<Outcome> {
+        let Some((method, stream)) = self.open.remove(&rows) else {
+            return Some(Err(Fault::new(ErrorKind::Argument, "these rows have been read")));
+        };
+        let spec = self.spec.clone();
+        let summary = Summary::read(wanted).and_then(|summary| {
+            let row = spec.method(method).row();
+            row.map_or(Ok(()), |row| summary.expect_fit(row, spec.types())).map(|()| summary)
+        });
+        let summary = match summary {
+            Ok(summary) => summary,
+            Err(why) => {
+                let message = format!("api.{}: {why}", spec.method(method).name());
+                self.record.transcript().misshapen.get_or_insert_with(|| message.clone());
+                return Some(Err(Fault::new(ErrorKind::Argument, message)));
+            }
+        };
+        let work = async move {
+            let groups = AssertUnwindSafe(stream.summarize(summary)).catch_unwind().await;
+            let groups = groups.unwrap_or_else(|panic| Err(panicked(&*panic)));
+            groups.map(Done::Groups).map_err(|error| Fault::of_call(spec.method(method), error))
         };
         self.schedule(Task { id, method, work: work.boxed() })
     }
@@ -251,6 +286,8 @@ impl Dispatcher {
                 Ok(Reply::Value(id.into()))
             }
             Ok(Done::Output(Output::Value(value))) => Ok(Reply::Value(value)),
+            Ok(Done::Output(Output::Document(document))) => Ok(Reply::Document(document)),
+            Ok(Done::Groups(groups)) => Ok(Reply::Groups(groups)),
             Ok(Done::Batch(call, batch, rest)) => {
                 self.open.insert(call, (method, rest));
                 Ok(Reply::Batch(batch))

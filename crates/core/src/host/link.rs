@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Fault;
 use crate::meaning::Unmatched;
-use crate::source::Batch;
+use crate::source::{Batch, Document, Groups};
 
 /// The outside world, as the sandbox knows it.
 pub trait Link {
@@ -34,8 +34,10 @@ pub trait Link {
 pub enum Request {
     /// `arguments` has an empty list for `undefined` and a list of one for a value.
     Call { method: usize, arguments: Vec<Vec<Value>> },
-    /// More of the rows that the call with this id gave.
-    Next { rows: u64 },
+    /// More of the rows that the call with this id gave. The first request may name the only columns that the script can read.
+    Next { rows: u64, columns: Option<Vec<String>> },
+    /// Their summary, in place of the rows.
+    Summarize { rows: u64, summary: Value },
     /// The script needs no more of them.
     Close { rows: u64 },
 }
@@ -46,4 +48,6 @@ pub type Outcome = Result<Reply, Fault>;
 pub enum Reply {
     Value(Value),
     Batch(Batch),
+    Groups(Groups),
+    Document(Document),
 }

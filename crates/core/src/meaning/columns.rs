@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::fold::letters;
 use super::{Column, spelling};
-use crate::source::Batch;
+use crate::source::{Batch, Groups};
 
 /// Distinct values that are kept of one column, and of one test.
 pub(super) const MAX_VALUES: usize = 5000;
@@ -32,16 +32,16 @@ pub(super) struct Values {
 }
 
 impl Values {
-    fn see(&mut self, value: &Value, with_numbers: bool) {
+    fn see(&mut self, value: &Value, times: u64, with_numbers: bool) {
         if self.has_more || value.is_number() && !with_numbers {
             return;
         }
         let Some(text) = spelling(value) else { return };
         let text = &text[..text.floor_char_boundary(MAX_LENGTH)];
         if let Some(count) = self.counts.get_mut(text) {
-            *count += 1;
+            *count += times;
         } else if self.counts.len() < MAX_VALUES {
-            self.counts.insert(text.into(), 1);
+            self.counts.insert(text.into(), times);
         } else {
             self.has_more = true;
         }
@@ -104,9 +104,21 @@ impl Columns {
         }
     }
 
-    pub fn see_value(&mut self, method: &str, value: &Value) {
-        // A list of texts has no field, so it goes by its method's name.
-        let own_name = method.rsplit('.').next().unwrap_or_default();
+    /// A group's key counts once for each of its rows.
+    pub fn see_groups(&mut self, method: &str, Groups { batch, rows }: &Groups) {
+        for (first, name) in batch.columns.iter().enumerate() {
+            let Some(index) = self.find(method, name) else { continue };
+            self.all[index].is_in_list = true;
+            let cells = batch.cells.iter().skip(first).step_by(batch.columns.len());
+            for (cell, times) in cells.zip(rows) {
+                self.all[index].see(cell, *times, self.with_numbers);
+            }
+        }
+    }
+
+    pub fn see_value(&mut self, method: &str, field: Option<&str>, value: &Value) {
+        // A list of texts that has no field goes by its method's name.
+        let own_name = field.or(method.rsplit('.').next()).unwrap_or_default();
         let column = value.is_array().then(|| self.find(method, own_name)).flatten();
         self.walk(method, value, column, false);
     }
@@ -129,7 +141,7 @@ impl Columns {
             }
             (_, Some(index)) => {
                 self.all[index].is_in_list |= is_in_list;
-                self.all[index].see(value, self.with_numbers);
+                self.all[index].see(value, 1, self.with_numbers);
             }
             _ => {}
         }

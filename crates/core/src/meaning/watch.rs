@@ -10,7 +10,7 @@ use super::fold::{letters, words};
 use super::glossary::Meaning;
 use super::report::{MethodRead, Selection, Why};
 use super::{Column, Glossary, pattern, spelling};
-use crate::source::Batch;
+use crate::source::{Batch, Groups};
 
 /// The tests that are watched in one run, apart from those of `means`.
 const MAX_TESTS: usize = 200;
@@ -259,12 +259,28 @@ impl Watch {
         }
     }
 
+    pub fn see_groups(&mut self, method: &str, groups: &Groups) {
+        self.reading(method).rows += groups.rows.iter().sum::<u64>();
+        self.columns.see_groups(method, groups);
+    }
+
+    /// Some members of a large array or object, which lies in this field.
+    pub fn see_piece(&mut self, method: &str, field: Option<&str>, members: &Value) {
+        self.reading(method).rows += match members {
+            Value::Object(fields) if !fields.values().all(Value::is_object) => 0,
+            _ => rows_in(members) as u64,
+        };
+        if !self.columns.names.is_empty() {
+            self.columns.see_value(method, field, members);
+        }
+    }
+
     pub fn see_value(&mut self, method: &str, value: &Value) {
         let reading = self.reading(method);
         reading.calls += 1;
         reading.rows += rows_in(value) as u64;
         if !self.columns.names.is_empty() {
-            self.columns.see_value(method, value);
+            self.columns.see_value(method, None, value);
         }
     }
 }

@@ -15,7 +15,11 @@ impl Link for MockLink {
     fn start(&mut self, id: u64, request: Request) -> Option<Outcome> {
         let (method, given) = match request {
             Request::Call { method, arguments } => (method, arguments),
-            Request::Next { rows } => return self.dispatcher.next_batch(id, rows),
+            // The mock's rows stay whole, since they say which fields their schema has.
+            Request::Next { rows, .. } => return self.dispatcher.next_batch(id, rows, None),
+            Request::Summarize { rows, summary } => {
+                return self.dispatcher.summarize(id, rows, &summary);
+            }
             Request::Close { rows } => return Some(self.dispatcher.close_rows(rows)),
         };
         let mut arguments = match self.dispatcher.validate(method, given) {

@@ -46,6 +46,7 @@ impl Backend for Watched {
                 mark(&mut list, &[&spec.method(method).result], spec.types());
                 Batch::of(if let Value::Array(rows) = list { rows } else { Vec::new() })
             }))),
+            document => document,
         };
         Ok(self.inner.prepare(method, arguments, context)?.map(|answer| answer.map(marked)).boxed())
     }

@@ -115,6 +115,7 @@ impl Sandbox {
                     delivery: method.delivery,
                     is_write: method.effect != Effect::Read && method.javascript.is_none(),
                     query_index: method.row().map_or(0, |_| method.own_params().count()),
+                    columns: prepared.columns.get(&method.name).cloned(),
                 })
                 .collect(),
             functions: spec

@@ -1,11 +1,13 @@
 //! The one parse that serves check, test and run.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::check::{self, Returns, WriteCall};
 use crate::limits::Limit;
 use crate::script::{self, Literal, Problem, Program, Sought, depth};
-use crate::{Diagnostic, Limits, Spec};
+use crate::{Diagnostic, ErrorKind, Limits, Spec};
 
 /// All that is learnt from a script's text.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -20,6 +22,8 @@ pub struct Prepared {
     pub methods: Vec<String>,
     /// All the names by which it can reach a field, unless it takes records whole.
     pub fields: Option<Vec<String>>,
+    /// For each table of which that is certain: the only columns that it can read.
+    pub columns: HashMap<String, Vec<String>>,
     pub writes: Vec<WriteCall>,
     /// None if it does not parse.
     pub literals: Option<Vec<Literal>>,
@@ -41,7 +45,14 @@ pub(super) struct Wanted {
 impl Prepared {
     /// What `check` doubts, each in a line.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let doubts = self.diagnostics.iter().filter(|found| !found.is_error());
+        self.warnings_after(true)
+    }
+
+    /// The same for a run that is over. A doubt about its time or memory is settled, unless it has reached a limit.
+    pub fn warnings_after(&self, has_reached_a_limit: bool) -> impl Iterator<Item = String> {
+        let doubts = self.diagnostics.iter().filter(move |found| {
+            !found.is_error() && (has_reached_a_limit || found.kind != ErrorKind::Limit)
+        });
         doubts.map(|found| format!("line {}: {}", found.place.line, found.message))
     }
 
@@ -86,6 +97,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
         let runs = wanted.program && !diagnostics.iter().any(Diagnostic::is_error);
         let sought = if runs { script::sought(&parsed, spec) } else { Sought::default() };
         let fields = (runs && !takes_whole_records).then(|| script::names_in(&parsed)).flatten();
+        let columns = if runs { script::columns_read(&parsed, spec) } else { HashMap::new() };
         let program = runs.then(|| script::strip(parsed)).flatten();
         Prepared {
             diagnostics,
@@ -94,6 +106,7 @@ pub(super) fn prepare(code: &str, spec: &Spec, limits: &Limits, wanted: Wanted) 
             sought,
             methods,
             fields,
+            columns,
             writes,
             literals,
             body,

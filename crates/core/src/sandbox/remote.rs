@@ -56,8 +56,10 @@ impl Pipe {
                 Report::Start(id, request) => {
                     let method = match &request {
                         Request::Call { method, .. } => methods.get(*method),
-                        Request::Next { rows } => rows_of.get(rows).copied(),
-                        Request::Close { rows } => rows_of.remove(rows),
+                        Request::Next { rows, .. } => rows_of.get(rows).copied(),
+                        Request::Close { rows } | Request::Summarize { rows, .. } => {
+                            rows_of.remove(rows)
+                        }
                     };
                     if let (Request::Call { .. }, Some(method)) = (&request, method)
                         && matches!(method.delivery, Delivery::Rows | Delivery::Stream)
@@ -97,7 +99,7 @@ fn portable(outcome: Outcome, method: Option<&MethodSetup>) -> Outcome {
     let values = match &outcome {
         Ok(Reply::Value(value)) => std::slice::from_ref(value),
         Ok(Reply::Batch(batch)) => &batch.cells,
-        Err(_) => &[],
+        _ => &[],
     };
     if let Some(method) = method
         && values.iter().any(|value| is_deeper(value, MAX_DEPTH))

@@ -1,5 +1,6 @@
 //! A script's text: parsed, stripped of its types, and saved.
 
+mod columns;
 pub mod depth;
 mod ending;
 mod header;
@@ -13,6 +14,7 @@ mod spread;
 mod strip;
 mod watched;
 
+pub use columns::columns_read;
 pub use ending::{ends_in_log, returns_a_literal};
 pub use helpers::{compile_function, compile_helpers};
 pub use literals::{Literal, literals};

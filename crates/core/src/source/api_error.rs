@@ -95,6 +95,13 @@ impl ApiError {
         error
     }
 
+    /// For data that cannot be used as the script asks.
+    pub(crate) fn unfit_data(message: String) -> Self {
+        let mut error = Self::new("value", message);
+        error.0.kind = ErrorKind::Value;
+        error
+    }
+
     /// Adds detail for the host. It shows in the run's error if the script does not catch this one.
     pub fn with_cause(mut self, cause: impl fmt::Display) -> Self {
         self.0.cause = Some(cause.to_string());

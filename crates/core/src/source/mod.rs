@@ -4,6 +4,7 @@ mod api_call;
 mod api_error;
 mod context;
 pub mod declare;
+mod document;
 mod error_codes;
 mod finite;
 mod handler;
@@ -11,9 +12,11 @@ mod implementation;
 mod lenient;
 mod long_ids;
 mod outcome;
+mod periods;
 mod query;
 pub mod returned;
 mod rows;
+pub(crate) mod summary;
 mod table;
 
 use futures_util::future::BoxFuture;
@@ -22,6 +25,7 @@ use serde_json::{Map, Value};
 pub use api_call::ApiCall;
 pub use api_error::ApiError;
 pub use context::{CallContext, Caller, RunContext};
+pub use document::{Container, Document, Piece};
 pub use error_codes::{ErrorCode, ErrorCodes};
 pub use handler::{Handler, Handlers};
 pub use implementation::{Api, Implementation, idempotency_key};
@@ -29,8 +33,10 @@ pub(crate) use lenient::coerce;
 pub(crate) use long_ids::rounded_id;
 pub use long_ids::{Longest, long_id, restore_long_ids};
 pub use outcome::WriteOutcome;
+pub use periods::Span;
 pub use query::{Choices, Query, Test, compare};
-pub use rows::{Batch, Rows};
+pub use rows::{Batch, Rows, Shortcuts};
+pub use summary::{DatePart, Fold, Group, Groups, Key, MAX_GROUPS, Measure, Summary};
 pub use table::Table;
 
 use crate::{Method, Spec};
@@ -116,9 +122,20 @@ pub enum Output {
     Value(Value),
     /// The rows of a [table](Spec::table), read only as the script asks for them.
     Rows(Rows),
+    /// One large value.
+    #[doc(hidden)]
+    Document(Document),
 }
 
 impl Output {
+    /// With a value in the place of a document, for whatever must look into it.
+    #[doc(hidden)]
+    pub fn parsed(self) -> Result<Self, ApiError> {
+        let Self::Document(document) = self else { return Ok(self) };
+        let unusable = |why| ApiError::unusable_result(&format!("is not JSON: {why}"));
+        document.parse().map(Self::Value).map_err(unusable)
+    }
+
     /// A Rust value. It is an error if JSON would change it, as it would a NaN.
     pub fn of<T: serde::Serialize>(result: &T) -> Result<Self, ApiError> {
         let value = serde_json::to_value(result);

@@ -127,7 +127,7 @@ impl Moment {
 }
 
 /// The last day of `2024`, `2024-02` or `2024-02-15`.
-fn end_of_period(text: &str) -> Option<Date> {
+pub(super) fn end_of_period(text: &str) -> Option<Date> {
     let day = |text: &str| Some(Moment::of(text)?.clock.date());
     match text.len() {
         4 => day(&format!("{text}-12-31")),
@@ -153,7 +153,7 @@ fn side_of(cell: &Value, value: &Value) -> Option<Ordering> {
 }
 
 /// Days that enclose, as text, every cell that equals a date. None if the value is no date.
-fn enclosure(value: &Value) -> Option<[Option<Value>; 2]> {
+pub(super) fn enclosure(value: &Value) -> Option<[Option<Value>; 2]> {
     let text = value.as_str()?;
     let moved = |day: Date, days: i32| {
         let day = day.checked_add(days.days()).ok().filter(|day| day.year() > 0)?;
@@ -191,6 +191,14 @@ pub fn compare(a: &Value, b: &Value) -> Ordering {
         }
         (Value::String(a), Value::String(b)) => a.cmp(b),
         _ => rank(a).cmp(&rank(b)),
+    }
+}
+
+/// The same, but times are in the order of their instants.
+pub(super) fn ascending(a: &Value, b: &Value) -> Ordering {
+    match (a, b) {
+        (Value::String(a), Value::String(b)) => sortable(a).cmp(&sortable(b)),
+        _ => compare(a, b),
     }
 }
 
@@ -295,10 +303,6 @@ impl Query {
 
     /// Sorts rows and cuts them to the limit. Nulls come last either way, and ties keep their order.
     pub fn arrange<R>(&self, rows: &mut Vec<R>, cell: impl for<'r> Fn(&'r R, &str) -> &'r Value) {
-        let ascending = |a: &Value, b: &Value| match (a, b) {
-            (Value::String(a), Value::String(b)) => sortable(a).cmp(&sortable(b)),
-            _ => compare(a, b),
-        };
         rows.sort_by(|a, b| {
             let by = |(column, descends): &(String, bool)| match (cell(a, column), cell(b, column))
             {

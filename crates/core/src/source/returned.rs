@@ -286,7 +286,7 @@ pub struct RowReader {
 fn json_of(row: &impl Serialize) -> Result<Value, ApiError> {
     match Output::of(row)? {
         Output::Value(value) => Ok(value),
-        Output::Rows(_) => Ok(Value::Null),
+        _ => Ok(Value::Null),
     }
 }
 

@@ -3,19 +3,39 @@
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryFutureExt, TryStreamExt};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Query;
+use super::{Fold, Group, Groups, Query, Summary};
 use crate::ApiError;
 
 const BATCH_ROWS: usize = 1024;
 
 /// A table's rows, as a stream of batches. Nothing is read until the script asks, and the stream
 /// is dropped once the script needs no more.
-pub struct Rows(BoxStream<'static, Result<Batch, ApiError>>);
+pub struct Rows {
+    batches: BoxStream<'static, Result<Batch, ApiError>>,
+    /// None once the first batch has been asked for. Whatever changes rows, as a hook does, makes
+    /// new `Rows` without them, so nothing is worked out behind its back.
+    shortcuts: Option<Box<dyn Shortcuts>>,
+    observers: Vec<Box<Observer>>,
+}
+
+type Observer = dyn Fn(Result<&Batch, &ApiError>) + Send;
+
+/// What a source can do for less than the price of all its rows.
+#[doc(hidden)]
+pub trait Shortcuts: Send {
+    /// The same rows, with at least these columns.
+    fn with_columns(&self, columns: &[String]) -> Rows;
+
+    /// None if the rows must be read for it.
+    fn groups(&self, summary: &Summary)
+    -> Option<BoxFuture<'static, Result<Vec<Group>, ApiError>>>;
+}
 
 impl Rows {
     /// Those of `rows` that the query asks for, in its order. Each is a JSON object.
@@ -62,8 +82,57 @@ impl Rows {
     pub fn from_batches(
         batches: impl Stream<Item = Result<Batch, ApiError>> + Send + 'static,
     ) -> Self {
-        Self(batches.boxed())
+        Self { batches: batches.boxed(), shortcuts: None, observers: Vec::new() }
     }
+
+    #[doc(hidden)]
+    pub fn with_shortcuts(self, shortcuts: impl Shortcuts + 'static) -> Self {
+        Self { shortcuts: Some(Box::new(shortcuts)), ..self }
+    }
+
+    /// Shows `observer` each batch or error that is handed over.
+    #[doc(hidden)]
+    pub fn observed_by(
+        mut self,
+        observer: impl Fn(Result<&Batch, &ApiError>) + Send + 'static,
+    ) -> Self {
+        self.observers.push(Box::new(observer));
+        self
+    }
+
+    /// Without the columns that are not among these.
+    pub(crate) fn only(self, columns: Vec<String>) -> Self {
+        let batches = self.shortcuts.map_or(self.batches, |it| it.with_columns(&columns).boxed());
+        let batches = batches.map_ok(move |batch| batch.only(&columns));
+        Self { observers: self.observers, ..Self::from_batches(batches) }
+    }
+
+    pub(crate) async fn summarize(self, summary: Summary) -> Result<Groups, ApiError> {
+        let Self { batches, shortcuts, observers } = self;
+        let groups = match shortcuts.as_ref().and_then(|it| it.groups(&summary)) {
+            Some(groups) => groups.await,
+            None => {
+                let narrow = shortcuts.map(|it| it.with_columns(&summary.columns()).boxed());
+                fold(narrow.unwrap_or(batches), &summary).await
+            }
+        };
+        let groups = groups.and_then(|groups| summary.groups(groups));
+        observers.iter().for_each(|observer| observer(groups.as_ref().map(|it| &it.batch)));
+        groups
+    }
+}
+
+async fn fold(
+    mut batches: BoxStream<'static, Result<Batch, ApiError>>,
+    summary: &Summary,
+) -> Result<Vec<Group>, ApiError> {
+    let mut fold = Fold::new(summary, &[]);
+    while let Some(batch) = batches.try_next().await? {
+        fold.add_batch(&batch)?;
+        // A stream that is always ready must still let its run end.
+        tokio::task::yield_now().await;
+    }
+    fold.finish()
 }
 
 /// The source is not asked for more once the limit is reached.
@@ -89,7 +158,12 @@ impl Stream for Rows {
     type Item = Result<Batch, ApiError>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.0.poll_next_unpin(context)
+        self.shortcuts = None;
+        let next = std::task::ready!(self.batches.poll_next_unpin(context));
+        if let Some(batch) = &next {
+            self.observers.iter().for_each(|observer| observer(batch.as_ref()));
+        }
+        Poll::Ready(next)
     }
 }
 
@@ -140,6 +214,25 @@ impl Batch {
         let row =
             |cells: &[Value]| self.columns.iter().cloned().zip(cells.iter().cloned()).collect();
         self.cells.chunks(self.columns.len()).map(row).collect()
+    }
+
+    /// Without the columns that are not among these. One always stays, for the rows to be counted by.
+    fn only(mut self, wanted: &[String]) -> Self {
+        if self.columns.is_empty() {
+            for row in self.cells.iter_mut().filter_map(Value::as_object_mut) {
+                row.retain(|name, _| wanted.contains(name));
+            }
+            return self;
+        }
+        let mut stays: Vec<bool> = self.columns.iter().map(|name| wanted.contains(name)).collect();
+        stays[0] |= !stays.contains(&true);
+        if stays.contains(&false) {
+            let mut of_cells = stays.iter().cycle();
+            self.cells.retain(|_| of_cells.next() == Some(&true));
+            let mut of_columns = stays.iter();
+            self.columns.retain(|_| of_columns.next() == Some(&true));
+        }
+        self
     }
 
     /// Keeps the first `most` rows that pass the query's tests, and counts them.

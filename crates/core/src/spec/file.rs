@@ -52,6 +52,8 @@ struct StoredMethod {
     result: Value,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     coerces: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    crowding: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     javascript: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,6 +98,7 @@ impl Spec {
             params: method.own_params().map(param).collect(),
             result: method.result.to_json(),
             coerces: method.coerces,
+            crowding: method.is_crowding,
             javascript: method.javascript.clone(),
             undo: method.undo.clone(),
             route: method.route.clone(),
@@ -158,6 +161,7 @@ impl Spec {
                 timeout: stored.timeout_ms.map(Duration::from_millis),
                 coerces: stored.coerces,
                 is_imported: false,
+                is_crowding: stored.crowding,
                 javascript: stored.javascript,
                 undo: stored.undo,
                 route: stored.route,

@@ -57,6 +57,9 @@ pub struct Method {
     /// Whether it is an OpenAPI operation or an MCP tool. Those give and take a whole number past 2^53 as text.
     #[doc(hidden)]
     pub is_imported: bool,
+    /// Whether it is a table whose rows fit an array, but leave no room for a copy. A model is told that it is large.
+    #[doc(hidden)]
+    pub is_crowding: bool,
     /// A saved function, which runs inside the sandbox. The host only validates its input.
     #[doc(hidden)]
     pub javascript: Option<String>,
@@ -88,6 +91,7 @@ impl Method {
             timeout: None,
             coerces: false,
             is_imported: false,
+            is_crowding: false,
             javascript: None,
             undo: None,
             route: None,

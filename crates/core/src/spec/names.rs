@@ -9,7 +9,7 @@ const OWNED_TYPES: &str = "AggregateError Array ArrayBuffer ArrayLike AsyncGener
     InstanceType Intl Iterable Iterator JSON Lowercase Map Math NaN NonNullable Number Object Omit \
     Output Parameters Partial Pick Promise PromiseLike PropertyDescriptor PropertyKey Proxy Query \
     RangeError Readonly ReadonlyArray Record ReferenceError Reflect RegExp Required ReturnType Rows \
-    Set String Symbol SyntaxError Temporal TextDecoder TextEncoder TypeError URIError URL \
+    Set String Summarizable Symbol SyntaxError Temporal TextDecoder TextEncoder TypeError URIError URL \
     URLSearchParams Uint8Array Uppercase WeakMap WeakRef WeakSet";
 
 const KEYWORDS: &str = "arguments await break case catch class const continue debugger default \

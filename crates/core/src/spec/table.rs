@@ -27,6 +27,7 @@ impl Method {
             timeout: None,
             coerces: false,
             is_imported: false,
+            is_crowding: false,
             javascript: None,
             undo: None,
             route: None,
@@ -56,6 +57,12 @@ impl Method {
     /// Whether it is a table that a script can only stream.
     pub fn is_large_table(&self) -> bool {
         self.delivery == Delivery::Stream
+    }
+
+    /// Whether a model is told that it is too large for an array.
+    #[doc(hidden)]
+    pub fn is_typed_as_large(&self) -> bool {
+        self.is_large_table() || self.is_crowding
     }
 
     /// The type of its rows, if it is a table's method.

@@ -161,11 +161,14 @@ impl Execution<'_> {
             unmatched.retain(|it| findings.held_for.iter().all(|held| held.term != it.term));
             unmatched.splice(0..0, findings.held_for.iter().cloned());
             warnings.extend(unmatched.iter().map(Unmatched::warning).chain(of_spellings));
+            let has_reached_a_limit =
+                executed.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit);
+            let known = self.known_warnings(has_reached_a_limit);
             let stop = Stop {
                 result: executed.result,
                 altered: executed.altered,
                 logs: executed.logs,
-                warnings: self.known_warnings().chain(of_readers).chain(warnings).collect(),
+                warnings: known.chain(of_readers).chain(warnings).collect(),
                 unmatched,
                 evidence,
                 findings,
@@ -264,11 +267,11 @@ impl Execution<'_> {
     }
 
     /// Those that were known before the script ran.
-    fn known_warnings(&self) -> impl Iterator<Item = String> {
+    fn known_warnings(&self, has_reached_a_limit: bool) -> impl Iterator<Item = String> {
         let of_sources = &self.runner.live.general_warnings;
         self.loaded
             .prepared
-            .warnings()
+            .warnings_after(has_reached_a_limit)
             .chain(of_sources.iter().chain(self.script.doubts()).cloned())
     }
 

@@ -73,7 +73,7 @@ impl Cache {
 
     pub(super) fn read(self: Arc<Self>, key: Key, call: Call) -> Call {
         Box::pin(async move {
-            let fetch = async || match call.await? {
+            let fetch = async || match call.await?.parsed()? {
                 Output::Value(value) => Ok(value),
                 _ => Err(ApiError::new("internal", "it gave rows, and it is no table")),
             };

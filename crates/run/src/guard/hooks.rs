@@ -33,7 +33,7 @@ impl Hooks {
         if self.after.is_empty() {
             return Ok(output);
         }
-        match output {
+        match output.parsed()? {
             Output::Value(value) if self.shown.effect != Effect::Read => {
                 let changed = self.change(value.clone()).await.map(Output::Value);
                 changed

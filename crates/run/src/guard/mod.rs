@@ -173,7 +173,11 @@ impl Guard {
             Request::Call { method, arguments } => self
                 .admit_call(id, method, arguments)
                 .unwrap_or_else(|fault| Some(self.dispatcher.refuse(id, fault))),
-            Request::Next { rows } => self.dispatcher.next_batch(id, rows),
+            // Evidence has whole rows.
+            Request::Next { rows, columns } => {
+                self.dispatcher.next_batch(id, rows, columns.filter(|_| !self.settings.keeps_reads))
+            }
+            Request::Summarize { rows, summary } => self.dispatcher.summarize(id, rows, &summary),
             Request::Close { rows } => Some(self.dispatcher.close_rows(rows)),
         }
     }
@@ -330,7 +334,11 @@ impl Guard {
                     (Step::Call { id, call }, size)
                 });
             }
-            &Request::Next { rows } => log.tape(|| (Step::Next { id, rows }, 0)),
+            &Request::Next { rows, .. } => log.tape(|| (Step::Next { id, rows }, 0)),
+            Request::Summarize { rows, summary } => log.tape(|| {
+                let step = Step::Summarize { id, rows: *rows, summary: summary.clone() };
+                (step, crate::events::size(summary))
+            }),
             &Request::Close { rows } => log.tape(|| (Step::Close { id, rows }, 0)),
         }
     }

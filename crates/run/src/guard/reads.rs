@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Guard;
 use crate::events::size;
 use crate::host::{Outcome, Reply, Request};
-use crate::source::Batch;
+use crate::source::{Batch, Groups};
 use crate::{ApiCall, Effect, lock};
 
 /// About the bytes of JSON that one run keeps.
@@ -21,7 +21,7 @@ pub struct ReadResult {
     /// The method and its arguments.
     #[serde(flatten)]
     pub call: ApiCall,
-    /// What it gave. Of a table, the rows that were fetched.
+    /// What it gave. Of a table, the rows that were fetched, or the groups that `summarize` gave.
     pub result: Value,
     /// The message of its error, if it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,7 +53,7 @@ impl Reads {
         let read = &mut self.list[index];
         match (outcome, &mut read.result) {
             (Err(fault), _) => read.error = Some(fault.0.message.clone()),
-            (Ok(Reply::Batch(batch)), Value::Array(rows)) => {
+            (Ok(Reply::Batch(batch) | Reply::Groups(Groups { batch, .. })), Value::Array(rows)) => {
                 self.kept += batch.cells.iter().map(size).sum::<usize>();
                 rows.extend(
                     Batch::of_cells(batch.columns.clone(), batch.cells.clone()).into_values(),
@@ -62,6 +62,10 @@ impl Reads {
             (Ok(Reply::Value(value)), result @ Value::Null) => {
                 self.kept += size(value);
                 *result = value.clone();
+            }
+            (Ok(Reply::Document(document)), result) => {
+                self.kept += document.text().len();
+                *result = document.parse().unwrap_or_default();
             }
             // A table's cursor, or its end.
             _ => {}
@@ -86,7 +90,7 @@ impl Guard {
                     reads.list.push(ReadResult { call, result, error: None });
                 }
             }
-            Request::Next { rows } => {
+            Request::Next { rows, .. } | Request::Summarize { rows, .. } => {
                 let table = reads.index.get(rows).copied();
                 reads.index.extend(table.map(|index| (id, index)));
             }

@@ -1,6 +1,6 @@
 //! Gives a script what it was given before, in the same order, for as long as it does the same.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hasher};
 
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
@@ -35,12 +35,19 @@ pub(super) struct Table {
 struct Seen {
     count: usize,
     hash: DefaultHasher,
+    /// A script is not given those that it cannot read.
+    columns: HashSet<String>,
 }
 
 impl Seen {
     fn add(&mut self, rows: &[Value]) {
         self.count += rows.len();
         rows.iter().for_each(|row| self.hash.write(row.to_string().as_bytes()));
+        for column in rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys()) {
+            if !self.columns.contains(column) {
+                self.columns.insert(column.clone());
+            }
+        }
     }
 }
 
@@ -62,8 +69,13 @@ impl Replay {
                 if then == id
                     && (&was.method, &was.args, &was.route)
                         == (&is.method, &is.args, &is.route) => {}
-            (Some(Step::Next { id: then, rows: was }), Request::Next { rows }, _)
+            (Some(Step::Next { id: then, rows: was }), Request::Next { rows, .. }, _)
                 if then == id && was == *rows => {}
+            (
+                Some(Step::Summarize { id: then, rows: was, summary: asked }),
+                Request::Summarize { rows, summary },
+                _,
+            ) if then == id && was == *rows && asked == *summary => {}
             (Some(Step::Close { id: then, rows: was }), Request::Close { rows }, _)
                 if then == id && was == *rows =>
             {
@@ -106,14 +118,16 @@ impl Replay {
         let read = || serde_json::from_str::<Outcome>(stored.get()).map_err(|_| Diverged);
         let outcome = read()?;
         match (self.open.shift_remove(&id).ok_or(Diverged)?, &outcome) {
-            (Request::Next { rows }, Ok(Reply::Batch(_))) => {
+            (Request::Next { rows, .. }, Ok(Reply::Batch(_))) => {
                 if let (Some(table), Ok(Reply::Batch(batch))) =
                     (self.tables.get_mut(&rows), read()?)
                 {
                     table.seen.add(&batch.into_values());
                 }
             }
-            (Request::Next { rows }, _) => _ = self.tables.remove(&rows),
+            (Request::Next { rows, .. } | Request::Summarize { rows, .. }, _) => {
+                _ = self.tables.remove(&rows)
+            }
             (_, Err(_)) => _ = self.tables.remove(&id),
             _ => {}
         }
@@ -135,6 +149,9 @@ impl Table {
             while seen.count < self.seen.count {
                 let mut batch = rows.try_next().await?.ok_or_else(changed)?.into_values();
                 unseen = batch.split_off(batch.len().min(self.seen.count - seen.count));
+                for row in batch.iter_mut().filter_map(Value::as_object_mut) {
+                    row.retain(|column, _| self.seen.columns.contains(column));
+                }
                 seen.add(&batch);
             }
             if seen.hash.finish() != self.seen.hash.finish() {

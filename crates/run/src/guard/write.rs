@@ -65,7 +65,7 @@ impl Write {
         run.with(move |log| log.store_running(settled)).await.map_err(not_recorded)?;
         match outcome? {
             Reply::Value(value) => Ok(Output::Value(value)),
-            Reply::Batch(_) => Ok(Output::Value(Value::Null)),
+            _ => Ok(Output::Value(Value::Null)),
         }
     }
 }

@@ -105,6 +105,11 @@ pub(crate) enum Step {
         id: u64,
         rows: u64,
     },
+    Summarize {
+        id: u64,
+        rows: u64,
+        summary: Value,
+    },
     Close {
         id: u64,
         rows: u64,

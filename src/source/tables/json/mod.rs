@@ -2,30 +2,35 @@
 
 mod keys;
 mod shape;
+mod survey;
 
 use std::io::{BufRead, Read};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserializer;
-use serde::de::{SeqAccess, Visitor};
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde_json::Value;
+use serde_json::value::RawValue;
+use standin_core::source::Document;
 
+use super::blocks::{Block, Blocks};
 use super::decode::TextFile;
 use super::job::Job;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
 use super::{Found, Size, unreadable};
+use crate::source::Query;
 use crate::source::lenient::{CHANGES, Lenient};
-use crate::{Remedy, Result, Setting};
+use crate::{Error, Remedy, Result, Setting};
 use keys::Position;
 use shape::Shape;
+use survey::Survey;
 
 /// A document, or one line of JSON Lines, is held in memory whole.
-const MAX_BYTES: u64 = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 enum Form {
     /// One value a line.
     Lines,
@@ -55,27 +60,21 @@ pub(super) fn open(job: &Job, lines: bool) -> Result<Found> {
         (_, true) => Form::Lines,
         _ => Form::Values,
     };
-    let mut shape = Shape::default();
-    let mut size = Size::default();
-    let mut first = None;
-    json.scan(&mut |row| {
-        shape.see(&row[0], &mut size);
-        first = first.take().or(row.pop());
-        true
-    })?;
-    let made = CHANGES.iter().zip(&*json.changed).filter(|(_, made)| made.load(Relaxed));
+    let document = json.document()?;
+    let Survey { shape, size, changed } = match &document {
+        Some(document) => json.survey_document(document)?,
+        None => json.survey_rows()?,
+    };
+    let made = CHANGES.iter().zip(changed).filter(|(_, made)| *made);
     warnings.extend(made.map(|(note, _)| format!("{}: {note}", path.display())));
     let mut doubt = false;
-    let (position, content) = match first {
-        Some(value) if json.form == Form::Values && shape.count() == 1 => {
-            if job.data.is_large(size) {
-                let why =
-                    "it would not fit a script's memory, unless its list is saved as JSON Lines";
-                return Err(unreadable(path, why).with_remedy(Remedy::Raise(Setting::Memory)));
-            }
-            (Position::Member, Content::Document(Arc::new(value)))
+    let (position, content) = match document {
+        Some(_) if job.data.is_large(size) => {
+            let why = "it would not fit a script's memory, unless its list is saved as JSON Lines";
+            return Err(unreadable(path, why).with_remedy(Remedy::Raise(Setting::Memory)));
         }
-        _ => (Position::Row, Content::Rows(Scanned::new(job, json, Vec::new(), size))),
+        Some(document) => (Position::Member, Content::Document(document)),
+        None => (Position::Row, Content::Rows(Scanned::new(job, json, Vec::new(), size))),
     };
     let schema = shape.schema(position, &mut doubt);
     if doubt && !job.data.has_pin(&subject.name) {
@@ -95,21 +94,40 @@ impl Json {
         self.file.read(Lenient::new(self.changed.clone()))
     }
 
-    fn is_too_long(&self) -> Result<bool> {
-        let mut bytes = self.file.input.stream()?.take(MAX_BYTES + 1);
-        let length = std::io::copy(&mut bytes, &mut std::io::sink());
-        Ok(length.map_err(|error| unreadable(self.file.path(), error))? > MAX_BYTES)
+    fn broken(&self, error: serde_json::Error) -> Error {
+        match error.is_io() {
+            true => unreadable(self.file.path(), std::io::Error::from(error)),
+            false => unreadable(self.file.path(), format!("it is not JSON: {error}")),
+        }
     }
 
-    fn lines(&self, visit: &mut Visit) -> Result<()> {
-        let mut text = self.text()?;
-        let mut line = Vec::new();
-        for number in 1_u64.. {
-            line.clear();
-            let read = text.by_ref().take(MAX_BYTES).read_until(b'\n', &mut line);
-            if read.map_err(|error| unreadable(self.file.path(), error))? == 0 {
-                break;
-            }
+    /// There if the file is one value, and no list of rows.
+    fn document(&self) -> Result<Option<Document>> {
+        if self.form != Form::Values {
+            return Ok(None);
+        }
+        let mut text = String::new();
+        let read = self.text()?.take(MAX_BYTES as u64 + 1).read_to_string(&mut text);
+        if read.map_err(|error| unreadable(self.file.path(), error))? > MAX_BYTES {
+            let why = "a document may have 256 MB; save its list as JSON Lines, in a .jsonl file";
+            return Err(unreadable(self.file.path(), why));
+        }
+        let values = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>();
+        // What is wrong with the others is found as they are read.
+        if values.take(2).filter(Result::is_ok).count() != 1 {
+            return Ok(None);
+        }
+        Ok(RawValue::from_string(text).ok().map(Document::new))
+    }
+
+    fn lines(&self) -> Result<Blocks> {
+        let whole_rows = |text: &[u8]| memchr::memrchr(b'\n', text).map(|at| at + 1);
+        Ok(Blocks::new(self.file.path().into(), self.text()?, MAX_BYTES, whole_rows))
+    }
+
+    /// Says whether it got to the block's end.
+    fn lines_in(&self, block: &Block, visit: &mut Visit) -> Result<bool> {
+        for (line, number) in block.text.split(|byte| *byte == b'\n').zip(block.line..) {
             if line.trim_ascii().is_empty() {
                 continue;
             }
@@ -119,42 +137,55 @@ impl Json {
                 unreadable(self.file.path(), format!("line {number} is not one JSON value: {why}"))
             })?;
             if !visit(&mut vec![value]) {
-                break;
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn rows(&self, visit: &mut Visit) -> Result<()> {
+        let parser =
+            || self.text().map(std::io::BufReader::new).map(serde_json::Deserializer::from_reader);
+        match self.form {
+            Form::Lines => {
+                for block in self.lines()? {
+                    if !self.lines_in(&block?, visit)? {
+                        break;
+                    }
+                }
+            }
+            Form::List => {
+                let mut parser = parser()?;
+                let mut stopped = false;
+                let read = parser.deserialize_seq(Elements(visit, &mut stopped));
+                if !stopped {
+                    read.and_then(|()| parser.end()).map_err(|error| self.broken(error))?;
+                }
+            }
+            Form::Values => {
+                for value in parser()?.into_iter() {
+                    if !visit(&mut vec![value.map_err(|error| self.broken(error))?]) {
+                        break;
+                    }
+                }
             }
         }
         Ok(())
     }
 }
 
+/// Its rows are always whole.
 impl Scan for Json {
-    fn scan(&self, visit: &mut Visit) -> Result<()> {
-        let broken = |error: serde_json::Error| match error.is_io() {
-            true => unreadable(self.file.path(), std::io::Error::from(error)),
-            false => unreadable(self.file.path(), format!("it is not JSON: {error}")),
-        };
-        let parser =
-            || self.text().map(std::io::BufReader::new).map(serde_json::Deserializer::from_reader);
-        match self.form {
-            Form::Lines => self.lines(visit),
-            Form::List => {
-                let mut parser = parser()?;
-                let mut stopped = false;
-                let read = parser.deserialize_seq(Elements(visit, &mut stopped));
-                if stopped { Ok(()) } else { read.and_then(|()| parser.end()).map_err(broken) }
-            }
-            Form::Values if self.is_too_long()? => Err(unreadable(
-                self.file.path(),
-                "a document may have 256 MB; save its list as JSON Lines, in a .jsonl file",
-            )),
-            Form::Values => {
-                for value in parser()?.into_iter() {
-                    if !visit(&mut vec![value.map_err(broken)?]) {
-                        break;
-                    }
-                }
-                Ok(())
-            }
-        }
+    fn scan(&self, _: &[usize], _: &Query, visit: &mut Visit) -> Result<()> {
+        self.rows(visit)
+    }
+
+    fn blocks(&self) -> Option<Result<Blocks>> {
+        (self.form == Form::Lines).then(|| self.lines())
+    }
+
+    fn scan_block(&self, block: &Block, _: &[usize], visit: &mut Visit) -> Result<()> {
+        self.lines_in(block, visit).map(drop)
     }
 }
 

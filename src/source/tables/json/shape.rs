@@ -1,7 +1,8 @@
 //! The type of all the values at one place in some JSON.
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Map, Value};
+use standin_core::source::{Container, Piece};
 
 use super::keys::{self, Position};
 use crate::schema::{Field, Kind, Rest, Schema};
@@ -10,8 +11,10 @@ use crate::source::tables::table::{self, Format};
 
 /// An object with more keys than this is keyed by data.
 const MAX_KEYS: usize = 1000;
+/// As in serde_json.
+const MAX_DEPTH: usize = 128;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Shape {
     count: u64,
     null: bool,
@@ -55,6 +58,38 @@ impl Shape {
         }
     }
 
+    /// The same for a large array or object.
+    pub fn see_container(
+        &mut self,
+        container: Container,
+        size: &mut Size,
+        depth: usize,
+    ) -> serde_json::Result<()> {
+        if depth >= MAX_DEPTH {
+            return Err(serde::de::Error::custom("recursion limit exceeded"));
+        }
+        let empty = if container.is_array() { Value::Array(Vec::new()) } else { Map::new().into() };
+        self.see(&empty, size);
+        for piece in container.pieces()? {
+            match piece? {
+                Piece::Items(items) => {
+                    let each = self.items.get_or_insert_default();
+                    items.iter().for_each(|item| each.see(item, size));
+                }
+                Piece::Fields(fields) => {
+                    fields.iter().for_each(|(key, value)| self.under(key).see(value, size));
+                }
+                Piece::Large(Some(key), inner) => {
+                    self.under(&key).see_container(inner, size, depth + 1)?
+                }
+                Piece::Large(None, inner) => {
+                    self.items.get_or_insert_default().see_container(inner, size, depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn under(&mut self, key: &str) -> &mut Shape {
         if self.fields.len() > MAX_KEYS {
             self.pool();
@@ -71,7 +106,7 @@ impl Shape {
         self.fields.drain(..).for_each(|(_, field)| pooled.join(&field));
     }
 
-    fn join(&mut self, other: &Shape) {
+    pub fn join(&mut self, other: &Shape) {
         self.count += other.count;
         self.objects += other.objects;
         self.null |= other.null;

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::input::Input;
 use super::job::Job;
+use super::memo::Memo;
 use super::pin::Pinned;
 use super::scan::{Scan, Scanned, Visit};
 use super::table::{Content, Table};
@@ -67,7 +68,13 @@ pub(super) fn open(job: &Job) -> Result<Found> {
     if file.columns.is_empty() {
         return Err(unreadable(&job.input.path, "it has no column that can be read"));
     }
-    let nullable = file.survey(&*reader, job.data.is_large(size))?;
+    let is_large = job.data.is_large(size);
+    let memo = Memo::of(
+        &job.input,
+        ("parquet", is_large, Vec::from_iter(file.columns.iter().map(|it| it.index))),
+    );
+    let (nullable, long) = Memo::or_find(memo, || file.survey(&*reader, is_large))?;
+    file.columns.iter_mut().zip(long).for_each(|(column, long)| column.long_as_text |= long);
     let mut fields = IndexMap::new();
     let mut blank_columns = Vec::new();
     let mut column_warnings = Vec::new();
@@ -132,8 +139,8 @@ impl Parquet {
     }
 
     /// Reads the columns for which the footer leaves open whether a number is too long, or is NaN.
-    /// Gives whether each column can be null.
-    fn survey(&mut self, reader: &dyn FileReader, is_large: bool) -> Result<Vec<bool>> {
+    /// Gives whether each column can be null, and whether it has such a long number.
+    fn survey(&self, reader: &dyn FileReader, is_large: bool) -> Result<(Vec<bool>, Vec<bool>)> {
         let about = reader.metadata();
         let mut nullable = Vec::new();
         let mut open = Vec::new();
@@ -160,8 +167,7 @@ impl Parquet {
                 Ok(true)
             })?;
         }
-        self.columns.iter_mut().zip(long).for_each(|(column, long)| column.long_as_text |= long);
-        Ok(nullable)
+        Ok((nullable, long))
     }
 
     /// Some columns of one group of rows. Says whether it got to their end.
@@ -189,7 +195,7 @@ impl Parquet {
         self.input.expect_unchanged().map(|()| true)
     }
 
-    /// The same as rows in which all other columns are null.
+    /// The same as rows.
     fn rows(
         &self,
         reader: &dyn FileReader,
@@ -200,7 +206,6 @@ impl Parquet {
         let mut row = Vec::new();
         self.read(reader, group, wanted, &mut |cells| {
             row.clear();
-            row.resize(self.columns.len(), Value::Null);
             for (index, cell) in cells {
                 let Column { name, node, long_as_text, .. } = &self.columns[index];
                 let misfit = || {
@@ -211,45 +216,27 @@ impl Parquet {
                         ),
                     )
                 };
-                row[index] = node.value(cell, *long_as_text).ok_or_else(misfit)?;
+                row.push(node.value(cell, *long_as_text).ok_or_else(misfit)?);
             }
             Ok(visit(&mut row))
         })
     }
-
-    fn position(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|it| it.name == name)
-    }
 }
 
 impl Scan for Parquet {
-    fn scan(&self, visit: &mut Visit) -> Result<()> {
-        self.scan_for(&Query::default(), visit)
-    }
-
     /// A group's other columns are read only if a row passes in those that are tested.
-    fn scan_for(&self, query: &Query, visit: &mut Visit) -> Result<()> {
+    fn scan(&self, columns: &[usize], query: &Query, visit: &mut Visit) -> Result<()> {
         let reader = self.reader()?;
-        let all: Vec<usize> = (0..self.columns.len()).collect();
         let is_tested =
             |index: &usize| query.tests.iter().any(|it| it.0 == self.columns[*index].name);
-        let tested: Vec<usize> = all.iter().copied().filter(is_tested).collect();
+        let tested: Vec<usize> = columns.iter().copied().filter(is_tested).collect();
+        let place = |name: &str| tested.iter().position(|it| self.columns[*it].name == name);
         let mut fails = |row: &mut Vec<Value>| {
-            !query.accepts(|name| self.position(name).map_or(&Value::Null, |it| &row[it]))
+            !query.accepts(|name| place(name).map_or(&Value::Null, |it| &row[it]))
         };
         for group in 0..reader.num_row_groups() {
             let has_none = !tested.is_empty() && self.rows(&*reader, group, &tested, &mut fails)?;
-            if !has_none && !self.rows(&*reader, group, &all, visit)? {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn scan_column(&self, index: usize, visit: &mut Visit) -> Result<()> {
-        let reader = self.reader()?;
-        for group in 0..reader.num_row_groups() {
-            if !self.rows(&*reader, group, &[index], visit)? {
+            if !has_none && !self.rows(&*reader, group, columns, visit)? {
                 break;
             }
         }

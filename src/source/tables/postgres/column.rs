@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::schema::{Kind, Schema};
-use crate::source::tables::sql::{Dialect, quoted};
+use crate::source::tables::sql::{Dates, Dialect, quoted};
 use crate::source::tables::table::{self, date_format};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Type {
+pub(super) enum Type {
     Boolean,
     /// With its name in SQL.
     Number(&'static str),
@@ -20,9 +20,10 @@ enum Type {
     Text,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Column {
-    kind: Type,
-    list: bool,
+    pub kind: Type,
+    pub list: bool,
     required: bool,
     is_decimal: bool,
 }
@@ -169,6 +170,10 @@ impl Dialect for Statement<'_> {
     fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String {
         let (own, list, is_text) = self.sides(column, std::slice::from_ref(value));
         format!("{own}{} {operator} ({list})[1]", if is_text { " COLLATE \"C\"" } else { "" })
+    }
+
+    fn dates(&self, column: &str) -> Dates {
+        if self.columns.get(column).is_some_and(Column::is_date) { Dates::All } else { Dates::None }
     }
 
     fn sorted(&self, name: &str) -> String {

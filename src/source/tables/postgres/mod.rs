@@ -2,6 +2,7 @@
 
 mod column;
 mod connect;
+mod summary;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -9,11 +10,13 @@ use std::sync::Arc;
 use futures_util::{TryStreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::Value;
+use standin_core::source::Summary;
 use tokio_postgres::RowStream;
 
 use super::pin::Pinned;
+use super::sink::{BATCH_BYTES, BATCH_ROWS};
 use super::sql::{self, quoted};
-use super::table::{Content, Reader, Table};
+use super::table::{Content, Reader, Table, needed_places};
 use super::{Data, Found, Size};
 use crate::postgres::failed;
 use crate::schema::{Field, Rest, Schema};
@@ -22,8 +25,6 @@ use crate::{ApiError, Error, ErrorKind, Result};
 use column::{Column, Statement};
 use connect::{Server, Transaction};
 
-const BATCH_ROWS: usize = 2048;
-const BATCH_BYTES: usize = 1 << 20;
 /// Rows of a large table that are searched for numbers that JavaScript would round.
 const SAMPLE: u64 = 10_000;
 
@@ -77,6 +78,14 @@ struct Relation {
     columns: IndexMap<String, Column>,
 }
 
+/// A query, with its parameters.
+struct Selection {
+    sql: String,
+    values: Vec<Vec<String>>,
+    /// For each value of a row: the column that it comes from, and its type.
+    cells: Vec<(String, Column)>,
+}
+
 pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
     let server = Server::new(url)?;
     let transaction = server.begin().await?;
@@ -108,7 +117,7 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
     let mut found = Found::default();
     for (name, estimate, mut relation) in relations.into_values() {
         match relation.measure(data, estimate).await {
-            Ok(large) => {
+            Ok((large, size)) => {
                 let field = |(name, column): (&String, &Column)| {
                     let mut schema = column.schema();
                     for key in
@@ -125,7 +134,7 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
                     Schema::object(relation.columns.iter().map(field).collect(), Rest::Closed);
                 let origin = format!("{} in Postgres", relation.path);
                 let table = Table::new(name, origin, schema, Content::Rows(Arc::new(relation)));
-                found.tables.push(Table { part: Some(table.name.clone()), large, ..table });
+                found.tables.push(Table { part: Some(table.name.clone()), large, size, ..table });
             }
             Err(error) => found.warnings.push(format!("{name:?} is left out: {error}")),
         }
@@ -138,8 +147,8 @@ pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
 }
 
 impl Relation {
-    /// Makes text of the columns whose numbers would be rounded, and says whether it is large.
-    async fn measure(&mut self, data: &Data, estimate: f64) -> Result<bool> {
+    /// Makes text of the columns whose numbers would be rounded, and says whether it is large, and how large if not.
+    async fn measure(&mut self, data: &Data, estimate: f64) -> Result<(bool, Size)> {
         let width = self.columns.len() as u64;
         let size = |rows, text_bytes| Size {
             rows,
@@ -179,38 +188,43 @@ impl Relation {
             Ok((rows, bytes, long)) => {
                 let columns = self.columns.values_mut().zip(long);
                 columns.filter(|(_, long)| *long == Some(true)).for_each(|(it, _)| it.make_text());
-                Ok(known || data.is_large(size(rows as u64, bytes as u64)))
+                let size = size(rows as u64, bytes as u64);
+                Ok((known || data.is_large(size), size))
             }
             Err(error)
                 if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) =>
             {
-                Ok(true)
+                Ok((true, Size::default()))
             }
             Err(error) => Err(failed(&error)),
         }
     }
 
-    async fn start(&self, query: &Query) -> Result<(Transaction, Pin<Box<RowStream>>)> {
+    /// The query for the columns in these places.
+    fn rows_query(&self, query: &Query, places: &[usize]) -> Selection {
         let mut parts = Statement { columns: &self.columns, values: Vec::new() };
-        let list: Vec<String> =
-            self.columns.iter().map(|(name, column)| column.selected(name)).collect();
+        let columns = places.iter().filter_map(|place| self.columns.get_index(*place));
+        let cells: Vec<_> = columns.map(|(name, column)| (name.clone(), *column)).collect();
+        let list: Vec<String> = cells.iter().map(|(name, column)| column.selected(name)).collect();
         let clauses = sql::clauses(query, &mut parts);
         let sql = format!("SELECT {} FROM {} AS t{clauses}", list.join(", "), self.path);
-        let transaction = self.server.begin().await?;
-        let rows = transaction.client.query_raw(&sql, parts.values).await;
-        Ok((transaction, Box::pin(rows.map_err(|error| failed(&error))?)))
+        Selection { sql, values: parts.values, cells }
     }
 
-    /// The next rows; none at the end.
-    async fn batch(&self, rows: &mut Pin<Box<RowStream>>) -> Result<(Batch, bool)> {
-        let batch = |cells| Batch::of_cells(self.columns.keys().cloned().collect(), cells);
+    /// The next rows, and whether they are the last.
+    async fn batch(
+        &self,
+        columns: &[(String, Column)],
+        rows: &mut Pin<Box<RowStream>>,
+    ) -> Result<(Batch, bool)> {
+        let batch = |cells| Batch::of_cells(columns.iter().map(|it| it.0.clone()).collect(), cells);
         let mut cells = Vec::new();
         let mut bytes = 0;
-        while cells.len() < BATCH_ROWS * self.columns.len() && bytes < BATCH_BYTES {
+        while cells.len() < BATCH_ROWS * columns.len() && bytes < BATCH_BYTES {
             let Some(row) = rows.try_next().await.map_err(|error| failed(&error))? else {
                 return Ok((batch(cells), true));
             };
-            for (index, (name, column)) in self.columns.iter().enumerate() {
+            for (index, (name, column)) in columns.iter().enumerate() {
                 let text: Option<&str> = row.try_get(index).map_err(|error| failed(&error))?;
                 bytes += text.map_or(0, str::len);
                 let harmed = || {
@@ -227,26 +241,36 @@ impl Relation {
 }
 
 impl Reader for Relation {
-    fn rows(self: Arc<Self>, query: Query) -> Rows {
+    fn rows(self: Arc<Self>, query: Query, columns: Option<&[String]>) -> Rows {
+        let places = needed_places(self.columns.keys(), &query, columns);
         let has_dates = |name: &str| self.columns.get(name).is_some_and(Column::is_date);
-        sql::with_exact_dates(query, has_dates, |query| self.clone().select(query))
+        sql::with_exact_dates(query, has_dates, |query| {
+            self.clone().select(self.rows_query(&query, &places))
+        })
+    }
+
+    fn groups(self: Arc<Self>, query: Query, summary: Summary) -> Option<Rows> {
+        let selection = self.groups_query(&query, &summary)?;
+        Some(self.select(selection))
     }
 }
 
 impl Relation {
-    fn select(self: Arc<Self>, query: Query) -> Rows {
+    fn select(self: Arc<Self>, Selection { sql, values, cells }: Selection) -> Rows {
         let start = async move {
-            let open = self.start(&query).await?;
-            let step = |(this, open): (Arc<Self>, Option<(Transaction, _)>)| async move {
+            let transaction = self.server.begin().await?;
+            let rows = transaction.client.query_raw(&sql, values).await;
+            let open = (transaction, Box::pin(rows.map_err(|error| failed(&error))?));
+            let step = |(this, cells, open): (Arc<Self>, Vec<_>, Option<(Transaction, _)>)| async move {
                 let Some((transaction, mut rows)) = open else { return Ok(None) };
-                let (batch, ended) = this.batch(&mut rows).await?;
+                let (batch, ended) = this.batch(&cells, &mut rows).await?;
                 if !ended {
-                    return Ok(Some((batch, (this, Some((transaction, rows))))));
+                    return Ok(Some((batch, (this, cells, Some((transaction, rows))))));
                 }
                 transaction.end().await;
-                Ok::<_, Error>(Some((batch, (this, None))))
+                Ok::<_, Error>(Some((batch, (this, cells, None))))
             };
-            Ok::<_, Error>(stream::try_unfold((self, Some(open)), step))
+            Ok::<_, Error>(stream::try_unfold((self, cells, Some(open)), step))
         };
         Rows::from_batches(stream::once(start).try_flatten().map_err(ApiError::fatal))
     }

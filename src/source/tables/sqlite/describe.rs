@@ -5,15 +5,16 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use rusqlite::Connection;
 use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode};
 
 use super::views::Chosen;
 use super::{Cast, Column, Stored, keys};
 use crate::schema::{Field, Kind, Rest, Schema};
 use crate::source::tables::job::Subject;
+use crate::source::tables::memo::Memo;
 use crate::source::tables::pin::Pinned;
-use crate::source::tables::sql::quoted;
+use crate::source::tables::sql::{Dates, quoted};
 use crate::source::tables::table::{self, Content, Format, Table};
 use crate::source::tables::text::is_null_marker;
 use crate::source::tables::{Data, Size};
@@ -22,7 +23,7 @@ use crate::source::tables::{Data, Size};
 const VIEW_TIME: Duration = Duration::from_secs(5);
 
 /// What a column has been seen to hold.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 struct Seen {
     null: bool,
     number: bool,
@@ -118,23 +119,28 @@ pub(super) fn describe(
         let list: Vec<String> = expressions.iter().zip(&shown).map(aliased).collect();
         format!("SELECT {} FROM {} AS s", list.join(", "), quoted(name))
     };
-    let mut seen = vec![Seen::default(); declared.len()];
     let (_finished, wait) = mpsc::channel::<()>();
     if is_view {
         let handle = connection.get_interrupt_handle();
         let late = move || wait.recv_timeout(VIEW_TIME) == Err(mpsc::RecvTimeoutError::Timeout);
         _ = std::thread::Builder::new().spawn(move || late().then(|| handle.interrupt()));
     }
-    let mut size = Size::default();
-    let large =
-        match survey(subject.job.data, connection, &select(&expressions), &mut seen, &mut size) {
-            Err(error)
-                if error.sqlite_error_code() == Some(rusqlite::ErrorCode::OperationInterrupted) =>
-            {
+    let data = subject.job.data;
+    // A view's rows may depend on the time of day.
+    let memo = Memo::of(&subject.job.input, ("sqlite", name, data.memory)).filter(|_| !is_view);
+    let (seen, size, large) = Memo::or_find(memo, || {
+        let mut seen = vec![Seen::default(); declared.len()];
+        let mut size = Size::default();
+        let large = match survey(data, connection, &select(&expressions), &mut seen, &mut size) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
                 true
             }
             other => other?,
         };
+        // Among other texts they are values.
+        seen.iter_mut().filter(|it| !it.has_gaps_as_text()).for_each(|it| it.markers.clear());
+        Ok::<_, rusqlite::Error>((seen, size, large))
+    })?;
     let mut fields = IndexMap::new();
     let mut columns = IndexMap::new();
     let mut column_warnings = Vec::new();
@@ -173,9 +179,13 @@ pub(super) fn describe(
             schema.set_decimal();
         }
         fields.insert(column.clone(), Field { schema, optional: false });
-        let has_dates = seen.date || large && !has_text;
+        let dates = match seen.text.name() {
+            Some(_) if seen.date && !seen.number => Dates::All,
+            _ if seen.date || large && !has_text => Dates::Some,
+            _ => Dates::None,
+        };
         let uneven = seen.offset || seen.time && seen.text == Format::Mixed;
-        columns.insert(column, Column { cast, has_dates, uneven });
+        columns.insert(column, Column { cast, dates, uneven });
     }
     if !is_view {
         keys::declare(connection, name, &mut fields)?;

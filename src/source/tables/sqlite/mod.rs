@@ -2,6 +2,7 @@
 
 mod describe;
 mod keys;
+mod statement;
 mod views;
 
 use std::path::{Path, PathBuf};
@@ -10,18 +11,20 @@ use std::sync::{Arc, mpsc};
 use base64::Engine;
 use futures_util::StreamExt;
 use indexmap::IndexMap;
-use rusqlite::types::{Value as Sql, ValueRef};
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, InterruptHandle, OpenFlags};
 use serde_json::Value;
+use standin_core::source::Summary;
 
 use super::job::Job;
-use super::scan::{self, Sink};
-use super::sql::{self, Dialect, quoted};
-use super::table::Reader;
+use super::sink::{Sink, on_thread};
+use super::sql::{self, Dates};
+use super::table::{Reader, needed_places};
 use super::{Found, unreadable};
 use crate::Result;
 use crate::source::{Query, Rows};
 use describe::describe;
+use statement::Selection;
 use views::Chosen;
 
 /// How a column's values are handed over.
@@ -34,7 +37,7 @@ enum Cast {
 
 struct Column {
     cast: Cast,
-    has_dates: bool,
+    dates: Dates,
     /// Whether its times are out of order as text.
     uneven: bool,
 }
@@ -129,69 +132,6 @@ pub(super) fn open(job: &Job) -> Result<Found> {
     Ok(found)
 }
 
-struct Statement<'a>(&'a Stored, Vec<Sql>);
-
-impl Statement<'_> {
-    fn bind(&mut self, value: &Value) -> &'static str {
-        self.1.push(match value {
-            Value::Bool(flag) => Sql::Integer((*flag).into()),
-            Value::Number(number) => number
-                .as_i64()
-                .map_or_else(|| Sql::Real(number.as_f64().unwrap_or(0.0)), Sql::Integer),
-            other => other.as_str().map_or(Sql::Null, |text| Sql::Text(text.into())),
-        });
-        "?"
-    }
-
-    fn column(&self, name: &str) -> String {
-        match self.0.columns.get(name).map(|column| column.cast) {
-            Some(Cast::Text) => format!("CAST(t.{} AS TEXT)", quoted(name)),
-            _ => format!("t.{}", quoted(name)),
-        }
-    }
-
-    fn exact(&self, name: &str) -> String {
-        format!("{} COLLATE BINARY", self.column(name))
-    }
-
-    /// SQLite turns text into numbers and back to compare them, and puts all text above all numbers.
-    fn same_kind(&self, name: &str, value: &Value) -> String {
-        let kinds = if value.is_string() { "'text'" } else { "'integer', 'real'" };
-        format!("typeof({}) IN ({kinds})", self.column(name))
-    }
-}
-
-impl Dialect for Statement<'_> {
-    fn one_of(&mut self, column: &str, values: &[Value]) -> String {
-        let listed = |values: &[Value]| {
-            let marks: Vec<&str> = values.iter().map(|value| self.bind(value)).collect();
-            let kind = self.same_kind(column, &values[0]);
-            format!("{kind} AND {} IN ({})", self.exact(column), marks.join(", "))
-        };
-        let kinds = values.chunk_by(|a, b| a.is_string() == b.is_string());
-        kinds.map(listed).collect::<Vec<_>>().join(" OR ")
-    }
-
-    fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String {
-        // Beside a DATE column, SQLite would turn "2024" into a number. A plus sign stops that.
-        let numeral = value.as_str().is_some_and(|text| text.trim().parse::<f64>().is_ok());
-        let plus = if numeral { "+" } else { "" };
-        let kind = self.same_kind(column, value);
-        format!("{kind} AND {plus}{} {operator} {}", self.exact(column), self.bind(value))
-    }
-
-    fn sorted(&self, column: &str) -> String {
-        if !self.0.columns.get(column).is_some_and(|it| it.uneven) {
-            return self.exact(column);
-        }
-        let own = self.column(column);
-        let utc = format!("strftime('%Y-%m-%dT%H:%M:%f', {own})");
-        format!(
-            "coalesce(CASE WHEN {own} GLOB '????-??-???*' THEN {utc} END, {own}) COLLATE BINARY"
-        )
-    }
-}
-
 /// Stops a query that nothing waits for any more.
 struct Interrupt(InterruptHandle);
 
@@ -202,17 +142,14 @@ impl Drop for Interrupt {
 }
 
 impl Stored {
-    fn read(&self, connection: &Connection, query: &Query, sink: &mut Sink) -> Result<()> {
+    fn read(&self, connection: &Connection, selection: Selection, sink: &mut Sink) -> Result<()> {
         let failed = |error| unreadable(&self.path, format!("{:?}: {error}", self.table));
-        let mut parts = Statement(self, Vec::new());
-        let list: Vec<String> = self.columns.keys().map(|name| parts.column(name)).collect();
-        let clauses = sql::clauses(query, &mut parts);
-        let sql = format!("SELECT {} FROM ({}) AS t{clauses}", list.join(", "), self.select);
-        let mut statement = connection.prepare(&sql).map_err(failed)?;
-        let mut rows = statement.query(rusqlite::params_from_iter(parts.1)).map_err(failed)?;
+        let mut statement = connection.prepare(&selection.sql).map_err(failed)?;
+        let mut rows =
+            statement.query(rusqlite::params_from_iter(selection.values)).map_err(failed)?;
         let mut cells = Vec::new();
         while let Some(row) = rows.next().map_err(failed)? {
-            for (index, (name, Column { cast, .. })) in self.columns.iter().enumerate() {
+            for (index, (name, cast)) in selection.cells.iter().enumerate() {
                 let harmed = |what| {
                     unreadable(&self.path, format!("{name:?} of {:?} holds {what}", self.table))
                 };
@@ -239,9 +176,18 @@ impl Stored {
 }
 
 impl Reader for Stored {
-    fn rows(self: Arc<Self>, query: Query) -> Rows {
-        let has_dates = |name: &str| self.columns.get(name).is_some_and(|it| it.has_dates);
-        sql::with_exact_dates(query, has_dates, |query| self.clone().stream(query))
+    fn rows(self: Arc<Self>, query: Query, columns: Option<&[String]>) -> Rows {
+        let places = needed_places(self.columns.keys(), &query, columns);
+        let has_dates =
+            |name: &str| self.columns.get(name).is_some_and(|it| it.dates != Dates::None);
+        sql::with_exact_dates(query, has_dates, |query| {
+            self.clone().stream(self.rows_query(&query, &places))
+        })
+    }
+
+    fn groups(self: Arc<Self>, query: Query, summary: Summary) -> Option<Rows> {
+        let selection = self.groups_query(&query, &summary)?;
+        Some(self.stream(selection))
     }
 
     fn changing_file(&self) -> Option<&Path> {
@@ -250,13 +196,14 @@ impl Reader for Stored {
 }
 
 impl Stored {
-    fn stream(self: Arc<Self>, query: Query) -> Rows {
+    fn stream(self: Arc<Self>, selection: Selection) -> Rows {
         // The stream owns this end, so dropping the stream drops the interrupt that is sent to it.
         let (sender, receiver) = mpsc::channel();
-        let rows = scan::on_thread(self.columns.keys().cloned().collect(), move |sink| {
+        let columns = selection.cells.iter().map(|(name, _)| name.clone()).collect();
+        let rows = on_thread(columns, move |sink| {
             let connection = connect(&self.path).map_err(|error| unreadable(&self.path, error))?;
             match sender.send(Interrupt(connection.get_interrupt_handle())) {
-                Ok(()) => self.read(&connection, &query, sink),
+                Ok(()) => self.read(&connection, selection, sink),
                 Err(_) => Ok(()),
             }
         });

@@ -132,7 +132,9 @@ fn joined(data: &Data, place: &Place, listing: &Listing, parts: Vec<Table>) -> R
                 rest = if rest == Rest::Closed { row.rest.clone() } else { rest };
                 reader.clone()
             }
-            (Content::Document(value), _) if value.as_array().is_some_and(Vec::is_empty) => {
+            (Content::Document(list), _)
+                if part.size.cells == 1 && list.text().starts_with('[') =>
+            {
                 continue;
             }
             _ => return Err(unreadable(file, "it is no table of rows, so it cannot be stacked")),
@@ -179,6 +181,7 @@ fn joined(data: &Data, place: &Place, listing: &Listing, parts: Vec<Table>) -> R
         table.aliases.extend(part.aliases);
     }
     table.large |= data.is_large(size);
+    table.size = size;
     Ok(table)
 }
 

@@ -22,8 +22,13 @@ impl Stacked {
         self.columns.last().map_or("", String::as_str)
     }
 
-    /// A file's rows with the columns of all.
-    fn widened(&self, Batch { columns, mut cells }: Batch, file: &Value) -> Batch {
+    /// A file's rows with these columns, of which the last is that of its name.
+    fn widened(
+        &self,
+        Batch { columns, mut cells }: Batch,
+        file: &Value,
+        wanted: &[String],
+    ) -> Batch {
         if columns.is_empty() {
             for row in cells.iter_mut().filter_map(Value::as_object_mut) {
                 self.lacking.iter().for_each(|name| _ = row.entry(name).or_insert(Value::Null));
@@ -31,20 +36,23 @@ impl Stacked {
             }
             return Batch::of(cells);
         }
-        let shared = &self.columns[..self.columns.len() - 1];
+        let shared = &wanted[..wanted.len() - 1];
         let places: Vec<_> =
             shared.iter().map(|name| columns.iter().position(|it| it == name)).collect();
-        let mut wide = Vec::with_capacity(cells.len() / columns.len() * self.columns.len());
+        let mut wide = Vec::with_capacity(cells.len() / columns.len() * wanted.len());
         for row in cells.chunks_mut(columns.len()) {
             wide.extend(places.iter().map(|place| place.map_or(Value::Null, |at| row[at].take())));
             wide.push(file.clone());
         }
-        Batch::of_cells(self.columns.clone(), wide)
+        Batch::of_cells(wanted.into(), wide)
     }
 }
 
 impl Reader for Stacked {
-    fn rows(self: Arc<Self>, query: Query) -> Rows {
+    fn rows(self: Arc<Self>, query: Query, columns: Option<&[String]>) -> Rows {
+        let is_wanted =
+            |name: &&String| table::is_needed(name, &query, columns) || *name == self.file_column();
+        let wanted: Arc<[String]> = self.columns.iter().filter(is_wanted).cloned().collect();
         let (mut of_files, mut of_rows, mut rest) = (Query::default(), Query::default(), query);
         for (column, test) in std::mem::take(&mut rest.tests) {
             let asked = match column {
@@ -57,8 +65,10 @@ impl Reader for Stacked {
         let mut parts = self.parts.clone();
         parts.retain(|(file, _)| of_files.accepts(|_| file));
         let all = stream::iter(parts).flat_map(move |(file, reader)| {
+            let rows = reader.rows(of_rows.clone(), Some(&wanted));
             let stack = self.clone();
-            reader.rows(of_rows.clone()).map_ok(move |batch| stack.widened(batch, &file))
+            let wanted = wanted.clone();
+            rows.map_ok(move |batch| stack.widened(batch, &file, &wanted))
         });
         match rest.limit {
             _ if !rest.order.is_empty() => {

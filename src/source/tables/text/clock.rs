@@ -16,7 +16,7 @@ pub(super) fn padded(cell: &str, digits: usize) -> Option<String> {
 }
 
 /// What a column's cells have been.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Clocks {
     failed: bool,
     /// The fewest and the most digits of the hours.

@@ -1,14 +1,15 @@
 //! CSV and its like: which character separates cells, and the rows that gives.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Read};
-
-use csv::{ReaderBuilder, StringRecord};
+use std::io::{BufRead, BufReader, Read};
 
 use super::printed;
-use super::quotes::{Quotes, Quoting};
+use super::quotes::{MAX_ROW, Quoting};
+use super::split::{Dialect, parser};
 use super::{Grid, VisitRow, is_blank};
+use crate::source::tables::blocks::{Block, Blocks};
 use crate::source::tables::decode::TextFile;
+use crate::source::tables::memo::Memo;
 use crate::source::tables::{Reading, unreadable};
 use crate::{Error, ErrorKind, Remedy, Result, Setting};
 
@@ -20,8 +21,7 @@ const RULER_LINES: usize = 10;
 #[derive(Clone)]
 pub(super) struct Delimited {
     file: TextFile,
-    delimiter: u8,
-    quoting: Quoting,
+    dialect: Dialect,
     /// Whether its first two lines start with a quote.
     starts_quoted: bool,
     /// Whether the first line is Excel's `sep=;`.
@@ -32,16 +32,10 @@ pub(super) struct Delimited {
     starts: Option<Vec<usize>>,
 }
 
-fn parser(delimiter: u8, quoting: bool) -> ReaderBuilder {
-    let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter).quoting(quoting);
-    builder
-}
-
 impl Delimited {
     pub fn open(reading: &Reading, file: TextFile) -> Result<Self> {
         let mut sample = Vec::new();
-        let read = file.read(())?.take(SAMPLE_BYTES).read_to_end(&mut sample);
+        let read = file.text()?.take(SAMPLE_BYTES).read_to_end(&mut sample);
         read.map_err(|error| unreadable(file.path(), error))?;
         let text = String::from_utf8_lossy(&sample);
         if let Some(kind) = markup(&text) {
@@ -79,30 +73,39 @@ impl Delimited {
         };
         let starts_quoted =
             sample.split(|&byte| byte == b'\n').take(2).all(|it| it.starts_with(b"\""));
-        let quoting = Quoting::Doubled;
+        let dialect = Dialect { delimiter, quoting: Quoting::Doubled };
         let announced = announced.is_some();
-        let mut grid =
-            Self { file, delimiter, quoting, starts_quoted, announced, is_ruled, starts };
+        let mut grid = Self { file, dialect, starts_quoted, announced, is_ruled, starts };
         // Tab-separated files often have no quoting at all.
         if delimiter == b'\t' {
-            let fits = |quoting: &Quoting| {
-                let text = grid.file.read(Quotes::new(delimiter, *quoting));
-                text.is_ok_and(|mut text| std::io::copy(&mut text, &mut std::io::sink()).is_ok())
-            };
-            grid.quoting = [Quoting::Doubled, Quoting::Backslash]
-                .into_iter()
-                .find(fits)
-                .unwrap_or(Quoting::Off);
+            let memo = Memo::of(&grid.file.input, ("quoting", grid.file.encoding));
+            grid.dialect.quoting = Memo::or_find(memo, || grid.quoting_that_fits())?;
         }
         Ok(grid)
     }
 
+    fn quoting_that_fits(&self) -> Result<Quoting> {
+        for quoting in [Quoting::Doubled, Quoting::Backslash] {
+            let dialect = Dialect { quoting, ..self.dialect };
+            if self.blocks_in(dialect)?.all(|block| block.is_ok_and(|it| dialect.fits(&it))) {
+                return Ok(quoting);
+            }
+        }
+        Ok(Quoting::Off)
+    }
+
+    fn blocks_in(&self, dialect: Dialect) -> Result<Blocks> {
+        let whole_rows = move |text: &[u8]| dialect.whole_rows(text);
+        Ok(Blocks::new(self.file.path().into(), self.file.text()?, MAX_ROW, whole_rows))
+    }
+
     pub fn has_escapes(&self) -> bool {
-        self.quoting == Quoting::Backslash
+        self.dialect.quoting == Quoting::Backslash
     }
 
     pub fn with_escapes(self) -> Option<Self> {
-        (self.quoting == Quoting::Doubled).then_some(Self { quoting: Quoting::Backslash, ..self })
+        let dialect = Dialect { quoting: Quoting::Backslash, ..self.dialect };
+        (self.dialect.quoting == Quoting::Doubled).then_some(Self { dialect, ..self })
     }
 }
 
@@ -151,7 +154,7 @@ fn guess(sample: &[u8]) -> u8 {
 impl Delimited {
     fn lined_up_rows(&self, starts: &[usize], visit: &mut VisitRow) -> Result<()> {
         let failed = |why: String| unreadable(self.file.path(), why);
-        for (text, line) in self.file.read(())?.lines().zip(1..) {
+        for (text, line) in BufReader::new(self.file.text()?).lines().zip(1..) {
             let text = text.map_err(|error| failed(error.to_string()))?;
             if printed::is_ruler(&text) || printed::is_row_count(&text) {
                 continue;
@@ -174,26 +177,36 @@ impl Grid for Delimited {
         if let Some(starts) = &self.starts {
             return self.lined_up_rows(starts, visit);
         }
-        let text = self.file.read(Quotes::new(self.delimiter, self.quoting))?;
-        let mut reader = parser(self.delimiter, self.quoting != Quoting::Off).from_reader(text);
-        let mut row = StringRecord::new();
-        while reader.read_record(&mut row).map_err(|error| unreadable(self.file.path(), error))? {
-            let line = row.position().map_or(0, csv::Position::line);
-            let is_no_row = self.announced && line == 1
-                || self.is_ruled
-                    && (printed::is_ruler_row(&row) || printed::is_row_count_row(&row));
-            if !(is_no_row || visit(line, &row)) {
+        for block in self.blocks_in(self.dialect)? {
+            if !self.rows_in(&block?, visit)? {
                 break;
             }
         }
         Ok(())
     }
 
+    fn blocks(&self) -> Option<Result<Blocks>> {
+        self.starts.is_none().then(|| self.blocks_in(self.dialect))
+    }
+
+    fn rows_in(&self, block: &Block, visit: &mut VisitRow) -> Result<bool> {
+        let read = self.dialect.rows(block, &mut |line, row| {
+            let is_no_row = self.announced && line == 1
+                || self.is_ruled && (printed::is_ruler_row(row) || printed::is_row_count_row(row));
+            is_no_row || visit(line, row)
+        });
+        read.map_err(|error| unreadable(self.file.path(), error))
+    }
+
+    fn memo(&self, start: (u64, u64, usize)) -> Option<Memo> {
+        Memo::of(&self.file.input, (self.file.encoding, self.dialect, &self.starts, start))
+    }
+
     fn delimiter(&self) -> Option<u8> {
-        Some(self.delimiter)
+        Some(self.dialect.delimiter)
     }
 
     fn may_have_row_names(&self) -> bool {
-        self.starts_quoted || self.delimiter == b'\t'
+        self.starts_quoted || self.dialect.delimiter == b'\t'
     }
 }

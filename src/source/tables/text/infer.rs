@@ -3,11 +3,12 @@
 use csv::StringRecord;
 
 use super::column::{Column, Habit, Habits};
-use super::header::{self, Start};
-use super::pass::{MAX_COLUMNS, Pass};
+use super::header;
+use super::pass::MAX_COLUMNS;
 use super::reader::Reader;
+use super::records::Records;
 use super::signs::Row;
-use super::{Grid, Typed, cell, cells, is_blank, length, number, totals};
+use super::{Grid, Typed, cell, cells, is_blank, number};
 use crate::schema::{Field, Rest, Schema};
 use crate::source::tables::job::Subject;
 use crate::source::tables::scan::Scanned;
@@ -30,11 +31,12 @@ pub(in crate::source::tables) fn table<G: Grid>(
         return Err(refuse(format!("no row starts on line {line}, where the header should be"))
             .with_remedy(Remedy::Set(Setting::HeaderRow)));
     }
-    let (pass, lines) = records(&grid, &start, &sample)?;
-    if let Some(why) = pass.failure {
+    let Records { mut columns, rows, lines, notes, failure } = Records::of(&grid, &start, &sample)?;
+    if let Some(why) = failure {
         return Err(refuse(why).with_remedy(Remedy::Set(Setting::Delimiter)));
     }
-    let Pass { header, mut columns, rows, mut notes, .. } = pass;
+    let header = start.header.clone();
+    let mut notes = [start.doubts.clone(), notes].concat();
     columns.resize(columns.len().max(header.len()), Column::default());
     let (labels, withheld) = match given {
         Some(_) => (header.clone(), Vec::new()),
@@ -137,31 +139,6 @@ fn sample(grid: &impl Grid, from: Option<u64>) -> Result<Vec<Row>> {
         sample.len() < header::SAMPLE
     })?;
     Ok(sample)
-}
-
-/// Goes through the rows below the header, and gives the lines of those that are records.
-fn records(
-    grid: &impl Grid,
-    start: &Start,
-    sample: &[Row],
-) -> Result<(Pass, std::ops::Range<u64>)> {
-    let from = |first: u64| {
-        let mut pass =
-            Pass::new(start.header.clone(), grid.delimiter().is_none(), start.doubts.clone());
-        grid.rows(&mut |line, row| line < first || pass.take(line, row))?;
-        let end = pass.finish();
-        Ok((pass, first..end))
-    };
-    let first = sample.iter().find(|row| row.line >= start.line);
-    if let Some(Row { line, cells, .. }) = first.filter(|row| totals::may_lead(&row.cells)) {
-        let (mut pass, lines) = from(line + 1)?;
-        let is_marked = length(cells) > length(&start.header) && totals::is_named_so(cells);
-        if is_marked || pass.totals.are_summed_in(cells) {
-            pass.notes.push(format!("line {line} was left out as the total of the rows below it"));
-            return Ok((pass, lines));
-        }
-    }
-    from(start.line)
 }
 
 /// The header less the cells that may be data, and the positions of those.

@@ -12,10 +12,14 @@ mod number;
 mod pass;
 mod periods;
 mod printed;
+mod quoted;
 mod quotes;
 mod reader;
+mod records;
 mod second_row;
 mod signs;
+mod skim;
+mod split;
 mod titles;
 mod totals;
 mod zone;
@@ -23,11 +27,14 @@ mod zone;
 use csv::StringRecord;
 use serde_json::Value;
 
+use super::blocks::{Block, Blocks};
 use super::decode::TextFile;
 use super::job::Job;
+use super::memo::Memo;
 use super::scan::{Scan, Visit};
 use super::{Found, unreadable};
 use crate::Result;
+use crate::source::Query;
 #[cfg(feature = "sqlite")]
 pub(super) use column::is_null_marker;
 use delimited::Delimited;
@@ -44,6 +51,18 @@ pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
 /// Rows of text, empty ones too.
 pub(super) trait Grid: Send + Sync + 'static {
     fn rows(&self, visit: &mut VisitRow) -> Result<()>;
+    /// None unless parts of it can be read side by side.
+    fn blocks(&self) -> Option<Result<Blocks>> {
+        None
+    }
+    /// Says whether it got to the block's end.
+    fn rows_in(&self, _block: &Block, _visit: &mut VisitRow) -> Result<bool> {
+        Ok(true)
+    }
+    /// For what its rows hold, given where they start.
+    fn memo(&self, _start: (u64, u64, usize)) -> Option<Memo> {
+        None
+    }
     /// None for a sheet.
     fn delimiter(&self) -> Option<u8>;
     /// Whether a cell more than the header has cannot come from a stray delimiter.
@@ -122,16 +141,39 @@ struct Typed<G> {
     columns: Vec<(usize, Reader)>,
 }
 
-impl<G: Grid> Scan for Typed<G> {
-    fn scan(&self, visit: &mut Visit) -> Result<()> {
+impl<G> Typed<G> {
+    fn as_values<'v>(
+        &'v self,
+        columns: &'v [usize],
+        visit: &'v mut Visit,
+    ) -> impl FnMut(u64, &StringRecord) -> bool + 'v {
         let mut values: Vec<Value> = Vec::new();
-        self.grid.rows(&mut |line, row| {
+        move |line, row| {
             if !self.lines.contains(&line) || is_blank(row) || repeats(&self.header, row) {
                 return true;
             }
+            let readers = columns.iter().map(|place| self.columns[*place]);
             values.clear();
-            values.extend(self.columns.iter().map(|(index, it)| it.value(cell(row, *index))));
+            values.extend(readers.map(|(index, reader)| reader.value(cell(row, index))));
             visit(&mut values)
-        })
+        }
+    }
+}
+
+impl<G: Grid> Scan for Typed<G> {
+    fn scan(&self, columns: &[usize], _: &Query, visit: &mut Visit) -> Result<()> {
+        self.grid.rows(&mut self.as_values(columns, visit))
+    }
+
+    fn blocks(&self) -> Option<Result<Blocks>> {
+        self.grid.blocks()
+    }
+
+    fn scan_block(&self, block: &Block, columns: &[usize], visit: &mut Visit) -> Result<()> {
+        // What follows the table may be another, and is not even parsed.
+        if block.line < self.lines.end {
+            self.grid.rows_in(block, &mut self.as_values(columns, visit))?;
+        }
+        Ok(())
     }
 }

@@ -16,11 +16,19 @@ pub(super) fn shown(cell: &str) -> &str {
     cell.strip_prefix(NATIVE).unwrap_or(cell)
 }
 
+/// A currency, `%`, or nothing.
+pub(super) type Unit = &'static str;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Number {
     pub value: f64,
-    /// A currency, `%`, or nothing.
-    pub unit: &'static str,
+    pub unit: Unit,
+}
+
+/// A currency from a memo.
+pub(super) fn stored_unit<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Unit, D::Error> {
+    let name: String = serde::Deserialize::deserialize(stored)?;
+    Ok(SIGNS.split(' ').chain(CODES.split(' ')).find(|it| *it == name).unwrap_or_default())
 }
 
 /// A ledger's `DR` or `CR` after an amount: the rest of the cell, and whether it is a debit.
@@ -121,7 +129,13 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
 
 /// The commonest form. Its digits and its power of ten are both exact, so their quotient is rounded rightly.
 fn plain(cell: &[u8], mark: u8) -> Option<f64> {
-    if !matches!(cell, [b'1'..=b'9'] | [b'1'..=b'9', .., b'0'..=b'9']) || cell.len() > 15 {
+    let (sign, cell) = cell.strip_prefix(b"-").map_or((1.0, cell), |rest| (-1.0, rest));
+    let has_digits_at_its_ends = match cell {
+        [b'0'..=b'9'] | [b'1'..=b'9', .., b'0'..=b'9'] => true,
+        [b'0', second, .., b'0'..=b'9'] => *second == mark,
+        _ => false,
+    };
+    if !has_digits_at_its_ends || cell.len() > 15 {
         return None;
     }
     let mut digits = 0_u64;
@@ -135,7 +149,7 @@ fn plain(cell: &[u8], mark: u8) -> Option<f64> {
             _ => return None,
         }
     }
-    Some(digits as f64 / scale.unwrap_or(1) as f64)
+    Some(sign * digits as f64 / scale.unwrap_or(1) as f64)
 }
 
 #[cfg(feature = "xlsx")]

@@ -3,6 +3,7 @@
 use csv::StringRecord;
 
 use super::column::Column;
+use super::skim::{Outset, Skimmed};
 use super::totals::{self, Totals};
 use super::{cell, cells, filled, is_blank, length, repeats, signs};
 
@@ -32,8 +33,32 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    pub fn new(header: StringRecord, is_sheet: bool, notes: Vec<String>) -> Self {
-        Self { header, is_sheet, notes, ..Self::default() }
+    pub fn new(header: StringRecord, is_sheet: bool) -> Self {
+        Self { header, is_sheet, ..Self::default() }
+    }
+
+    /// What later blocks can be skimmed from. None while a plain record would do more than be counted.
+    pub fn outset(&self) -> Option<Outset> {
+        let is_calm = !self.after_gap && self.held.is_empty() && self.totals.is_past_the_start();
+        is_calm.then(|| Outset {
+            header: self.header.clone(),
+            columns: self.columns.iter().map(Column::outset).collect(),
+            narrowest: if self.met_short_row { 0 } else { length(&self.header) },
+        })
+    }
+
+    /// Says whether it could. If not, nothing has changed.
+    pub fn take_skimmed(&mut self, skimmed: Skimmed) -> bool {
+        let fits = self.outset().is_some_and(|own| own.columns == skimmed.outset.columns)
+            && self.totals.see_plain_records(&skimmed.numbers, self.columns.len());
+        if fits {
+            self.rows += skimmed.rows;
+            self.columns
+                .iter_mut()
+                .zip(skimmed.columns)
+                .for_each(|(own, later)| own.go_on_to(later));
+        }
+        fits
     }
 
     /// Says whether more rows are wanted.
@@ -111,6 +136,7 @@ impl Pass {
     pub fn finish(&mut self) -> u64 {
         let end = self.settle_footer().or(self.end);
         self.notes.extend(self.totals.warning());
+        self.columns.iter_mut().for_each(Column::finish);
         end.unwrap_or(u64::MAX)
     }
 

@@ -7,7 +7,9 @@ use std::io;
 use crate::source::tables::decode::Filter;
 
 /// Bytes in one row.
-const MAX_ROW: usize = 64 << 20;
+pub(super) const MAX_ROW: usize = 64 << 20;
+/// DOS ends a file with this.
+pub(super) const END_OF_FILE: u8 = 0x1a;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -24,7 +26,7 @@ enum State {
 }
 
 /// How a quote is written inside quotes.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) enum Quoting {
     Doubled,
     Backslash,
@@ -45,15 +47,16 @@ pub(super) struct Quotes {
 }
 
 impl Quotes {
-    pub fn new(delimiter: u8, quoting: Quoting) -> Self {
+    /// For a text that starts on this line.
+    pub fn new(delimiter: u8, quoting: Quoting, line: u64) -> Self {
         let state = State::RowStart;
         Self {
             delimiter,
             quoting,
             state,
             previous: 0,
-            line: 1,
-            opened_on: 1,
+            line,
+            opened_on: line,
             row_bytes: 0,
             held: false,
         }
@@ -68,8 +71,12 @@ impl Quotes {
         )
     }
 
-    /// The start of `text` that needs no change: bare cells and their delimiters.
+    /// The start of `text` that needs no change: bare cells and their delimiters, or some of a quoted cell.
     fn plain<'t>(&self, text: &'t [u8]) -> &'t [u8] {
+        if self.state == State::Quoted && !self.held {
+            let stops = |byte: &u8| matches!(byte, 0 | b'"' | b'\\' | b'\n' | b'\r');
+            return &text[..text.iter().position(stops).unwrap_or(text.len())];
+        }
         if !matches!(self.state, State::RowStart | State::CellStart | State::Bare) {
             return &[];
         }
@@ -134,8 +141,7 @@ impl Quotes {
                 self.state = State::Quoted;
                 self.opened_on = self.line;
             }
-            // DOS ends a file with this.
-            (State::RowStart, 0x1a) => {}
+            (State::RowStart, END_OF_FILE) => {}
             _ => {
                 out.push(byte);
                 self.state = State::Bare;
@@ -154,7 +160,10 @@ impl Filter for Quotes {
             let plain = self.plain(rest);
             if let Some(&last) = plain.last() {
                 out.extend_from_slice(plain);
-                self.state = if last == self.delimiter { State::CellStart } else { State::Bare };
+                if self.state != State::Quoted {
+                    self.state =
+                        if last == self.delimiter { State::CellStart } else { State::Bare };
+                }
                 self.previous = last;
                 rest = &rest[plain.len()..];
                 continue;

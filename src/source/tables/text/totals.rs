@@ -29,7 +29,11 @@ fn is_total_word(word: &str) -> bool {
 
 fn label_in(cell: &str) -> Option<Label> {
     let is_word = |word: &str| match word.is_ascii() {
-        true => (3..=14).contains(&word.len()) && is_total_word(&word.to_ascii_lowercase()),
+        true => {
+            (3..=14).contains(&word.len())
+                && word.bytes().all(|it| it.is_ascii_alphabetic())
+                && is_total_word(&word.to_ascii_lowercase())
+        }
         false => is_total_word(&word.to_lowercase()),
     };
     let text = cell.trim_end_matches(':');
@@ -128,6 +132,30 @@ impl Totals {
                 || self.first_has_a_gap && is_telling(hits, count, largest);
             self.first_heads_a_group |= hits == count && is_marked;
         }
+    }
+
+    /// Whether the first record is no longer held against those that follow.
+    pub fn is_past_the_start(&self) -> bool {
+        self.records[0] > MAX_GROUP
+    }
+
+    /// Takes the numbers of rows that have no label, unless one of them is a sum. Says whether it did.
+    pub fn see_plain_records(&mut self, numbers: &[Option<f64>], width: usize) -> bool {
+        let mut sums = self.sums.clone();
+        sums.resize(width, [0.0; 2]);
+        for row in numbers.chunks(width) {
+            for (number, sums) in row.iter().zip(&mut sums) {
+                let Some(number) = *number else { continue };
+                if sums.iter().any(|sum| is_sum(number, *sum)) {
+                    return false;
+                }
+                *sums = sums.map(|sum| sum + number);
+            }
+        }
+        self.sums = sums;
+        self.records = self.records.map(|count| count + (numbers.len() / width) as u64);
+        self.latest = self.latest.filter(|_| numbers.is_empty());
+        true
     }
 
     /// How many of the first record's numbers are the sum of those below, how many it has, and the largest such.

@@ -8,7 +8,7 @@ use super::finish::field_names;
 use super::words::words;
 use crate::emit::{found, is_large, property_key, scope_text, signature, type_text};
 use crate::spec::search::stem;
-use crate::spec::{Delivery, Kind, Method, Rest, Schema, names};
+use crate::spec::{Kind, Method, Rest, Schema, names};
 use crate::{Effect, Spec};
 
 /// An API of methods with arguments is shown whole up to this size.
@@ -197,7 +197,7 @@ impl Focus {
         }
         let chosen = choose(&lists, request, widen);
         let (large, loaded): (Vec<&List>, Vec<_>) =
-            chosen.iter().partition(|it| it.method.delivery == Delivery::Stream);
+            chosen.iter().partition(|it| it.method.is_typed_as_large());
         // With other methods on offer, a list may be beside the point.
         let loaded: Vec<&List> =
             loaded.into_iter().filter(|_| others.is_empty() && spec.input().is_none()).collect();
@@ -258,9 +258,9 @@ fn declaration(method: &Method) -> String {
         .doc()
         .map(|doc| format!(" // {}", doc.replace(['\n', '\r'], " ")))
         .unwrap_or_default();
-    let shape = match (method.row(), method.delivery) {
+    let shape = match (method.row(), method.is_typed_as_large()) {
         (Some(_), _) if method.own_params().next().is_some() => signature(method, None),
-        (Some(row), Delivery::Stream) => format!("(): AsyncIterable<{}>", type_text(row)),
+        (Some(row), true) => format!("(): AsyncIterable<{}>", type_text(row)),
         (Some(row), _) => format!("(): Promise<{}[]>", type_text(row)),
         (None, _) => signature(method, None),
     };

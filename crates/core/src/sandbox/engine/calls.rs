@@ -11,6 +11,7 @@ use super::runtime::Engine;
 use super::{MethodSetup, WriteSite, failure};
 use crate::host::{Fault, Outcome, Reply, Request};
 use crate::limits::Limit;
+use crate::source::Groups;
 use crate::spec::Delivery;
 
 /// A request that the host has not answered yet.
@@ -61,7 +62,9 @@ impl<'js> Engine<'js> {
         let open: Function =
             self.function(move |engine, arguments| engine.send(method, arguments))?;
         let rows: Function = self.module("rows")?.get()?;
-        rows.call((method, delivery == Delivery::Stream, open, arguments.to_vec(), query_index))
+        let is_large = delivery == Delivery::Stream;
+        let columns = self.setup.methods[method].columns.clone();
+        rows.call((method, is_large, open, arguments.to_vec(), query_index, columns))
     }
 
     fn send(self: &Rc<Self>, method: usize, arguments: &[Value<'js>]) -> Result<Value<'js>> {
@@ -172,7 +175,10 @@ impl<'js> Engine<'js> {
             Ok(reply) => {
                 let value = match &reply {
                     Reply::Value(value) => self.try_import(value)?,
-                    Reply::Batch(batch) => self.try_import_batch(batch)?,
+                    Reply::Batch(batch) | Reply::Groups(Groups { batch, .. }) => {
+                        self.try_import_batch(batch)?
+                    }
+                    Reply::Document(document) => self.try_import_document(method, document)?,
                 };
                 match value {
                     Ok(value) => {

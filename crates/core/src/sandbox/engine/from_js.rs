@@ -22,6 +22,8 @@ pub(super) enum Purpose {
     Result,
     /// A method acts on it, so it is exact or refused. Counted from 0.
     Argument(usize),
+    /// The same for what `summarize` is given.
+    Summary,
 }
 
 pub(super) struct Exported {
@@ -208,6 +210,7 @@ impl<'js> Walker<'_, 'js> {
     fn place(&self) -> String {
         let mut path = match self.purpose {
             Purpose::Result => self.root.to_owned(),
+            Purpose::Summary => format!("summarize: {}", self.root),
             Purpose::Argument(index) => format!("api.{}: arguments[{index}]", self.root),
         };
         for step in &self.path {

@@ -3,6 +3,7 @@
 mod budget;
 mod bytecode;
 mod calls;
+mod document;
 mod failure;
 mod from_js;
 mod functions;
@@ -63,6 +64,8 @@ pub struct MethodSetup {
     /// For a table: how many arguments come before its query.
     #[serde(default)]
     pub query_index: usize,
+    /// For a table: the only columns that the script can read, if that is certain.
+    pub columns: Option<Vec<String>>,
 }
 
 /// How a run ended.

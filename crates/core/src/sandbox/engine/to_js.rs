@@ -17,7 +17,7 @@ use crate::source::Batch;
 pub const DECLARED_FIELDS: &str = "\0fields";
 
 /// Why a value cannot enter, and the path to it from the inside out.
-pub(super) struct Harm(String, Vec<String>);
+pub(super) struct Harm(pub String, pub Vec<String>);
 
 impl Harm {
     pub fn explain(self, root: &str) -> String {
@@ -27,7 +27,7 @@ impl Harm {
     }
 }
 
-enum Refusal {
+pub(super) enum Refusal {
     Engine(Error),
     Harm(Harm),
 }
@@ -39,7 +39,7 @@ impl From<Error> for Refusal {
 }
 
 impl Refusal {
-    fn inside(mut self, step: impl ToString) -> Self {
+    pub fn inside(mut self, step: impl ToString) -> Self {
         if let Self::Harm(Harm(_, path)) = &mut self {
             path.push(step.to_string());
         }
@@ -47,10 +47,10 @@ impl Refusal {
     }
 }
 
-type Built<'js> = std::result::Result<Value<'js>, Refusal>;
-type Imported<'js> = Result<std::result::Result<Value<'js>, Harm>>;
+pub(super) type Built<'js> = std::result::Result<Value<'js>, Refusal>;
+pub(super) type Imported<'js> = Result<std::result::Result<Value<'js>, Harm>>;
 
-struct Builder<'a, 'js> {
+pub(super) struct Builder<'a, 'js> {
     engine: &'a Rc<Engine<'js>>,
     keys: FxHashMap<&'a str, Rc<Key<'js>>>,
     /// Short texts repeat down a column, and one copy serves them all.
@@ -77,12 +77,12 @@ impl<'js> Engine<'js> {
         })
     }
 
-    fn builder<'a>(self: &'a Rc<Self>) -> Builder<'a, 'js> {
+    pub fn builder<'a>(self: &'a Rc<Self>) -> Builder<'a, 'js> {
         Builder { engine: self, keys: FxHashMap::default(), texts: FxHashMap::default() }
     }
 }
 
-fn sort_out(built: Built) -> Imported {
+pub(super) fn sort_out(built: Built) -> Imported {
     match built {
         Ok(value) => Ok(Ok(value)),
         Err(Refusal::Harm(harm)) => Ok(Err(harm)),
@@ -91,7 +91,7 @@ fn sort_out(built: Built) -> Imported {
 }
 
 impl<'a, 'js> Builder<'a, 'js> {
-    fn value(&mut self, json: &'a Json, depth: usize) -> Built<'js> {
+    pub fn value(&mut self, json: &'a Json, depth: usize) -> Built<'js> {
         let ctx = || self.engine.ctx.clone();
         let harm = |why: String| Err(Refusal::Harm(Harm(why, Vec::new())));
         Ok(match json {
@@ -115,12 +115,21 @@ impl<'a, 'js> Builder<'a, 'js> {
                 for (name, field) in fields {
                     if declared.is_none() || name != DECLARED_FIELDS {
                         let value = self.value(field, depth + 1).map_err(|why| why.inside(name))?;
-                        self.key(name)?.define(&object, &value)?;
+                        self.define(&object, name, &value)?;
                     }
                 }
                 object.into_value()
             }
         })
+    }
+
+    pub fn define(
+        &mut self,
+        object: &Object<'js>,
+        name: &'a str,
+        value: &Value<'js>,
+    ) -> Result<()> {
+        self.key(name)?.define(object, value)
     }
 
     fn array(&mut self, items: &'a [Json], depth: usize) -> Built<'js> {

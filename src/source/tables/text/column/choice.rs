@@ -7,7 +7,9 @@ use crate::schema::{Kind, Schema};
 use crate::source::tables::pin::Pinned;
 use crate::source::tables::table::{self, Spelling};
 use crate::source::tables::text::reader::Reader;
+use crate::source::tables::text::{number, zone};
 use crate::source::{DateOrder, Decimal};
+use crate::text::clip;
 
 /// The words of a column's name that say it holds codes.
 const CODE_WORDS: &str = "code codes id no nr num number account acct konto compte cuenta section \
@@ -31,7 +33,7 @@ pub(in crate::source::tables::text) struct Habits {
 /// How to read a column, and what its user should know about that.
 type Choice = (Reader, Option<String>);
 
-fn today() -> jiff::civil::Date {
+pub(super) fn today() -> jiff::civil::Date {
     jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }
 
@@ -115,9 +117,10 @@ impl Column {
         }
         let is_code = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
         let mostly = self.typed * 2 >= self.values.min(SAMPLE);
-        let spoiler = self.spoiler.as_ref().filter(|(_, cell)| mostly && !is_code(cell));
-        let warning = |(line, cell): &(u64, String)| {
-            let what = if is_number_or_date(cell) {
+        let spoiler = self.spoiler.as_ref().map(|it| (it.line, clip(number::shown(it), 40)));
+        let spoiler = spoiler.filter(|(_, cell)| mostly && !is_code(cell));
+        let warning = |(line, cell): (u64, String)| {
+            let what = if is_number_or_date(&cell) {
                 "is unlike the other cells"
             } else {
                 "is no number or date that can be read"
@@ -178,7 +181,7 @@ impl Column {
         let leads = match habits.is_order_given {
             _ if !self.dates.possible() => may_lead,
             true => may_lead && usual == DateOrder::Ymd,
-            false => self.year_first.is_likely(today().year()),
+            false => self.year_first.is_likely,
         };
         // That years come first says nothing of dates in which they come last.
         let (usual, sure) =
@@ -200,6 +203,8 @@ impl Column {
             .then(|| format!("has years of two digits, which were read as {span}{place}"));
         let zone = self
             .shared_zone
+            .as_deref()
+            .and_then(zone::shared)
             .map(|(name, zone)| format!("has times in {name}, which was read as {zone}"));
         (
             reader,

@@ -2,8 +2,11 @@
 
 mod choice;
 
+use serde::{Deserialize, Serialize};
+
 use super::clock::Clocks;
 use super::codes::Codes;
+use super::quoted::Quoted;
 use super::{date, number, zone};
 use crate::source::DateOrder;
 pub(super) use choice::{Habit, Habits};
@@ -36,21 +39,26 @@ pub(super) fn boolean(cell: &str) -> Option<bool> {
 }
 
 /// Two readings of which at most one is right.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Either {
     /// Whether a cell has ruled each out.
     failed: [bool; 2],
     /// The first cell that they read differently.
-    differs: Option<String>,
+    differs: Option<Quoted>,
 }
 
 impl Either {
-    fn see<T: PartialEq>(&mut self, cell: &str, read: impl Fn(usize) -> Option<T>) -> Option<T> {
+    fn see<T: PartialEq>(
+        &mut self,
+        cell: &str,
+        line: u64,
+        read: impl Fn(usize) -> Option<T>,
+    ) -> Option<T> {
         let first = if self.failed[0] { None } else { read(0) };
         let second = if self.failed[1] { None } else { read(1) };
         self.failed = [first.is_none(), second.is_none()];
         if self.differs.is_none() && first.is_some() && second.is_some() && first != second {
-            self.differs = Some(cell.into());
+            self.differs = Some(Quoted::new(line, cell));
         }
         first.or(second)
     }
@@ -66,12 +74,18 @@ impl Either {
 }
 
 /// The reading of `24/01/15` as a date in 2024.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct YearFirst {
     failed: bool,
+    /// Whether it reads any cell in a way of its own.
+    differs: bool,
+    /// Whether it gives a few recent years, where the other readings scatter the rows over many. It is set at the end.
+    is_likely: bool,
     /// The first and the last of the years that it gives.
+    #[serde(skip)]
     years: Option<(i16, i16)>,
     /// The same for the readings with the year last.
+    #[serde(skip)]
     other_years: Option<(i16, i16)>,
 }
 
@@ -83,6 +97,7 @@ impl YearFirst {
         let own = date::parse(cell, DateOrder::Ymd);
         self.failed = own.is_none();
         if own.as_ref() != other {
+            self.differs |= own.is_some();
             for (years, moment) in [(&mut self.years, own.as_ref()), (&mut self.other_years, other)]
             {
                 let Some(year) = moment.map(|it| it.date.year()) else { continue };
@@ -95,20 +110,19 @@ impl YearFirst {
     }
 
     fn is_possible(&self) -> bool {
-        !self.failed && self.years.is_some()
+        !self.failed && self.differs
     }
 
-    /// Whether it gives a few recent years, where the other readings scatter the rows over many.
-    fn is_likely(&self, this_year: i16) -> bool {
-        let Some(((first, last), other)) = self.years.zip(self.other_years) else { return false };
-        !self.failed
+    fn finish(&mut self, this_year: i16) {
+        let Some(((first, last), other)) = self.years.zip(self.other_years) else { return };
+        self.is_likely = !self.failed
             && first > 2015
             && last <= this_year + 1
-            && other.1 - other.0 > last - first + 1
+            && other.1 - other.0 > last - first + 1;
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Column {
     /// Cells that are neither empty nor a marker of no value.
     pub values: u64,
@@ -127,15 +141,17 @@ pub(super) struct Column {
     /// How many of its numbers have a comma.
     commas: u64,
     /// The first number that a spreadsheet has shortened, such as `5.12346E+12`.
-    shortened: Option<String>,
+    shortened: Option<Quoted>,
     /// Whether a number has no mark in it.
     has_bare_whole: bool,
     /// Whether a number has three digits after its point, and the last is 0; and whether it is not.
     thousands: [bool; 2],
-    shared_zone: Option<(&'static str, &'static str)>,
+    /// The first time in a zone whose name stands for several.
+    shared_zone: Option<Quoted>,
     /// The first line with a character that could not be decoded.
     pub damaged: Option<u64>,
-    currency: &'static str,
+    #[serde(deserialize_with = "number::stored_unit")]
+    currency: number::Unit,
     currencies: bool,
     percent: bool,
     timed: bool,
@@ -144,8 +160,8 @@ pub(super) struct Column {
     /// Whether a cell is a date that could be no code.
     plain_date: bool,
     dotted: bool,
-    /// The cell that made it text, with its line.
-    spoiler: Option<(u64, String)>,
+    /// The start of the cell that made it text.
+    spoiler: Option<Quoted>,
     /// How many of its first values are numbers or dates, perhaps with a word beside them.
     typed: u64,
     /// Whether a number is no spreadsheet's count of days to a date from 1990 to 2040.
@@ -174,10 +190,10 @@ impl Column {
         }
         self.dotted = self.dotted || cell.contains('.');
         self.not_boolean = self.not_boolean || boolean(cell).is_none();
-        let number = self.numbers.see(cell, |index| number::parse(cell, b".,"[index]));
+        let number = self.numbers.see(cell, line, |index| number::parse(cell, b".,"[index]));
         if let Some(number) = number {
             self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
-            self.see_spelling(cell, number.value);
+            self.see_spelling(cell, line, number.value);
             self.percent |= number.unit == "%";
             if !matches!(number.unit, "" | "%") {
                 self.currencies |= !self.currency.is_empty() && self.currency != number.unit;
@@ -185,10 +201,10 @@ impl Column {
             }
         }
         let orders = [DateOrder::Mdy, DateOrder::Dmy];
-        let moment = self.dates.see(cell, |index| date::parse(cell, orders[index]));
+        let moment = self.dates.see(cell, line, |index| date::parse(cell, orders[index]));
         if let Some(moment) = self.year_first.see(cell, moment.as_ref()).or(moment) {
-            if !moment.zone.is_empty() {
-                self.shared_zone = self.shared_zone.or_else(|| zone::shared(cell));
+            if !moment.zone.is_empty() && self.shared_zone.is_none() {
+                self.shared_zone = zone::shared(cell).map(|_| Quoted::new(line, cell));
             }
             self.timed |= moment.time.is_some();
             self.unzoned |= moment.zone.is_empty();
@@ -196,16 +212,16 @@ impl Column {
             self.plain_date = self.plain_date || !date::is_like_code(cell);
         }
         if self.not_boolean && !self.numbers.possible() && !self.may_be_dates() {
-            self.spoiler = Some((line, crate::text::clip(number::shown(cell), 40)));
+            self.spoiler = Some(Quoted::new(line, &cell[..cell.floor_char_boundary(100)]));
         }
         number.map(|it| it.value)
     }
 
-    fn see_spelling(&mut self, cell: &str, value: f64) {
-        self.codes.see(cell);
+    fn see_spelling(&mut self, cell: &str, line: u64, value: f64) {
+        self.codes.see(cell, line);
         self.commas += u64::from(self.numbers.failed[0] && cell.contains(','));
         if value >= 1e11 && self.shortened.is_none() && cell.contains("E+") {
-            self.shortened = Some(cell.into());
+            self.shortened = Some(Quoted::new(line, cell));
         }
         match number::side(cell) {
             Some((_, is_debit)) => self.sides[usize::from(!is_debit)] = true,
@@ -221,6 +237,39 @@ impl Column {
             Some(_) => {}
             None => self.has_bare_whole |= value != 0.0,
         }
+    }
+
+    /// Itself without its counts, for a block to be skimmed from. Only its first values are told apart by their number.
+    pub fn outset(&self) -> Self {
+        let values = self.values.min(SAMPLE);
+        Self { values, markers: 0, bytes: 0, commas: 0, codes: self.codes.outset(), ..self.clone() }
+    }
+
+    /// Takes what a block that was skimmed from its outset has made of it.
+    pub fn go_on_to(&mut self, mut later: Self) {
+        later.values += self.values.saturating_sub(SAMPLE);
+        later.markers += self.markers;
+        later.bytes += self.bytes;
+        later.commas += self.commas;
+        self.codes.go_on_to(std::mem::take(&mut later.codes));
+        *self = Self { codes: std::mem::take(&mut self.codes), ..later };
+    }
+
+    pub fn finish(&mut self) {
+        self.year_first.finish(choice::today().year());
+    }
+
+    pub fn quoted_cells(&mut self) -> impl Iterator<Item = &mut Quoted> {
+        let Self { numbers, dates, codes, shortened, shared_zone, spoiler, .. } = self;
+        let all = [
+            &mut numbers.differs,
+            &mut dates.differs,
+            &mut codes.twin,
+            shortened,
+            shared_zone,
+            spoiler,
+        ];
+        all.into_iter().flatten()
     }
 
     fn may_be_dates(&self) -> bool {

@@ -51,6 +51,12 @@ export default function (host) {
   String.prototype.localeCompare = localised("compare");
   String.prototype.toLocaleUpperCase = localised("upper");
   String.prototype.toLocaleLowerCase = localised("lower");
+  /** A script cannot tell a table's rows from another array. @type {(this: unknown[], options: unknown) => unknown[]} */
+  const summarize = function (options) {
+    return host.load("summarize").ofArray(this, options);
+  };
+  // oxlint-disable-next-line no-extend-native
+  defineProperty(Array.prototype, "summarize", { value: summarize, writable: true, configurable: true });
   defineProperty(globals, Symbol.for("standin.watch"), {
     value: (/** @type {string} */ vocabulary) => host.load("meaning").watch(vocabulary),
   });

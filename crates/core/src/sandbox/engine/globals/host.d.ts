@@ -31,12 +31,19 @@ interface Host {
 
 /** For `rows.js`. A cursor is what a call of a table's method gives. */
 interface Host {
-  nextRows(method: number, cursor: number): Promise<unknown[] | null>;
-  nextRowsNow(method: number, cursor: number): unknown[] | null;
+  nextRows(method: number, cursor: number, columns?: string[]): Promise<unknown[] | null>;
+  nextRowsNow(method: number, cursor: number, columns?: string[]): unknown[] | null;
   closeRows(method: number, cursor: number): void;
 }
 
+/** For `summarize.js`. */
+interface Host {
+  summarizeRows(method: number, cursor: number, options: unknown): Record<string, unknown>[];
+  summarizeArray(rows: unknown[], options: unknown): Record<string, unknown>[];
+}
+
 interface Reader {
+  cursor: number;
   next(): Promise<unknown[] | null>;
   nextNow(): unknown[] | null;
   close(): null;
@@ -44,9 +51,22 @@ interface Reader {
 
 /** What is left of a `where` for the sandbox to do. */
 interface Sieve {
+  /** Those that it tests. */
+  columns: string[];
+  hasLimit: boolean;
   keep(rows: unknown[]): unknown[];
   /** Whether the query's `limit` is reached. */
   isDone(): boolean;
+}
+
+/** One call of a table's method. */
+interface Table {
+  method: number;
+  /** Starts a reading of its rows. */
+  read(): Reader;
+  /** Calls it again with more tests, and gives the cursor. */
+  narrow(where: Record<string, object>): number;
+  sieve?: () => Sieve;
 }
 
 type Relation = "equals" | "contains" | "startsWith" | "endsWith" | "pattern" | "means" | "number";

@@ -10,6 +10,7 @@ use crate::host::Reply;
 use crate::meaning::{Column, Report, Room, Watch};
 use crate::sandbox::engine::RunSetup;
 use crate::sandbox::engine::runtime::Engine;
+use crate::source::Piece;
 use crate::spec::Delivery;
 
 pub(in crate::sandbox::engine) struct Watching<'js> {
@@ -110,6 +111,9 @@ impl Engine<'_> {
         *has_changed |= *has_told_a_doubt;
         match (reply, own.delivery) {
             (Reply::Batch(batch), _) => watch.see_batch(&own.name, batch),
+            (Reply::Groups(groups), _) => watch.see_groups(&own.name, groups),
+            // Its pieces have been shown.
+            (Reply::Document(_), _) => watch.see_table(&own.name),
             (Reply::Value(value), Delivery::Value | Delivery::Promise) => {
                 watch.see_value(&own.name, value)
             }
@@ -117,6 +121,18 @@ impl Engine<'_> {
             (Reply::Value(cursor), _) if !cursor.is_null() => watch.see_table(&own.name),
             (Reply::Value(_), _) => {}
         }
+    }
+
+    /// The same for a piece of a document, which lies in this field.
+    pub fn show_watch_a_piece(&self, method: usize, field: Option<&str>, piece: Piece) {
+        let members = match piece {
+            _ if self.setup.meaning.is_none() => return,
+            Piece::Items(items) => items.into(),
+            Piece::Fields(fields) => fields.into(),
+            Piece::Large(..) => return,
+        };
+        let name = &self.setup.methods[method].name;
+        self.watching.borrow_mut().watch.see_piece(name, field, &members);
     }
 
     /// Before a write: tells the host which terms of `means` have matched nothing so far.

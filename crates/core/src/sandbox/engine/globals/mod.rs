@@ -9,6 +9,7 @@ mod intl;
 mod lines;
 mod meaning;
 mod natives;
+mod summarize;
 mod web;
 
 use std::rc::Rc;
@@ -46,6 +47,7 @@ sources![
     "console",
     "inspect",
     "spread",
+    "summarize",
     "timers",
     "values",
     "watch",
@@ -138,6 +140,7 @@ impl<'js> Engine<'js> {
         let host = natives::Natives(self, self.prebuilt.host.clone());
         match name {
             "rows" => natives::rows(&host)?,
+            "summarize" => natives::summarize(&host)?,
             "decimal/decimal" => decimal::natives(&host)?,
             "meaning" => meaning::natives(&host)?,
             "url" => web::url(&host)?,

@@ -77,17 +77,30 @@ pub(super) fn add_to_host(engine: &Rc<Engine>) -> Result<()> {
     Ok(())
 }
 
+fn cursor(given: &Given) -> Result<u64> {
+    given.get::<f64>(1).map(|cursor| cursor as u64)
+}
+
 /// For `rows.js`.
 pub(super) fn rows(host: &Natives) -> Result<()> {
-    let cursor = |given: &Given| given.get::<f64>(1).map(|cursor| cursor as u64);
-    host.add("nextRows", move |engine, given| {
-        engine.request(given.get(0)?, Ok(Request::Next { rows: cursor(&given)? }), 0)
-    })?;
-    host.add("nextRowsNow", move |engine, given| {
-        engine.wait_for(given.get(0)?, Request::Next { rows: cursor(&given)? })
-    })?;
-    host.add("closeRows", move |engine, given| {
+    fn next(given: &Given) -> Result<Request> {
+        Ok(Request::Next { rows: cursor(given)?, columns: given.get(2)? })
+    }
+    host.add("nextRows", |engine, given| engine.request(given.get(0)?, Ok(next(&given)?), 0))?;
+    host.add("nextRowsNow", |engine, given| engine.wait_for(given.get(0)?, next(&given)?))?;
+    host.add("closeRows", |engine, given| {
         engine.wait_for(given.get(0)?, Request::Close { rows: cursor(&given)? })
+    })
+}
+
+/// For `summarize.js`.
+pub(super) fn summarize(host: &Natives) -> Result<()> {
+    host.add("summarizeRows", |engine, given| {
+        let summary = engine.for_summary(&given.get(2)?, "options")?;
+        engine.wait_for(given.get(0)?, Request::Summarize { rows: cursor(&given)?, summary })
+    })?;
+    host.add("summarizeArray", |engine, given| {
+        engine.summarize_array(&given.get(0)?, &given.get(1)?)
     })
 }
 

@@ -61,16 +61,27 @@ export default function (host) {
    * One reading of a table. Each call gives some more rows, or null at their end.
    * @param {number} method
    * @param {number} cursor
+   * @param {string[] | undefined} columns the only ones that the script can read
    * @param {Sieve} [sieve]
    * @returns {Reader}
    */
-  function reader(method, cursor, sieve) {
+  function reader(method, cursor, columns, sieve) {
+    let untold = columns?.concat(sieve?.columns ?? []);
+    /** The host is told the columns once. */
+    const told = () => {
+      const first = untold;
+      untold = undefined;
+      return first;
+    };
+    const next = () => host.nextRows(method, cursor, told());
+    const nextNow = () => host.nextRowsNow(method, cursor, told());
     const close = () => (host.closeRows(method, cursor), null);
-    if (!sieve) return { next: () => host.nextRows(method, cursor), nextNow: () => host.nextRowsNow(method, cursor), close };
+    if (!sieve) return { cursor, next, nextNow, close };
     const sift = (/** @type {unknown[] | null} */ rows) => rows && sieve.keep(rows);
     return {
-      next: async () => (sieve.isDone() ? close() : sift(await host.nextRows(method, cursor))),
-      nextNow: () => (sieve.isDone() ? close() : sift(host.nextRowsNow(method, cursor))),
+      cursor,
+      next: async () => (sieve.isDone() ? close() : sift(await next())),
+      nextNow: () => (sieve.isDone() ? close() : sift(nextNow())),
       close,
     };
   }
@@ -130,17 +141,22 @@ export default function (host) {
    * @param {(...given: unknown[]) => number} call is made again for each further reading
    * @param {unknown[]} given
    * @param {number} queryIndex
+   * @param {string[] | undefined} columns
    */
-  return (method, large, call, given, queryIndex) => {
+  return (method, large, call, given, queryIndex, columns) => {
     const asked = given.map((argument) => snapshot(argument));
     const query = markUndefined(asked[queryIndex]);
     const hasWhere = typeof query?.where === "object" && query.where !== null;
     /** @type {(() => Sieve) | undefined} */
     const sieve = hasWhere ? host.load("where")(method, large, query) : undefined;
-    const open = () => reader(method, call(...asked), sieve?.());
+    const open = () => reader(method, call(...asked), columns, sieve?.());
     const unread = [open()];
     const take = () => unread.pop() ?? open();
-    if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(take()) });
+    /** @type {Table["narrow"]} */
+    const narrow = (where) => call(...asked.with(queryIndex, { ...query, where: { ...query.where, ...where } }));
+    /** @param {unknown} options */
+    const summarize = (options) => host.load("summarize").ofTable({ method, read: take, narrow, sieve }, snapshot(options));
+    if (large) return Object.create({ [Symbol.asyncIterator]: () => iterate(take()), summarize });
     /** @type {unknown[]} */
     const all = [];
     let loaded = false;
@@ -161,6 +177,7 @@ export default function (host) {
     const handler = {
       get(_, key) {
         if (key === Symbol.asyncIterator) return loaded ? undefined : () => iterate(take());
+        if (key === "summarize" && !loaded && kept === all) return summarize;
         if (key === "then" || key === "catch" || key === "finally") {
           return (/** @type {any} */ first, /** @type {any} */ second) => Reflect.apply(promised()[key], promised(), [first, second]);
         }

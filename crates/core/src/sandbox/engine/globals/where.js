@@ -21,6 +21,8 @@ export default function (host) {
   return (method, large, query) => {
     /** @type {((row: any) => boolean)[]} */
     const tests = [];
+    /** @type {string[]} */
+    const columns = [];
     for (const [column, given] of Object.entries(query.where)) {
       const wanted = typeof given === "object" && given !== null ? given : { in: [given] };
       const before = tests.length;
@@ -38,6 +40,7 @@ export default function (host) {
       if (host.isInGlossary(unwanted)) tests.push((row) => !equals(row[column], unwanted));
       else if (unwanted !== undefined) host.select(method, column, listed([unwanted]));
       if (tests.length === before) continue;
+      columns.push(column);
       // A test stays, so that the source still refuses a column that it does not have.
       if (Object.keys(wanted).length > 0) query.where[column] = wanted;
       else if (typeof term === "string" || !choices.includes(null)) query.where[column] = { ne: null };
@@ -53,6 +56,8 @@ export default function (host) {
       let left = limit;
       let read = 0;
       return {
+        columns,
+        hasLimit,
         isDone: () => left === 0,
         keep(rows) {
           // Each test sees every row, so that all unmatched terms are found in one run.
