@@ -1,21 +1,12 @@
 // The command, timed as a whole process.
-import { equal } from "node:assert/strict";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compare, file, folder, median, own, row, run, scripted, STANDIN } from "./measure.js";
+import { alone, compare, file, folder, median, own, row, run, scripted, STANDIN } from "./measure.js";
 
 const here = import.meta.dirname;
 const floor = () => median(() => run("true", []));
 /** @param {Record<string, object>} properties */
 export const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
-
-/** @param {string} name */
-async function alone(name) {
-  for (const [work, figure] of Object.entries(await own(name))) {
-    if (work.endsWith("MB")) row(work, figure.toFixed(0), "", "", "");
-    else compare(work, figure);
-  }
-}
 
 export async function check() {
   const [text, number] = [{ type: "string" }, { type: "number" }];
@@ -30,19 +21,6 @@ export async function check() {
   const theirs = await median(() => run(tsc, ["--noEmit", "--skipLibCheck", "--target", "es2022", "--lib", "es2022", "--types", "", types, module]));
   compare("`standin check`, whole process, 40 lines", await median(() => run(STANDIN, ["check", script, "--spec", spec])), ["tsc 7", theirs], await floor());
   await alone("check");
-}
-
-export async function tables() {
-  const line = (/** @type {unknown} */ _, /** @type {number} */ n) =>
-    `${n},2024-0${1 + (n % 9)}-1${n % 10},region ${n % 20},product ${n % 499},customer ${(n * 7919) % 100_003},${1 + (n % 7)},${(n % 65_521) / 100},${n % 3 === 0}\n`;
-  const csv = file("sales.csv", `id,day,region,product,customer,quantity,price,paid\n${Array.from({ length: 1e6 }, line).join("")}`);
-  const group = "const totals = {};\nfor (const sale of sales) totals[sale.region] = (totals[sale.region] ?? 0) + sale.quantity * sale.price;\n";
-  const script = file("group.ts", `const sales = await api.sales();\n${group}return Object.keys(totals).length;`);
-  const plain = file("group.cjs", `${readFileSync(join(here, "../csv.txt"), "utf8")}${group}console.log(Object.keys(totals).length);`);
-  /** @type {(program: string, ...args: string[]) => Promise<number>} */
-  const timed = (program, ...args) => median(async () => equal((await run(program, args)).trim(), "20"));
-  compare("group a CSV of 1,000,000 rows, whole process", await timed(STANDIN, "run", script, "--data", csv), ["plain Node", await timed(process.execPath, plain, csv)]);
-  await alone("tables");
 }
 
 export async function ask() {

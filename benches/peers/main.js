@@ -4,8 +4,8 @@ import { cpus } from "node:os";
 import { head } from "./measure.js";
 
 /** The module of each. The last three print tables of their own. @type {Record<string, string>} */
-const MODULES = { sandbox: "sandbox", functions: "function", check: "command", commit: "command", openapi: "command", tables: "command", ask: "command", model: "command", clients: "clients", regions: "regions", serve: "load" };
-const names = process.argv.length > 2 ? process.argv.slice(2) : ["sandbox", "functions", "check", "tables", "ask", "clients", "regions"];
+const MODULES = { sandbox: "sandbox", functions: "function", check: "command", commit: "command", openapi: "command", tables: "tables", postgres: "tables", ask: "command", model: "command", clients: "clients", regions: "regions", serve: "load" };
+const names = process.argv.length > 2 ? process.argv.slice(2) : ["sandbox", "functions", "check", "tables", "postgres", "ask", "clients", "regions"];
 if (names.some((name) => !(name in MODULES))) throw new Error(`the benchmarks are ${Object.keys(MODULES).join(", ")}`);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);

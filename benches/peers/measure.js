@@ -57,6 +57,14 @@ export function head(...titles) {
 export const compare = (work, ours, peer, floor) =>
   row(work, time(ours), peer ? `${peer[0]}: ${time(peer[1])}` : "", peer ? (peer[1] / ours).toFixed(1) : "", floor ? time(floor) : "");
 
+/** Prints the figures of the Rust benchmark. @param {string} name */
+export async function alone(name) {
+  for (const [work, figure] of Object.entries(await own(name))) {
+    if (work.endsWith("MB")) row(work, figure.toFixed(0), "", "", "");
+    else compare(work, figure);
+  }
+}
+
 /** A JSON server on loopback, and its URL. @param {(path: string, body: string) => unknown} answer */
 export async function serve(answer) {
   const server = createServer(async (request, response) => {

@@ -3,8 +3,10 @@ use standin::source::Data;
 use standin::{ErrorKind, Limits, Runner, Script};
 
 use super::filters::{TIMES, assert_dates_are_right};
+use super::pruning::assert_pruning_changes_nothing;
 use super::query::{VALUES, assert_queries_are_right};
-use super::{Folder, refusal, run};
+use super::summaries::assert_summaries_are_right;
+use super::{Folder, refusal, run, sample};
 
 #[tokio::test]
 async fn sqlite_columns_are_typed_by_what_they_hold_and_the_file_is_untouched() {
@@ -98,6 +100,26 @@ async fn a_query_means_the_same_in_postgres_with_tls_or_without() {
     let trusted = Data::new(format!("{url}?sslmode=verify-full&sslrootcert={authority}"));
     assert_eq!(run(&trusted.open().await.unwrap(), "return (await api.rows()).length;").await.0, 6);
     assert!(refusal(Data::new(format!("{url}?sslmode=verify-full"))).await.contains("sslrootcert"));
+}
+
+#[tokio::test]
+#[ignore = "needs a Postgres server"]
+async fn summaries_and_pruned_rows_in_postgres_are_what_plain_javascript_gives() {
+    for columns in [
+        r#"city text COLLATE "en-x-icu", size real, units int, day date, time timestamp"#,
+        "city varchar(20), size numeric(8, 2), units bigint, day date, time timestamptz",
+        "city city, size float8, units smallint, day text, time text",
+    ] {
+        let sql = format!(
+            "CREATE TYPE city AS ENUM ('oslo', 'Oslo', 'Bern', 'Århus', 'St. Gallen', 'Rome, Italy', 'O''Fallon');
+            CREATE TABLE \"rows\" (id int PRIMARY KEY, {columns}, paid boolean); {}",
+            sample::insert(&sample::rows(150))
+        );
+        let name = format!("standin_summaries_{}", columns.len());
+        let live = Data::new(postgres(&name, &sql).await).open().await.unwrap();
+        assert_summaries_are_right(columns, &live, 140).await;
+        assert_pruning_changes_nothing(columns, &live, 70).await;
+    }
 }
 
 #[tokio::test]

@@ -6,10 +6,15 @@ mod evidence;
 mod filters;
 mod formats;
 mod fresh;
+mod joins;
 mod json;
 mod layout;
+mod long_files;
+mod pruning;
 mod query;
+mod sample;
 mod stack;
+mod summaries;
 mod text;
 mod workbook;
 

@@ -88,7 +88,7 @@ async fn a_table_too_large_for_an_array_can_only_be_streamed_on_the_mock_too() {
     let (folder, mut limits) = (Folder::new(), Limits::default());
     limits.memory = 3 << 20;
     let live = numbers(&folder).limits(&limits).open().await.unwrap();
-    assert!(live.spec().typescript().contains("AsyncIterable<Row>;"));
+    assert!(live.spec().typescript().contains("AsyncIterable<Row> & Summarizable<Row>;"));
     let mock = Mock::generated(live.spec().clone());
     let error = mock.test(&Script::new("return (await api.rows()).length;")).await.unwrap_err();
     assert!(error.to_string().contains("for await"), "{error}");

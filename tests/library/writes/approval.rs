@@ -140,6 +140,22 @@ async fn a_pause_in_the_middle_of_a_table_reads_on_unless_the_table_has_changed(
 }
 
 #[tokio::test]
+async fn a_summary_from_before_a_pause_is_replayed_and_a_later_one_is_fresh() {
+    let world = World::new();
+    let code = "const later = api.people();
+        const [{ count }] = api.people().summarize({ count: true });
+        await api.pay('a', count);
+        return [count, later.summarize({ count: true })[0].count];";
+    let (id, _) = paused(run(&with_table(&world, 30, world.live()).await, code).await);
+    let runner = with_table(&world, 40, world.live()).await;
+    assert_eq!(
+        value(runner.approve(&world.journal().run(&id).unwrap(), "Ada").await),
+        json!([30, 40])
+    );
+    assert_eq!(world.writes(), ["a 30"]);
+}
+
+#[tokio::test]
 async fn a_run_is_carried_on_only_as_it_began() {
     let world = World::new();
     let with_fee =

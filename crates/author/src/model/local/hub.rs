@@ -1,25 +1,17 @@
-//! Downloads from Hugging Face.
-//!
-//! Files go to a folder of ours and not to hf-hub's cache, whose lock gives up after ten seconds
-//! and which would keep gigabytes that are never read again.
+//! Which files of a repository on Hugging Face make a model, and their download to a folder of ours.
 
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
-use hf_hub::progress::{DownloadEvent, Progress, ProgressEvent, ProgressHandler};
-use hf_hub::repository::RepoTreeEntry;
-use hf_hub::{HFClient, HFError, HFRepositorySync, RepoTypeModel};
-
+use super::cache;
 use super::config::{CONFIG, Config};
 use super::generation::{Generation, LocalProgress};
+use super::hub_client::HubClient;
 use super::name::{Repo, best_gguf, is_gguf, is_plain_path, wrong_name};
 use super::safetensors::{self, INDEX, SINGLE};
 use super::vocabulary::{Sources, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, Vocabulary};
-use super::{cache, failure};
-use crate::{Error, Result};
+use crate::Result;
 
-const SILENT_SECONDS: u64 = 60;
 const BYTES_PER_REPORT: u64 = 1 << 20;
 
 pub(super) enum Download {
@@ -29,7 +21,7 @@ pub(super) enum Download {
 }
 
 pub(super) struct Hub<'a> {
-    client: HFRepositorySync<RepoTypeModel>,
+    client: HubClient<'a>,
     repo: &'a Repo,
     folder: &'a Path,
     generation: &'a Generation,
@@ -42,10 +34,7 @@ impl<'a> Hub<'a> {
         folder: &'a Path,
         generation: &'a Generation,
     ) -> Result<Self> {
-        let client = connect(endpoint).map_err(|error| {
-            failure(format!("cannot download {repo}: {error}. Check HF_ENDPOINT and the proxy"))
-        })?;
-        Ok(Self { client: client.model(&repo.owner, &repo.name), repo, folder, generation })
+        Ok(Self { client: HubClient::new(repo, endpoint)?, repo, folder, generation })
     }
 
     pub fn download(&self) -> Result<Download> {
@@ -81,14 +70,8 @@ impl<'a> Hub<'a> {
     }
 
     fn choose_gguf(&self, part: Option<&str>) -> Result<String> {
-        let entries = self.client.list_tree().recursive(true).send();
-        let files: Vec<_> = (entries.map_err(|error| self.explain(error))?.into_iter())
-            .filter_map(|entry| match entry {
-                RepoTreeEntry::File { path, .. } => Some(path),
-                RepoTreeEntry::Directory { .. } => None,
-            })
-            .filter(|path| is_gguf(path) && is_plain_path(path))
-            .collect();
+        let mut files = self.client.files()?;
+        files.retain(|path| is_gguf(path) && is_plain_path(path));
         best_gguf(&files, part).map(Into::into).ok_or_else(|| {
             wrong_name(if files.is_empty() {
                 format!(
@@ -118,83 +101,35 @@ impl<'a> Hub<'a> {
         if target.is_file() {
             return Ok(true);
         }
-        let meter = Meter {
-            generation: self.generation.clone(),
-            file: file.into(),
-            next: AtomicU64::new(0),
-        };
-        let download = self.client.download_file().filename(file).progress(Progress::new(meter));
-        match download.local_dir(self.folder.join(".unfinished")).send() {
-            Ok(whole) => cache::rename(&whole, &target).map(|()| true),
-            Err(HFError::EntryNotFound { .. }) => Ok(false),
-            Err(error) => Err(self.explain(error)),
+        let Some(mut content) = self.client.file(file)? else { return Ok(false) };
+        let unwritable = |error| cache::unwritable(self.folder, error);
+        std::fs::create_dir_all(target.parent().unwrap_or(self.folder)).map_err(unwritable)?;
+        let unfinished = self.folder.join(".unfinished-file");
+        let mut copy = std::fs::File::create(&unfinished).map_err(unwritable)?;
+        let total = content.content_length().unwrap_or(0);
+        let mut done = 0;
+        let mut part = Vec::new();
+        loop {
+            self.generation.report(LocalProgress::Downloading {
+                file: file.into(),
+                done,
+                total: total.max(done),
+            });
+            self.generation.proceed()?;
+            part.clear();
+            // A body that ends before its stated length is an error too.
+            let read = content.by_ref().take(BYTES_PER_REPORT).read_to_end(&mut part);
+            if read.map_err(|error| self.client.unreachable(root_cause(&error)))? == 0 {
+                break;
+            }
+            copy.write_all(&part).map_err(unwritable)?;
+            done += part.len() as u64;
         }
-    }
-
-    fn explain(&self, error: HFError) -> Error {
-        let repo = self.repo;
-        match error {
-            HFError::Io(error) => cache::unwritable(self.folder, error),
-            // The hub does not tell a private repository from one that does not exist.
-            HFError::RepoNotFound { .. }
-            | HFError::AuthRequired { .. }
-            | HFError::Forbidden { .. } => failure(format!(
-                "Hugging Face has no model {repo}, or refuses it. Check the name; for a gated or \
-                 private model, accept its licence and set HF_TOKEN"
-            )),
-            error => failure(format!(
-                "cannot download {repo}: {}. Check the network and try again, or name a model \
-                 on this machine by its path",
-                root_cause(&error)
-            )),
-        }
-    }
-}
-
-/// hf-hub's own client would wait for ever on a connection that has gone silent.
-fn connect(endpoint: Option<&str>) -> hf_hub::HFResult<hf_hub::HFClientSync> {
-    let seconds = std::env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|text| text.parse().ok());
-    let http = reqwest::Client::builder()
-        .user_agent(concat!("standin/", env!("CARGO_PKG_VERSION")))
-        .read_timeout(Duration::from_secs(seconds.unwrap_or(SILENT_SECONDS)))
-        .build()?;
-    let builder = HFClient::builder().client(http);
-    match endpoint {
-        Some(endpoint) => builder.endpoint(endpoint).build_sync(),
-        None => builder.build_sync(),
+        drop(copy);
+        cache::rename(&unfinished, &target).map(|()| true)
     }
 }
 
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-struct Meter {
-    generation: Generation,
-    file: String,
-    next: AtomicU64,
-}
-
-impl ProgressHandler for Meter {
-    fn on_progress(&self, event: &ProgressEvent) {
-        let ProgressEvent::Download(event) = event else { return };
-        let (done, total) = match event {
-            DownloadEvent::Start { total_bytes, .. } => (0, *total_bytes),
-            DownloadEvent::AggregateProgress { bytes_completed, total_bytes, .. } => {
-                (*bytes_completed, *total_bytes)
-            }
-            DownloadEvent::Progress { files } if !files.is_empty() => {
-                (files[0].bytes_completed, files[0].total_bytes)
-            }
-            _ => return,
-        };
-        if done >= self.next.load(Relaxed) || done == total {
-            self.next.store(done + BYTES_PER_REPORT, Relaxed);
-            self.generation.report(LocalProgress::Downloading {
-                file: self.file.clone(),
-                done,
-                total,
-            });
-        }
-    }
 }

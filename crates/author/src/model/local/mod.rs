@@ -13,6 +13,7 @@ mod fixtures;
 mod generation;
 mod gguf;
 mod hub;
+mod hub_client;
 mod name;
 mod quantise;
 mod safetensors;
