@@ -111,3 +111,26 @@ fn a_database_in_wal_mode_is_read_from_a_read_only_folder() {
         assert_eq!(output.stdout, b"2\n", "{name}: {}", String::from_utf8_lossy(&output.stderr));
     }
 }
+
+#[test]
+fn the_next_command_finds_the_shape_that_the_last_one_kept() {
+    let folder = Folder::new();
+    folder.file("rows.csv", format!("id,place\n{}", "1,Zanzibar\n".repeat(100_000)));
+    let file =
+        std::fs::File::options().append(true).open(folder.0.path().join("rows.csv")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_700_000_000))
+        .unwrap();
+    let home = folder.0.path().join("home");
+    let kept_after_a_command = || {
+        let mut command = folder.command(&["types", "--data", "rows.csv"]);
+        assert!(command.env("STANDIN_HOME", &home).output().unwrap().status.success());
+        let files = std::fs::read_dir(home.join("tables")).unwrap().map(|it| it.unwrap().path());
+        let about = |path: std::path::PathBuf| {
+            (path.metadata().unwrap().modified().unwrap(), std::fs::read_to_string(path).unwrap())
+        };
+        files.map(about).collect::<std::collections::BTreeSet<_>>()
+    };
+    let first = kept_after_a_command();
+    assert!(!first.is_empty() && first.iter().all(|(_, text)| !text.contains("Zanzibar")));
+    assert_eq!(kept_after_a_command(), first);
+}

@@ -16,7 +16,7 @@ const CHUNK: usize = 64 << 10;
 #[derive(Clone)]
 pub(super) struct TextFile {
     pub input: Input,
-    pub encoding: &'static Encoding,
+    encoding: &'static Encoding,
 }
 
 impl TextFile {
@@ -28,10 +28,11 @@ impl TextFile {
             })
         };
         let stated = reading.encoding.as_ref().map(named).transpose()?;
-        let name = Memo::or_find(Memo::of(input, ("encoding", stated)), || {
-            let found = standin_core::text::encoding_of(input.stream()?, stated);
-            found.map(|it| it.name().to_owned()).map_err(|error| unreadable(&input.path, error))
-        })?;
+        let name =
+            Memo::or_find(Memo::of(input, ("encoding", stated.map(Encoding::name))), || {
+                let found = standin_core::text::encoding_of(input.stream()?, stated);
+                found.map(|it| it.name().to_owned()).map_err(|error| unreadable(&input.path, error))
+            })?;
         let encoding = named(&name)?;
         if stated.is_none() && ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
             warnings.push(format!(
@@ -41,6 +42,12 @@ impl TextFile {
             ));
         }
         Ok(Self { input: input.clone(), encoding })
+    }
+
+    /// For what is found in its text.
+    pub fn memo(&self, topic: impl std::hash::Hash) -> Option<Memo> {
+        // An encoding itself is hashed by its address, which each process has elsewhere.
+        Memo::of(&self.input, (self.encoding.name(), topic))
     }
 
     pub fn path(&self) -> &Path {

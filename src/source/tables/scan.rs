@@ -150,8 +150,8 @@ impl Scanned {
         Selection { places, names }
     }
 
-    /// Its rows in memory, if they are worth that and there is room. Other queries wait meanwhile.
-    fn kept(&self, query: &Query) -> Result<Option<Arc<Kept>>> {
+    /// Gives its rows in memory, if they are worth that and there is room. Other queries wait while they are read.
+    fn keep_if_worthwhile(&self, query: &Query) -> Result<Option<Arc<Kept>>> {
         let mut kept = lock(&self.kept);
         let is_looked_up = !query.tests.is_empty()
             && self.searched.load(Relaxed) >= self.size.rows.saturating_mul(PASSES_BEFORE_KEEPING);
@@ -219,7 +219,7 @@ impl Scanned {
         new: impl Fn() -> G + Sync,
         take: impl FnMut(G) -> bool,
     ) -> Result<()> {
-        if let Some(kept) = self.kept(query)? {
+        if let Some(kept) = self.keep_if_worthwhile(query)? {
             let scan = |visit: &mut Visit| {
                 kept.scan(query, selection, visit);
                 Ok(())

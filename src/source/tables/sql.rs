@@ -3,19 +3,12 @@
 use std::cmp::Ordering;
 
 use serde_json::Value;
-use standin_core::source::{MAX_GROUPS, Summary};
+use standin_core::source::{DateForm, MAX_GROUPS, Summary};
 
 use crate::source::{Query, Rows, Test};
 
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Dates {
-    None,
-    Some,
-    All,
 }
 
 /// What differs between databases.
@@ -26,8 +19,11 @@ pub(super) trait Dialect {
     fn beyond(&mut self, column: &str, operator: &str, value: &Value) -> String;
     /// The column, for sorting by code point.
     fn sorted(&self, column: &str) -> String;
-    /// Whether it has any dates, and whether it has nothing else.
-    fn dates(&self, column: &str) -> Dates;
+    fn has_dates(&self, column: &str) -> bool;
+    /// There if the database sees to it that the column holds nothing but dates.
+    fn date_form(&self, _column: &str) -> Option<DateForm> {
+        None
+    }
 }
 
 /// A database would compare dates in its own way. So `read` gets a wider query, and the tests of
@@ -92,11 +88,10 @@ fn condition(column: &str, test: &Test, dialect: &mut impl Dialect) -> String {
 pub(super) fn exact_clause(query: &Query, dialect: &mut impl Dialect) -> Option<String> {
     let mut sql = " WHERE 1 = 1".to_owned();
     for (column, test) in &query.tests {
-        let dates = dialect.dates(column);
         let is_known = matches!(test, Test::In(_) | Test::Not(_) | Test::Beyond(..));
-        let is_exact = is_known && (dates == Dates::None || test.widened().is_none());
-        let by_days = test.by_days().filter(|_| dates == Dates::All);
-        let alternatives = by_days.or_else(|| is_exact.then(|| vec![vec![test.clone()]]))?;
+        let is_exact = is_known && (!dialect.has_dates(column) || test.widened().is_none());
+        let for_dates = dialect.date_form(column).and_then(|form| test.for_dates(form));
+        let alternatives = for_dates.or_else(|| is_exact.then(|| vec![vec![test.clone()]]))?;
         sql += " AND (1 = 0";
         for tests in alternatives {
             let all: Vec<String> = tests.iter().map(|it| condition(column, it, dialect)).collect();

@@ -190,18 +190,22 @@ impl Shortcuts for Asked {
         let mut query = Some(self.query.clone()).filter(|it| it.limit.is_none())?;
         query.order.clear();
         let mut rows = self.reader.clone().groups(query, summary.clone())?;
-        let (keys, measures) = (summary.keys.len(), summary.measures.len());
+        let summary = summary.clone();
         Some(Box::pin(async move {
             let mut groups = Vec::new();
+            let mut bytes = 0;
             while let Some(batch) = rows.next().await {
                 let mut cells = batch?.cells.into_iter();
                 while cells.len() > 0 {
-                    groups.push(Group {
-                        keys: cells.by_ref().take(keys).collect(),
+                    let group = Group {
+                        keys: cells.by_ref().take(summary.keys.len()).collect(),
                         rows: cells.next().and_then(|count| count.as_u64()).unwrap_or(0),
-                        measures: cells.by_ref().take(measures).collect(),
-                    });
+                        measures: cells.by_ref().take(summary.measures.len()).collect(),
+                    };
+                    bytes += group.bytes();
+                    groups.push(group);
                 }
+                summary.expect_room(groups.len(), bytes)?;
             }
             Ok(groups)
         }))

@@ -112,8 +112,8 @@ async fn summaries_and_pruned_rows_in_postgres_are_what_plain_javascript_gives()
     ] {
         let sql = format!(
             "CREATE TYPE city AS ENUM ('oslo', 'Oslo', 'Bern', 'Århus', 'St. Gallen', 'Rome, Italy', 'O''Fallon');
-            CREATE TABLE \"rows\" (id int PRIMARY KEY, {columns}, paid boolean); {}",
-            sample::insert(&sample::rows(150))
+            CREATE TABLE \"rows\" (id int PRIMARY KEY, {columns}, paid boolean); {}; {}",
+            sample::insert(&sample::rows(150)), sample::INDEXES
         );
         let name = format!("standin_summaries_{}", columns.len());
         let live = Data::new(postgres(&name, &sql).await).open().await.unwrap();

@@ -23,8 +23,7 @@ async fn findings(live: &Live, code: &str) -> String {
 async fn it_is_pointed_out_with_the_map_to_write() {
     let folder = Folder::new();
     let live = shop(&folder).await;
-    let by_id =
-        "`const byKey = new Map(people.map((p) => [p.id, p]))` before the loop, and `byKey.get(";
+    let by_id = "`const byKey = new Map(people.toReversed().map((p) => [p.id, p]))` before the loop, and `byKey.get(";
     for (code, advice) in [
         ("return orders.map((o) => people.find((p) => p.id === o.buyer)?.name);", by_id),
         (
@@ -43,6 +42,7 @@ async fn it_is_pointed_out_with_the_map_to_write() {
             "function name(id) { return people.find((p) => p.id === id)?.name; } const of = (o) => name(o.buyer); return orders.map(of);",
             by_id,
         ),
+        ("return Array.from(orders, (o) => people.find((p) => p.id === o.buyer));", by_id),
         ("return people.filter((p) => !orders.some((o) => o.buyer === p.id));", "byKey.has(p.id)"),
         (
             "return people.map((p) => orders.filter((o) => o.buyer === p.id).length);",

@@ -47,7 +47,7 @@ async fn one_odd_row_far_down_counts_as_it_would_at_the_top_and_is_remembered_wi
     for (odd, in_types, in_warnings) in [
         ("7,Zanzibar,2024-01-01,true,x", "price: string;", "\"Zanzibar\" on line 25002"),
         ("7,,2024-01-01,true,x", "price: number | null;", ""),
-        ("7,1.5,2024-01-01 10:30 CST,true,x", "date-time", "times in CST"),
+        ("7,1.5,2024-01-01 10:30 CST,true,x", "date and time", "times in CST"),
         ("7,$1.5,2024-01-01,true,\"two\nlines\"", "without its currency sign", ""),
         ("7,1.5", "day: string | null;", "line 25002 has fewer cells"),
         ("Total,1.5,2024-01-01,true,x", "id: string;", "line 25002 looks like a total"),

@@ -43,6 +43,9 @@ const STEPS: &[&str] = &[
     "it.map((row) => row.id && row).map((row) => null ?? row)",
     "await Promise.all(it.map(async (row) => row))",
     "await Promise.resolve(it).then((rows) => rows)",
+    "Array.from(it.filter((row) => row.id), undefined)",
+    "await Promise.resolve(it.filter((row) => row.id)).then(undefined)",
+    "it.map((row) => Object.values(row.id ? { length: row } : [])[0])",
     "structuredClone(it)",
     "it.with(0, it.at(-1))",
 ];
@@ -72,7 +75,8 @@ const ENDS: &[&str] = &[
 ];
 
 const STARTS: &[&str] = &[
-    "await api.rows({ orderBy: { id: 'asc' } })",
+    "await api.rows()",
+    "await api.rows({ orderBy: { units: 'asc' }, limit: 9 })",
     "api.rows({ where: { day: { gt: '2022' } }, orderBy: [{ time: 'desc' }, { id: 'asc' }], limit: 20 })",
     "await Array.fromAsync(api.rows({ where: { city: { means: 'oslo' } }, orderBy: { id: 'asc' } }))",
 ];

@@ -7,6 +7,10 @@ use super::Folder;
 
 pub const COLUMNS: [&str; 7] = ["id", "city", "size", "units", "day", "time", "paid"];
 
+/// A database could answer a query for few columns from these alone, and so in another order.
+pub const INDEXES: &str =
+    "CREATE INDEX by_size ON \"rows\" (size); CREATE INDEX by_city ON \"rows\" (city, day)";
+
 pub fn rows(count: usize) -> Vec<Value> {
     let mut random = fastrand::Rng::with_seed(25);
     let row = |id| {
@@ -65,6 +69,6 @@ pub fn in_each_file_format(folder: &Folder, rows: &[Value]) -> [(&'static str, D
         ("JSON Lines", folder.data("rows.jsonl", json_lines(rows))),
         ("JSON", folder.data("rows.json", json!(rows).to_string())),
         ("a stack", Data::table("rows", folder.path("months"))),
-        ("SQLite", folder.sqlite(&format!("{table}; {}", insert(rows)))),
+        ("SQLite", folder.sqlite(&format!("{table}; {}; {INDEXES}", insert(rows)))),
     ]
 }

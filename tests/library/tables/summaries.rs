@@ -15,7 +15,8 @@ const queries: any[] = [
   {}, {}, { where: { units: { gte: 1 } } }, { where: { city: { in: ["Oslo", null] }, paid: true } }, { where: { id: -1 } },
   { where: { day: "2023" } }, { where: { day: { gt: "2022-02", lte: "2024-01-27" } } }, { where: { time: { ne: "2023-02" } } },
   { where: { time: { in: ["2022-01-27", "2024", null] } } }, { where: { time: { gte: "2023-02-27T23:00:00", lt: "2024" } } },
-  { where: { day: { lt: new Date("2023-02-28") } } }, { where: { city: { means: "OSLO" }, size: { lt: 30 } } },
+  { where: { day: { lt: new Date("2023-02-28") } } }, { where: { day: { gte: "2023-01-27T05:00:00Z", lte: "2024-02-27T01:00:00+03:00" } } },
+  { where: { time: { gt: "2022-02-27T23:30:00+01:00", lte: new Date("2024-01-28T22:30:00Z") } } }, { where: { city: { means: "OSLO" }, size: { lt: 30 } } },
   { orderBy: { id: "desc" }, limit: 9 }, { where: { city: { means: "bern" } }, orderBy: { id: "asc" }, limit: 4 },
 ];
 const order = (a, b) => a === b ? 0 : a === null ? 1 : b === null ? -1 : a < b ? -1 : 1;
@@ -133,6 +134,8 @@ async fn a_term_in_a_summary_is_watched_with_the_counts_of_its_rows() {
         )
     };
     assert_eq!(run(&live, &code("Germany")).await, (json!([{ "sum": { "n": 3 } }]), String::new()));
+    let done = Runner::new(live.clone()).run(&Script::new(code("France"))).await.unwrap();
+    assert_eq!(done.evidence().expose().terms[0].values[0].1, 3);
     let (value, warnings) = run(&live, &code("Atlantis")).await;
     assert_eq!(value, json!([{ "sum": { "n": 0 } }]));
     assert!(warnings.contains("Atlantis") && warnings.contains("\"FR\" (3)"), "{warnings}");
@@ -216,6 +219,12 @@ async fn the_checker_knows_the_options_and_the_groups() {
         ("api.rows().summarize({ avg: ['size'] })".into(), "no option `avg`"),
         ("api.rows().summarize({ count: ['city'] })".into(), "`distinct` counts"),
         ("api.rows().summarize()".into(), "needs an object"),
+        ("api.rows().summarize({ count: true }).then((it) => it)".into(), "no promise"),
+        ("api.rows().summarize({ by: 'city', count: false })[0].count".into(), "no field `count`"),
+        (
+            "[{ price: new Decimal(1) }].summarize({ max: ['price'] })".into(),
+            "compute with `Decimal`",
+        ),
     ] {
         let found = errors(&format!("return {code};")).await;
         assert!(found.contains(words), "{code}: {found}");
@@ -228,7 +237,6 @@ async fn options_that_the_checker_cannot_see_are_refused_when_they_are_used() {
     let runner = Runner::new(small_table(&folder).await);
     for rows in ["api.rows()", "(await api.rows())"] {
         for (options, words) in [
-            (json!({ "sum": ["sizes"] }), "did you mean `size`"),
             (json!({ "by": [{ "year": "day" }, { "year": "time" }] }), "two fields named `year`"),
             (json!({ "where": {} }), "no option `where`"),
             (json!({}), "needs an object"),
@@ -239,5 +247,72 @@ async fn options_that_the_checker_cannot_see_are_refused_when_they_are_used() {
             assert_eq!(error.kind(), ErrorKind::Argument);
             assert!(error.message().expose().contains(words), "{}", error.message().expose());
         }
+    }
+}
+
+#[tokio::test]
+async fn a_column_that_a_table_lacks_is_an_error_and_one_that_an_array_lacks_a_warning() {
+    let folder = Folder::new();
+    let live = small_table(&folder).await;
+    let options = "JSON.parse('{\"sum\":\"sizes\"}')";
+    let code = format!("return api.rows().summarize({options});");
+    let error = Runner::new(live.clone()).run(&Script::new(code)).await.unwrap_err();
+    assert!(error.message().expose().contains("did you mean `size`"));
+    let (_, warnings) =
+        run(&live, &format!("return (await api.rows()).summarize({options});")).await;
+    assert!(warnings.contains("did you mean `size`"), "{warnings}");
+}
+
+#[tokio::test]
+async fn in_an_array_a_date_is_in_its_local_month_and_a_decimal_is_never_compared_as_text() {
+    let folder = Folder::new();
+    let runner = Runner::new(small_table(&folder).await)
+        .sandbox(Sandbox::new().timezone("Europe/Berlin").unwrap());
+    let dates =
+        Script::new("return [{ at: new Date(2024, 1, 1) }].summarize({ by: [{ month: 'at' }] });");
+    assert_eq!(
+        *runner.run(&dates).await.unwrap().value().expose(),
+        json!([{ "month": "2024-02" }])
+    );
+    let decimals = Script::new(
+        "return ([99, 100].map((it) => ({ price: new Decimal(it) })) as any).summarize({ max: ['price'] });",
+    );
+    assert!(runner.run(&decimals).await.unwrap_err().message().expose().contains("`Decimal`"));
+}
+
+#[tokio::test]
+async fn the_last_rows_of_a_large_sqlite_table_may_have_other_forms_of_time() {
+    let folder = Folder::new();
+    let mut limits = Limits::default();
+    limits.memory = 1 << 20;
+    let data = folder.sqlite(
+        "CREATE TABLE rows (at TEXT);
+        WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 9000) INSERT INTO rows SELECT '2024-01-01T10:00:00' FROM c;
+        INSERT INTO rows VALUES ('2024-06-01T23:00:00-05:00'), ('2024-06-02T01:00:00Z'), ('2024-06-?')",
+    );
+    let code =
+        "return api.rows({ where: { at: '2024-06' } }).summarize({ count: true, max: ['at'] });";
+    let (found, _) = run(&data.limits(&limits).open().await.unwrap(), code).await;
+    assert_eq!(found, json!([{ "count": 2, "max": { "at": "2024-06-01T23:00:00-05:00" } }]));
+}
+
+#[tokio::test]
+async fn groups_that_would_fill_the_hosts_memory_are_refused() {
+    let folder = Folder::new();
+    let sql = "CREATE TABLE rows (id INT, text TEXT);
+        WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 800) INSERT INTO rows SELECT n, n || hex(zeroblob(25000)) FROM c";
+    let mut limits = Limits::default();
+    limits.memory = 8 << 20;
+    let runner = Runner::new(folder.sqlite(sql).limits(&limits).open().await.unwrap())
+        .sandbox(Sandbox::new().limits(limits));
+    // With a limit, the rows are folded.
+    for query in ["{}", "{ limit: 900 }"] {
+        let code = format!("return api.rows({query}).summarize({{ by: ['text'] }}).length;");
+        let error = runner.run(&Script::new(code)).await.unwrap_err();
+        assert!(
+            error.message().expose().contains("`summarize` needs more than 64 MB"),
+            "{}",
+            error.message().expose()
+        );
     }
 }

@@ -217,7 +217,7 @@ impl<'a> Checker<'a> {
             "AsyncGenerator" | "AsyncIterableIterator" => "AsyncIterator",
             other => other,
         };
-        match self.library.interfaces.get(&Atom::from(builtin)) {
+        match self.library.interface(builtin) {
             Some(interface) => arguments.resize(interface.generics.len(), Type::Any),
             None if self.library.unfinished => {}
             None => return Type::Any,

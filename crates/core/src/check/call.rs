@@ -34,10 +34,10 @@ impl<'a> Checker<'a> {
         let method = as_member(callee).and_then(|member| {
             Some((member, self.receivers.get(&member.span)?.clone(), prop_name(&member.prop)?))
         });
-        if let Some((_, owner, _)) = method.as_ref().filter(|(.., name)| name == "summarize")
-            && let Some(row) = self.summarized_rows(owner)
+        if let Some((member, owner, name)) = &method
+            && let Some(result) = self.call_of_summary(member, owner, name, arguments)
         {
-            return self.summarize(&row, arguments, span);
+            return result;
         }
         // A dictionary's entry could be a function, but one named like an array's method is a mistake.
         if let Some((member, owner, name)) = &method

@@ -158,8 +158,7 @@ impl<'a> Checker<'a> {
                 self.builtin_field(&interface, &arguments, name)
             }),
         };
-        let inherited =
-            || self.library.interfaces.get(&Atom::from("Object"))?.body.fields.get(name);
+        let inherited = || self.library.interface("Object")?.body.fields.get(name);
         found
             .or_else(|| inherited().map(|field| field.value.clone()))
             .or_else(|| self.written_to(Origin::Library, name))
@@ -204,7 +203,7 @@ impl<'a> Checker<'a> {
     }
 
     fn builtin_field(&mut self, interface: &Atom, arguments: &[Type], name: &Atom) -> Option<Type> {
-        let Some(interface) = self.library.interfaces.get(interface) else {
+        let Some(interface) = self.library.interface(interface) else {
             return Some(Type::Any);
         };
         let field = interface.body.fields.get(name).map(|field| &field.value);
@@ -251,11 +250,8 @@ impl<'a> Checker<'a> {
                 }
             }
             (Type::Named(name, Home::Library, _), _) => {
-                let rest = this
-                    .library
-                    .interfaces
-                    .get(name)
-                    .and_then(|interface| interface.body.rest.clone());
+                let rest =
+                    this.library.interface(name).and_then(|interface| interface.body.rest.clone());
                 let indexed_by_mistake =
                     member.is_promise() || matches!(&**name, "Set" | "Iterator" | "AsyncIterable");
                 rest.or((!indexed_by_mistake).then_some(Type::Any))

@@ -145,7 +145,7 @@ impl Checker<'_> {
             own.sort_unstable();
             let scope = self.spec.scope();
             let mut globals: Vec<&str> =
-                self.library.globals.keys().map(Atom::as_str).chain([scope.api_name()]).collect();
+                self.library.global_names().chain([scope.api_name()]).collect();
             globals.extend(
                 scope
                     .globals
@@ -163,10 +163,7 @@ impl Checker<'_> {
 
     pub fn is_collection_method(&self, name: &Atom) -> bool {
         let has = |interface: &str| {
-            self.library
-                .interfaces
-                .get(&Atom::from(interface))
-                .is_some_and(|it| it.body.fields.contains_key(name))
+            self.library.interface(interface).is_some_and(|it| it.body.fields.contains_key(name))
         };
         (has("Array") || has("Map")) && !has("Object")
     }
@@ -233,8 +230,7 @@ impl Checker<'_> {
             .iter()
             .find(|(owners, names, _)| is_among(interface, owners) && is_among(name, names));
         let names = |interface: &str| {
-            let fields =
-                self.library.interfaces.get(&Atom::from(interface)).map(|it| it.body.fields.keys());
+            let fields = self.library.interface(interface).map(|it| it.body.fields.keys());
             fields
                 .into_iter()
                 .flatten()

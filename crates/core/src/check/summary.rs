@@ -1,11 +1,14 @@
 //! `summarize`: its options against the type of the rows, and the type of its groups.
 
 use swc_core::common::{Span, Spanned};
-use swc_core::ecma::ast::ExprOrSpread;
+use swc_core::ecma::ast::{ExprOrSpread, MemberExpr};
 use swc_core::ecma::atoms::Atom;
 
+use super::member::prop_name;
 use super::types::{Field, Literal, Object, Type};
+use super::writes::{as_call, as_member};
 use super::{Checker, decimals};
+use crate::Limits;
 use crate::source::summary::{decimal_text, no_date, no_number, not_plain};
 use crate::source::{DatePart, Measure, Summary};
 
@@ -30,8 +33,31 @@ impl Fields {
 }
 
 impl<'a> Checker<'a> {
+    /// The result of a method's call, if that is `summarize`, or takes its groups for a promise.
+    pub fn call_of_summary(
+        &mut self,
+        member: &MemberExpr,
+        owner: &Type,
+        name: &str,
+        arguments: &'a [ExprOrSpread],
+    ) -> Option<Type> {
+        if name == "summarize" {
+            let row = self.summarized_rows(owner)?;
+            return Some(self.summarize(&row, arguments, member.span));
+        }
+        let (callee, _) =
+            as_call(&member.obj).filter(|_| matches!(name, "then" | "catch" | "finally"))?;
+        (matches!(owner, Type::Array(_)) && prop_name(&as_member(callee)?.prop)? == "summarize")
+            .then(|| {
+                let message =
+                    "`summarize` gives its groups at once, and no promise; use them as an array";
+                self.error(member.prop.span(), |_| message.into());
+                self.unchecked(arguments)
+            })
+    }
+
     /// The type of its rows, if `summarize` can be called on it.
-    pub fn summarized_rows(&mut self, owner: &Type) -> Option<Type> {
+    fn summarized_rows(&mut self, owner: &Type) -> Option<Type> {
         let members = self.alternatives(&owner.clone().present());
         let is_table = |it: &Type| {
             matches!(it, Type::Array(_) | Type::Tuple(_)) || it.is_builtin("AsyncIterable")
@@ -42,7 +68,7 @@ impl<'a> Checker<'a> {
             .then(|| self.element(owner).or_else(|| self.async_element(owner)))?
     }
 
-    pub fn summarize(&mut self, row: &Type, arguments: &'a [ExprOrSpread], call: Span) -> Type {
+    fn summarize(&mut self, row: &Type, arguments: &'a [ExprOrSpread], call: Span) -> Type {
         let given: Vec<Type> = arguments.iter().map(|it| self.expression(&it.expr)).collect();
         let span = arguments.first().map_or(call, |it| it.expr.span());
         let members = self.alternatives(given.first().unwrap_or(&Type::Undefined));
@@ -70,6 +96,7 @@ impl<'a> Checker<'a> {
                 {
                     self.refuse_option(option, span);
                 }
+                ("count", _) if matches!(value, Type::Literal(Literal::Flag(false), _)) => {}
                 ("count", _) => group.add("count", Type::Number),
                 (_, Some(measure)) => {
                     let figures = self.figures(measure, row, value, span);
@@ -86,7 +113,8 @@ impl<'a> Checker<'a> {
 
     /// With the words that a run would have for it.
     fn refuse_option(&mut self, option: &str, span: Span) {
-        if let Err(message) = Summary::read(&serde_json::json!({ option: [0] })) {
+        if let Err(message) = Summary::read(&serde_json::json!({ option: [0] }), &Limits::default())
+        {
             self.error(span, |_| message);
         }
     }
@@ -147,8 +175,10 @@ impl<'a> Checker<'a> {
                 continue;
             };
             let cell = self.cell(row, column, span);
-            let is_decimal =
-                |it: &Type| matches!(it, Type::Named(name, ..) if name == decimals::TEXT);
+            let is_decimal = |it: &Type| {
+                it.is_builtin("Decimal")
+                    || matches!(it, Type::Named(name, ..) if name == decimals::TEXT)
+            };
             let figure = match measure {
                 Measure::Distinct => Type::Number,
                 _ if cell.parts().iter().any(is_decimal) => {

@@ -76,9 +76,7 @@ impl<'a> Checker<'a> {
                 "arguments" if self.frames.len() > 1 => Type::Any,
                 other if other == self.spec.scope().api_name() => Type::Api("".into()),
                 other => {
-                    return self
-                        .given(other)
-                        .or_else(|| self.library.globals.get(&name.sym).cloned());
+                    return self.given(other).or_else(|| self.library.global(&name.sym).cloned());
                 }
             };
             return Some(value.or(self.learnt.variables.get(&id).cloned().unwrap_or(Type::Never)));

@@ -9,6 +9,6 @@ interface Query<T> {
 interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T>, Summarizable<T> {}
 
 interface Summarizable<T> {
-  /** `{ by: ["city", { month: "day" }], count: true, sum: ["total"] }` gives `[{ city, month: "2024-01", count, sum: { total } }]`, in order of `by`; without `by`, one group. Nulls are skipped, and `distinct` counts values. */
+  /** `{ by: ["city", { year: "sold" }, { month: "sold" }], count: true, sum: ["total"] }` gives `[{ city, year: 2024, month: "2024-01", count, sum: { total } }]`, in order of `by`. Without `by` there is always one group. Figures skip nulls; `distinct` counts values. */
   summarize(options: { by?: (keyof T | { year?: keyof T; month?: keyof T; day?: keyof T })[]; count?: boolean } & { [M in "sum" | "mean" | "min" | "max" | "distinct"]?: (keyof T)[] }): any[];
 }

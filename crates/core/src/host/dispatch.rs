@@ -169,7 +169,7 @@ impl Dispatcher {
             return Some(Err(Fault::new(ErrorKind::Argument, "these rows have been read")));
         };
         let spec = self.spec.clone();
-        let summary = Summary::read(wanted).and_then(|summary| {
+        let summary = Summary::read(wanted, &self.limits).and_then(|summary| {
             let row = spec.method(method).row();
             row.map_or(Ok(()), |row| summary.expect_fit(row, spec.types())).map(|()| summary)
         });

@@ -34,7 +34,7 @@ pub(crate) use long_ids::rounded_id;
 pub use long_ids::{Longest, long_id, restore_long_ids};
 pub use outcome::WriteOutcome;
 pub use periods::Span;
-pub use query::{Choices, Query, Test, compare};
+pub use query::{Choices, DateForm, Query, Test, compare};
 pub use rows::{Batch, Rows, Shortcuts};
 pub use summary::{DatePart, Fold, Group, Groups, Key, MAX_GROUPS, Measure, Summary};
 pub use table::Table;

@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
+use jiff::civil::Time;
 use serde_json::Value;
 
 use super::Test;
-use super::query::{enclosure, end_of_period};
+use super::query::{DateForm, Moment, enclosure, end_of_period};
 
 /// The most periods in one `in` that become conditions.
 const MAX_PERIODS: usize = 100;
@@ -39,10 +40,10 @@ impl Test {
         }
     }
 
-    /// For a column of dates and a test of years, months or days: the same test in terms that mean
-    /// the same as text and in any database. A cell passes if it passes all of one list.
+    /// For a column of dates in this form: the same test in terms that any database compares as
+    /// standin does. A cell passes if it passes all of one list. None if there are no such terms.
     #[doc(hidden)]
-    pub fn by_days(&self) -> Option<Vec<Vec<Self>>> {
+    pub fn for_dates(&self, form: DateForm) -> Option<Vec<Vec<Self>>> {
         let from = |day| Self::Beyond(Ordering::Greater, true, day);
         let before = |day| Self::Beyond(Ordering::Less, false, day);
         let is_null = || vec![Self::equals(&Value::Null)];
@@ -58,10 +59,29 @@ impl Test {
                 Some(vec![vec![before(first)], vec![from(after)], is_null()])
             }
             Self::Beyond(side, or_at, value) => {
-                let (first, after) = days_around(value)?;
+                let Some((first, after)) = days_around(value) else {
+                    return Some(vec![vec![beyond_time(*side, *or_at, value, form)?]]);
+                };
                 let edge = if side.is_gt() == *or_at { first } else { after };
                 Some(vec![vec![if side.is_gt() { from(edge) } else { before(edge) }]])
             }
         }
     }
+}
+
+/// A bound that is a time, on the clock of the cells: UTC for those with an offset.
+fn beyond_time(side: Ordering, or_at: bool, value: &Value, form: DateForm) -> Option<Test> {
+    let time = Moment::of(value.as_str()?)?.beside(form);
+    // A database keeps microseconds, and knows no year 0.
+    if time.nanosecond() != 0 || time.year() < 1 {
+        return None;
+    }
+    Some(match form {
+        DateForm::Day if time.time() == Time::midnight() => {
+            Test::Beyond(side, or_at, time.date().to_string().into())
+        }
+        // A day counts as its midnight, which is before the bound.
+        DateForm::Day => Test::Beyond(side, side.is_lt(), time.date().to_string().into()),
+        _ => Test::Beyond(side, or_at, time.to_string().into()),
+    })
 }

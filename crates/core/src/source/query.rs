@@ -46,7 +46,7 @@ pub enum Test {
 pub struct Choices {
     /// Sorted by [`compare`].
     values: Vec<Value>,
-    /// The times among them, sorted, as each [`Form`] of cell would have them.
+    /// The times among them, sorted, as each [`DateForm`] of cell would have them.
     times: [Vec<DateTime>; 3],
 }
 
@@ -62,8 +62,8 @@ impl Choices {
     fn new(mut values: Vec<Value>) -> Self {
         values.sort_by(compare);
         let moments = values.iter().filter_map(|value| Moment::of(value.as_str()?));
-        let timed: Vec<Moment> = moments.filter(|it| it.form != Form::Day).collect();
-        let times = [Form::Day, Form::Local, Form::Zoned].map(|form| {
+        let timed: Vec<Moment> = moments.filter(|it| it.form != DateForm::Day).collect();
+        let times = [DateForm::Day, DateForm::Local, DateForm::Zoned].map(|form| {
             let mut times: Vec<DateTime> = timed.iter().map(|it| it.beside(form)).collect();
             times.sort();
             times
@@ -84,43 +84,46 @@ impl Choices {
     }
 }
 
+/// How a date is written.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub enum DateForm {
     Day,
+    /// With a time.
     Local,
+    /// With a time and an offset.
     Zoned,
 }
 
 /// Text that is an ISO date, with a time or without.
-struct Moment {
-    form: Form,
+pub(super) struct Moment {
+    form: DateForm,
     clock: DateTime,
     /// The same as the clock, where there is no offset.
     utc: DateTime,
 }
 
 impl Moment {
-    fn of(text: &str) -> Option<Self> {
+    pub fn of(text: &str) -> Option<Self> {
         let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, ..] = text.as_bytes() else {
             return None;
         };
         let pieces = Pieces::parse(text).ok()?;
         let clock = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
         let (form, offset) = match (pieces.time(), pieces.to_numeric_offset()) {
-            (None, _) => (Form::Day, 0),
-            (_, None) => (Form::Local, 0),
-            (_, Some(offset)) => (Form::Zoned, offset.seconds()),
+            (None, _) => (DateForm::Day, 0),
+            (_, None) => (DateForm::Local, 0),
+            (_, Some(offset)) => (DateForm::Zoned, offset.seconds()),
         };
         let utc = clock.saturating_sub(SignedDuration::from_secs(offset.into()));
         Some(Self { form, clock, utc })
     }
 
     /// What a cell of this form is compared with.
-    fn beside(&self, cell: Form) -> DateTime {
+    pub fn beside(&self, cell: DateForm) -> DateTime {
         match cell {
-            Form::Local => self.clock,
+            DateForm::Local => self.clock,
             // `new Date(2024, 0, 15)` is midnight on the clock, and `new Date("2024-01-15")` in UTC.
-            Form::Day if self.clock.time() == Time::midnight() => self.clock,
+            DateForm::Day if self.clock.time() == Time::midnight() => self.clock,
             _ => self.utc,
         }
     }

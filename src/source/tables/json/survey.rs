@@ -34,7 +34,7 @@ impl Json {
         position: Position,
         work: impl FnOnce(&mut Survey) -> Result<()>,
     ) -> Result<Survey> {
-        let memo = Memo::of(&self.file.input, (self.file.encoding, self.form));
+        let memo = self.file.memo(self.form);
         if let Some(known) = memo.as_ref().and_then(Memo::load) {
             return Ok(known);
         }

@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 use serde_json::Value;
+use standin_core::source::DateForm;
 
 use crate::schema::{Kind, Schema};
-use crate::source::tables::sql::{Dates, Dialect, quoted};
+use crate::source::tables::sql::{Dialect, quoted};
 use crate::source::tables::table::{self, date_format};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -172,8 +173,17 @@ impl Dialect for Statement<'_> {
         format!("{own}{} {operator} ({list})[1]", if is_text { " COLLATE \"C\"" } else { "" })
     }
 
-    fn dates(&self, column: &str) -> Dates {
-        if self.columns.get(column).is_some_and(Column::is_date) { Dates::All } else { Dates::None }
+    fn has_dates(&self, column: &str) -> bool {
+        self.date_form(column).is_some()
+    }
+
+    fn date_form(&self, column: &str) -> Option<DateForm> {
+        match self.columns.get(column)?.kind {
+            Type::Date("date", _) => Some(DateForm::Day),
+            Type::Date("timestamp", _) => Some(DateForm::Local),
+            Type::Date(..) => Some(DateForm::Zoned),
+            _ => None,
+        }
     }
 
     fn sorted(&self, name: &str) -> String {

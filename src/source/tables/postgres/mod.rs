@@ -79,11 +79,11 @@ struct Relation {
 }
 
 /// A query, with its parameters.
-struct Selection {
+struct Select {
     sql: String,
     values: Vec<Vec<String>>,
-    /// For each value of a row: the column that it comes from, and its type.
-    cells: Vec<(String, Column)>,
+    /// The values of a row that are wanted: the place of each, its column, and its type.
+    cells: Vec<(usize, String, Column)>,
 }
 
 pub(super) async fn open(data: &Data, url: &str) -> Result<Found> {
@@ -200,32 +200,33 @@ impl Relation {
         }
     }
 
-    /// The query for the columns in these places.
-    fn rows_query(&self, query: &Query, places: &[usize]) -> Selection {
+    /// The query for the columns in these places. It selects all: with fewer, Postgres may read an index instead, in another order.
+    fn rows_query(&self, query: &Query, places: &[usize]) -> Select {
         let mut parts = Statement { columns: &self.columns, values: Vec::new() };
-        let columns = places.iter().filter_map(|place| self.columns.get_index(*place));
-        let cells: Vec<_> = columns.map(|(name, column)| (name.clone(), *column)).collect();
-        let list: Vec<String> = cells.iter().map(|(name, column)| column.selected(name)).collect();
+        let all = self.columns.iter().enumerate().filter(|(place, _)| places.contains(place));
+        let cells = all.map(|(place, (name, column))| (place, name.clone(), *column)).collect();
+        let list: Vec<String> =
+            self.columns.iter().map(|(name, column)| column.selected(name)).collect();
         let clauses = sql::clauses(query, &mut parts);
         let sql = format!("SELECT {} FROM {} AS t{clauses}", list.join(", "), self.path);
-        Selection { sql, values: parts.values, cells }
+        Select { sql, values: parts.values, cells }
     }
 
     /// The next rows, and whether they are the last.
     async fn batch(
         &self,
-        columns: &[(String, Column)],
+        columns: &[(usize, String, Column)],
         rows: &mut Pin<Box<RowStream>>,
     ) -> Result<(Batch, bool)> {
-        let batch = |cells| Batch::of_cells(columns.iter().map(|it| it.0.clone()).collect(), cells);
+        let batch = |cells| Batch::of_cells(columns.iter().map(|it| it.1.clone()).collect(), cells);
         let mut cells = Vec::new();
         let mut bytes = 0;
         while cells.len() < BATCH_ROWS * columns.len() && bytes < BATCH_BYTES {
             let Some(row) = rows.try_next().await.map_err(|error| failed(&error))? else {
                 return Ok((batch(cells), true));
             };
-            for (index, (name, column)) in columns.iter().enumerate() {
-                let text: Option<&str> = row.try_get(index).map_err(|error| failed(&error))?;
+            for (index, name, column) in columns {
+                let text: Option<&str> = row.try_get(*index).map_err(|error| failed(&error))?;
                 bytes += text.map_or(0, str::len);
                 let harmed = || {
                     let why = "holds a value that JavaScript cannot; pin it as a string";
@@ -250,13 +251,13 @@ impl Reader for Relation {
     }
 
     fn groups(self: Arc<Self>, query: Query, summary: Summary) -> Option<Rows> {
-        let selection = self.groups_query(&query, &summary)?;
-        Some(self.select(selection))
+        let select = self.groups_query(&query, &summary)?;
+        Some(self.select(select))
     }
 }
 
 impl Relation {
-    fn select(self: Arc<Self>, Selection { sql, values, cells }: Selection) -> Rows {
+    fn select(self: Arc<Self>, Select { sql, values, cells }: Select) -> Rows {
         let start = async move {
             let transaction = self.server.begin().await?;
             let rows = transaction.client.query_raw(&sql, values).await;

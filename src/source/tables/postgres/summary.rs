@@ -3,7 +3,7 @@
 use standin_core::source::{DatePart, Measure, Summary};
 
 use super::column::{Column, Statement, Type};
-use super::{Relation, Selection};
+use super::{Relation, Select};
 use crate::source::Query;
 use crate::source::tables::sql::{self, quoted};
 
@@ -59,7 +59,7 @@ fn figure(measure: Measure, (own, column): Part) -> Option<Part> {
 
 impl Relation {
     /// None if Postgres would not give what a fold of the rows does.
-    pub(super) fn groups_query(&self, query: &Query, summary: &Summary) -> Option<Selection> {
+    pub(super) fn groups_query(&self, query: &Query, summary: &Summary) -> Option<Select> {
         let column = |name: &String| comparable(name, self.columns.get(name)?);
         let mut parts = Vec::new();
         for key in &summary.keys {
@@ -85,7 +85,10 @@ impl Relation {
             self.path,
             sql::MOST_GROUPS
         );
-        let cells = parts.into_iter().map(|(name, (_, column))| (name.into(), column)).collect();
-        Some(Selection { sql, values: statement.values, cells })
+        let cells = (0..)
+            .zip(parts)
+            .map(|(place, (name, (_, column)))| (place, name.into(), column))
+            .collect();
+        Some(Select { sql, values: statement.values, cells })
     }
 }

@@ -14,7 +14,7 @@ use crate::schema::{Field, Kind, Rest, Schema};
 use crate::source::tables::job::Subject;
 use crate::source::tables::memo::Memo;
 use crate::source::tables::pin::Pinned;
-use crate::source::tables::sql::{Dates, quoted};
+use crate::source::tables::sql::quoted;
 use crate::source::tables::table::{self, Content, Format, Table};
 use crate::source::tables::text::is_null_marker;
 use crate::source::tables::{Data, Size};
@@ -179,13 +179,9 @@ pub(super) fn describe(
             schema.set_decimal();
         }
         fields.insert(column.clone(), Field { schema, optional: false });
-        let dates = match seen.text.name() {
-            Some(_) if seen.date && !seen.number => Dates::All,
-            _ if seen.date || large && !has_text => Dates::Some,
-            _ => Dates::None,
-        };
+        let has_dates = seen.date || large && !has_text;
         let uneven = seen.offset || seen.time && seen.text == Format::Mixed;
-        columns.insert(column, Column { cast, dates, uneven });
+        columns.insert(column, Column { cast, has_dates, uneven });
     }
     if !is_view {
         keys::declare(connection, name, &mut fields)?;
@@ -195,6 +191,7 @@ pub(super) fn describe(
         path,
         table: name.into(),
         select: select(&expressions),
+        is_large: large,
         columns,
     }));
     let table = Table::new(

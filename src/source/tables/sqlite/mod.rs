@@ -18,13 +18,13 @@ use standin_core::source::Summary;
 
 use super::job::Job;
 use super::sink::{Sink, on_thread};
-use super::sql::{self, Dates};
+use super::sql;
 use super::table::{Reader, needed_places};
 use super::{Found, unreadable};
 use crate::Result;
 use crate::source::{Query, Rows};
 use describe::describe;
-use statement::Selection;
+use statement::Select;
 use views::Chosen;
 
 /// How a column's values are handed over.
@@ -37,7 +37,7 @@ enum Cast {
 
 struct Column {
     cast: Cast,
-    dates: Dates,
+    has_dates: bool,
     /// Whether its times are out of order as text.
     uneven: bool,
 }
@@ -47,6 +47,7 @@ struct Stored {
     table: String,
     /// A query that gives the columns the names that scripts know.
     select: String,
+    is_large: bool,
     columns: IndexMap<String, Column>,
 }
 
@@ -142,18 +143,18 @@ impl Drop for Interrupt {
 }
 
 impl Stored {
-    fn read(&self, connection: &Connection, selection: Selection, sink: &mut Sink) -> Result<()> {
+    fn read(&self, connection: &Connection, select: Select, sink: &mut Sink) -> Result<()> {
         let failed = |error| unreadable(&self.path, format!("{:?}: {error}", self.table));
-        let mut statement = connection.prepare(&selection.sql).map_err(failed)?;
+        let mut statement = connection.prepare(&select.sql).map_err(failed)?;
         let mut rows =
-            statement.query(rusqlite::params_from_iter(selection.values)).map_err(failed)?;
+            statement.query(rusqlite::params_from_iter(select.values)).map_err(failed)?;
         let mut cells = Vec::new();
         while let Some(row) = rows.next().map_err(failed)? {
-            for (index, (name, cast)) in selection.cells.iter().enumerate() {
+            for (index, name, cast) in &select.cells {
                 let harmed = |what| {
                     unreadable(&self.path, format!("{name:?} of {:?} holds {what}", self.table))
                 };
-                cells.push(match row.get_ref(index).map_err(failed)? {
+                cells.push(match row.get_ref(*index).map_err(failed)? {
                     ValueRef::Null => Value::Null,
                     ValueRef::Integer(number) if *cast == Cast::Boolean => (number != 0).into(),
                     ValueRef::Integer(number) => number.into(),
@@ -178,16 +179,15 @@ impl Stored {
 impl Reader for Stored {
     fn rows(self: Arc<Self>, query: Query, columns: Option<&[String]>) -> Rows {
         let places = needed_places(self.columns.keys(), &query, columns);
-        let has_dates =
-            |name: &str| self.columns.get(name).is_some_and(|it| it.dates != Dates::None);
+        let has_dates = |name: &str| self.columns.get(name).is_some_and(|it| it.has_dates);
         sql::with_exact_dates(query, has_dates, |query| {
             self.clone().stream(self.rows_query(&query, &places))
         })
     }
 
     fn groups(self: Arc<Self>, query: Query, summary: Summary) -> Option<Rows> {
-        let selection = self.groups_query(&query, &summary)?;
-        Some(self.stream(selection))
+        let select = self.groups_query(&query, &summary)?;
+        Some(self.stream(select))
     }
 
     fn changing_file(&self) -> Option<&Path> {
@@ -196,14 +196,14 @@ impl Reader for Stored {
 }
 
 impl Stored {
-    fn stream(self: Arc<Self>, selection: Selection) -> Rows {
+    fn stream(self: Arc<Self>, select: Select) -> Rows {
         // The stream owns this end, so dropping the stream drops the interrupt that is sent to it.
         let (sender, receiver) = mpsc::channel();
-        let columns = selection.cells.iter().map(|(name, _)| name.clone()).collect();
+        let columns = select.cells.iter().map(|(_, name, _)| name.clone()).collect();
         let rows = on_thread(columns, move |sink| {
             let connection = connect(&self.path).map_err(|error| unreadable(&self.path, error))?;
             match sender.send(Interrupt(connection.get_interrupt_handle())) {
-                Ok(()) => self.read(&connection, selection, sink),
+                Ok(()) => self.read(&connection, select, sink),
                 Err(_) => Ok(()),
             }
         });

@@ -6,32 +6,32 @@ use standin_core::source::{Key, Measure, Summary};
 
 use super::{Cast, Stored};
 use crate::source::Query;
-use crate::source::tables::sql::{self, Dates, Dialect, quoted};
+use crate::source::tables::sql::{self, Dialect, quoted};
 
 /// A query, with its parameters.
-pub(super) struct Selection {
+pub(super) struct Select {
     pub sql: String,
     pub values: Vec<Sql>,
-    /// For each value of a row: the column that it comes from, and how it is handed over.
-    pub cells: Vec<(String, Cast)>,
+    /// The values of a row that are wanted: the place of each, its column, and how it is handed over.
+    pub cells: Vec<(usize, String, Cast)>,
 }
 
 struct Statement<'a>(&'a Stored, Vec<Sql>);
 
 impl Stored {
-    /// The query for the columns in these places.
-    pub(super) fn rows_query(&self, query: &Query, places: &[usize]) -> Selection {
+    /// The query for the columns in these places. It selects all: with fewer, SQLite may read an index instead, in another order.
+    pub(super) fn rows_query(&self, query: &Query, places: &[usize]) -> Select {
         let mut parts = Statement(self, Vec::new());
-        let columns = places.iter().filter_map(|place| self.columns.get_index(*place));
-        let cells: Vec<_> = columns.map(|(name, column)| (name.clone(), column.cast)).collect();
-        let list: Vec<String> = cells.iter().map(|(name, _)| parts.column(name)).collect();
+        let all = self.columns.iter().enumerate().filter(|(place, _)| places.contains(place));
+        let cells = all.map(|(place, (name, column))| (place, name.clone(), column.cast)).collect();
+        let list: Vec<String> = self.columns.keys().map(|name| parts.column(name)).collect();
         let clauses = sql::clauses(query, &mut parts);
         let sql = format!("SELECT {} FROM ({}) AS t{clauses}", list.join(", "), self.select);
-        Selection { sql, values: parts.1, cells }
+        Select { sql, values: parts.1, cells }
     }
 
     /// None if SQLite would not give exactly what a fold of the rows does.
-    pub(super) fn groups_query(&self, query: &Query, summary: &Summary) -> Option<Selection> {
+    pub(super) fn groups_query(&self, query: &Query, summary: &Summary) -> Option<Select> {
         let mut parts = Statement(self, Vec::new());
         let mut list = Vec::new();
         let mut cells = Vec::new();
@@ -44,7 +44,8 @@ impl Stored {
         for (measure, name) in &summary.measures {
             let column = self.columns.get(name)?;
             let is_extreme = matches!(measure, Measure::Min | Measure::Max);
-            if is_extreme && column.uneven {
+            // The survey of a large table has not seen all of its times.
+            if is_extreme && (column.uneven || column.has_dates && self.is_large) {
                 return None;
             }
             list.push(parts.measure(*measure, name));
@@ -53,7 +54,8 @@ impl Stored {
         let clauses = sql::exact_clause(query, &mut parts)? + &sql::grouping(summary);
         let (list, most) = (list.join(", "), sql::MOST_GROUPS);
         let sql = format!("SELECT {list} FROM ({}) AS t{clauses} LIMIT {most}", self.select);
-        Some(Selection { sql, values: parts.1, cells })
+        let cells = (0..).zip(cells).map(|(place, (name, cast))| (place, name, cast)).collect();
+        Some(Select { sql, values: parts.1, cells })
     }
 }
 
@@ -140,8 +142,8 @@ impl Dialect for Statement<'_> {
         format!("{kind} AND {plus}{} {operator} {}", self.exact(column), self.bind(value))
     }
 
-    fn dates(&self, column: &str) -> Dates {
-        self.0.columns.get(column).map_or(Dates::None, |it| it.dates)
+    fn has_dates(&self, column: &str) -> bool {
+        self.0.columns.get(column).is_some_and(|it| it.has_dates)
     }
 
     fn sorted(&self, column: &str) -> String {

@@ -27,10 +27,14 @@ pub(super) struct Clocks {
 }
 
 impl Clocks {
+    #[inline]
     pub fn see(&mut self, cell: &str) {
-        if self.failed {
-            return;
+        if !self.failed {
+            self.read(cell);
         }
+    }
+
+    fn read(&mut self, cell: &str) {
         let Some((hours, count)) = parts(cell.strip_prefix('-').unwrap_or(cell)) else {
             self.failed = true;
             return;

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use super::printed;
 use super::quotes::{MAX_ROW, Quoting};
 use super::split::{Dialect, parser};
-use super::{Grid, VisitRow, is_blank};
+use super::{Grid, VisitCells, VisitRow, cells, is_blank, trimmed};
 use crate::source::tables::blocks::{Block, Blocks};
 use crate::source::tables::decode::TextFile;
 use crate::source::tables::memo::Memo;
@@ -78,7 +78,7 @@ impl Delimited {
         let mut grid = Self { file, dialect, starts_quoted, announced, is_ruled, starts };
         // Tab-separated files often have no quoting at all.
         if delimiter == b'\t' {
-            let memo = Memo::of(&grid.file.input, ("quoting", grid.file.encoding));
+            let memo = grid.file.memo("quoting");
             grid.dialect.quoting = Memo::or_find(memo, || grid.quoting_that_fits())?;
         }
         Ok(grid)
@@ -198,8 +198,15 @@ impl Grid for Delimited {
         read.map_err(|error| unreadable(self.file.path(), error))
     }
 
+    fn cells_in(&self, block: &Block, visit: &mut VisitCells) -> Result<bool> {
+        match self.dialect.plain_text(block).filter(|_| !self.announced && !self.is_ruled) {
+            Some(text) => Ok(self.dialect.plain_rows(text, block.line, trimmed, visit)),
+            None => self.rows_in(block, &mut |line, row| visit(line, &Vec::from_iter(cells(row)))),
+        }
+    }
+
     fn memo(&self, start: (u64, u64, usize)) -> Option<Memo> {
-        Memo::of(&self.file.input, (self.file.encoding, self.dialect, &self.starts, start))
+        self.file.memo((self.dialect, &self.starts, start))
     }
 
     fn delimiter(&self) -> Option<u8> {

@@ -1,5 +1,6 @@
 //! Tables whose cells are text: CSV, TSV and sheets. One pass finds their shape, and each call makes another.
 
+mod cells;
 mod clock;
 mod codes;
 mod column;
@@ -35,6 +36,7 @@ use super::scan::{Scan, Visit};
 use super::{Found, unreadable};
 use crate::Result;
 use crate::source::Query;
+use cells::{Cells, cell, cells, filled, is_blank, length, repeats, trimmed};
 #[cfg(feature = "sqlite")]
 pub(super) use column::is_null_marker;
 use delimited::Delimited;
@@ -48,6 +50,9 @@ pub(super) use signs::is_value;
 /// Takes a row with its line, and says whether more are wanted.
 pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
 
+/// The same for a row's trimmed cells.
+pub(super) type VisitCells<'a> = dyn FnMut(u64, &[&str]) -> bool + 'a;
+
 /// Rows of text, empty ones too.
 pub(super) trait Grid: Send + Sync + 'static {
     fn rows(&self, visit: &mut VisitRow) -> Result<()>;
@@ -57,6 +62,10 @@ pub(super) trait Grid: Send + Sync + 'static {
     }
     /// Says whether it got to the block's end.
     fn rows_in(&self, _block: &Block, _visit: &mut VisitRow) -> Result<bool> {
+        Ok(true)
+    }
+    /// The same, and faster.
+    fn cells_in(&self, _block: &Block, _visit: &mut VisitCells) -> Result<bool> {
         Ok(true)
     }
     /// For what its rows hold, given where they start.
@@ -98,40 +107,6 @@ pub(super) fn open(job: &Job) -> Result<Found> {
     Ok(Found::of(subject.finish(table)))
 }
 
-/// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.
-fn cell(row: &StringRecord, index: usize) -> &str {
-    let text = row.get(index).unwrap_or_default();
-    if let [b'!'..=b'<' | b'>'..=b'~', .., b'!'..=b'~'] = text.as_bytes() {
-        return text;
-    }
-    let text = text.trim();
-    text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
-}
-
-fn cells(row: &StringRecord) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
-    (0..row.len()).map(|index| cell(row, index))
-}
-
-fn filled(row: &StringRecord) -> impl Iterator<Item = &str> {
-    cells(row).filter(|cell| !cell.is_empty())
-}
-
-/// Its cells, less the empty ones at its end.
-fn length(row: &StringRecord) -> usize {
-    cells(row).rposition(|it| !it.is_empty()).map_or(0, |last| last + 1)
-}
-
-fn is_blank(row: &StringRecord) -> bool {
-    // A table copied from a chat has a code fence around it.
-    cells(row).all(str::is_empty) || row.len() == 1 && cell(row, 0).starts_with("```")
-}
-
-/// Files that were joined end to end repeat their header.
-fn repeats(header: &StringRecord, row: &StringRecord) -> bool {
-    let plain = |text| str::trim_start_matches(text, '\u{feff}');
-    header.len() > 1 && cells(header).eq(cells(row).map(plain))
-}
-
 /// A grid with all settled that is needed to turn its rows into values.
 struct Typed<G> {
     grid: G,
@@ -142,27 +117,31 @@ struct Typed<G> {
 }
 
 impl<G> Typed<G> {
-    fn as_values<'v>(
-        &'v self,
-        columns: &'v [usize],
-        visit: &'v mut Visit,
-    ) -> impl FnMut(u64, &StringRecord) -> bool + 'v {
-        let mut values: Vec<Value> = Vec::new();
-        move |line, row| {
-            if !self.lines.contains(&line) || is_blank(row) || repeats(&self.header, row) {
-                return true;
-            }
-            let readers = columns.iter().map(|place| self.columns[*place]);
-            values.clear();
-            values.extend(readers.map(|(index, reader)| reader.value(cell(row, index))));
-            visit(&mut values)
+    /// Turns a record into values, and passes over any other row.
+    fn give(
+        &self,
+        line: u64,
+        row: &(impl Cells + ?Sized),
+        columns: &[usize],
+        values: &mut Vec<Value>,
+        visit: &mut Visit,
+    ) -> bool {
+        if !self.lines.contains(&line) || is_blank(row) || repeats(&self.header, row) {
+            return true;
         }
+        values.clear();
+        for place in columns {
+            let (index, reader) = self.columns[*place];
+            values.push(reader.value(row.cell(index)));
+        }
+        visit(values)
     }
 }
 
 impl<G: Grid> Scan for Typed<G> {
     fn scan(&self, columns: &[usize], _: &Query, visit: &mut Visit) -> Result<()> {
-        self.grid.rows(&mut self.as_values(columns, visit))
+        let mut values = Vec::new();
+        self.grid.rows(&mut |line, row| self.give(line, row, columns, &mut values, visit))
     }
 
     fn blocks(&self) -> Option<Result<Blocks>> {
@@ -172,7 +151,10 @@ impl<G: Grid> Scan for Typed<G> {
     fn scan_block(&self, block: &Block, columns: &[usize], visit: &mut Visit) -> Result<()> {
         // What follows the table may be another, and is not even parsed.
         if block.line < self.lines.end {
-            self.grid.rows_in(block, &mut self.as_values(columns, visit))?;
+            let mut values = Vec::new();
+            self.grid.cells_in(block, &mut |line, row| {
+                self.give(line, row, columns, &mut values, visit)
+            })?;
         }
         Ok(())
     }

@@ -34,10 +34,14 @@ pub(super) fn stored_unit<'de, D: serde::Deserializer<'de>>(stored: D) -> Result
 /// A ledger's `DR` or `CR` after an amount: the rest of the cell, and whether it is a debit.
 pub(super) fn side(cell: &str) -> Option<(&str, bool)> {
     let (rest, mark) = cell.split_at_checked(cell.len().checked_sub(2)?)?;
+    let is_debit = match mark {
+        "DR" | "Dr" => true,
+        "CR" | "Cr" => false,
+        _ => return None,
+    };
     // `12DR` may as well be an article's code.
     let is_amount = rest.ends_with(' ') || rest.contains(['.', ',']);
-    let is_debit = matches!(mark, "DR" | "Dr");
-    (is_amount && (is_debit || matches!(mark, "CR" | "Cr"))).then_some((rest.trim_end(), is_debit))
+    is_amount.then_some((rest.trim_end(), is_debit))
 }
 
 /// Whether it is a number with a few letters or signs beside it, such as `5 kg`, `1.2K` or `<0.5`.
@@ -64,10 +68,22 @@ pub(super) fn is_lettered(cell: &str) -> bool {
 
 /// Reads a number whose decimal mark is `mark`. Codes that only look like one are refused:
 /// those with leading zeros, phone numbers, and whole numbers that JavaScript would round.
+#[inline]
 pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
-    if let Some(value) = plain(cell.as_bytes(), mark) {
-        return Some(Number { value, unit: "" });
-    }
+    let value = plain(cell.as_bytes(), mark);
+    value.map(|value| Number { value, unit: "" }).or_else(|| dressed(cell, mark))
+}
+
+/// The same for a whole number with no mark at all.
+#[inline]
+pub(super) fn bare_whole(cell: &str) -> Option<Number> {
+    // No cell has this byte, since it is no part of UTF-8.
+    plain(cell.as_bytes(), 0xff).map(|value| Number { value, unit: "" })
+}
+
+/// With a sign, a unit, separators or an exponent.
+#[inline(never)]
+fn dressed(cell: &str, mark: u8) -> Option<Number> {
     if let Some(native) = cell.strip_prefix(NATIVE) {
         return native
             .parse()
@@ -128,6 +144,7 @@ pub(super) fn parse(cell: &str, mark: u8) -> Option<Number> {
 }
 
 /// The commonest form. Its digits and its power of ten are both exact, so their quotient is rounded rightly.
+#[inline]
 fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     let (sign, cell) = cell.strip_prefix(b"-").map_or((1.0, cell), |rest| (-1.0, rest));
     let has_digits_at_its_ends = match cell {
@@ -207,4 +224,34 @@ fn digits(text: &str, mark: u8) -> Option<(String, bool)> {
     let written = format!("0{}.{}", groups.concat(), fraction.unwrap_or("0"));
     let written = exponent.map_or(written.clone(), |exponent| format!("{written}e{exponent}"));
     fits.then_some((written, fraction.is_none() && exponent.is_none()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cuts_read_a_number_as_the_long_way_does() {
+        let mut random = fastrand::Rng::with_seed(25);
+        let mut taken = 0;
+        for _ in 0..50_000 {
+            let cell: String = (0..random.usize(1..17))
+                .map(|_| char::from(b"00123456789999.,-"[random.usize(..17)]))
+                .collect();
+            for mark in *b".," {
+                let Some(value) =
+                    plain(cell.as_bytes(), mark).or(bare_whole(&cell).map(|it| it.value))
+                else {
+                    continue;
+                };
+                assert_eq!(
+                    Some(value.to_bits()),
+                    dressed(&cell, mark).map(|it| it.value.to_bits()),
+                    "{cell}"
+                );
+                taken += 1;
+            }
+        }
+        assert!(taken > 10_000);
+    }
 }

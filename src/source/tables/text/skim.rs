@@ -31,7 +31,7 @@ pub(super) struct Skimmed {
 
 impl Outset {
     /// Whether a pass would do nothing with it but count it.
-    fn is_plain_record(&self, row: &StringRecord) -> bool {
+    fn is_plain_record(&self, row: &[&str]) -> bool {
         row.len() >= self.narrowest
             && (row.len() <= self.columns.len() || length(row) <= self.columns.len())
             && (self.columns.len() == 1 || filled(row).nth(1).is_some())
@@ -44,8 +44,8 @@ impl Outset {
     pub fn skim(self: Arc<Self>, grid: &impl Grid, block: &Block) -> Option<Skimmed> {
         let mut columns = self.columns.clone();
         let mut rows = 0;
-        let mut numbers = Vec::new();
-        let is_plain = grid.rows_in(block, &mut |line, row| {
+        let mut numbers = Vec::with_capacity(block.text.len() / 4);
+        let is_plain = grid.cells_in(block, &mut |line, row| {
             rows += 1;
             let each = columns.iter_mut().enumerate();
             numbers.extend(each.map(|(index, column)| column.see(cell(row, index), line)));

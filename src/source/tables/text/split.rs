@@ -5,8 +5,8 @@ use std::io;
 use csv::{ReaderBuilder, StringRecord};
 use memchr::{memchr, memchr_iter, memchr2, memchr3, memrchr2};
 
-use super::VisitRow;
 use super::quotes::{END_OF_FILE, MAX_ROW, Quotes, Quoting};
+use super::{VisitCells, VisitRow};
 use crate::source::tables::blocks::Block;
 use crate::source::tables::decode::Filter;
 
@@ -79,6 +79,10 @@ impl Dialect {
                 || memchr_iter(b'\r', text).all(|at| text.get(at + 1) == Some(&b'\n')))
     }
 
+    pub fn plain_text(self, block: &Block) -> Option<&str> {
+        str::from_utf8(&block.text).ok().filter(|_| self.is_plain(&block.text))
+    }
+
     /// The block as the CSV parser reads it.
     pub fn mended(self, block: &Block) -> io::Result<Vec<u8>> {
         let mut quotes = Quotes::new(self.delimiter, self.quoting, block.line);
@@ -94,15 +98,23 @@ impl Dialect {
 
     /// Says whether it got to the block's end.
     pub fn rows(self, block: &Block, visit: &mut VisitRow) -> io::Result<bool> {
-        if self.is_plain(&block.text) {
-            let text = str::from_utf8(&block.text).map_err(io::Error::other)?;
-            return Ok(self.plain_rows(text, block.line, visit));
+        let mut row = StringRecord::new();
+        if let Some(text) = self.plain_text(block) {
+            return Ok(self.plain_rows(
+                text,
+                block.line,
+                |cell| cell.trim_start_matches(' '),
+                &mut |line, cells| {
+                    row.clear();
+                    row.extend(cells);
+                    visit(line, &row)
+                },
+            ));
         }
         // The parser takes a byte order mark off the start of whatever it is given, so it is given a row before that.
         let mended = self.mended(block)?;
         let text = io::Read::chain(&b" \n"[..], mended.as_slice());
         let mut reader = parser(self.delimiter, self.quoting != Quoting::Off).from_reader(text);
-        let mut row = StringRecord::new();
         reader.read_record(&mut row)?;
         while reader.read_record(&mut row)? {
             if !visit(block.line + row.position().map_or(2, csv::Position::line) - 2, &row) {
@@ -112,26 +124,53 @@ impl Dialect {
         Ok(true)
     }
 
-    fn plain_rows(self, text: &str, mut line: u64, visit: &mut VisitRow) -> bool {
-        let mut row = StringRecord::new();
+    /// The rows of a plain text, with each cell put through `tidy`.
+    pub fn plain_rows(
+        self,
+        text: &str,
+        mut line: u64,
+        tidy: impl Fn(&str) -> &str,
+        visit: &mut VisitCells,
+    ) -> bool {
+        let bytes = text.as_bytes();
+        let mut row = Vec::new();
         let mut start = 0;
-        let unended = (!text.ends_with('\n')).then_some(text.len());
-        for end in memchr::memchr2_iter(self.delimiter, b'\n', text.as_bytes()).chain(unended) {
-            let cell = text[start..end].trim_start_matches(' ');
+        let mut end_cell = |end: usize| {
+            let cell = &text[start..end];
             start = end + 1;
-            if text.as_bytes().get(end) == Some(&self.delimiter) {
-                row.push_field(cell);
-                continue;
+            if bytes.get(end) == Some(&self.delimiter) {
+                row.push(tidy(cell));
+                return true;
             }
-            row.push_field(cell.strip_suffix('\r').unwrap_or(cell));
-            if !visit(line, &row) {
-                return false;
-            }
+            row.push(tidy(cell.strip_suffix('\r').unwrap_or(cell)));
+            let wants_more = visit(line, &row);
             row.clear();
             line += 1;
+            wants_more
+        };
+        for (chunk, first) in bytes.chunks(64).zip((0..).step_by(64)) {
+            let mut ends = places_of([self.delimiter, b'\n'], chunk);
+            while ends != 0 {
+                if !end_cell(first + ends.trailing_zeros() as usize) {
+                    return false;
+                }
+                ends &= ends - 1;
+            }
         }
-        true
+        text.ends_with('\n') || end_cell(text.len())
     }
+}
+
+/// A bit for each of up to 64 bytes that is one of the two. Cells are too short for a search for each to pay.
+fn places_of(wanted: [u8; 2], chunk: &[u8]) -> u64 {
+    let mut flags = [0_u8; 64];
+    for (flag, byte) in flags.iter_mut().zip(chunk) {
+        *flag = u8::from(*byte == wanted[0]) | u8::from(*byte == wanted[1]);
+    }
+    // The product gathers the lowest bits of eight bytes in its highest byte.
+    let packed =
+        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use csv::StringRecord;
 
-use super::{cells, filled, number};
+use super::{Cells, cells, filled, number};
 
 const WORDS: &str = "total totals subtotal sum summe gesamt gesamtsumme gesamtergebnis insgesamt \
     zwischensumme somme totaux suma totales soma totale totaal summa totalt yhteensä razem celkem \
@@ -36,6 +36,10 @@ fn label_in(cell: &str) -> Option<Label> {
         }
         false => is_total_word(&word.to_lowercase()),
     };
+    // Most rows start with an id or a date, in which there is no word.
+    if cell.bytes().all(|byte| byte < b'A') {
+        return None;
+    }
     let text = cell.trim_end_matches(':');
     if text.len() > 60 || text.ends_with(|c: char| c.is_ascii_digit()) && !text.contains(' ') {
         None
@@ -46,7 +50,7 @@ fn label_in(cell: &str) -> Option<Label> {
     }
 }
 
-pub(super) fn label(row: &StringRecord) -> Option<Label> {
+pub(super) fn label(row: &(impl Cells + ?Sized)) -> Option<Label> {
     label_in(filled(row).next()?)
 }
 

@@ -34,7 +34,7 @@ impl<'a> Hub<'a> {
         folder: &'a Path,
         generation: &'a Generation,
     ) -> Result<Self> {
-        Ok(Self { client: HubClient::new(repo, endpoint)?, repo, folder, generation })
+        Ok(Self { client: HubClient::new(repo, endpoint, generation)?, repo, folder, generation })
     }
 
     pub fn download(&self) -> Result<Download> {

@@ -9,12 +9,13 @@ use serde::Deserialize;
 use standin_core::web;
 
 use super::failure;
+use super::generation::Generation;
 use super::name::Repo;
 use crate::{Error, Result};
 
 const SILENT_SECONDS: u64 = 60;
 const RETRIES: u32 = 3;
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// Of a repository's list of files. Each has 1,000.
 const MAX_PAGES: usize = 100;
 
@@ -23,6 +24,7 @@ pub(super) struct HubClient<'r> {
     endpoint: Url,
     token: Option<String>,
     repo: &'r Repo,
+    generation: &'r Generation,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -51,7 +53,7 @@ fn next_page(reply: &Response) -> Option<Url> {
 }
 
 impl<'r> HubClient<'r> {
-    pub fn new(repo: &'r Repo, endpoint: Option<&str>) -> Result<Self> {
+    pub fn new(repo: &'r Repo, endpoint: Option<&str>, generation: &'r Generation) -> Result<Self> {
         let refuse = |why: String| {
             failure(format!("cannot download {repo}: {why}. Check HF_ENDPOINT and the proxy"))
         };
@@ -65,7 +67,7 @@ impl<'r> HubClient<'r> {
             .timeout(Duration::from_secs(seconds.unwrap_or(SILENT_SECONDS)))
             .build()
             .map_err(|error| refuse(web::cause(error)))?;
-        Ok(Self { http, endpoint, token: token(), repo })
+        Ok(Self { http, endpoint, token: token(), repo, generation })
     }
 
     pub fn unreachable(&self, why: impl std::fmt::Display) -> Error {
@@ -106,6 +108,11 @@ impl<'r> HubClient<'r> {
                 Ok((StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _)) => {
                     return Err(self.no_such_model());
                 }
+                Ok((status, _))
+                    if status.is_client_error() && !matches!(status.as_u16(), 408 | 429) =>
+                {
+                    return Err(self.unreachable(format!("the hub answered {status}")));
+                }
                 Ok((status, reply)) => {
                     (format!("the hub answered {status}"), web::retry_after(reply.headers()))
                 }
@@ -117,6 +124,7 @@ impl<'r> HubClient<'r> {
             std::thread::sleep(
                 asked_for.unwrap_or(Duration::from_millis(200 << tries)).min(LONGEST_WAIT),
             );
+            self.generation.proceed()?;
             tries += 1;
         }
     }

@@ -78,6 +78,10 @@ impl Budget {
         !(bytes > 8192 && self.halt.is_raised()) && self.charge(bytes)
     }
 
+    pub fn used(&self) -> usize {
+        self.used.get()
+    }
+
     pub fn refund(&self, bytes: usize) {
         self.used.set(self.used.get().saturating_sub(bytes));
     }

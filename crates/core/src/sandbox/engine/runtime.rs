@@ -288,6 +288,20 @@ impl<'js> Engine<'js> {
         }
     }
 
+    /// For a script that gathers a table's rows. They are no garbage, and the collector would go through them again and again.
+    pub fn put_off_collection(&self) {
+        let wanted =
+            (self.budget.used() + (8 << 20)).saturating_mul(2).min(self.setup.limits.memory / 2);
+        // SAFETY: the context is live and locked.
+        unsafe {
+            let runtime = qjs::JS_GetRuntime(self.ctx.as_raw().as_ptr());
+            qjs::JS_SetGCThreshold(
+                runtime,
+                qjs::JS_GetGCThreshold(runtime).max(wanted as qjs::size_t),
+            );
+        }
+    }
+
     pub fn argument(&self, arguments: &[Value<'js>], index: usize) -> Value<'js> {
         arguments.get(index).cloned().unwrap_or_else(|| self.undefined())
     }

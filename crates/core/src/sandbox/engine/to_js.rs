@@ -142,6 +142,7 @@ impl<'a, 'js> Builder<'a, 'js> {
 
     fn rows(&mut self, Batch { columns, cells }: &'a Batch) -> Built<'js> {
         let keys = columns.iter().map(|name| self.key(name)).collect::<Result<Vec<_>>>()?;
+        let _shapes = self.shapes(&keys, cells.len())?;
         let array = Array::new(self.engine.ctx.clone())?;
         for (index, cells) in cells.chunks(columns.len()).enumerate() {
             let row = self.object(None)?;
@@ -152,6 +153,20 @@ impl<'a, 'js> Builder<'a, 'js> {
             array.set(index, row)?;
         }
         Ok(array.into_value())
+    }
+
+    /// An object with the first key, one with the first two, and so on. While these live, the engine
+    /// finds a row's layout at each step. Otherwise it builds and drops those layouts for every row.
+    fn shapes(&self, keys: &[Rc<Key<'js>>], cells: usize) -> Result<Vec<Object<'js>>> {
+        let is_worth_it = keys.len() * keys.len() < cells;
+        let start = |length: usize| {
+            let object = self.object(None)?;
+            keys[..length]
+                .iter()
+                .try_for_each(|key| key.define(&object, &self.engine.undefined()))?;
+            Ok(object)
+        };
+        (0..keys.len()).filter(|_| is_worth_it).map(start).collect()
     }
 
     fn object(&self, declared: Option<&Json>) -> Result<Object<'js>> {

@@ -38,10 +38,22 @@ impl Walker<'_> {
         let given: Vec<Node> = arguments.iter().map(|it| self.element(it)).collect();
         // After a spread, which argument is which is unknown.
         let is_in_order = arguments.iter().all(|it| it.spread.is_none());
+        let is_function = |index: usize| {
+            arguments
+                .get(index)
+                .is_none_or(|it| matches!(bare(&it.expr), Expr::Arrow(_) | Expr::Fn(_)))
+        };
+        // These pass a value on as it is if their callback turns out to be undefined.
+        let is_followed = is_in_order
+            && match as_member(callee).and_then(|it| member_name(&it.prop)).as_deref() {
+                Some("then") => is_function(0),
+                Some("from" | "fromAsync") => is_function(1),
+                _ => true,
+            };
         if let Some((global, path)) = self.path(callee) {
             let known = match self.is_api(global) {
                 true => self.api_call(&path, &given),
-                false => is_in_order.then(|| self.global_call(global, &path, &given)).flatten(),
+                false => is_followed.then(|| self.global_call(global, &path, &given)).flatten(),
             };
             return known.unwrap_or_else(|| self.unknown_call(&given));
         }
@@ -56,7 +68,7 @@ impl Walker<'_> {
         let known = match &*name {
             "summarize" => Some(self.summarize(owner, arguments)),
             "push" | "unshift" | "concat" => self.method(owner, &name, &given),
-            _ => is_in_order.then(|| self.method(owner, &name, &given)).flatten(),
+            _ => is_followed.then(|| self.method(owner, &name, &given)).flatten(),
         };
         known.unwrap_or_else(|| self.unknown_call(&[&given[..], &[owner]].concat()))
     }
@@ -73,7 +85,7 @@ impl Walker<'_> {
         let Some(index) = index else { return Some(self.give_up()) };
         self.spec.method(index).row()?;
         self.unknown_call(given);
-        let row = *self.rows.entry(index).or_insert_with(|| self.graph.node());
+        let row = *self.rows.entry(index).or_insert_with(|| self.graph.marked(Mark::Row));
         Some(self.graph.list_of(row))
     }
 

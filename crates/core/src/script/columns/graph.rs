@@ -38,6 +38,8 @@ pub(super) enum Mark {
     /// A function of the script's.
     Defined,
     Called,
+    /// A row of a table.
+    Row,
 }
 
 #[derive(Default)]
@@ -223,7 +225,9 @@ impl Graph {
         let is_list = self.is(node, Mark::List);
         for (slot, held) in self.slots(node) {
             let Slot::Field(name) = slot else { continue };
-            if name.parse::<usize>().is_ok() || is_keyed && !(is_list && name == "length") {
+            let is_plain = self.facts(held).slots.is_empty() && !self.is(held, Mark::Row);
+            let is_a_lists_length = is_list && name == "length" && is_plain;
+            if name.parse::<usize>().is_ok() || is_keyed && !is_a_lists_length {
                 self.merge(items, held);
             }
         }

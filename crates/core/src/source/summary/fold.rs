@@ -6,14 +6,14 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
-use super::groups::too_many;
-use super::{Group, MAX_GROUPS, Measure, Summary, no_number, not_plain};
+use super::groups::text_bytes;
+use super::{Group, Measure, Summary, no_number, not_plain};
 use crate::ApiError;
 use crate::source::Batch;
 use crate::source::query::ascending;
 
-/// The values that `distinct` holds, in all groups together.
-const MAX_DISTINCT: usize = 10_000_000;
+/// What a set takes for a value, besides the value's own bytes.
+const ENTRY_BYTES: usize = 48;
 
 /// A sum that carries what each addition rounds off (Neumaier's), so that the order of rows hardly matters.
 #[derive(Clone, Copy, Default)]
@@ -51,15 +51,17 @@ impl Figure {
         }
     }
 
-    /// Gives the number of distinct values that are new.
-    fn join(&mut self, other: Self) -> usize {
+    /// Gives the bytes by which it has grown.
+    fn join(&mut self, other: Self) -> isize {
         match (self, other) {
             (Self::Total(own), Self::Total(more)) => own.add(more),
-            (Self::Extreme(side, own), Self::Extreme(_, value)) => keep_extreme(*side, own, &value),
+            (Self::Extreme(side, own), Self::Extreme(_, value)) => {
+                return keep_extreme(*side, own, &value);
+            }
             (Self::Distinct(own), Self::Distinct(more)) => {
-                let before = own.len();
-                own.extend(more);
-                return own.len() - before;
+                let added =
+                    |value: Box<[u8]>| (ENTRY_BYTES + value.len()) * usize::from(own.insert(value));
+                return more.into_iter().map(added).sum::<usize>() as isize;
             }
             _ => {}
         }
@@ -82,10 +84,13 @@ impl Figure {
     }
 }
 
-fn keep_extreme(side: Ordering, own: &mut Value, cell: &Value) {
+/// Gives the bytes by which `own` has grown.
+fn keep_extreme(side: Ordering, own: &mut Value, cell: &Value) -> isize {
+    let before = text_bytes(own);
     if !cell.is_null() && (own.is_null() || ascending(cell, own) == side) {
         own.clone_from(cell);
     }
+    text_bytes(own) as isize - before as isize
 }
 
 fn encode_text(text: &str, bytes: &mut Vec<u8>) {
@@ -128,6 +133,12 @@ impl Gathered {
         let figures = summary.measures.iter().map(|(measure, _)| Figure::new(*measure)).collect();
         Self { keys, rows: 0, figures }
     }
+
+    /// Those of a new one.
+    fn bytes(&self) -> usize {
+        let texts: usize = self.keys.iter().map(text_bytes).sum();
+        Group::bytes_of(self.keys.len(), self.figures.len()) + 2 * texts
+    }
 }
 
 pub struct Fold<'s> {
@@ -137,7 +148,8 @@ pub struct Fold<'s> {
     /// For each key and then each measure, its place among them.
     places: Vec<Option<usize>>,
     groups: IndexMap<Box<[u8]>, Gathered, FxBuildHasher>,
-    distinct_values: usize,
+    /// About the bytes that they take.
+    held: usize,
     bytes: Vec<u8>,
 }
 
@@ -156,7 +168,7 @@ impl<'s> Fold<'s> {
             columns: Vec::new(),
             places: Vec::new(),
             groups: IndexMap::default(),
-            distinct_values: 0,
+            held: 0,
             bytes: Vec::new(),
         };
         fold.set_columns(columns);
@@ -196,18 +208,20 @@ impl<'s> Fold<'s> {
                         .ok_or_else(|| ApiError::unfit_data(no_number(*measure, column)))?;
                     total.add(Total { sum, lost: 0.0, count: 1 });
                 }
-                (Figure::Extreme(side, own), cell) => keep_extreme(*side, own, cell),
+                (Figure::Extreme(side, own), cell) => {
+                    self.held = self.held.saturating_add_signed(keep_extreme(*side, own, cell));
+                }
                 (Figure::Distinct(values), cell) => {
                     self.bytes.clear();
                     encode(cell, column, &mut self.bytes)?;
                     if !values.contains(self.bytes.as_slice()) {
                         values.insert(self.bytes.as_slice().into());
-                        self.distinct_values += 1;
+                        self.held += ENTRY_BYTES + self.bytes.len();
                     }
                 }
             }
         }
-        self.expect_room()
+        self.summary.expect_room(self.groups.len(), self.held)
     }
 
     fn group_of(&mut self, row: &[Value]) -> Result<usize, ApiError> {
@@ -222,30 +236,25 @@ impl<'s> Fold<'s> {
         }
         Ok(self.groups.get_index_of(self.bytes.as_slice()).unwrap_or_else(|| {
             let group = Gathered::new(self.summary, cells.map(|(_, cell)| cell.clone()).collect());
+            self.held += group.bytes();
             self.groups.insert_full(self.bytes.as_slice().into(), group).0
         }))
-    }
-
-    fn expect_room(&self) -> Result<(), ApiError> {
-        if self.groups.len() > MAX_GROUPS {
-            return Err(too_many("groups", MAX_GROUPS));
-        }
-        if self.distinct_values > MAX_DISTINCT {
-            return Err(too_many("distinct values", MAX_DISTINCT));
-        }
-        Ok(())
     }
 
     /// Adds the fold of later rows.
     pub fn join(&mut self, later: Self) -> Result<(), ApiError> {
         for (bytes, Gathered { keys, rows, figures }) in later.groups {
-            let own = self.groups.entry(bytes).or_insert_with(|| Gathered::new(self.summary, keys));
+            let own = self.groups.entry(bytes).or_insert_with(|| {
+                let new = Gathered::new(self.summary, keys);
+                self.held += new.bytes();
+                new
+            });
             own.rows += rows;
             for (own, figure) in own.figures.iter_mut().zip(figures) {
-                self.distinct_values += own.join(figure);
+                self.held = self.held.saturating_add_signed(own.join(figure));
             }
         }
-        self.expect_room()
+        self.summary.expect_room(self.groups.len(), self.held)
     }
 
     /// With no keys there is one group, even of no rows.

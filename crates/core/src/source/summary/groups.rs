@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{DatePart, Key, Measure, Summary, no_date, no_number};
 use crate::source::Batch;
 use crate::source::query::ascending;
-use crate::{ApiError, Error, ErrorKind};
+use crate::{ApiError, Error, ErrorKind, Remedy, Setting};
 
 pub const MAX_GROUPS: usize = 1_000_000;
 
@@ -27,11 +27,21 @@ pub struct Groups {
     pub rows: Vec<u64>,
 }
 
-pub(super) fn too_many(what: &str, most: usize) -> ApiError {
-    let message = format!(
-        "`summarize` has met over {most} {what}; group by fewer columns, or take a part of the table at a time with `where`"
-    );
-    ApiError::fatal(Error::new(ErrorKind::Limit, message))
+/// About the bytes of a value's text.
+pub(super) fn text_bytes(value: &Value) -> usize {
+    value.as_str().map_or(0, str::len)
+}
+
+impl Group {
+    /// About what it takes by the time that it is handed over.
+    pub fn bytes(&self) -> usize {
+        let texts: usize = self.keys.iter().chain(&self.measures).map(text_bytes).sum();
+        Self::bytes_of(self.keys.len(), self.measures.len()) + 2 * texts
+    }
+
+    pub(super) fn bytes_of(keys: usize, measures: usize) -> usize {
+        200 + 100 * keys + 250 * measures
+    }
 }
 
 impl Key {
@@ -71,11 +81,27 @@ fn number(measure: Measure, column: &str, figure: Value) -> Result<Value, ApiErr
 }
 
 impl Summary {
+    /// Fails if so many groups, which take so many bytes, are past a limit.
+    pub fn expect_room(&self, groups: usize, bytes: usize) -> Result<(), ApiError> {
+        const ADVICE: &str =
+            "group by fewer columns, or take a part of the table at a time with `where`";
+        let error = if groups > MAX_GROUPS {
+            Error::new(
+                ErrorKind::Limit,
+                format!("`summarize` has met over {MAX_GROUPS} groups; {ADVICE}"),
+            )
+        } else if bytes > self.room {
+            let message =
+                format!("`summarize` needs more than {} MB of memory; {ADVICE}", self.room >> 20);
+            Error::new(ErrorKind::Limit, message).with_remedy(Remedy::Raise(Setting::Memory))
+        } else {
+            return Ok(());
+        };
+        Err(ApiError::fatal(error))
+    }
+
     /// In the order of their keys, with nulls last.
     pub fn groups(&self, mut groups: Vec<Group>) -> Result<Groups, ApiError> {
-        if groups.len() > MAX_GROUPS {
-            return Err(too_many("groups", MAX_GROUPS));
-        }
         for group in &mut groups {
             for (key, cell) in self.keys.iter().zip(&mut group.keys) {
                 *cell = key.value(cell.take())?;

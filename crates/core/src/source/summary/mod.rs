@@ -9,10 +9,13 @@ use serde_json::Value;
 pub use fold::Fold;
 pub use groups::{Group, Groups, MAX_GROUPS};
 
+use crate::Limits;
 use crate::spec::{Kind, Rest, Schema, Types, names};
 
 /// The most keys and measures together. Postgres selects no more than 1,664 values.
 const MAX_PARTS: usize = 1000;
+/// However little memory a script has. Values that `distinct` holds never reach it.
+const LEAST_ROOM: usize = 64 << 20;
 
 /// Rows in groups, with some figures for each.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +24,8 @@ pub struct Summary {
     pub has_count: bool,
     /// Each with its column.
     pub measures: Vec<(Measure, String)>,
+    /// About the bytes that its groups may take on the host.
+    room: usize,
 }
 
 /// What the rows of a group have in common.
@@ -137,8 +142,8 @@ impl Summary {
     pub const EXAMPLE: &str = r#"{ by: ["country"], count: true, sum: ["total"] }"#;
 
     /// The argument of `summarize`. An error says what to write.
-    pub fn read(given: &Value) -> Result<Self, String> {
-        let mut summary = Self::default();
+    pub fn read(given: &Value, limits: &Limits) -> Result<Self, String> {
+        let mut summary = Self { room: limits.memory.max(LEAST_ROOM), ..Self::default() };
         for (option, value) in given.as_object().into_iter().flatten() {
             summary.add(option, value)?;
         }
@@ -173,7 +178,7 @@ impl Summary {
                 )?;
             }
             (_, Some(measure)) => {
-                for column in listed(value) {
+                for column in IndexSet::<&Value>::from_iter(listed(value)) {
                     let column = column.as_str().ok_or_else(|| {
                         format!(r#"`{option}` takes names of columns, such as ["total"]"#)
                     })?;
@@ -208,6 +213,12 @@ impl Summary {
         let keys = self.keys.iter().map(|key| &key.column);
         let all: IndexSet<&String> = keys.chain(self.measures.iter().map(|it| &it.1)).collect();
         all.into_iter().cloned().collect()
+    }
+
+    /// A measure that adds up this column's values, or puts them in order.
+    pub(crate) fn comparing(&self, column: &str) -> Option<Measure> {
+        let own = self.measures.iter().filter(|(_, name)| name == column);
+        own.map(|(measure, _)| *measure).find(|it| *it != Measure::Distinct)
     }
 
     /// Refuses what no rows of this type could answer.

@@ -175,46 +175,67 @@ impl Column {
         if cell.is_empty() {
             return None;
         }
-        if !cell.starts_with(|c: char| c.is_ascii_digit()) && is_null_marker(cell) {
+        if cell.len() <= 8 && !cell.as_bytes()[0].is_ascii_digit() && is_null_marker(cell) {
             self.markers += 1;
             return None;
         }
         self.values += 1;
         self.typed += u64::from(self.values <= SAMPLE && is_nearly_a_value(cell));
-        if !cell.is_ascii() && cell.contains('\u{fffd}') {
+        self.clocks.see(cell);
+        let mut number = None;
+        if self.spoiler.is_none() {
+            self.dotted = self.dotted || cell.bytes().any(|byte| byte == b'.');
+            self.not_boolean = self.not_boolean || boolean(cell).is_none();
+            if self.numbers.possible() {
+                number = self.see_number(cell, line);
+            }
+            if self.dates.possible() || !self.year_first.failed {
+                self.see_date(cell, line);
+            }
+            if self.not_boolean && !self.numbers.possible() && !self.may_be_dates() {
+                self.spoiler = Some(Quoted::new(line, &cell[..cell.floor_char_boundary(100)]));
+            }
+        }
+        if number.is_none() && !cell.is_ascii() && cell.contains('\u{fffd}') {
             self.damaged.get_or_insert(line);
         }
-        self.clocks.see(cell);
-        if self.spoiler.is_some() {
-            return None;
+        number
+    }
+
+    fn see_number(&mut self, cell: &str, line: u64) -> Option<f64> {
+        // Either decimal mark reads digits alone the same.
+        let number = number::bare_whole(cell)
+            .or_else(|| self.numbers.see(cell, line, |index| number::parse(cell, b".,"[index])))?;
+        self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
+        self.see_spelling(cell, line, number.value);
+        self.percent |= number.unit == "%";
+        if !matches!(number.unit, "" | "%") {
+            self.currencies |= !self.currency.is_empty() && self.currency != number.unit;
+            self.currency = number.unit;
         }
-        self.dotted = self.dotted || cell.contains('.');
-        self.not_boolean = self.not_boolean || boolean(cell).is_none();
-        let number = self.numbers.see(cell, line, |index| number::parse(cell, b".,"[index]));
-        if let Some(number) = number {
-            self.not_serial |= !(32_874.0..51_502.0).contains(&number.value);
-            self.see_spelling(cell, line, number.value);
-            self.percent |= number.unit == "%";
-            if !matches!(number.unit, "" | "%") {
-                self.currencies |= !self.currency.is_empty() && self.currency != number.unit;
-                self.currency = number.unit;
-            }
+        Some(number.value)
+    }
+
+    fn see_date(&mut self, cell: &str, line: u64) {
+        // One more ISO date says nothing that the first has not.
+        if self.plain_date && self.unzoned && self.dates.possible() && date::iso(cell).is_some() {
+            return;
         }
+        self.read_date(cell, line);
+    }
+
+    #[inline(never)]
+    fn read_date(&mut self, cell: &str, line: u64) {
         let orders = [DateOrder::Mdy, DateOrder::Dmy];
         let moment = self.dates.see(cell, line, |index| date::parse(cell, orders[index]));
-        if let Some(moment) = self.year_first.see(cell, moment.as_ref()).or(moment) {
-            if !moment.zone.is_empty() && self.shared_zone.is_none() {
-                self.shared_zone = zone::shared(cell).map(|_| Quoted::new(line, cell));
-            }
-            self.timed |= moment.time.is_some();
-            self.unzoned |= moment.zone.is_empty();
-            self.short_year |= moment.short_year;
-            self.plain_date = self.plain_date || !date::is_like_code(cell);
+        let Some(moment) = self.year_first.see(cell, moment.as_ref()).or(moment) else { return };
+        if !moment.zone.is_empty() && self.shared_zone.is_none() {
+            self.shared_zone = zone::shared(cell).map(|_| Quoted::new(line, cell));
         }
-        if self.not_boolean && !self.numbers.possible() && !self.may_be_dates() {
-            self.spoiler = Some(Quoted::new(line, &cell[..cell.floor_char_boundary(100)]));
-        }
-        number.map(|it| it.value)
+        self.timed |= moment.time.is_some();
+        self.unzoned |= moment.zone.is_empty();
+        self.short_year |= moment.short_year;
+        self.plain_date = self.plain_date || !date::is_like_code(cell);
     }
 
     fn see_spelling(&mut self, cell: &str, line: u64, value: f64) {
@@ -228,6 +249,10 @@ impl Column {
             None => self.sides[2] |= value != 0.0,
         }
         if self.numbers.failed != [false; 2] {
+            return;
+        }
+        if cell.bytes().all(|byte| byte != b'.') {
+            self.has_bare_whole |= value != 0.0;
             return;
         }
         match cell.trim_end_matches(|c: char| !c.is_ascii_digit()).rsplit_once('.') {

@@ -34,12 +34,14 @@ interface Host {
   nextRows(method: number, cursor: number, columns?: string[]): Promise<unknown[] | null>;
   nextRowsNow(method: number, cursor: number, columns?: string[]): unknown[] | null;
   closeRows(method: number, cursor: number): void;
+  /** Has the garbage collector wait while rows are gathered. */
+  putOffCollection(): void;
 }
 
 /** For `summarize.js`. */
 interface Host {
   summarizeRows(method: number, cursor: number, options: unknown): Record<string, unknown>[];
-  summarizeArray(rows: unknown[], options: unknown): Record<string, unknown>[];
+  summarizeArray(rows: unknown[], options: unknown, dateText: (value: object) => string | undefined): Record<string, unknown>[];
 }
 
 interface Reader {
@@ -55,6 +57,8 @@ interface Sieve {
   columns: string[];
   hasLimit: boolean;
   keep(rows: unknown[]): unknown[];
+  /** Has the watch count a row that passed for so many more. */
+  countAgain(row: any, times: number): void;
   /** Whether the query's `limit` is reached. */
   isDone(): boolean;
 }

@@ -411,6 +411,11 @@ export default function (host) {
   return {
     means,
     equals,
+    /** For a value that `means` has met once, and that stands for more rows. @type {(value: unknown, term: string, times: number) => void} */
+    countAgain(value, term, times) {
+      const tally = meanings.known.get(term)?.seen.get(value);
+      if (tally) tally.count += times;
+    },
     /** @param {string} vocabulary as JSON */
     watch(vocabulary) {
       if (!learnt.has(vocabulary)) host.learn(vocabulary);

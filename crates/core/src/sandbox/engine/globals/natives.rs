@@ -88,6 +88,10 @@ pub(super) fn rows(host: &Natives) -> Result<()> {
     }
     host.add("nextRows", |engine, given| engine.request(given.get(0)?, Ok(next(&given)?), 0))?;
     host.add("nextRowsNow", |engine, given| engine.wait_for(given.get(0)?, next(&given)?))?;
+    host.add("putOffCollection", |engine, _| {
+        engine.put_off_collection();
+        Ok(())
+    })?;
     host.add("closeRows", |engine, given| {
         engine.wait_for(given.get(0)?, Request::Close { rows: cursor(&given)? })
     })
@@ -100,7 +104,7 @@ pub(super) fn summarize(host: &Natives) -> Result<()> {
         engine.wait_for(given.get(0)?, Request::Summarize { rows: cursor(&given)?, summary })
     })?;
     host.add("summarizeArray", |engine, given| {
-        engine.summarize_array(&given.get(0)?, &given.get(1)?)
+        engine.summarize_array(&given.get(0)?, &given.get(1)?, &given.get(2)?)
     })
 }
 

@@ -8,6 +8,9 @@ const TRAPS = /** @type {const} */ ([
 /** Tables that are read whole at one time. The others wait, so that their rows do not pile up. */
 const AT_ONCE = 8;
 
+/** A table with no more is a lookup, whose rows are soon garbage. */
+const FEW_ROWS = 10_000;
+
 /** Deeper than any query goes. It ends a cycle. */
 const QUERY_DEPTH = 6;
 
@@ -18,18 +21,6 @@ export default function (host) {
   const waiting = [];
 
   /**
-   * With its offset, a date can be compared both with times that have one and with those that do not.
-   * @param {Date} date
-   */
-  function withOffset(date) {
-    const east = -Math.round(date.getTimezoneOffset());
-    if (east === 0) return date.toISOString();
-    const iso = (/** @type {number} */ time) => new host.Date(time).toISOString();
-    const offset = iso(Math.abs(east) * 60_000).slice(11, 16);
-    return iso(date.getTime() + east * 60_000).replace("Z", (east < 0 ? "-" : "+") + offset);
-  }
-
-  /**
    * A copy that the script's later changes do not reach. What cannot be sent is left for the call to refuse.
    * @param {any} value
    * @param {number} depth
@@ -38,8 +29,9 @@ export default function (host) {
   function snapshot(value, depth = 0) {
     if (typeof value !== "object" || value === null || depth > QUERY_DEPTH) return value;
     if (Array.isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
-    if (Object.prototype.toString.call(value) === "[object Date]" && !Number.isNaN(value.getTime())) return withOffset(value);
     const plain = Object.getPrototypeOf(value) === Object.prototype && !("toJSON" in value);
+    const date = plain ? undefined : host.load("values").dateWithOffset(value);
+    if (date !== undefined) return date;
     const verdict = plain ? { fields: value } : host.load("values").simplify(value);
     if ("value" in verdict) return snapshot(verdict.value, depth + 1);
     if (!verdict.fields) return value;
@@ -86,6 +78,11 @@ export default function (host) {
     };
   }
 
+  /** @type {(all: unknown[], batch: unknown[]) => void} */
+  function gather(all, batch) {
+    if (all.push(...batch) > FEW_ROWS) host.putOffCollection();
+  }
+
   /** @param {Reader} rows */
   async function collect(rows) {
     if (reading < AT_ONCE) reading++;
@@ -93,7 +90,7 @@ export default function (host) {
     try {
       /** @type {unknown[]} */
       const all = [];
-      for (let batch; (batch = await rows.next()); ) all.push(...batch);
+      for (let batch; (batch = await rows.next()); ) gather(all, batch);
       return all;
     } finally {
       const next = waiting.shift();
@@ -169,7 +166,7 @@ export default function (host) {
     const load = () => {
       if (loaded) return all;
       if (kept !== all) for (const row of kept) all.push(row);
-      else for (let rows = take(), batch; (batch = rows.nextNow()); ) all.push(...batch);
+      else for (let rows = take(), batch; (batch = rows.nextNow()); ) gather(all, batch);
       loaded = true;
       return all;
     };

@@ -5,11 +5,14 @@ const MAX_CHOICES = 30_000;
 
 /** @param {Host} host */
 export default function (host) {
+  /** @type {(rows: unknown[], options: unknown) => unknown[]} */
+  const ofArray = (rows, options) => host.summarizeArray(rows, options, host.load("values").dateWithOffset);
+
   /** @type {(rows: Reader, options: unknown) => unknown[]} */
   function ofEveryRow(rows, options) {
     const all = [];
     for (let batch; (batch = rows.nextNow()); ) all.push(...batch);
-    return host.summarizeArray(all, options);
+    return ofArray(all, options);
   }
 
   /** @type {(table: Table, options: unknown) => unknown[]} */
@@ -18,13 +21,15 @@ export default function (host) {
     if (!sieve) return host.summarizeRows(method, read().cursor, options);
     if (sieve.hasLimit) return ofEveryRow(read(), options);
     // Only the sandbox can say which values pass, so it is shown each once, and then asks for those.
-    const met = host.summarizeRows(method, read().cursor, { by: sieve.columns });
+    const count = !sieve.columns.includes("count");
+    const met = host.summarizeRows(method, read().cursor, { by: sieve.columns, count });
     const passing = /** @type {Record<string, unknown>[]} */ (sieve.keep(met));
+    if (count) for (const group of passing) sieve.countAgain(group, Number(group.count) - 1);
     const choices = sieve.columns.map((column) => [...new Set(passing.map((group) => group[column]))]);
     if (choices.some((values) => values.length > MAX_CHOICES)) return ofEveryRow(read(), options);
     const where = Object.fromEntries(sieve.columns.map((column, index) => [column, { in: choices[index] }]));
     return host.summarizeRows(method, narrow(where), options);
   }
 
-  return { ofTable, ofArray: (/** @type {unknown[]} */ rows, /** @type {unknown} */ options) => host.summarizeArray(rows, options) };
+  return { ofTable, ofArray };
 }

@@ -56,6 +56,21 @@ function simplify(object) {
   return { fields: object };
 }
 
-export default function () {
-  return { simplify, wellFormed: (/** @type {string} */ text) => text.toWellFormed() };
+/** @param {Host} host */
+export default function (host) {
+  /**
+   * With its offset, a date can be compared both with times that have one and with those that do not.
+   * Nothing for what is no valid date.
+   * @param {any} date
+   */
+  function dateWithOffset(date) {
+    if (Object.prototype.toString.call(date) !== "[object Date]" || Number.isNaN(date.getTime())) return undefined;
+    const east = -Math.round(date.getTimezoneOffset());
+    if (east === 0) return date.toISOString();
+    const iso = (/** @type {number} */ time) => new host.Date(time).toISOString();
+    const offset = iso(Math.abs(east) * 60_000).slice(11, 16);
+    return iso(date.getTime() + east * 60_000).replace("Z", (east < 0 ? "-" : "+") + offset);
+  }
+
+  return { simplify, dateWithOffset, wellFormed: (/** @type {string} */ text) => text.toWellFormed() };
 }

@@ -5,7 +5,7 @@ const MAX_SORTED = 1_000_000;
 
 /** @param {Host} host */
 export default function (host) {
-  const { means, equals } = host.load("meaning");
+  const { means, equals, countAgain } = host.load("meaning");
 
   /** A long list is made of data, and is no guess. @type {(values: unknown[]) => string} */
   const listed = (values) => JSON.stringify(values.length > 32 ? [] : values.filter((it) => typeof it === "string" || typeof it === "number"));
@@ -23,6 +23,8 @@ export default function (host) {
     const tests = [];
     /** @type {string[]} */
     const columns = [];
+    /** Those of `means`, each with its column. @type {[string, string][]} */
+    const terms = [];
     for (const [column, given] of Object.entries(query.where)) {
       const wanted = typeof given === "object" && given !== null ? given : { in: [given] };
       const before = tests.length;
@@ -31,6 +33,7 @@ export default function (host) {
         // A term counts as tried even if no row comes.
         means(null, term);
         tests.push((row) => means(row[column], term));
+        terms.push([column, term]);
         delete wanted.means;
       }
       if (Array.isArray(choices) && choices.length <= 32 && choices.some((choice) => host.isInGlossary(choice))) {
@@ -58,6 +61,7 @@ export default function (host) {
       return {
         columns,
         hasLimit,
+        countAgain: (row, times) => terms.forEach(([column, term]) => countAgain(row[column], term, times)),
         isDone: () => left === 0,
         keep(rows) {
           // Each test sees every row, so that all unmatched terms are found in one run.

@@ -1,74 +1,56 @@
-//! What is right, and too slow or too big for a table of real size. A mock's few rows never show it.
+//! A search through a whole table for each row of another.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use swc_core::common::{Span, Spanned};
+use swc_core::common::Spanned;
 use swc_core::ecma::ast::*;
 use swc_core::ecma::visit::{Visit, VisitWith};
 
-use super::member::prop_name;
-use super::messages::describe;
-use super::writes::{as_call, as_member, bare};
-use crate::script::{Parsed, Problem};
+use super::{Cost, Tables, method_call};
+use crate::check::messages::describe;
+use crate::check::writes::{as_member, bare};
 use crate::text::is_among;
-use crate::{ErrorKind, Method, Severity, Spec};
 
 /// Methods of a list whose result can be as long as the list.
 const KEEP_LENGTH: &str = "filter map flatMap sort toSorted reverse toReversed concat";
 /// Those that call back for each item.
 const LOOPS: &str = "map flatMap filter forEach reduce some every sort toSorted";
 const SEARCHES: &str = "find findLast findIndex filter some";
-const MAX_FOUND: usize = 3;
 
-struct Cost {
-    span: Span,
-    message: String,
-}
-
-struct Costs<'p> {
-    spec: &'p Spec,
-    parsed: &'p Parsed,
+struct Searches<'p> {
+    tables: Tables<'p>,
     /// The variables that hold an item for each row of a table.
-    tables: FxHashSet<Id>,
+    long_lists: FxHashSet<Id>,
     /// The variables that are declared inside a function or a loop, and so can differ from one search to the next.
     varying: FxHashSet<Id>,
     /// The loops over tables around the code in hand.
     depth: usize,
     /// The named function in hand, and the first search of each that has one.
     function: Option<Id>,
-    searches: FxHashMap<Id, Cost>,
+    by_function: FxHashMap<Id, Cost>,
     /// The names that are used in a loop over a table, and those that each named function uses.
     used_in_loops: Vec<Id>,
     used_by: FxHashMap<Id, Vec<Id>>,
     found: Vec<Cost>,
 }
 
-pub(super) fn problems(parsed: &Parsed, spec: &Spec) -> Vec<Problem> {
-    if spec.methods().all(|it| it.row().is_none()) {
-        return Vec::new();
-    }
-    let mut costs = Costs {
-        spec,
-        parsed,
-        tables: Default::default(),
+pub(super) fn find(tables: Tables, module: &Module) -> Vec<Cost> {
+    let mut searches = Searches {
+        tables,
+        long_lists: Default::default(),
         varying: Default::default(),
         depth: 0,
         function: None,
-        searches: Default::default(),
+        by_function: Default::default(),
         used_in_loops: Vec::new(),
         used_by: Default::default(),
         found: Vec::new(),
     };
-    parsed.module.visit_with(&mut costs);
-    while let Some(name) = costs.used_in_loops.pop() {
-        costs.found.extend(costs.searches.remove(&name));
-        costs.used_in_loops.extend(costs.used_by.remove(&name).into_iter().flatten());
+    module.visit_with(&mut searches);
+    while let Some(name) = searches.used_in_loops.pop() {
+        searches.found.extend(searches.by_function.remove(&name));
+        searches.used_in_loops.extend(searches.used_by.remove(&name).into_iter().flatten());
     }
-    costs.found.sort_by_key(|it| it.span.lo);
-    let problem = |Cost { span, message }| Problem {
-        severity: Severity::Warning,
-        ..Problem::error(ErrorKind::Limit, span, message)
-    };
-    costs.found.into_iter().take(MAX_FOUND).map(problem).collect()
+    searches.found
 }
 
 fn awaited(expression: &Expr) -> &Expr {
@@ -76,13 +58,6 @@ fn awaited(expression: &Expr) -> &Expr {
         Expr::Await(inner) => awaited(&inner.arg),
         other => other,
     }
-}
-
-/// `owner.name(arguments)`.
-fn method_call(expression: &Expr) -> Option<(&Expr, String, &[ExprOrSpread])> {
-    let (callee, arguments) = as_call(expression)?;
-    let member = as_member(callee)?;
-    Some((&member.obj, prop_name(&member.prop)?.to_string(), arguments))
 }
 
 /// The variables that some code names.
@@ -132,44 +107,15 @@ fn parameter_and_result(callback: &Expr) -> Option<(&Pat, &Expr)> {
     }
 }
 
-fn has_option(arguments: &[ExprOrSpread], name: &str) -> bool {
-    let Some(Expr::Object(query)) = arguments.last().map(|it| bare(&it.expr)) else { return false };
-    query.props.iter().filter_map(PropOrSpread::as_prop).any(|property| match &**property {
-        Prop::KeyValue(it) => it.key.as_ident().is_some_and(|key| key.sym == name),
-        Prop::Shorthand(key) => key.sym == name,
-        _ => false,
-    })
-}
-
-impl<'p> Costs<'p> {
-    fn api_path(&self, callee: &Expr) -> Option<String> {
-        let member = as_member(callee)?;
-        let name = prop_name(&member.prop)?;
-        let is_api = |it: &Ident| {
-            it.ctxt == self.parsed.undeclared()
-                && (it.sym == "api" || it.sym == self.spec.scope().api_name())
-        };
-        match bare(&member.obj) {
-            Expr::Ident(owner) => is_api(owner).then(|| name.to_string()),
-            group => Some(format!("{}.{name}", self.api_path(group)?)),
-        }
-    }
-
-    /// The table that it reads with no `limit`, and the call's arguments.
-    fn table_call<'e>(&self, expression: &'e Expr) -> Option<(&'p Method, &'e [ExprOrSpread])> {
-        let (callee, arguments) = as_call(expression)?;
-        let method = self.spec.get(&self.api_path(callee)?).filter(|it| it.row().is_some())?;
-        (!has_option(arguments, "limit")).then_some((method, arguments))
-    }
-
+impl Searches<'_> {
     /// Whether it can be as long as a table. What a loop selects for one row is taken to be short.
     fn is_long(&self, list: &Expr) -> bool {
         match awaited(list) {
-            Expr::Ident(name) => self.tables.contains(&name.to_id()),
+            Expr::Ident(name) => self.long_lists.contains(&name.to_id()),
             Expr::Array(array) => {
                 array.elems.iter().flatten().any(|it| it.spread.is_some() && self.is_long(&it.expr))
             }
-            call => match (self.table_call(call), method_call(call)) {
+            call => match (self.tables.call(call), method_call(call)) {
                 (Some((_, arguments)), _) => self.depth == 0 || arguments.is_empty(),
                 (_, Some((owner, name, arguments))) => {
                     is_among(&name, KEEP_LENGTH)
@@ -214,13 +160,17 @@ impl<'p> Costs<'p> {
             self.varying_key(arguments).filter(|_| is_among(name, SEARCHES))?;
         let (row, key) = match parameter.as_ident() {
             Some(row) => (row.sym.to_string(), text(key)),
-            None => ("row".into(), format!("row.{}", text(key))),
+            // Its parameter is taken apart, perhaps under other names.
+            None => ("row".into(), "row.…".into()),
         };
         let sought = text(sought);
         let is_whole_test = parameter_and_result(&arguments[0].expr)
             .is_some_and(|(_, test)| bare(test).as_bin().is_some_and(|it| it.op != op!("&&")));
         let (index, lookup) = match name {
             "find" | "some" if is_whole_test => {
+                // Of rows with one key a `Map` keeps the last, and `find` gives the first.
+                let list =
+                    if name == "find" { format!("{list}.toReversed()") } else { list.into() };
                 let method = if name == "find" { "get" } else { "has" };
                 (
                     format!("new Map({list}.map(({row}) => [{key}, {row}]))"),
@@ -251,7 +201,7 @@ impl<'p> Costs<'p> {
         let search = Cost { span: call.span(), message };
         match &self.function {
             _ if self.depth > 0 => self.found.push(search),
-            Some(function) => _ = self.searches.entry(function.clone()).or_insert(search),
+            Some(function) => _ = self.by_function.entry(function.clone()).or_insert(search),
             None => {}
         }
     }
@@ -275,7 +225,9 @@ impl<'p> Costs<'p> {
                     }
                 }
             }
-            (Pat::Ident(name), _) if self.is_long(listed) => _ = self.tables.insert(name.to_id()),
+            (Pat::Ident(name), _) if self.is_long(listed) => {
+                _ = self.long_lists.insert(name.to_id())
+            }
             _ => {}
         }
     }
@@ -285,17 +237,9 @@ impl<'p> Costs<'p> {
         code.visit_with(self);
         self.function = outer;
     }
-
-    /// Visits rows that are streamed or summarized, and so never an array.
-    fn visit_unless_table(&mut self, rows: &Expr) {
-        match self.table_call(bare(rows)) {
-            Some((_, arguments)) => arguments.iter().for_each(|it| it.visit_with(self)),
-            None => rows.visit_with(self),
-        }
-    }
 }
 
-impl Visit for Costs<'_> {
+impl Visit for Searches<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
         if let Expr::Ident(name) = expression {
             if self.depth > 0 {
@@ -308,26 +252,21 @@ impl Visit for Costs<'_> {
         let Some((owner, name, arguments)) = method_call(expression).filter(|_| is_call) else {
             return expression.visit_children_with(self);
         };
-        if let Some((table, _)) =
-            self.table_call(expression).filter(|it| it.0.is_crowding && it.1.is_empty())
-        {
-            let message = format!(
-                "the rows of `api.{}()` nearly fill the memory, and leave no room for a copy; use `summarize`, a `where`, or `for await`",
-                table.name()
-            );
-            self.found.push(Cost { span: expression.span(), message });
-        }
         let is_long = self.is_long(owner);
         if is_long {
             self.note_search(expression, owner, &name, arguments);
         }
-        if name == "summarize" {
-            self.visit_unless_table(owner)
-        } else {
-            owner.visit_with(self)
-        }
+        owner.visit_with(self);
+        let is_over_a_table = match arguments.first() {
+            Some(list) if name == "from" && owner.is_ident_ref_to("Array") => {
+                self.is_long(&list.expr)
+            }
+            _ => is_long && is_among(&name, LOOPS),
+        };
         for argument in arguments {
-            self.repeat(is_long && is_among(&name, LOOPS), argument);
+            let is_callback =
+                matches!(bare(&argument.expr), Expr::Arrow(_) | Expr::Fn(_) | Expr::Ident(_));
+            self.repeat(is_over_a_table && is_callback, argument);
         }
     }
 
@@ -355,11 +294,7 @@ impl Visit for Costs<'_> {
     }
 
     fn visit_for_of_stmt(&mut self, statement: &ForOfStmt) {
-        if statement.is_await {
-            self.visit_unless_table(&statement.right)
-        } else {
-            statement.right.visit_with(self)
-        }
+        statement.right.visit_with(self);
         self.varying.extend(names_in(&statement.left));
         self.repeat(self.is_long(&statement.right), &statement.body);
     }
