@@ -6,7 +6,12 @@ interface Query<T> {
 }
 
 /** All rows as an array, with `await` or without. `for await` reads them one by one. */
-interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T> {}
+interface Rows<T> extends Array<T>, Promise<T[]>, AsyncIterable<T>, Summarizable<T> {}
+
+interface Summarizable<T> {
+  /** `{ by: ["city", { year: "sold" }, { month: "sold" }], count: true, sum: ["total"] }` gives `[{ city, year: 2024, month: "2024-01", count, sum: { total } }]`, in order of `by`. Without `by` there is always one group. Figures skip nulls; `distinct` counts values. */
+  summarize(options: { by?: (keyof T | { year?: keyof T; month?: keyof T; day?: keyof T })[]; count?: boolean } & { [M in "sum" | "mean" | "min" | "max" | "distinct"]?: (keyof T)[] }): any[];
+}
 
 interface Claim {
   /** integer, at least 0 */

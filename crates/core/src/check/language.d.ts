@@ -124,7 +124,6 @@ interface Array<T> {
   sort(compare?: (a: T, b: T) => any): T[];
   toSorted(compare?: (a: T, b: T) => any): T[];
   splice(start?: number, count?: number, ...values: any[]): T[];
-  /** `summary.rs` works out its result. */
   summarize(options: any): any[];
   toSpliced<U>(start?: number, count?: number, ...values: U[]): (T | U)[];
   values(): Iterator<T>;
@@ -313,9 +312,13 @@ interface TypedArray<T = any> extends Array<T> {
   subarray(start?: number, end?: number): TypedArray;
 }
 
-declare const NaN: number, Infinity: number, globalThis: any;
-declare const isFinite: (value: any) => boolean, isNaN: (value: any) => boolean;
-declare const parseFloat: (text: string) => number, parseInt: (text: string, radix?: any) => number;
+declare const NaN: number;
+declare const Infinity: number;
+declare const globalThis: any;
+declare const isFinite: (value: any) => boolean;
+declare const isNaN: (value: any) => boolean;
+declare const parseFloat: (text: string) => number;
+declare const parseInt: (text: string, radix?: any) => number;
 declare const decodeURI: (text: string) => string;
 declare const decodeURIComponent: (text: string) => string;
 declare const encodeURI: (text: string) => string;
@@ -323,8 +326,16 @@ declare const encodeURIComponent: (text: string) => string;
 declare const escape: (text: string) => string;
 declare const unescape: (text: string) => string;
 declare const queueMicrotask: (task: () => any) => void;
-declare const ArrayBuffer: any, DataView: any, Function: any, Iterator: any, Proxy: any, Reflect: any;
-declare const WeakMap: any, WeakSet: any, DisposableStack: any, AsyncDisposableStack: any;
+declare const ArrayBuffer: any;
+declare const DataView: any;
+declare const Function: any;
+declare const Iterator: any;
+declare const Proxy: any;
+declare const Reflect: any;
+declare const WeakMap: any;
+declare const WeakSet: any;
+declare const DisposableStack: any;
+declare const AsyncDisposableStack: any;
 
 declare const Object: {
   (value?: any): any;

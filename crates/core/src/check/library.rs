@@ -39,7 +39,7 @@ pub(super) struct Interface {
     pub body: Arc<Object>,
 }
 
-/// Each declaration at the top level of a file, with its name. One starts at a line that starts with a letter.
+/// Each declaration at the top level of a file, with its name. One starts at a line that starts with a letter, and declares one name.
 fn declarations<T>(
     file: &'static str,
     keyword: &'static str,

@@ -4,7 +4,7 @@ use csv::StringRecord;
 
 /// A cell's text. `="007"` is how exports keep a spreadsheet from dropping the zeros.
 #[inline]
-pub(super) fn trimmed(text: &str) -> &str {
+fn trimmed(text: &str) -> &str {
     let bytes = text.as_bytes();
     if matches!(bytes.first(), Some(b'!'..=b'<' | b'>'..=b'~'))
         && matches!(bytes.last(), Some(b'!'..=b'~'))
@@ -15,7 +15,6 @@ pub(super) fn trimmed(text: &str) -> &str {
     text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }
 
-/// A row as it was parsed, or as its cells that have been trimmed.
 pub(super) trait Cells {
     fn count(&self) -> usize;
     /// Trimmed, and empty past the row's end.
@@ -32,42 +31,60 @@ impl Cells for StringRecord {
     }
 }
 
-impl Cells for [&str] {
-    fn count(&self) -> usize {
-        self.len()
-    }
+/// A row that still lies in its text. A cell costs nothing until it is asked for.
+pub(super) struct Line<'t> {
+    pub text: &'t str,
+    /// Where each cell starts, and where one more would. One byte stands between two cells.
+    pub starts: &'t [usize],
+}
 
-    fn cell(&self, index: usize) -> &str {
-        self.get(index).copied().unwrap_or_default()
+impl Line<'_> {
+    #[inline]
+    pub fn untrimmed(&self, index: usize) -> &str {
+        match self.starts.get(index..) {
+            Some([start, next, ..]) => &self.text[*start..next - 1],
+            _ => "",
+        }
     }
 }
 
-pub(super) fn cell(row: &(impl Cells + ?Sized), index: usize) -> &str {
+impl Cells for Line<'_> {
+    fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    fn cell(&self, index: usize) -> &str {
+        trimmed(self.untrimmed(index))
+    }
+}
+
+pub(super) fn cell(row: &impl Cells, index: usize) -> &str {
     row.cell(index)
 }
 
 pub(super) fn cells(
-    row: &(impl Cells + ?Sized),
+    row: &impl Cells,
 ) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
     (0..row.count()).map(|index| row.cell(index))
 }
 
-pub(super) fn filled(row: &(impl Cells + ?Sized)) -> impl Iterator<Item = &str> {
+pub(super) fn filled(row: &impl Cells) -> impl Iterator<Item = &str> {
     cells(row).filter(|cell| !cell.is_empty())
 }
 
 /// Its cells, less the empty ones at its end.
-pub(super) fn length(row: &(impl Cells + ?Sized)) -> usize {
+pub(super) fn length(row: &impl Cells) -> usize {
     cells(row).rposition(|it| !it.is_empty()).map_or(0, |last| last + 1)
 }
 
-pub(super) fn is_blank(row: &(impl Cells + ?Sized)) -> bool {
+pub(super) fn is_blank(row: &impl Cells) -> bool {
     // A table copied from a chat has a code fence around it.
     cells(row).all(str::is_empty) || row.count() == 1 && row.cell(0).starts_with("```")
 }
 
 /// Files that were joined end to end repeat their header.
-pub(super) fn repeats(header: &StringRecord, row: &(impl Cells + ?Sized)) -> bool {
+pub(super) fn repeats(header: &StringRecord, row: &impl Cells) -> bool {
     let plain = |text| str::trim_start_matches(text, '\u{feff}');
     header.len() > 1 && cells(header).eq(cells(row).map(plain))
 }

@@ -27,14 +27,14 @@ pub(super) struct Clocks {
 }
 
 impl Clocks {
-    #[inline]
-    pub fn see(&mut self, cell: &str) {
-        if !self.failed {
-            self.read(cell);
-        }
+    pub fn has_failed(&self) -> bool {
+        self.failed
     }
 
-    fn read(&mut self, cell: &str) {
+    pub fn see(&mut self, cell: &str) {
+        if self.failed {
+            return;
+        }
         let Some((hours, count)) = parts(cell.strip_prefix('-').unwrap_or(cell)) else {
             self.failed = true;
             return;

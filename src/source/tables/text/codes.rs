@@ -25,9 +25,19 @@ pub(super) struct Codes {
 }
 
 impl Codes {
+    /// Whether it looks at no more cells.
+    pub fn is_full(&self) -> bool {
+        self.compared == MAX_COMPARED
+    }
+
+    #[cfg(test)]
+    pub fn fill(&mut self) {
+        self.compared = MAX_COMPARED;
+    }
+
     /// What a block is skimmed from.
     pub fn outset(&self) -> Self {
-        let compared = if self.compared == MAX_COMPARED { MAX_COMPARED } else { 0 };
+        let compared = if self.is_full() { MAX_COMPARED } else { 0 };
         Self { compared, put_off: Some(Vec::new()), ..Self::default() }
     }
 
@@ -37,7 +47,7 @@ impl Codes {
 
     /// Takes a cell that is a number.
     pub fn see(&mut self, cell: &str, line: u64) {
-        if self.compared == MAX_COMPARED || !cell.starts_with(|c: char| c.is_ascii_digit()) {
+        if self.is_full() || !cell.starts_with(|c: char| c.is_ascii_digit()) {
             return;
         }
         if let Some(put_off) = &mut self.put_off {
@@ -45,7 +55,7 @@ impl Codes {
         }
         self.compared += 1;
         self.compare(cell, line);
-        if self.compared == MAX_COMPARED {
+        if self.is_full() {
             self.spellings = HashMap::new();
         }
     }

@@ -49,6 +49,7 @@ impl Moment {
 }
 
 /// The commonest form, which is worth a short cut.
+#[inline]
 pub(super) fn iso(cell: &str) -> Option<Date> {
     let &[a, b, c, d, b'-', e, f, b'-', g, h] = cell.as_bytes() else { return None };
     let pair = |high: u8, low: u8| {

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use super::printed;
 use super::quotes::{MAX_ROW, Quoting};
 use super::split::{Dialect, parser};
-use super::{Grid, VisitCells, VisitRow, cells, is_blank, trimmed};
+use super::{Grid, Line, VisitCells, VisitRow, is_blank};
 use crate::source::tables::blocks::{Block, Blocks};
 use crate::source::tables::decode::TextFile;
 use crate::source::tables::memo::Memo;
@@ -199,10 +199,22 @@ impl Grid for Delimited {
     }
 
     fn cells_in(&self, block: &Block, visit: &mut VisitCells) -> Result<bool> {
-        match self.dialect.plain_text(block).filter(|_| !self.announced && !self.is_ruled) {
-            Some(text) => Ok(self.dialect.plain_rows(text, block.line, trimmed, visit)),
-            None => self.rows_in(block, &mut |line, row| visit(line, &Vec::from_iter(cells(row)))),
+        let plain = self.dialect.plain_text(block).filter(|_| !self.announced && !self.is_ruled);
+        if let Some(text) = plain {
+            return Ok(self.dialect.plain_rows(text, block.line, visit));
         }
+        let mut text = String::new();
+        let mut starts = Vec::new();
+        self.rows_in(block, &mut |line, row| {
+            text.clear();
+            starts.clear();
+            starts.push(0);
+            for cell in row {
+                text.extend([cell, ","]);
+                starts.push(text.len());
+            }
+            visit(line, &Line { text: &text, starts: &starts })
+        })
     }
 
     fn memo(&self, start: (u64, u64, usize)) -> Option<Memo> {

@@ -36,7 +36,7 @@ use super::scan::{Scan, Visit};
 use super::{Found, unreadable};
 use crate::Result;
 use crate::source::Query;
-use cells::{Cells, cell, cells, filled, is_blank, length, repeats, trimmed};
+use cells::{Cells, Line, cell, cells, filled, is_blank, length, repeats};
 #[cfg(feature = "sqlite")]
 pub(super) use column::is_null_marker;
 use delimited::Delimited;
@@ -50,8 +50,8 @@ pub(super) use signs::is_value;
 /// Takes a row with its line, and says whether more are wanted.
 pub(super) type VisitRow<'a> = dyn FnMut(u64, &StringRecord) -> bool + 'a;
 
-/// The same for a row's trimmed cells.
-pub(super) type VisitCells<'a> = dyn FnMut(u64, &[&str]) -> bool + 'a;
+/// The same for a row that has not been copied.
+pub(super) type VisitCells<'a> = dyn FnMut(u64, &Line) -> bool + 'a;
 
 /// Rows of text, empty ones too.
 pub(super) trait Grid: Send + Sync + 'static {
@@ -121,7 +121,7 @@ impl<G> Typed<G> {
     fn give(
         &self,
         line: u64,
-        row: &(impl Cells + ?Sized),
+        row: &impl Cells,
         columns: &[usize],
         values: &mut Vec<Value>,
         visit: &mut Visit,

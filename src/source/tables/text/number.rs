@@ -145,7 +145,7 @@ fn dressed(cell: &str, mark: u8) -> Option<Number> {
 
 /// The commonest form. Its digits and its power of ten are both exact, so their quotient is rounded rightly.
 #[inline]
-fn plain(cell: &[u8], mark: u8) -> Option<f64> {
+pub(super) fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     let (sign, cell) = cell.strip_prefix(b"-").map_or((1.0, cell), |rest| (-1.0, rest));
     let has_digits_at_its_ends = match cell {
         [b'0'..=b'9'] | [b'1'..=b'9', .., b'0'..=b'9'] => true,
@@ -155,18 +155,19 @@ fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     if !has_digits_at_its_ends || cell.len() > 15 {
         return None;
     }
-    let mut digits = 0_u64;
-    let mut scale = None::<u64>;
+    let mut digits = 0_i64;
+    let mut scale = None::<i64>;
     for &byte in cell {
         match byte {
             b'0'..=b'9' => {
-                (digits, scale) = (digits * 10 + u64::from(byte - b'0'), scale.map(|it| it * 10))
+                (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale.map(|it| it * 10))
             }
             _ if byte == mark && scale.is_none() => scale = Some(1),
             _ => return None,
         }
     }
-    Some(sign * digits as f64 / scale.unwrap_or(1) as f64)
+    let size = digits as f64;
+    Some(sign * scale.map_or(size, |scale| size / scale as f64))
 }
 
 #[cfg(feature = "xlsx")]

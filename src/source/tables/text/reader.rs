@@ -28,7 +28,7 @@ pub(super) enum Reader {
 
 impl Reader {
     pub fn value(self, cell: &str) -> Value {
-        let number = |value: f64| match value.fract() == 0.0 && value.abs() < 9.007e15 {
+        let number = |value: f64| match value as i64 as f64 == value && value.abs() < 9.007e15 {
             true => Value::from(value as i64),
             false => value.into(),
         };

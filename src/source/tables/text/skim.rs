@@ -10,7 +10,7 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use super::column::Column;
-use super::{Grid, cell, filled, is_blank, length, repeats, totals};
+use super::{Cells, Grid, Line, filled, is_blank, length, repeats, totals};
 use crate::source::tables::blocks::Block;
 
 /// A state of a pass, without its counts.
@@ -31,9 +31,9 @@ pub(super) struct Skimmed {
 
 impl Outset {
     /// Whether a pass would do nothing with it but count it.
-    fn is_plain_record(&self, row: &[&str]) -> bool {
-        row.len() >= self.narrowest
-            && (row.len() <= self.columns.len() || length(row) <= self.columns.len())
+    fn is_plain_record(&self, row: &Line) -> bool {
+        row.count() >= self.narrowest
+            && (row.count() <= self.columns.len() || length(row) <= self.columns.len())
             && (self.columns.len() == 1 || filled(row).nth(1).is_some())
             && !is_blank(row)
             && !repeats(&self.header, row)
@@ -43,12 +43,14 @@ impl Outset {
     /// None if the block has anything else.
     pub fn skim(self: Arc<Self>, grid: &impl Grid, block: &Block) -> Option<Skimmed> {
         let mut columns = self.columns.clone();
+        let mut settled: Vec<_> = columns.iter().map(Column::settled).collect();
         let mut rows = 0;
         let mut numbers = Vec::with_capacity(block.text.len() / 4);
         let is_plain = grid.cells_in(block, &mut |line, row| {
             rows += 1;
-            let each = columns.iter_mut().enumerate();
-            numbers.extend(each.map(|(index, column)| column.see(cell(row, index), line)));
+            for (index, (column, settled)) in columns.iter_mut().zip(&mut settled).enumerate() {
+                numbers.push(column.see_settled(settled, row.cell(index), line));
+            }
             self.is_plain_record(row)
         });
         is_plain.ok()?.then_some(Skimmed { outset: self, columns, rows, numbers })

@@ -6,7 +6,7 @@ use csv::{ReaderBuilder, StringRecord};
 use memchr::{memchr, memchr_iter, memchr2, memchr3, memrchr2};
 
 use super::quotes::{END_OF_FILE, MAX_ROW, Quotes, Quoting};
-use super::{VisitCells, VisitRow};
+use super::{Cells, Line, VisitCells, VisitRow};
 use crate::source::tables::blocks::Block;
 use crate::source::tables::decode::Filter;
 
@@ -100,16 +100,13 @@ impl Dialect {
     pub fn rows(self, block: &Block, visit: &mut VisitRow) -> io::Result<bool> {
         let mut row = StringRecord::new();
         if let Some(text) = self.plain_text(block) {
-            return Ok(self.plain_rows(
-                text,
-                block.line,
-                |cell| cell.trim_start_matches(' '),
-                &mut |line, cells| {
-                    row.clear();
-                    row.extend(cells);
-                    visit(line, &row)
-                },
-            ));
+            return Ok(self.plain_rows(text, block.line, &mut |line, cells| {
+                row.clear();
+                row.extend(
+                    (0..cells.count()).map(|it| cells.untrimmed(it).trim_start_matches(' ')),
+                );
+                visit(line, &row)
+            }));
         }
         // The parser takes a byte order mark off the start of whatever it is given, so it is given a row before that.
         let mended = self.mended(block)?;
@@ -124,40 +121,31 @@ impl Dialect {
         Ok(true)
     }
 
-    /// The rows of a plain text, with each cell put through `tidy`.
-    pub fn plain_rows(
-        self,
-        text: &str,
-        mut line: u64,
-        tidy: impl Fn(&str) -> &str,
-        visit: &mut VisitCells,
-    ) -> bool {
+    /// The rows of a plain text. Says whether it got to its end.
+    pub fn plain_rows(self, text: &str, mut line: u64, visit: &mut VisitCells) -> bool {
         let bytes = text.as_bytes();
-        let mut row = Vec::new();
-        let mut start = 0;
-        let mut end_cell = |end: usize| {
-            let cell = &text[start..end];
-            start = end + 1;
-            if bytes.get(end) == Some(&self.delimiter) {
-                row.push(tidy(cell));
-                return true;
-            }
-            row.push(tidy(cell.strip_suffix('\r').unwrap_or(cell)));
-            let wants_more = visit(line, &row);
-            row.clear();
+        let mut starts = vec![0];
+        let mut end_row = |starts: &mut Vec<usize>, end: usize| {
+            starts.push(end + 1 - usize::from(bytes[..end].ends_with(b"\r")));
+            let wants_more = visit(line, &Line { text, starts });
+            starts.clear();
+            starts.push(end + 1);
             line += 1;
             wants_more
         };
         for (chunk, first) in bytes.chunks(64).zip((0..).step_by(64)) {
             let mut ends = places_of([self.delimiter, b'\n'], chunk);
             while ends != 0 {
-                if !end_cell(first + ends.trailing_zeros() as usize) {
+                let end = first + ends.trailing_zeros() as usize;
+                ends &= ends - 1;
+                if bytes[end] != b'\n' {
+                    starts.push(end + 1);
+                } else if !end_row(&mut starts, end) {
                     return false;
                 }
-                ends &= ends - 1;
             }
         }
-        text.ends_with('\n') || end_cell(text.len())
+        text.ends_with('\n') || end_row(&mut starts, text.len())
     }
 }
 

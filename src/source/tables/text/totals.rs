@@ -50,7 +50,7 @@ fn label_in(cell: &str) -> Option<Label> {
     }
 }
 
-pub(super) fn label(row: &(impl Cells + ?Sized)) -> Option<Label> {
+pub(super) fn label(row: &impl Cells) -> Option<Label> {
     label_in(filled(row).next()?)
 }
 

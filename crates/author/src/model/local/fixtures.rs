@@ -209,7 +209,7 @@ fn respond(mut stream: TcpStream, folder: &Path, state: &mut HubState) {
     let length = body.len();
     write!(stream, "HTTP/1.1 {status} -\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n")
         .ok();
-    if method == "GET" {
+    if method == "GET" && status == 200 {
         let breaks = state.breaks.take_if(|name| Some(*name) == file).is_some();
         state.sent.extend(file.map(String::from));
         stream.write_all(&body[..if breaks { length / 2 } else { length }]).ok();

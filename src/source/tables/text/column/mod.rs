@@ -1,6 +1,7 @@
 //! What a column holds. Every reading is tried on every cell, and the last row can rule one out.
 
 mod choice;
+mod settled;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,10 +15,14 @@ pub(super) use choice::{Habit, Habits};
 const SAMPLE: u64 = 100;
 
 /// Where a column is otherwise not text, these mean "no value".
+#[inline]
 pub(in crate::source::tables) fn is_null_marker(cell: &str) -> bool {
     const WORDS: [&str; 9] = ["NA", "N/A", "N.A.", "null", "NaN", "None", "nil", "NaT", "<NA>"];
+    if cell.len() > 8 {
+        return false;
+    }
     matches!(cell, "-" | "--" | "–" | "—" | "." | "?" | "\\N" | "#N/A" | "#NAME?")
-        || cell.starts_with('#') && cell.ends_with('!') && cell.len() <= 8
+        || cell.starts_with('#') && cell.ends_with('!')
         || cell.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
@@ -175,7 +180,7 @@ impl Column {
         if cell.is_empty() {
             return None;
         }
-        if cell.len() <= 8 && !cell.as_bytes()[0].is_ascii_digit() && is_null_marker(cell) {
+        if !cell.as_bytes()[0].is_ascii_digit() && is_null_marker(cell) {
             self.markers += 1;
             return None;
         }
@@ -217,15 +222,6 @@ impl Column {
     }
 
     fn see_date(&mut self, cell: &str, line: u64) {
-        // One more ISO date says nothing that the first has not.
-        if self.plain_date && self.unzoned && self.dates.possible() && date::iso(cell).is_some() {
-            return;
-        }
-        self.read_date(cell, line);
-    }
-
-    #[inline(never)]
-    fn read_date(&mut self, cell: &str, line: u64) {
         let orders = [DateOrder::Mdy, DateOrder::Dmy];
         let moment = self.dates.see(cell, line, |index| date::parse(cell, orders[index]));
         let Some(moment) = self.year_first.see(cell, moment.as_ref()).or(moment) else { return };
@@ -249,10 +245,6 @@ impl Column {
             None => self.sides[2] |= value != 0.0,
         }
         if self.numbers.failed != [false; 2] {
-            return;
-        }
-        if cell.bytes().all(|byte| byte != b'.') {
-            self.has_bare_whole |= value != 0.0;
             return;
         }
         match cell.trim_end_matches(|c: char| !c.is_ascii_digit()).rsplit_once('.') {
