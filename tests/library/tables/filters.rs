@@ -92,3 +92,21 @@ async fn dates_are_compared_as_dates() {
         assert_dates_are_right(&live).await;
     }
 }
+
+#[tokio::test]
+async fn a_bound_that_is_no_iso_date_is_refused_for_dates_and_not_for_text() {
+    let folder = Folder::new();
+    let live = folder.data("rows.csv", "day,name\n15.01.2024,Ada\n").open().await.unwrap();
+    let code = |column: &str, bound: &str| {
+        format!("return api.rows({{ where: {{ {column}: {{ gte: '{bound}' }} }} }}).length;")
+    };
+    for bound in ["01.06.2024", "2024-6-1", "2024/06/01", "June 2024"] {
+        let script = standin::Script::new(code("day", bound));
+        let error = standin::Runner::new(live.clone()).run(&script).await.unwrap_err();
+        assert!(error.message().expose().contains("needs a date such as"), "{bound}");
+        run(&live, &code("name", bound)).await;
+    }
+    for bound in ["", "2024", "2023-02-31", "2024-01-14 10:00", "2024-01-15T00:00:00.000Z"] {
+        assert_eq!(run(&live, &code("day", bound)).await.0, 1, "{bound}");
+    }
+}

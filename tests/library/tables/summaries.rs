@@ -136,6 +136,10 @@ async fn a_term_in_a_summary_is_watched_with_the_counts_of_its_rows() {
     assert_eq!(run(&live, &code("Germany")).await, (json!([{ "sum": { "n": 3 } }]), String::new()));
     let done = Runner::new(live.clone()).run(&Script::new(code("France"))).await.unwrap();
     assert_eq!(done.evidence().expose().terms[0].values[0].1, 3);
+    let by_land = Script::new(code("France").replace("sum:", "by: ['land'], sum:"));
+    let done = Runner::new(live.clone()).run(&by_land).await.unwrap();
+    let evidence = done.evidence().expose();
+    assert_eq!((evidence.terms[0].values[0].1, evidence.reads[0].rows), (3, 5));
     let (value, warnings) = run(&live, &code("Atlantis")).await;
     assert_eq!(value, json!([{ "sum": { "n": 0 } }]));
     assert!(warnings.contains("Atlantis") && warnings.contains("\"FR\" (3)"), "{warnings}");
@@ -315,4 +319,13 @@ async fn groups_that_would_fill_the_hosts_memory_are_refused() {
             error.message().expose()
         );
     }
+}
+
+#[tokio::test]
+async fn one_item_of_by_may_have_several_parts_of_a_date() {
+    let folder = Folder::new();
+    let live = folder.data("rows.csv", "day,size\n15.01.2024,1\n").open().await.unwrap();
+    let (found, _) =
+        run(&live, "return api.rows().summarize({ by: [{ year: 'day', month: 'day' }] });").await;
+    assert_eq!(found, json!([{ "year": 2024, "month": "2024-01" }]));
 }

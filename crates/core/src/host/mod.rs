@@ -1,6 +1,7 @@
 //! The host's side of a script: what passes between them, and how a call is validated and made.
 
 mod backend;
+mod date_bounds;
 mod dispatch;
 mod fault;
 mod link;

@@ -52,6 +52,8 @@ pub fn arguments(
             shape: false,
         }),
     };
+    let odd_date = || super::date_bounds::misfit(spec, method, &arguments);
+    let breach = breach.or_else(|| odd_date().map(|message| Breach { message, shape: false }));
     match (breach, arguments) {
         (Some(Breach { message, shape }), _) => {
             Err(Breach { message: format!("api.{name}: {message}"), shape })

@@ -105,8 +105,15 @@ impl Columns {
     }
 
     /// A group's key counts once for each of its rows.
-    pub fn see_groups(&mut self, method: &str, Groups { batch, rows }: &Groups) {
-        for (first, name) in batch.columns.iter().enumerate() {
+    pub fn see_groups(
+        &mut self,
+        method: &str,
+        Groups { batch, rows }: &Groups,
+        counted: &[String],
+    ) {
+        for (first, name) in
+            batch.columns.iter().enumerate().filter(|(_, it)| !counted.contains(it))
+        {
             let Some(index) = self.find(method, name) else { continue };
             self.all[index].is_in_list = true;
             let cells = batch.cells.iter().skip(first).step_by(batch.columns.len());

@@ -259,9 +259,12 @@ impl Watch {
         }
     }
 
-    pub fn see_groups(&mut self, method: &str, groups: &Groups) {
-        self.reading(method).rows += groups.rows.iter().sum::<u64>();
-        self.columns.see_groups(method, groups);
+    /// If their rows have been shown before, `counted` has the columns that were.
+    pub fn see_groups(&mut self, method: &str, groups: &Groups, counted: &[String]) {
+        if counted.is_empty() {
+            self.reading(method).rows += groups.rows.iter().sum::<u64>();
+        }
+        self.columns.see_groups(method, groups, counted);
     }
 
     /// Some members of a large array or object, which lies in this field.

@@ -32,7 +32,7 @@ impl Cells for StringRecord {
 }
 
 /// A row that still lies in its text. A cell costs nothing until it is asked for.
-pub(super) struct Line<'t> {
+pub(in crate::source::tables) struct Line<'t> {
     pub text: &'t str,
     /// Where each cell starts, and where one more would. One byte stands between two cells.
     pub starts: &'t [usize],

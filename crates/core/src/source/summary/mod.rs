@@ -115,13 +115,14 @@ impl Measure {
 }
 
 impl Key {
-    fn read(given: &Value) -> Option<Self> {
+    /// Those of one item of `by`.
+    fn read(given: &Value) -> Option<Vec<Self>> {
+        let of_date = |(part, column): (&String, &Value)| {
+            Some(Self { column: column.as_str()?.into(), part: Some(DatePart::named(part)?) })
+        };
         match given {
-            Value::String(column) => Some(Self { column: column.clone(), part: None }),
-            Value::Object(fields) if fields.len() == 1 => {
-                let (part, column) = fields.iter().next()?;
-                Some(Self { column: column.as_str()?.into(), part: Some(DatePart::named(part)?) })
-            }
+            Value::String(column) => Some(vec![Self { column: column.clone(), part: None }]),
+            Value::Object(parts) if !parts.is_empty() => parts.iter().map(of_date).collect(),
             _ => None,
         }
     }
@@ -167,7 +168,7 @@ impl Summary {
         match (option, Measure::named(option)) {
             ("by", _) => {
                 for key in listed(value) {
-                    self.keys.push(Key::read(key).ok_or(
+                    self.keys.extend(Key::read(key).ok_or(
                         r#"`by` takes names of columns, and parts of dates such as { month: "created" }: `year`, `month` or `day`"#,
                     )?);
                 }

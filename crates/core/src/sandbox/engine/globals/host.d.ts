@@ -40,7 +40,8 @@ interface Host {
 
 /** For `summarize.js`. */
 interface Host {
-  summarizeRows(method: number, cursor: number, options: unknown): Record<string, unknown>[];
+  /** `counted` are columns whose values in these rows the watch has been shown. */
+  summarizeRows(method: number, cursor: number, options: unknown, counted?: string[]): Record<string, unknown>[];
   summarizeArray(rows: unknown[], options: unknown, dateText: (value: object) => string | undefined): Record<string, unknown>[];
 }
 

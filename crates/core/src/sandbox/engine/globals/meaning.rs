@@ -20,6 +20,8 @@ pub(in crate::sandbox::engine) struct Watching<'js> {
     /// Whether the watch has seen anything since the host was last told its doubts.
     has_changed: bool,
     has_told_a_doubt: bool,
+    /// While a summary is awaited: the columns whose values an earlier one of the same rows has counted.
+    pub counted: Vec<String>,
 }
 
 impl Watching<'_> {
@@ -30,6 +32,7 @@ impl Watching<'_> {
             tallies: Vec::new(),
             has_changed: false,
             has_told_a_doubt: false,
+            counted: Vec::new(),
         })
     }
 
@@ -105,13 +108,13 @@ impl Engine<'_> {
         if self.setup.meaning.is_none() || own.is_write || is_function {
             return;
         }
-        let Watching { watch, has_changed, has_told_a_doubt, .. } =
+        let Watching { watch, has_changed, has_told_a_doubt, counted, .. } =
             &mut *self.watching.borrow_mut();
         // New rows can end a doubt, but only a test begins one.
         *has_changed |= *has_told_a_doubt;
         match (reply, own.delivery) {
             (Reply::Batch(batch), _) => watch.see_batch(&own.name, batch),
-            (Reply::Groups(groups), _) => watch.see_groups(&own.name, groups),
+            (Reply::Groups(groups), _) => watch.see_groups(&own.name, groups, counted),
             // Its pieces have been shown.
             (Reply::Document(_), _) => watch.see_table(&own.name),
             (Reply::Value(value), Delivery::Value | Delivery::Promise) => {

@@ -101,7 +101,10 @@ pub(super) fn rows(host: &Natives) -> Result<()> {
 pub(super) fn summarize(host: &Natives) -> Result<()> {
     host.add("summarizeRows", |engine, given| {
         let summary = engine.for_summary(&given.get(2)?, "options")?;
-        engine.wait_for(given.get(0)?, Request::Summarize { rows: cursor(&given)?, summary })
+        let request = Request::Summarize { rows: cursor(&given)?, summary };
+        let counted: Option<Vec<String>> = given.get(3)?;
+        engine.watching.borrow_mut().counted = counted.unwrap_or_default();
+        engine.wait_for(given.get(0)?, request)
     })?;
     host.add("summarizeArray", |engine, given| {
         engine.summarize_array(&given.get(0)?, &given.get(1)?, &given.get(2)?)

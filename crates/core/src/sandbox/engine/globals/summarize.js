@@ -28,7 +28,7 @@ export default function (host) {
     const choices = sieve.columns.map((column) => [...new Set(passing.map((group) => group[column]))]);
     if (choices.some((values) => values.length > MAX_CHOICES)) return ofEveryRow(read(), options);
     const where = Object.fromEntries(sieve.columns.map((column, index) => [column, { in: choices[index] }]));
-    return host.summarizeRows(method, narrow(where), options);
+    return host.summarizeRows(method, narrow(where), options, sieve.columns);
   }
 
   return { ofTable, ofArray };
