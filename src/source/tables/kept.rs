@@ -106,17 +106,13 @@ impl Kept {
         start..self.text.len() as u32
     }
 
-    fn width(&self) -> usize {
-        self.columns.names.len().max(1)
-    }
-
     fn rows(&self) -> Range<u32> {
-        0..(self.cells.len() / self.width()) as u32
+        0..(self.cells.len() / self.columns.width()) as u32
     }
 
     fn value(&self, row: u32, place: usize) -> Value {
         let text = |range: &Range<u32>| &self.text[range.start as usize..range.end as usize];
-        match &self.cells[row as usize * self.width() + place] {
+        match &self.cells[row as usize * self.columns.width() + place] {
             Cell::Null => Value::Null,
             Cell::Flag(flag) => (*flag).into(),
             Cell::Whole(whole) => (*whole).into(),

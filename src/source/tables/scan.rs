@@ -10,7 +10,7 @@ use standin_core::source::{Fold, Summary};
 use super::blocks::{Block, Blocks};
 use super::job::Job;
 use super::kept::{Allowance, Kept};
-use super::sink::{BATCH_BYTES, BATCH_ROWS, Sink, on_thread, weight};
+use super::sink::{BATCH_ROWS, Cells, Sink, on_thread};
 use super::table::{Reader, group_columns, needed_places};
 use super::{Size, parallel};
 use crate::source::{Query, Rows};
@@ -55,7 +55,7 @@ impl Selection {
         }
     }
 
-    fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.names.len().max(1)
     }
 }
@@ -66,19 +66,9 @@ trait Gather: Send {
     fn add(&mut self, row: &mut Vec<Value>) -> bool;
 }
 
-#[derive(Default)]
-struct Cells {
-    all: Vec<Value>,
-    rows: usize,
-    bytes: usize,
-}
-
 impl Gather for Cells {
     fn add(&mut self, row: &mut Vec<Value>) -> bool {
-        self.rows += 1;
-        self.bytes += weight(row);
-        self.all.append(row);
-        self.rows < BATCH_ROWS && self.bytes < BATCH_BYTES
+        self.push(row)
     }
 }
 

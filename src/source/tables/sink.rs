@@ -11,7 +11,7 @@ pub(super) const BATCH_ROWS: usize = 2048;
 pub(super) const BATCH_BYTES: usize = 1 << 20;
 
 /// About the bytes that a row takes.
-pub(super) fn weight(row: &[Value]) -> usize {
+fn weight(row: &[Value]) -> usize {
     let of_cell = |cell: &Value| match cell {
         Value::String(text) => 32 + text.len(),
         Value::Array(_) | Value::Object(_) => 1024,
@@ -20,30 +20,41 @@ pub(super) fn weight(row: &[Value]) -> usize {
     row.iter().map(of_cell).sum()
 }
 
+/// The cells of one batch, row after row.
+#[derive(Default)]
+pub(super) struct Cells {
+    pub all: Vec<Value>,
+    pub rows: usize,
+    bytes: usize,
+}
+
+impl Cells {
+    /// Takes a row's cells, and says whether it has room for more.
+    pub fn push(&mut self, row: &mut Vec<Value>) -> bool {
+        self.rows += 1;
+        self.bytes += weight(row);
+        self.all.append(row);
+        self.rows < BATCH_ROWS && self.bytes < BATCH_BYTES
+    }
+}
+
 /// Gathers rows into batches.
 pub(super) struct Sink {
     sender: mpsc::Sender<Result<Batch, ApiError>>,
     columns: Vec<String>,
-    cells: Vec<Value>,
-    rows: usize,
-    bytes: usize,
+    cells: Cells,
 }
 
 impl Sink {
     /// Takes a row's cells, and says whether anyone still listens.
     pub fn push(&mut self, row: &mut Vec<Value>) -> bool {
-        self.bytes += weight(row);
-        self.rows += 1;
-        self.cells.append(row);
-        self.rows < BATCH_ROWS && self.bytes < BATCH_BYTES || self.flush()
+        self.cells.push(row) || self.flush()
     }
 
     fn flush(&mut self) -> bool {
-        let room = Vec::with_capacity(self.cells.len());
-        let cells = std::mem::replace(&mut self.cells, room);
-        self.rows = 0;
-        self.bytes = 0;
-        self.send(cells)
+        let next = Cells { all: Vec::with_capacity(self.cells.all.len()), ..Cells::default() };
+        let full = std::mem::replace(&mut self.cells, next);
+        self.send(full.all)
     }
 
     /// The same for a whole batch, which must not follow single rows.
@@ -71,8 +82,7 @@ pub(super) fn on_thread(
 ) -> Rows {
     let start = async move {
         let (sender, mut receiver) = mpsc::channel(1);
-        let mut sink =
-            Sink { sender: sender.clone(), columns, cells: Vec::new(), rows: 0, bytes: 0 };
+        let mut sink = Sink { sender: sender.clone(), columns, cells: Cells::default() };
         let stopped = |why: &str| {
             ApiError::fatal(Error::new(ErrorKind::Source, format!("cannot read rows: {why}")))
         };

@@ -1,4 +1,4 @@
-//! A large JSON value that stays text, and is parsed a piece at a time. Parsed whole, it would take 15 times the room.
+//! A large JSON value that stays text, and is parsed a piece at a time. Parsed whole, it would take many times the room.
 
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use serde::Deserializer;
-use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::de::{SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use standin_core::source::Document;
@@ -112,11 +112,7 @@ impl Json {
             let why = "a document may have 256 MB; save its list as JSON Lines, in a .jsonl file";
             return Err(unreadable(self.file.path(), why));
         }
-        let values = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>();
-        // What is wrong with the others is found as they are read.
-        if values.take(2).filter(Result::is_ok).count() != 1 {
-            return Ok(None);
-        }
+        // What is wrong with a text that is not one value is found as it is read.
         Ok(RawValue::from_string(text).ok().map(Document::new))
     }
 

@@ -80,7 +80,7 @@ impl Dialect {
     }
 
     pub fn plain_text(self, block: &Block) -> Option<&str> {
-        str::from_utf8(&block.text).ok().filter(|_| self.is_plain(&block.text))
+        self.is_plain(&block.text).then(|| str::from_utf8(&block.text).ok()).flatten()
     }
 
     /// The block as the CSV parser reads it.
