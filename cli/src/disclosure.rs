@@ -140,6 +140,10 @@ impl Model for Disclosed {
         self.model.protocol()
     }
 
+    fn follows_constraints(&self) -> bool {
+        self.model.follows_constraints()
+    }
+
     fn name(&self) -> String {
         self.model.name()
     }

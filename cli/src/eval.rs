@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 use standin::eval::{Mode, Score, Task, Verdict};
 use standin::model::{AnyModel, Model, Protocol, Reply, Request, Usage};
-use standin::{Assistant, Error, ErrorKind, Result, Runner};
+use standin::{Assistant, Error, ErrorKind, Result, Runner, Script};
 
 use crate::args::Eval;
 use crate::authoring;
@@ -27,29 +27,35 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
     mode.no_check = eval.no_check;
     mode.no_mock = eval.no_mock;
     mode.baseline = eval.baseline;
-    let name = authoring::model_name(&eval.authoring);
     let progress = Progress::start("starting");
-    let mut model = authoring::open_model(name, &eval.authoring, &progress)?;
-    if let Some(path) = &eval.replies {
-        model = AnyModel::new(Remembered::open(model, path)?);
-    }
+    let model = if eval.scripts { None } else { Some(open_model(&eval, &progress)?) };
     let record = authoring::record(&eval.authoring)?;
     let mut scores = Vec::new();
     for task in &tasks {
         let mut sources = eval.sources.clone();
         sources.data.extend(task.data.clone());
         let api = sources.open(&eval.sandbox).await?;
-        let author =
-            authoring::author(model.clone(), &api, &eval.authoring, record.clone(), &progress)?;
-        let score = Assistant::new(author, Runner::new(api.live()?).sandbox(api.sandbox.clone()))
-            .score(task, mode)
-            .await;
+        let runner = Runner::new(api.live()?).sandbox(api.sandbox.clone());
+        let score = match &model {
+            Some(model) => {
+                let author = authoring::author(
+                    model.clone(),
+                    &api,
+                    &eval.authoring,
+                    record.clone(),
+                    &progress,
+                )?;
+                Assistant::new(author, runner).score(task, mode).await
+            }
+            None => task.score_script(saved_script(task)?, &runner).await,
+        };
         match &score.answer {
             // Every other task would fail the same way.
             Err(error) if error.kind() == ErrorKind::Config => return Err(error.clone()),
             Err(error)
                 if score.usage.turns == 0
                     && scores.is_empty()
+                    && model.is_some()
                     && !mode.baseline
                     && error.reason() != Some(standin::Reason::PromptTooLong) =>
             {
@@ -78,16 +84,41 @@ pub async fn eval(eval: Eval, output: &Output) -> Result<ExitCode> {
     Ok(output.report("levels", &rows.into(), json!({ "tasks": details })))
 }
 
+fn open_model(eval: &Eval, progress: &Progress) -> Result<AnyModel> {
+    let name = authoring::model_name(&eval.authoring);
+    let model = authoring::open_model(name, &eval.authoring, progress)?;
+    match &eval.replies {
+        Some(path) => Ok(AnyModel::new(Remembered::open(model, path)?)),
+        None => Ok(model),
+    }
+}
+
+fn saved_script(task: &Task) -> Result<Script> {
+    let code = task.script.as_ref().ok_or_else(|| {
+        let message =
+            format!("the task {} has no `script`; add one, or leave out --scripts", task.id);
+        Error::new(ErrorKind::Config, message)
+    })?;
+    let mut script = Script::new(code);
+    script.request = Some(task.request.clone());
+    Ok(script)
+}
+
 fn word(verdict: Verdict) -> String {
     json!(verdict).as_str().unwrap_or_default().to_owned()
 }
 
 fn summary<'a>(level: &str, scores: impl Iterator<Item = &'a (&'a Task, Score)> + Clone) -> Value {
     let count = |verdict| scores.clone().filter(|(_, score)| score.verdict == verdict).count();
+    let warned = |verdict| {
+        let has_warnings = |score: &Score| !score.warnings.as_ref().expose().is_empty();
+        scores.clone().filter(|(_, score)| score.verdict == verdict && has_warnings(score)).count()
+    };
     let mut usage = Usage::default();
     scores.clone().for_each(|(_, score)| usage += score.usage);
     let mut row = json!({
         "level": level, "right": count(Verdict::Right), "wrong": count(Verdict::Wrong), "failed": count(Verdict::Failed),
+        "right_with_warning": warned(Verdict::Right), "wrong_in_silence": count(Verdict::Wrong) - warned(Verdict::Wrong),
         "turns": usage.turns, "input_tokens": usage.input_tokens, "cached_tokens": usage.cached_tokens,
         "output_tokens": usage.output_tokens, "seconds": (usage.seconds * 10.0).round() / 10.0,
     });
@@ -103,6 +134,7 @@ fn detail(task: &Task, score: &Score) -> Value {
         "id": task.id, "level": task.level, "verdict": score.verdict, "expected": task.expected,
         "value": answer.ok().map(|value| value.as_ref().expose()),
         "error": answer.err().map(|error| json!({ "kind": error.kind(), "message": error.message().expose() })),
+        "warnings": score.warnings.as_ref().expose(),
         "script": score.script.as_ref().map(standin::Script::code), "usage": score.usage,
     })
 }
@@ -157,6 +189,10 @@ impl Model for Remembered {
 
     fn protocol(&self) -> Protocol {
         self.model.protocol()
+    }
+
+    fn follows_constraints(&self) -> bool {
+        self.model.follows_constraints()
     }
 
     fn name(&self) -> String {

@@ -301,6 +301,10 @@ impl Model for Metered {
         self.0.protocol()
     }
 
+    fn follows_constraints(&self) -> bool {
+        self.0.follows_constraints()
+    }
+
     fn name(&self) -> String {
         self.0.name()
     }

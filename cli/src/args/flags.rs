@@ -327,6 +327,9 @@ pub struct Eval {
     /// Keep the model's replies in this file, and reuse them for equal requests
     #[arg(long, value_name = "FILE")]
     pub replies: Option<PathBuf>,
+    /// Score the `script` of each task, and ask no model
+    #[arg(long, conflicts_with_all = ["no_check", "no_mock", "baseline", "replies"])]
+    pub scripts: bool,
     #[command(flatten)]
     pub sources: Sources,
     #[command(flatten)]

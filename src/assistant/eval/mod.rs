@@ -1,65 +1,17 @@
 //! Scores a model on questions whose answers are known.
 
 mod baseline;
+mod matching;
+mod task;
 
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::Assistant;
 use crate::model::Usage;
-use crate::{Error, ErrorKind, Private, Result, Script};
+use crate::{Private, Result, Runner, Script};
 use standin_author::author::Brief;
-
-/// A question, and its right answer.
-#[derive(Clone, Debug, Deserialize)]
-#[non_exhaustive]
-pub struct Task {
-    /// Its name in reports.
-    #[serde(default)]
-    pub id: String,
-    /// The group that it is counted in.
-    #[serde(default)]
-    pub level: String,
-    /// The files that it is about.
-    #[serde(default)]
-    pub data: Vec<PathBuf>,
-    /// The question.
-    pub request: String,
-    /// The answer. Numbers may differ by one part in a million.
-    pub expected: Value,
-}
-
-impl Task {
-    /// Reads a file with one task a line. Its paths count from its own folder.
-    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let path = path.as_ref();
-        let mut tasks = Vec::new();
-        let unreadable = |why: String| {
-            Error::new(ErrorKind::Source, format!("cannot read {}: {why}", path.display()))
-        };
-        let text = standin_core::text::read(path)?;
-        for (line, number) in text
-            .split(if text.contains('\n') { '\n' } else { '\r' })
-            .zip(1..)
-            .filter(|(line, _)| !line.trim().is_empty())
-        {
-            let mut task: Self = serde_json::from_str(line).map_err(|error| {
-                unreadable(format!("line {number}: {}", error.to_string().replace(" line 1 ", " ")))
-            })?;
-            for file in task.data.iter_mut().filter(|file| !file.to_string_lossy().contains("://"))
-            {
-                *file = path.parent().unwrap_or(path).join(&file);
-            }
-            if task.id.is_empty() {
-                task.id = number.to_string();
-            }
-            tasks.push(task);
-        }
-        if tasks.is_empty() { Err(unreadable("it has no tasks".into())) } else { Ok(tasks) }
-    }
-}
+pub use task::Task;
 
 /// What to leave out, to see what it adds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,6 +46,8 @@ pub struct Score {
     pub verdict: Verdict,
     /// What came of it.
     pub answer: Result<Private<Value>>,
+    /// What its user would have been warned of, but for what is said of the data whatever the question.
+    pub warnings: Private<Vec<String>>,
     /// What the model committed.
     pub script: Option<Script>,
     /// What that cost.
@@ -107,29 +61,51 @@ impl Assistant {
         let mut sandbox = self.runner.own_sandbox().clone();
         author.tools.gate.mock.sandbox.unchecked = mode.no_check;
         sandbox.unchecked = mode.no_check;
-        let runner = crate::Runner::new(self.runner.live().clone()).sandbox(sandbox);
+        let runner = Runner::new(self.runner.live().clone()).sandbox(sandbox);
         author.tools.gate.rehearses = !mode.no_mock;
-        let mut script = None;
-        let mut usage = Usage::default();
-        let answer = match mode.baseline {
-            true => baseline::answer(&author, &runner, &task.request, &mut usage).await,
-            false => {
-                let written;
-                (written, usage) = author.work(Brief::new(&task.request)).await;
-                match written.and_then(standin_author::author::Written::script) {
-                    Ok(written) => runner
-                        .run(script.insert(written))
-                        .await
-                        .map(|run| run.into_value().expose()),
-                    Err(error) => Err(error),
-                }
-            }
+        if mode.baseline {
+            let mut usage = Usage::default();
+            let answer = baseline::answer(&author, &runner, &task.request, &mut usage).await;
+            return Score { usage, ..task.score_of(answer) };
+        }
+        let (written, usage) = author.work(Brief::new(&task.request)).await;
+        let score = match written.and_then(standin_author::author::Written::script) {
+            Ok(script) => task.score(script, &runner).await,
+            Err(error) => task.score_of(Err(error)),
         };
+        Score { usage, ..score }
+    }
+}
+
+impl Task {
+    /// Runs a script that was written for this task. No model is asked, and writes are never allowed.
+    pub async fn score_script(&self, script: Script, runner: &Runner) -> Score {
+        let runner = Runner::new(runner.live().clone()).sandbox(runner.own_sandbox().clone());
+        self.score(script, &runner).await
+    }
+
+    async fn score(&self, script: Script, runner: &Runner) -> Score {
+        let run = runner.run(&script).await;
+        let mut warnings =
+            run.as_ref().map(|it| it.warnings().expose().to_vec()).unwrap_or_default();
+        warnings.retain(|it| !runner.live().warnings().expose().contains(it));
+        let score = self.score_of(run.map(|run| run.into_value().expose()));
+        Score { warnings: Private::new(warnings), script: Some(script), ..score }
+    }
+
+    fn score_of(&self, answer: Result<Value>) -> Score {
         let verdict = match &answer {
-            Ok(value) if standin_core::json::similar(value, &task.expected) => Verdict::Right,
+            Ok(value) if self.is_right(value) => Verdict::Right,
             Ok(_) => Verdict::Wrong,
             Err(_) => Verdict::Failed,
         };
-        Score { verdict, answer: answer.map(Private::new), script, usage }
+        let warnings = Private::new(Vec::new());
+        Score {
+            verdict,
+            answer: answer.map(Private::new),
+            warnings,
+            script: None,
+            usage: Usage::default(),
+        }
     }
 }

@@ -14,7 +14,7 @@ macro_rules! templates {
     };
 }
 
-const BUILT_IN: [(&str, &str); 15] = templates![
+const BUILT_IN: [(&str, &str); 18] = templates![
     "ai",
     "system",
     "request",
@@ -29,6 +29,9 @@ const BUILT_IN: [(&str, &str); 15] = templates![
     "small_system",
     "small_request",
     "small_examples",
+    "small_query_system",
+    "small_query_request",
+    "small_query_examples",
     "baseline"
 ];
 

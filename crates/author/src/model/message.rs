@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Usage;
+use super::{Alternative, Constraint, Usage};
 
 /// Everything that a model is given for one reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -20,6 +20,10 @@ pub struct Request {
     /// Set when the likeliest reply has failed: sample another, from this seed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resample: Option<u64>,
+    /// What may follow the prefill, for a model that [follows constraints](super::Model::follows_constraints).
+    /// It also says where the reply ends, so the prefill need not open a fence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<Constraint>,
 }
 
 impl Request {
@@ -81,6 +85,9 @@ pub struct Reply {
     /// Whether the server may have left out the start of the prompt, to fit the model's context.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prompt_cut: bool,
+    /// For a request with a constraint: the whole replies that it found, likeliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Alternative>,
     /// What it cost.
     #[serde(skip)]
     pub usage: Usage,

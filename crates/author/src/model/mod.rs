@@ -1,6 +1,7 @@
 //! Language models: the [`Model`] trait, and the providers that come with the library.
 
 mod choose;
+mod constraint;
 #[cfg(feature = "local")]
 mod local;
 mod message;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 pub use choose::{from_env, name_from_env, named};
+pub use constraint::{Alternative, Constraint, Fit};
 #[cfg(feature = "local")]
 pub use local::{Local, LocalProgress};
 pub use message::{Message, Reply, Request, Tool, ToolCall};
@@ -66,6 +68,12 @@ pub trait Model: Send + Sync + 'static {
         Protocol::Tools
     }
 
+    /// Whether its replies keep to [`Request::constraint`], and come with [`Reply::alternatives`].
+    /// No other model is given a constraint.
+    fn follows_constraints(&self) -> bool {
+        false
+    }
+
     /// What traces and people call it.
     fn name(&self) -> String {
         "custom".into()
@@ -106,6 +114,10 @@ impl Model for AnyModel {
         self.0.own_protocol()
     }
 
+    fn follows_constraints(&self) -> bool {
+        self.0.can_be_constrained()
+    }
+
     fn name(&self) -> String {
         self.0.own_name()
     }
@@ -129,6 +141,7 @@ trait Erased: Send + Sync {
     fn boxed_reply<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply>>;
     fn own_body(&self, request: &Request) -> String;
     fn own_protocol(&self) -> Protocol;
+    fn can_be_constrained(&self) -> bool;
     fn own_name(&self) -> String;
     fn leaves_the_machine(&self) -> bool;
     fn own_host(&self) -> Option<String>;
@@ -145,6 +158,10 @@ impl<M: Model> Erased for M {
 
     fn own_protocol(&self) -> Protocol {
         self.protocol()
+    }
+
+    fn can_be_constrained(&self) -> bool {
+        self.follows_constraints()
     }
 
     fn own_name(&self) -> String {

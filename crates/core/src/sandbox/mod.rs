@@ -23,8 +23,8 @@ pub(crate) use execute::WRITE_GRACE;
 pub use execute::{Executed, Purpose, Stage};
 pub use load::Loaded;
 pub use pool::{Isolation, Workers};
-pub use prepare::Prepared;
 use prepare::Wanted;
+pub use prepare::{Prepared, check_here};
 pub use worker::serve_if_worker;
 
 use crate::limits::Limit;

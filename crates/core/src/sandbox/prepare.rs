@@ -34,6 +34,9 @@ pub struct Prepared {
     pub returns: Returns,
 }
 
+/// Bytes of stack for following types, beside those for the script's own depth.
+const CHECKER_STACK: usize = 8 << 20;
+
 /// What is wanted of a script besides its diagnostics.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Wanted {
@@ -69,6 +72,20 @@ pub(super) fn screen(code: &str, limits: &Limits) -> Option<Prepared> {
         (Limit::ScriptDepth, depth::deep_text(code, limits.script_depth)?)
     };
     Some(Prepared::refused(Problem::of(&limits.reached(limit), at), code))
+}
+
+/// Checks a short script in this process, and waits for the result.
+pub fn check_here(code: &str, spec: &Spec, limits: &Limits) -> Vec<Diagnostic> {
+    if let Some(refused) = screen(code, limits) {
+        return refused.diagnostics;
+    }
+    let wanted = Wanted { program: false, body: false, checked: true };
+    let thread = std::thread::Builder::new().stack_size(CHECKER_STACK + depth::stack_needed(code));
+    std::thread::scope(|scope| {
+        let checker = thread.spawn_scoped(scope, || prepare(code, spec, limits, wanted));
+        checker.ok()?.join().ok().map(|prepared| prepared.diagnostics)
+    })
+    .unwrap_or_default()
 }
 
 /// Needs [`depth::stack_needed`] bytes of stack.

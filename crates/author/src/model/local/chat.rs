@@ -9,6 +9,7 @@ pub(super) const ENDS: [&str; 6] =
     ["<|im_end|>", "<|im_start|>", "<|endoftext|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"];
 
 const BEGIN: &str = "<|begin_of_text|>";
+const SMOLLM3_MODE: &str = "Reasoning Mode: ";
 
 /// Markers are kept apart from text, so that no text can pass for one.
 #[derive(Debug, PartialEq)]
@@ -25,7 +26,10 @@ pub(super) enum Format {
         /// It would reason first, unless its reply starts with an empty thought.
         thinks: bool,
     },
+    /// ChatML, with the reasoning mode named in the system message.
+    SmolLm3,
     Llama3,
+    Granite,
 }
 
 impl Format {
@@ -33,14 +37,20 @@ impl Format {
     pub fn detect(template: Option<&str>, has_token: impl Fn(&str) -> bool) -> Result<Self> {
         let says = |text: &str| template.is_none_or(|template| template.contains(text));
         let uses = |markers: &[&str]| markers.iter().all(|&it| says(it) && has_token(it));
-        if uses(&["<|im_start|>", "<|im_end|>"]) && !has_token("<|im_sep|>") {
+        if template.is_some() && says(SMOLLM3_MODE) && uses(&["<|im_start|>", "<think>"]) {
+            Ok(Self::SmolLm3)
+        } else if uses(&["<|im_start|>", "<|im_end|>"]) && !has_token("<|im_sep|>") {
             let thinks = uses(&["<think>", "</think>"])
                 && (says("enable_thinking") || says(r"assistant\n<think>"));
             Ok(Self::ChatMl { begins: has_token(BEGIN), thinks })
         } else if uses(&["<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"]) {
             Ok(Self::Llama3)
+        } else if uses(&["<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"]) {
+            Ok(Self::Granite)
         } else {
-            Err(unsupported("this model's chat format, which is neither ChatML nor Llama 3's"))
+            Err(unsupported(
+                "this model's chat format, which is not ChatML, Granite's or Llama 3's",
+            ))
         }
     }
 
@@ -58,7 +68,11 @@ impl Format {
             self.open(role, &mut pieces);
             push_text(&mut pieces, text);
             match self {
-                Self::ChatMl { .. } => pieces.extend([Piece::Marker("<|im_end|>"), text_of("\n")]),
+                Self::SmolLm3 if role == "system" => push_text(&mut pieces, "\n\n"),
+                Self::ChatMl { .. } | Self::SmolLm3 => {
+                    pieces.extend([Piece::Marker("<|im_end|>"), text_of("\n")]);
+                }
+                Self::Granite => pieces.extend([Piece::Marker("<|end_of_text|>"), text_of("\n")]),
                 Self::Llama3 => pieces.push(Piece::Marker("<|eot_id|>")),
             }
         }
@@ -73,13 +87,28 @@ impl Format {
 
     fn open(self, role: &str, pieces: &mut Vec<Piece>) {
         match self {
-            Self::ChatMl { .. } => {
+            Self::ChatMl { .. } | Self::SmolLm3 => {
                 pieces.extend([Piece::Marker("<|im_start|>"), Piece::Text(format!("{role}\n"))]);
+            }
+            Self::Granite => {
+                pieces.extend([Piece::Marker("<|start_of_role|>"), text_of(role)]);
+                pieces.push(Piece::Marker("<|end_of_role|>"));
             }
             Self::Llama3 => {
                 pieces.extend([Piece::Marker("<|start_header_id|>"), text_of(role)]);
                 pieces.extend([Piece::Marker("<|end_header_id|>"), text_of("\n\n")]);
             }
+        }
+        match (self, role) {
+            (Self::SmolLm3, "system") => {
+                let mode = format!("## Metadata\n\n{SMOLLM3_MODE}/no_think\n\n");
+                push_text(pieces, &(mode + "## Custom Instructions\n\n"));
+            }
+            (Self::SmolLm3, "assistant") => {
+                pieces.extend([Piece::Marker("<think>"), text_of("\n\n")]);
+                pieces.extend([Piece::Marker("</think>"), text_of("\n")]);
+            }
+            _ => {}
         }
     }
 }

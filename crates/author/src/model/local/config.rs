@@ -25,25 +25,67 @@ const HEAD_WIDTH: &str = "attention.key_length";
 const CONTEXT: &str = "context_length";
 const EPSILON: &str = "attention.layer_norm_rms_epsilon";
 const ROPE_BASE: &str = "rope.freq_base";
+const EMBEDDING_SCALE: &str = "embedding_scale";
+const ATTENTION_SCALE: &str = "attention.scale";
+const RESIDUAL_SCALE: &str = "residual_scale";
+const LOGIT_SCALE: &str = "logit_scale";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Family {
+    Granite,
     Llama,
     Qwen2,
     Qwen3,
+    SmolLm3,
 }
 
 impl Family {
     fn parse(name: &str) -> Result<Self> {
-        let known = [Self::Llama, Self::Qwen2, Self::Qwen3].into_iter().find(|f| f.name() == name);
-        known.ok_or_else(|| unsupported(format_args!("the architecture `{name}`")))
+        let known = [Self::Granite, Self::Llama, Self::Qwen2, Self::Qwen3, Self::SmolLm3];
+        let family = known.into_iter().find(|family| family.name() == name);
+        family.ok_or_else(|| unsupported(format_args!("the architecture `{name}`")))
     }
 
     fn name(self) -> &'static str {
         match self {
+            Self::Granite => "granite",
             Self::Llama => "llama",
             Self::Qwen2 => "qwen2",
             Self::Qwen3 => "qwen3",
+            Self::SmolLm3 => "smollm3",
+        }
+    }
+
+    /// Whether its GGUF files turn a head's values in pairs of neighbours.
+    pub fn pairs_neighbours(self) -> bool {
+        !matches!(self, Self::Qwen2 | Self::Qwen3)
+    }
+
+    /// Whether this layer is told the tokens' positions. A GGUF file does not say.
+    pub fn rotates_in(self, layer: usize) -> bool {
+        self != Self::SmolLm3 || layer % 4 != 3
+    }
+}
+
+/// The factors by which Granite differs from Llama.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scales {
+    pub embedding: f32,
+    /// None for the usual one over the root of a head's width.
+    pub attention: Option<f32>,
+    pub residual: f32,
+    /// A divisor.
+    pub logits: f32,
+}
+
+impl Scales {
+    fn read(keys: [&str; 4], value: impl Fn(&str) -> Option<f32>) -> Self {
+        let [embedding, attention, residual, logits] = keys.map(value);
+        Self {
+            embedding: embedding.unwrap_or(1.0),
+            attention,
+            residual: residual.unwrap_or(1.0),
+            logits: logits.unwrap_or(1.0),
         }
     }
 }
@@ -62,6 +104,7 @@ pub(super) struct Config {
     pub rope_base: f64,
     /// What each rotary frequency is divided by, in a model stretched to a longer context.
     pub rope_factors: Option<Vec<f32>>,
+    pub scales: Scales,
 }
 
 impl Config {
@@ -89,8 +132,21 @@ impl Config {
             epsilon: json["rms_norm_eps"].as_f64().unwrap_or(1e-6) as f32,
             rope_base: json["rope_theta"].as_f64().or(rope["rope_theta"].as_f64()).unwrap_or(1e4),
             rope_factors: None,
+            scales: Scales::read(
+                [
+                    "embedding_multiplier",
+                    "attention_multiplier",
+                    "residual_multiplier",
+                    "logits_scaling",
+                ],
+                |key| json[key].as_f64().map(|it| it as f32),
+            ),
         }
         .checked(&path)?;
+        let mut rotations = json["no_rope_layers"].as_array().into_iter().flatten().enumerate();
+        if rotations.any(|(layer, rotates)| (rotates == 1) != family.rotates_in(layer)) {
+            return Err(unsupported("these `no_rope_layers`"));
+        }
         config.rope_factors = match rope["rope_type"].as_str().or(rope["type"].as_str()) {
             None | Some("default") => None,
             Some("llama3") => Some(
@@ -128,17 +184,19 @@ impl Config {
             epsilon: float(EPSILON).unwrap_or(1e-6),
             rope_base: float(ROPE_BASE).unwrap_or(1e4).into(),
             rope_factors: None,
+            scales: Scales::read(
+                [EMBEDDING_SCALE, ATTENTION_SCALE, RESIDUAL_SCALE, LOGIT_SCALE],
+                float,
+            ),
         }
         .checked(gguf.path())?;
-        config.rope_factors = (gguf.optional_vector(ROPE_FACTORS, config.head_width / 2)?)
-            .map(|factors| factors.to_vec1().map_err(|error| unreadable(gguf.path(), error)))
-            .transpose()?;
+        config.rope_factors = gguf.optional_vector(ROPE_FACTORS, config.head_width / 2)?;
         Ok(config)
     }
 
     pub fn gguf_metadata(&self) -> Vec<(String, Value)> {
         let size = |size: usize| Value::U32(size as u32);
-        let values = [
+        let mut values = vec![
             (LAYERS, size(self.layers)),
             (WIDTH, size(self.width)),
             (FEED_FORWARD, size(self.feed_forward)),
@@ -149,13 +207,26 @@ impl Config {
             (EPSILON, Value::F32(self.epsilon)),
             (ROPE_BASE, Value::F32(self.rope_base as f32)),
         ];
+        if let Scales { embedding, attention: Some(attention), residual, logits } = self.scales {
+            values.extend([
+                (EMBEDDING_SCALE, Value::F32(embedding)),
+                (ATTENTION_SCALE, Value::F32(attention)),
+                (RESIDUAL_SCALE, Value::F32(residual)),
+                (LOGIT_SCALE, Value::F32(logits)),
+            ]);
+        }
         let family = self.family.name();
-        let values = values.map(|(key, value)| (format!("{family}.{key}"), value));
+        let values = values.into_iter().map(|(key, value)| (format!("{family}.{key}"), value));
         [(ARCHITECTURE.into(), Value::String(family.into()))].into_iter().chain(values).collect()
     }
 
-    /// How fast each pair of a head's values turns, in radians a token, before any stretching.
-    pub fn frequencies(&self) -> impl Iterator<Item = f64> {
+    /// How fast each pair of a head's values turns, in radians a token.
+    pub fn stretched_frequencies(&self) -> Vec<f32> {
+        let factor = |pair: usize| self.rope_factors.as_ref().map_or(1.0, |all| all[pair]);
+        self.frequencies().enumerate().map(|(pair, it)| it as f32 / factor(pair)).collect()
+    }
+
+    fn frequencies(&self) -> impl Iterator<Item = f64> {
         let pairs = self.head_width / 2;
         (0..pairs).map(move |pair| self.rope_base.powf(-(pair as f64) / pairs as f64))
     }

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use candle_core::Tensor;
-
 use super::config::Config;
 use super::generation::{Generation, LocalProgress};
 use super::gguf::Gguf;
 use super::sample::Sampler;
+use super::search::Search;
 use super::transformer::Transformer;
 use super::vocabulary::Vocabulary;
 use super::{failure, first_line, stop};
@@ -21,6 +20,7 @@ const MAX_REPLY: usize = 400;
 const MIN_REPLY: usize = 64;
 /// Tokens read between two reports, and two chances to cancel.
 const BATCH: usize = 64;
+pub(super) const NOT_NUMBERS: &str = "its weights give results that are not numbers";
 
 pub(super) struct Engine {
     vocabulary: Vocabulary,
@@ -29,7 +29,7 @@ pub(super) struct Engine {
     /// The tokens that the transformer remembers: the last prompt and its reply.
     known: Vec<u32>,
     /// The length of that prompt and the state after it, from which it can be answered again.
-    last_prompt: Option<(usize, Tensor)>,
+    last_prompt: Option<(usize, Vec<f32>)>,
 }
 
 impl Engine {
@@ -59,14 +59,27 @@ impl Engine {
             .with_reason(crate::Reason::PromptTooLong));
         }
         let (state, cached) = self.read_prompt(&prompt, generation)?;
-        let mut reply = self.write(state, request, room.min(MAX_REPLY), generation)?;
+        let limit = room.min(MAX_REPLY);
+        let mut reply = match &request.constraint {
+            Some(constraint) => {
+                let Self { transformer, vocabulary, .. } = self;
+                let start = prompt.len();
+                Search { transformer, vocabulary, generation, constraint, start, limit }
+                    .run(state)?
+            }
+            None => self.write(state, request, limit, generation)?,
+        };
         reply.usage.input_tokens = prompt.len() as u64;
         reply.usage.cached_tokens = cached as u64;
         Ok(reply)
     }
 
     /// The state after `prompt`, and how many of its tokens needed no reading.
-    fn read_prompt(&mut self, prompt: &[u32], generation: &Generation) -> Result<(Tensor, usize)> {
+    fn read_prompt(
+        &mut self,
+        prompt: &[u32],
+        generation: &Generation,
+    ) -> Result<(Vec<f32>, usize)> {
         let shared = self.known.iter().zip(prompt).take_while(|(old, new)| old == new).count();
         self.known.truncate(shared);
         if let Some((length, state)) = &self.last_prompt
@@ -83,10 +96,11 @@ impl Engine {
         generation.report(LocalProgress::Reading { done: 0, total });
         loop {
             let start = self.known.len();
-            let state = self.read(&prompt[start..prompt.len().min(start + BATCH)], generation)?;
+            let mut states =
+                self.read(&prompt[start..prompt.len().min(start + BATCH)], generation)?;
             generation
                 .report(LocalProgress::Reading { done: (self.known.len() - cached) as u64, total });
-            if self.known.len() == prompt.len() {
+            if let Some(state) = states.pop().filter(|_| self.known.len() == prompt.len()) {
                 self.last_prompt = Some((prompt.len(), state.clone()));
                 return Ok((state, cached));
             }
@@ -95,7 +109,7 @@ impl Engine {
 
     fn write(
         &mut self,
-        mut state: Tensor,
+        mut state: Vec<f32>,
         request: &Request,
         limit: usize,
         generation: &Generation,
@@ -104,10 +118,10 @@ impl Engine {
         let mut tokens = Vec::new();
         let mut text = String::new();
         // Tokens that were read on a guess, last first, each with the state after it.
-        let mut ahead: Vec<(u32, Tensor)> = Vec::new();
+        let mut ahead: Vec<(u32, Vec<f32>)> = Vec::new();
         let cut_off = loop {
-            let logits = self.transformer.logits(&state).map_err(broken)?;
-            let token = sampler.pick(&logits).map_err(broken)?;
+            let logits = self.transformer.logits(&[state]).map_err(broken)?;
+            let token = sampler.pick(&logits[0]).ok_or_else(|| broken(NOT_NUMBERS))?;
             if self.vocabulary.ends_reply(token) {
                 break false;
             }
@@ -131,13 +145,10 @@ impl Engine {
                     let start = self.known.len();
                     let mut batch = vec![token];
                     batch.extend(guess(&self.known, token).iter().take(limit - tokens.len() - 1));
-                    let states = self.read(&batch, generation)?;
+                    let mut states = self.read(&batch, generation)?;
                     self.known.truncate(start + 1);
-                    let after =
-                        |(index, &token)| Ok((token, states.narrow(0, index, 1).map_err(broken)?));
-                    ahead =
-                        batch.iter().enumerate().skip(1).rev().map(after).collect::<Result<_>>()?;
-                    states.narrow(0, 0, 1).map_err(broken)?
+                    ahead = batch.into_iter().skip(1).zip(states.split_off(1)).rev().collect();
+                    states.swap_remove(0)
                 }
             };
         };
@@ -145,7 +156,7 @@ impl Engine {
         Ok(Reply { text, cut_off, usage, ..Reply::default() })
     }
 
-    fn read(&mut self, tokens: &[u32], generation: &Generation) -> Result<Tensor> {
+    fn read(&mut self, tokens: &[u32], generation: &Generation) -> Result<Vec<Vec<f32>>> {
         generation.proceed()?;
         let state = self.transformer.read(tokens, self.known.len()).map_err(broken)?;
         self.known.extend(tokens);
@@ -170,7 +181,7 @@ fn guess(known: &[u32], last: u32) -> &[u32] {
     best.and_then(|end| known.get(end + 1..end + 1 + length(end))).unwrap_or_default()
 }
 
-fn broken(cause: candle_core::Error) -> Error {
+pub(super) fn broken(cause: impl std::fmt::Display) -> Error {
     let cause = first_line(cause);
     failure(format!(
         "the embedded model failed: {cause}. Check that its files are whole and belong together"

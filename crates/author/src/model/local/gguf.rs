@@ -5,9 +5,10 @@ use std::io::{BufReader, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use candle_core::Device;
+use candle_core::quantized::QTensor;
 use candle_core::quantized::gguf_file::{Content, Value};
-use candle_core::quantized::{QMatMul, QTensor};
-use candle_core::{Device, Tensor};
+use standin_kernels::Matrix;
 
 use super::{unreadable, unsupported};
 use crate::Result;
@@ -57,17 +58,20 @@ impl Gguf {
         Some(self.content.tensor_infos.get(name)?.shape.dims())
     }
 
-    pub fn matrix(&self, name: &str, rows: usize, columns: usize) -> Result<QMatMul> {
-        QMatMul::from_qtensor(self.tensor(name, &[rows, columns])?)
+    pub fn matrix(&self, name: &str, rows: usize, columns: usize) -> Result<Matrix> {
+        Matrix::new(self.tensor(name, &[rows, columns])?)
             .map_err(|error| unreadable(&self.path, error))
     }
 
-    pub fn vector(&self, name: &str, length: usize) -> Result<Tensor> {
+    pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
         let vector = self.tensor(name, &[length])?;
-        vector.dequantize(&Device::Cpu).map_err(|error| unreadable(&self.path, error))
+        vector
+            .dequantize(&Device::Cpu)
+            .and_then(|it| it.to_vec1())
+            .map_err(|error| unreadable(&self.path, error))
     }
 
-    pub fn optional_vector(&self, name: &str, length: usize) -> Result<Option<Tensor>> {
+    pub fn optional_vector(&self, name: &str, length: usize) -> Result<Option<Vec<f32>>> {
         self.shape(name).map(|_| self.vector(name, length)).transpose()
     }
 

@@ -1,9 +1,9 @@
 //! The embedded model: a small language model that runs in this process, on the CPU.
 //!
 //! `name` and `cache` turn what the user wrote into one GGUF file, with the help of `hub` and
-//! `quantise`. `engine` answers requests from that file, with `vocabulary` and `transformer`.
+//! `quantise`. `engine` answers requests from that file, with `vocabulary` and `transformer`,
+//! and `search` answers those that have a constraint.
 
-mod attention;
 mod cache;
 mod chat;
 mod config;
@@ -18,6 +18,7 @@ mod name;
 mod quantise;
 mod safetensors;
 mod sample;
+mod search;
 mod stop;
 #[cfg(test)]
 mod tests;
@@ -38,7 +39,7 @@ use self::name::Source;
 use super::{Model, Protocol, Reply, Request};
 use crate::{Error, ErrorKind, Result};
 
-/// A model of the Llama or Qwen family that runs in this process, with no key and no server.
+/// A model of the Granite, Llama, SmolLM or Qwen family that runs in this process, with no key and no server.
 ///
 /// The first reply downloads, quantises and loads it, as far as that is needed. Clones share
 /// the loaded model, and their replies take turns.
@@ -170,6 +171,10 @@ impl Model for Local {
         Protocol::Prefill
     }
 
+    fn follows_constraints(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> String {
         "local".into()
     }
@@ -186,7 +191,8 @@ fn failure(message: impl Into<String>) -> Error {
 fn unsupported(what: impl fmt::Display) -> Error {
     failure(format!(
         "the embedded model does not support {what}. It runs instruction-tuned models of the \
-         Llama 3, SmolLM2 and Qwen 2, 2.5 and 3 families; serve any other with Ollama or llama.cpp"
+         Granite 3, Llama 3, SmolLM2, SmolLM3 and Qwen 2, 2.5 and 3 families; serve any other \
+         with Ollama or llama.cpp"
     ))
 }
 

@@ -10,7 +10,7 @@ use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{Device, Tensor};
 
 use super::cache::unwritable;
-use super::config::{Config, Family, ROPE_FACTORS};
+use super::config::{Config, ROPE_FACTORS};
 use super::generation::{Generation, LocalProgress};
 use super::safetensors::{self, Stored};
 use super::unreadable;
@@ -51,7 +51,8 @@ pub(super) fn run(folder: &Path, target: &Path, generation: &Generation) -> Resu
 
 fn quantise(name: &str, stored: &Stored, config: &Config) -> candle_core::Result<QTensor> {
     let mut tensor = stored.read()?;
-    if config.family == Family::Llama && (name.contains(".attn_q.") || name.contains(".attn_k.")) {
+    if config.family.pairs_neighbours() && (name.contains(".attn_q.") || name.contains(".attn_k."))
+    {
         tensor = interleave_halves(&tensor, config.head_width)?;
     }
     // A model too narrow for Q6K's blocks is also too small to bear its error.

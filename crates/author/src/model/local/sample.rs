@@ -1,10 +1,9 @@
 //! Picks the next token.
 
-use candle_core::{Result, Tensor, bail};
-use candle_nn::ops::softmax_last_dim;
 use fastrand::Rng;
+use standin_kernels::{likeliest, log_chances};
 
-const TEMPERATURE: f64 = 0.7;
+const TEMPERATURE: f32 = 0.7;
 
 /// Takes the likeliest token, or with a seed, draws one.
 pub(super) struct Sampler(Option<Rng>);
@@ -14,34 +13,29 @@ impl Sampler {
         Self(seed.map(Rng::with_seed))
     }
 
-    pub fn pick(&mut self, logits: &Tensor) -> Result<u32> {
-        if !logits.sum_all()?.to_scalar::<f32>()?.is_finite() {
-            bail!("its weights give results that are not numbers");
-        }
+    /// None if a logit is not a number.
+    pub fn pick(&mut self, logits: &[f32]) -> Option<u32> {
+        let chances = log_chances(logits, 1.0 / TEMPERATURE)?;
         if let Some(rng) = &mut self.0 {
             let mut left = rng.f64();
-            let chances = softmax_last_dim(&(logits / TEMPERATURE)?)?.to_vec1::<f32>()?;
-            for (token, chance) in (0..).zip(chances) {
-                left -= f64::from(chance);
+            for (token, chance) in (0..).zip(&chances) {
+                left -= f64::from(chance.exp());
                 if left < 0.0 {
-                    return Ok(token);
+                    return Some(token);
                 }
             }
         }
-        logits.argmax(0)?.to_scalar()
+        likeliest(&chances, 1).pop()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use candle_core::Device;
-
     use super::*;
 
     fn picks(seed: Option<u64>) -> Vec<u32> {
-        let logits = Tensor::new(&[1f32, 1.5, -40.0], &Device::Cpu).unwrap();
         let mut sampler = Sampler::new(seed);
-        (0..50).map(|_| sampler.pick(&logits).unwrap()).collect()
+        (0..50).map(|_| sampler.pick(&[1.0, 1.5, -40.0]).unwrap()).collect()
     }
 
     #[test]

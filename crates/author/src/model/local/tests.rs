@@ -95,7 +95,7 @@ fn each_family_agrees_with_a_reference_implementation() {
         network.read(&[9, 9, 9], 500).unwrap();
         network.read(&tokens[500..599], 500).unwrap();
         let state = network.read(&tokens[599..], 599).unwrap();
-        let logits: Vec<f32> = network.logits(&state).unwrap().to_vec1().unwrap();
+        let logits = network.logits(&state).unwrap().remove(0);
         let agree = logits.iter().zip(expected).all(|(got, want)| (got - want).abs() < 2e-3);
         assert!(agree, "{family}: {:?}", &logits[..4]);
     }

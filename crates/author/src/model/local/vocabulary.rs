@@ -106,6 +106,11 @@ impl Vocabulary {
         self.tokenizer.decode(tokens, true).map_err(broken)
     }
 
+    /// Whether a token stands for no text.
+    pub fn is_marker(&self, token: u32) -> bool {
+        self.text(&[token]).is_ok_and(|text| text.is_empty())
+    }
+
     pub fn ends_reply(&self, token: u32) -> bool {
         self.ends.contains(&token)
     }
@@ -119,11 +124,11 @@ fn from_metadata(gguf: &mut Gguf) -> Result<Tokenizer, String> {
             (SPLITTER_KEY.into(), Value::String("llama3".into())),
             ("tokenizer.ggml.ignore_merges".into(), Value::Bool(true)),
         ]),
-        "qwen2" | "smollm" | "smaug-bpe" => {}
+        "qwen2" | "smollm" | "refact" | "smaug-bpe" => {}
         other => return Err(format!("its kind is `{other}`")),
     }
     let mut tokenizer = Tokenizer::from_gguf(&gguf.content).map_err(first_line)?;
-    if splitter == "smollm" {
+    if matches!(&*splitter, "smollm" | "refact") {
         let steps = vec![Digits::new(true).into(), ByteLevel::new(false, true, true).into()];
         tokenizer.with_pre_tokenizer(Some(Sequence::new(steps)));
     }

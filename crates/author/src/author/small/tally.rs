@@ -1,0 +1,122 @@
+//! Chooses among drafts by their agreement on the mock, and says when the choice is unsure.
+
+use serde_json::Value;
+
+use crate::Script;
+use crate::text::clip;
+
+/// An answer is sure if the drafts that give it have this share of the chance of all drafts,
+const SURE_SHARE: f64 = 0.7;
+/// and the model was at least this likely to write one of them with no constraint.
+const SURE_CHANCE: f64 = 0.05;
+const SHOWN_BYTES: usize = 300;
+
+/// A draft that passes the gate.
+pub(super) struct Candidate {
+    pub script: Script,
+    /// What the model wrote.
+    pub written: String,
+    /// The code that gave `answers`, on several mocks.
+    pub code: String,
+    pub answers: Vec<Option<Value>>,
+    pub writes: bool,
+    pub chance: Option<f64>,
+}
+
+impl Candidate {
+    fn weight(&self) -> f64 {
+        self.chance.unwrap_or(1.0)
+    }
+
+    fn agrees_with(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Option<Value>, &Option<Value>)| match (a, b) {
+            (Some(a), Some(b)) => crate::json::similar(a, b),
+            _ => a == b,
+        };
+        // Answers say nothing of what is written, and nor does it say much if two scripts find nothing.
+        let tells =
+            !self.writes && !other.writes && self.answers.iter().flatten().any(|it| !is_blank(it));
+        self.code == other.code || tells && self.answers.iter().zip(&other.answers).all(same)
+    }
+}
+
+fn is_blank(answer: &Value) -> bool {
+    match answer {
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.values().all(is_blank),
+        other => other.is_null() || *other == 0,
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    /// Drafts that agree, likeliest first.
+    camps: Vec<Vec<Candidate>>,
+    /// The chance of the drafts that did not pass.
+    failed: f64,
+}
+
+fn weight(camp: &[Candidate]) -> f64 {
+    camp.iter().map(Candidate::weight).sum()
+}
+
+impl Tally {
+    pub fn add(&mut self, candidate: Candidate) {
+        match self.camps.iter_mut().find(|camp| camp[0].agrees_with(&candidate)) {
+            Some(camp) => {
+                camp.push(candidate);
+                camp.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
+            }
+            None => self.camps.push(vec![candidate]),
+        }
+        self.camps.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    }
+
+    pub fn add_failure(&mut self, chance: Option<f64>) {
+        self.failed += chance.unwrap_or_default();
+    }
+
+    /// The best draft of the best answer, if so many drafts give that.
+    pub fn winner(&self, agreement: usize) -> Option<Script> {
+        let best = self.camps.first().filter(|camp| camp.len() >= agreement)?;
+        let mut script = best[0].script.clone();
+        script.doubts.extend(self.doubt(best));
+        if std::env::var("TALLY").is_ok() {
+            let camps: Vec<Vec<_>> = self
+                .camps
+                .iter()
+                .map(|c| {
+                    c.iter()
+                        .map(|it| serde_json::json!([it.weight(), it.written, it.script.code()]))
+                        .collect()
+                })
+                .collect();
+            eprintln!(
+                "TALLY {}",
+                serde_json::json!({"request": script.request(), "failed": self.failed, "camps": camps})
+            );
+        }
+        Some(script)
+    }
+
+    fn doubt(&self, best: &[Candidate]) -> Option<String> {
+        let all = self.failed + self.camps.iter().map(|camp| weight(camp)).sum::<f64>();
+        let is_split = weight(best) < SURE_SHARE * all;
+        let why = match self.camps.get(1) {
+            Some(other) if is_split => {
+                let words: Vec<&str> = other[0].written.split_whitespace().collect();
+                format!(
+                    "its drafts do not agree, and another is `{}`",
+                    clip(&words.join(" "), SHOWN_BYTES)
+                )
+            }
+            _ if is_split || weight(best) < SURE_CHANCE => {
+                "what it set out to write does not fit the API".into()
+            }
+            _ => return None,
+        };
+        Some(format!(
+            "the model is unsure: {why}. Read the script before you trust the answer, or reword the request, or use a stronger model"
+        ))
+    }
+}
