@@ -74,8 +74,7 @@ fn assistant(model: impl model::Model) -> Assistant {
 #[tokio::main]
 async fn main() -> standin::Result<()> {
     let question = std::env::args().nth(1);
-    let question =
-        question.as_deref().unwrap_or("How many sales in 2025 were in the region \"North\"?");
+    let question = question.as_deref().unwrap_or("How many sales were there in the north in 2025?");
     let name = model::name_from_env().unwrap_or_else(|| "local".into());
     eprintln!("Asking the model `{name}`: {question}");
 

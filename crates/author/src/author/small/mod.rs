@@ -38,51 +38,88 @@ struct Draft {
     chance: Option<f64>,
 }
 
+/// The drafts so far, and why the last did not settle the request.
+struct Progress {
+    tally: Tally,
+    problem: String,
+}
+
 impl Assignment<'_> {
     pub(super) async fn draft(&mut self) -> Result<Script> {
         let values = self.values(false).await?;
-        let constrained = self.author.model.follows_constraints();
-        let mut query = if constrained { self.query_prompt(values.clone())? } else { None };
-        let mut request = self.script_request(values)?;
-        let mut tally = Tally::default();
-        let mut problem = "it was given no turn".to_owned();
-        while (self.usage.turns as usize) < self.author.max_turns {
-            let mut agreement = 1;
-            let drafts = match query.take() {
-                Some(prompt) => self.queries(&prompt).await?,
-                None => {
-                    agreement = if request.resample.is_some() { SAMPLED_AGREEMENT } else { 1 };
-                    let drafts = self.scripts(&request).await?;
-                    // The same search would find the same drafts again.
-                    request.constraint = None;
-                    request.resample = Some(self.usage.turns.into());
-                    drafts
-                }
-            };
-            if drafts.is_empty() {
-                problem = "its reply held no whole script".into();
-            }
-            // The likeliest is last, so that it is the one that a failure tells of.
-            for draft in drafts.into_iter().take(MAX_DRAFTS).rev() {
-                let (code, chance) = (draft.code.clone(), draft.chance);
-                problem = match self.examine(draft).await? {
-                    Ok(candidate) => {
-                        tally.add(candidate);
-                        DISAGREE.into()
-                    }
-                    Err(problem) => {
-                        tally.add_failure(chance);
-                        problem
-                    }
-                };
-                self.keep_draft(&code, &problem).await;
-            }
-            if let Some(script) = tally.winner(self.author.agreement.unwrap_or(agreement)) {
-                return Ok(script);
+        let mut progress =
+            Progress { tally: Tally::default(), problem: "it was given no turn".into() };
+        if self.author.model.follows_constraints()
+            && self.has_a_turn()
+            && let Some(prompt) = self.query_prompt(values.clone())?
+        {
+            let drafts = self.queries(&prompt).await?;
+            self.count(drafts, &mut progress).await?;
+            if let Some(winner) = progress.tally.winner(self.author.agreement.unwrap_or(1)) {
+                return self.in_its_form(&prompt, winner).await;
             }
         }
-        let best = tally.winner(self.author.agreement.unwrap_or(1));
-        best.ok_or_else(|| self.give_up(&problem))
+        let mut request = self.script_request(values)?;
+        while self.has_a_turn() {
+            let drafts = self.scripts(&request).await?;
+            self.count(drafts, &mut progress).await?;
+            let usual = if request.resample.is_some() { SAMPLED_AGREEMENT } else { 1 };
+            if let Some(winner) = progress.tally.winner(self.author.agreement.unwrap_or(usual)) {
+                return Ok(winner.script);
+            }
+            // The same search would find the same drafts again.
+            request.constraint = None;
+            request.resample = Some(self.usage.turns.into());
+        }
+        let best = progress.tally.winner(self.author.agreement.unwrap_or(1));
+        best.map(|it| it.script).ok_or_else(|| self.give_up(&progress.problem))
+    }
+
+    fn has_a_turn(&self) -> bool {
+        (self.usage.turns as usize) < self.author.max_turns
+    }
+
+    /// Examines the drafts of one reply, and adds them to the tally.
+    async fn count(&mut self, drafts: Vec<Draft>, progress: &mut Progress) -> Result<()> {
+        if drafts.is_empty() {
+            progress.problem = "its reply held no whole script".into();
+        }
+        // The likeliest is last, so that it is the one that a failure tells of.
+        for draft in drafts.into_iter().take(MAX_DRAFTS).rev() {
+            progress.problem = match self.examine(&draft).await? {
+                Ok(script) => {
+                    progress.tally.add(self.candidate(&draft, script).await);
+                    DISAGREE.into()
+                }
+                Err(problem) => {
+                    progress.tally.add_failure(draft.chance);
+                    problem
+                }
+            };
+            self.keep_draft(&draft.code, &progress.problem).await;
+        }
+        Ok(())
+    }
+
+    /// The script of the winning query, with its answer in the form that the model chooses.
+    async fn in_its_form(&mut self, prompt: &QueryPrompt, winner: Candidate) -> Result<Script> {
+        let Some(request) = prompt.form_request(&winner.written).filter(|_| self.has_a_turn())
+        else {
+            return Ok(winner.script);
+        };
+        let form = self.ask(&request).await?.text;
+        let code = prompt.script(&winner.written, Some(&form));
+        let Some(code) = code.filter(|it| it != winner.script.code()) else {
+            return Ok(winner.script);
+        };
+        let draft = Draft { code, written: winner.written, compared: None, chance: None };
+        Ok(match self.examine(&draft).await? {
+            Ok(mut script) => {
+                script.doubts = winner.script.doubts;
+                script
+            }
+            Err(_) => winner.script,
+        })
     }
 
     /// What tables and methods are chosen by: the request, and the one that it may follow on from.
@@ -94,13 +131,8 @@ impl Assignment<'_> {
     async fn queries(&mut self, prompt: &QueryPrompt) -> Result<Vec<Draft>> {
         let reply = self.ask(&prompt.request).await?;
         let drafts = whole_texts(reply).filter_map(|(text, chance)| {
-            let made = prompt.translate(&text)?;
-            Some(Draft {
-                code: made.script,
-                written: made.query,
-                compared: Some(made.bare_rows),
-                chance,
-            })
+            let code = prompt.script(&text, None)?;
+            Some(Draft { code, compared: prompt.rows_script(&text), written: text, chance })
         });
         Ok(drafts.collect())
     }
@@ -120,11 +152,10 @@ impl Assignment<'_> {
         Ok(drafts.collect())
     }
 
-    /// The draft with its answers, or what is wrong with it.
-    async fn examine(&self, draft: Draft) -> Result<Result<Candidate, String>> {
-        let gate = &self.tools.gate;
+    /// The draft as a script, or what is wrong with it.
+    async fn examine(&self, draft: &Draft) -> Result<Result<Script, String>> {
         let brief = &self.tools.brief;
-        let mut report = gate.examine(Step::Commit, &draft.code).await?;
+        let mut report = self.tools.gate.examine(Step::Commit, &draft.code).await?;
         // It would not mend the others, and its user can do nothing about them.
         report.doubts.retain(|doubt| matches!(doubt.stage, "typical" | "answer"));
         let script = self.tools.script(&draft.code, &report);
@@ -134,21 +165,32 @@ impl Assignment<'_> {
         {
             problem = Some("it wrote the script that is to be replaced".into());
         }
-        let code = draft.compared.unwrap_or(draft.code);
-        let mut answers = Vec::new();
-        if problem.is_none() && gate.rehearses {
-            let prepared = gate.mock.sandbox.prepare(&gate.spec, &code).await;
-            answers = gate.mock.answers(gate.trial(&code, &prepared)).await;
-        }
         self.tools.tell(|| AuthorEvent::Examined {
             step: Step::Commit,
             code: draft.written.clone(),
             problem: problem.clone(),
         });
-        let mut methods = report.prepared.methods.iter().filter_map(|name| gate.spec.get(name));
+        Ok(problem.map_or(Ok(script), Err))
+    }
+
+    async fn candidate(&self, draft: &Draft, script: Script) -> Candidate {
+        let gate = &self.tools.gate;
+        let code = draft.compared.as_ref().unwrap_or(&draft.code).clone();
+        let prepared = gate.mock.sandbox.prepare(&gate.spec, &code).await;
+        let mut answers = Vec::new();
+        if gate.rehearses {
+            answers = gate.mock.answers(gate.trial(&code, &prepared)).await;
+        }
+        let mut methods = prepared.methods.iter().filter_map(|name| gate.spec.get(name));
         let writes = methods.any(|it| it.effect != Effect::Read);
-        let Draft { written, chance, .. } = draft;
-        Ok(problem.map_or(Ok(Candidate { script, written, code, answers, writes, chance }), Err))
+        Candidate {
+            script,
+            written: draft.written.clone(),
+            code,
+            answers,
+            writes,
+            chance: draft.chance,
+        }
     }
 }
 

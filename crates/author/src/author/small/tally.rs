@@ -12,6 +12,7 @@ const SURE_CHANCE: f64 = 0.05;
 const SHOWN_BYTES: usize = 300;
 
 /// A draft that passes the gate.
+#[derive(Clone)]
 pub(super) struct Candidate {
     pub script: Script,
     /// What the model wrote.
@@ -77,26 +78,33 @@ impl Tally {
     }
 
     /// The best draft of the best answer, if so many drafts give that.
-    pub fn winner(&self, agreement: usize) -> Option<Script> {
+    pub fn winner(&self, agreement: usize) -> Option<Candidate> {
         let best = self.camps.first().filter(|camp| camp.len() >= agreement)?;
-        let mut script = best[0].script.clone();
-        script.doubts.extend(self.doubt(best));
+        let mut winner = best[0].clone();
+        winner.script.doubts.extend(self.doubt(best));
         if std::env::var("TALLY").is_ok() {
             let camps: Vec<Vec<_>> = self
                 .camps
                 .iter()
                 .map(|c| {
                     c.iter()
-                        .map(|it| serde_json::json!([it.weight(), it.written, it.script.code()]))
+                        .map(|it| {
+                            serde_json::json!([
+                                it.weight(),
+                                it.written,
+                                it.script.code(),
+                                it.answers
+                            ])
+                        })
                         .collect()
                 })
                 .collect();
             eprintln!(
                 "TALLY {}",
-                serde_json::json!({"request": script.request(), "failed": self.failed, "camps": camps})
+                serde_json::json!({"request": winner.script.request(), "failed": self.failed, "camps": camps})
             );
         }
-        Some(script)
+        Some(winner)
     }
 
     fn doubt(&self, best: &[Candidate]) -> Option<String> {

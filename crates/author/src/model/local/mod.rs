@@ -64,7 +64,7 @@ pub struct Local {
 
 impl Local {
     /// The model that [`Local::default`] runs.
-    pub const DEFAULT: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+    pub const DEFAULT: &str = "HuggingFaceTB/SmolLM3-3B";
 
     /// A model by name. Nothing is read yet, so a wrong name fails the first reply.
     ///

@@ -15,14 +15,14 @@ use crate::Result;
 use crate::model::{Alternative, Constraint, Fit, Reply, Usage};
 
 /// Replies that are under way at once.
-const WIDTH: usize = 5;
+const WIDTH: usize = 4;
 /// A reply is dropped once the best is this many times as likely.
-const ODDS: f32 = 40.0;
+const ODDS: f32 = 20.0;
 /// The search goes back to a token that it passed over if that is this many times as likely as the best
 /// way on, as when a name turns out not to exist.
 const ODDS_TO_GO_BACK: f32 = 4.0;
 /// It goes back only until it has read this many tokens.
-const PATIENCE: usize = 300;
+const PATIENCE: usize = 200;
 /// The likeliest tokens that are tried after each reply. The larger number is for a dead end.
 const TRIED: [usize; 2] = [24, 2000];
 

@@ -64,8 +64,12 @@ function distinct<T>(values: T[]): T[] {
   return groupsOf(values, (value) => value).map((same) => same[0]);
 }
 
+function keyOf(value: any): string {
+  return String(value).trim();
+}
+
 function among(values: any[]): Set<string> {
-  return new Set(present(values).map((value) => String(value)));
+  return new Set(present(values).map((value) => keyOf(value)));
 }
 
 function intersect<T>(rows: T[], others: any[]): T[] {
@@ -79,8 +83,8 @@ function except<T>(rows: T[], others: any[]): T[] {
 }
 
 function matcher(rows: any[], pick: (row: any) => any): (key: any) => any[] {
-  const index = Map.groupBy(rows, (row) => String(pick(row)));
-  return (key) => (key === null || key === undefined ? [] : (index.get(String(key)) ?? []));
+  const index = Map.groupBy(rows.filter((row) => (pick(row) ?? null) !== null), (row) => keyOf(pick(row)));
+  return (key) => (key === null || key === undefined ? [] : (index.get(keyOf(key)) ?? []));
 }
 
 function orBlank(rows: any[]): any[] {
@@ -110,4 +114,11 @@ function only(values: any[]): any {
 
 function substring(text: string, start: number, length = Infinity): string {
   return [...text].slice(start > 0 ? start - 1 : start).slice(0, length).join("");
+}
+
+function moved(text: string, count: number, unit: string): string {
+  const date = dateOf(text);
+  if (unit === "day") date.setUTCDate(date.getUTCDate() + count);
+  else date.setUTCMonth(date.getUTCMonth() + count * (unit === "year" ? 12 : 1));
+  return date.toISOString().slice(0, 10);
 }

@@ -22,6 +22,8 @@ pub(super) enum Type {
     Text,
     Date,
     Boolean,
+    /// Of plain values. It equals a text if one of them does.
+    List,
     #[default]
     Unknown,
 }
@@ -83,6 +85,7 @@ impl Tables {
             return None;
         }
         tables.link(|method| Some(indices[lists.iter().position(|it| it.method.name == method)?]));
+        tables.link_by_name();
         tables.choose(request);
         Some(tables)
     }
@@ -206,6 +209,25 @@ impl Tables {
         }
     }
 
+    /// Files declare no keys. There, `user_id` refers to the `user_id` or `id` of the users.
+    fn link_by_name(&mut self) {
+        let mut owners = Vec::new();
+        for table in self.all.iter().filter(|it| it.parent.is_none()) {
+            let id = letters(&table.row) + "id";
+            let own = |wanted: &str| table.columns.iter().find(|it| letters(&it.name) == wanted);
+            let column = own(&id).or(own("id"));
+            owners.extend(column.map(|it| (id, table.name.clone(), it.name.clone())));
+        }
+        for (id, owner, key) in owners {
+            let holders = self.all.iter_mut().filter(|it| it.name != owner);
+            for column in holders.flat_map(|it| &mut it.columns) {
+                if column.key_of.is_none() && letters(&column.name) == id {
+                    column.key_of = Some((owner.clone(), key.clone()));
+                }
+            }
+        }
+    }
+
     /// Shows the likest tables that fit, each with those that it refers to.
     fn choose(&mut self, request: &str) {
         let mut room = MAX_DECLARATIONS;
@@ -312,6 +334,7 @@ fn type_of(members: &[&Schema], whole: &Schema) -> Type {
         }
         Kind::String | Kind::Const(Value::String(_)) => Type::Text,
         Kind::Boolean | Kind::Const(Value::Bool(_)) => Type::Boolean,
+        Kind::Array(_) => Type::List,
         _ => Type::Unknown,
     });
     let first = types.next().unwrap_or_default();
@@ -330,6 +353,7 @@ impl Column {
         let kind = match self.kind {
             Type::Number => "NUMERIC",
             Type::Text | Type::Unknown => "TEXT",
+            Type::List => "TEXT[]",
             Type::Date => "DATE",
             Type::Boolean => "BOOLEAN",
         };

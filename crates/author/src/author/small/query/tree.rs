@@ -2,21 +2,6 @@
 
 use super::tables::{Column, Type};
 
-/// What the answer should look like, which SQL has no way to say.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Form {
-    /// One cell.
-    Value,
-    /// The cells of one column, or else the rows as objects.
-    List,
-    /// One row as an object, or else an object from the first column to the second.
-    Object,
-    /// One row as an array.
-    Array,
-    /// The rows as arrays.
-    Arrays,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Query {
     Select(Box<Select>),
@@ -141,6 +126,8 @@ pub(super) enum Function {
     ToText,
     /// A date in this format of `strftime`.
     FormatDate(String),
+    /// A date, moved by so many of this unit, or to its start.
+    MoveDate(Option<i32>, &'static str),
     /// A date as a number of days.
     Days,
 }
@@ -180,6 +167,7 @@ impl Expr {
                 }
                 Concatenate | Lower | Upper | Trim | Substring | Replace | ToText
                 | FormatDate(_) => Type::Text,
+                MoveDate(..) => Type::Date,
                 Case => first_known(&mut parts.iter().skip(1).step_by(2).chain(parts.last())),
                 Coalesce | NullIf => first_known(&mut parts.iter()),
             },
@@ -256,6 +244,10 @@ impl Query {
             Self::Select(select) => &select.outputs,
             Self::Combined(_, first, _) => first.outputs(),
         }
+    }
+
+    pub fn is_total(&self) -> bool {
+        matches!(self, Self::Select(select) if select.is_total())
     }
 
     pub fn has_one_row(&self) -> bool {

@@ -34,7 +34,7 @@ impl Emitter<'_> {
                 let set = self.constant_of(query, "listed", |it| {
                     format!("among({})", it.all(query, Shape::Cell))
                 });
-                Code { text: format!("{set}.has(String({}))", bare(&value.text)), ..value }
+                Code { text: format!("{set}.has(keyOf({}))", bare(&value.text)), ..value }
             }
             Expr::Exists(query) => {
                 let rows = self.constant_of(query, "found", |it| it.all(query, Shape::Array));

@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::form::Form;
 use super::tables::Tables;
-use super::tree::{Combination, Expr, Form, Query};
+use super::tree::{Combination, Expr, Query};
 use crate::spec::names;
 
 /// A null test repeats what it tests, so a deep expression could grow without bound.
@@ -45,6 +46,8 @@ struct Group {
     /// The parameter of a function of one of them, and the names in that.
     parameter: String,
     names: Vec<String>,
+    /// Its keys, unless any plain column is that of the row with the `MIN` or `MAX`.
+    keys: Option<Vec<Expr>>,
 }
 
 struct Emitter<'t> {
@@ -86,18 +89,14 @@ pub(super) fn script(form: Form, query: &Query, tables: &Tables) -> Option<Strin
 
 impl Emitter<'_> {
     fn answer(&mut self, form: Form, query: &Query) -> String {
-        let width = query.outputs().len();
-        let is_total = matches!(query, Query::Select(select) if select.is_total());
         match form {
-            Form::Object if width == 2 && !query.has_one_row() => {
-                format!("keyed({})", self.all(query, Shape::Array))
-            }
-            _ if width == 1 && (form == Form::Value || is_total) => self.one(query, Shape::Cell),
-            Form::Object => self.one(query, Shape::Object),
-            _ if width == 1 => self.all(query, Shape::Cell),
+            Form::Value => self.one(query, Shape::Cell),
+            Form::List => self.all(query, Shape::Cell),
+            Form::Object if query.has_one_row() => self.one(query, Shape::Object),
+            Form::Object => format!("keyed({})", self.all(query, Shape::Array)),
+            Form::Objects => self.all(query, Shape::Object),
             Form::Array => self.one(query, Shape::Array),
             Form::Arrays => self.all(query, Shape::Array),
-            Form::Value | Form::List => self.all(query, Shape::Object),
         }
     }
 

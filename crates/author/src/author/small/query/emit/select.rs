@@ -78,7 +78,8 @@ impl Emitter<'_> {
             let code = if names.len() == 1 { first.clone() } else { format!("{first}[{index}]") };
             self.rows.push((name.clone(), code));
         }
-        self.group = Some(Group { rows: rows.into(), parameter, names });
+        let keys = select.extreme().is_none().then(|| select.keys.clone());
+        self.group = Some(Group { rows: rows.into(), parameter, names, keys });
     }
 
     fn joined(&mut self, select: &Select) -> String {

@@ -53,6 +53,9 @@ impl Emitter<'_> {
         if let Some((_, code)) = self.known.iter().find(|(known, _)| known == expr) {
             return Code::nullable(code.clone());
         }
+        if let Some(code) = self.of_group(expr) {
+            return code;
+        }
         let code = match expr {
             Expr::Null => Code::nullable("null".into()),
             Expr::Number(number) if *number < 0.0 => Code::certain(format!("({number})")),
@@ -82,6 +85,30 @@ impl Emitter<'_> {
         if self.is_too_long { Code::default() } else { code }
     }
 
+    /// A key of the group, or a column that must have one value in it. SQLite would take any.
+    fn of_group(&mut self, expr: &Expr) -> Option<Code> {
+        let group = self.group.as_ref()?;
+        if group.keys.as_ref()?.contains(expr) {
+            let group = self.group.take();
+            let code = self.raw(expr);
+            self.group = group;
+            return Some(code);
+        }
+        let is_own = matches!(expr, Expr::Column(row, _) if group.names.contains(row));
+        is_own.then(|| Code::nullable(format!("only({})", self.each_in_group(|it| it.value(expr)))))
+    }
+
+    /// The array of what `value` gives for each row of the group.
+    fn each_in_group(&mut self, value: impl FnOnce(&mut Self) -> String) -> String {
+        let Some(group) = self.group.take() else { return String::new() };
+        let depth = self.rows.len();
+        self.rows.extend(group.names.iter().map(|it| (it.clone(), it.clone())));
+        let values = format!("{}.map(({}) => {})", group.rows, group.parameter, bare(&value(self)));
+        self.rows.truncate(depth);
+        self.group = Some(group);
+        values
+    }
+
     /// SQLite would take the first of several rows, and so give a wrong answer in silence.
     fn first_cell(&mut self, query: &Query) -> String {
         match query.has_one_row() {
@@ -96,18 +123,16 @@ impl Emitter<'_> {
         is_distinct: bool,
         argument: Option<&Expr>,
     ) -> Code {
-        let Some(group) = self.group.clone() else { return Code::default() };
         let Some(argument) = argument else {
-            return Code::certain(format!("{}.length", group.rows));
+            let rows = self.group.as_ref().map(|it| &*it.rows).unwrap_or_default();
+            return Code::certain(format!("{rows}.length"));
         };
-        let depth = self.rows.len();
-        self.rows.extend(group.names.iter().map(|it| (it.clone(), it.clone())));
-        let value = match function {
-            Aggregate::Sum | Aggregate::Mean | Aggregate::Median => self.number(argument).whole(),
-            _ => self.value(argument),
-        };
-        self.rows.truncate(depth);
-        let mut values = format!("{}.map(({}) => {})", group.rows, group.parameter, bare(&value));
+        let mut values = self.each_in_group(|emitter| match function {
+            Aggregate::Sum | Aggregate::Mean | Aggregate::Median => {
+                emitter.number(argument).whole()
+            }
+            _ => emitter.value(argument),
+        });
         if is_distinct {
             values = format!("distinct({values})");
         }
@@ -152,6 +177,15 @@ impl Emitter<'_> {
             (Substring, _) => format!("substring({})", texts.join(", ")),
             (Replace, [it, old, new]) => format!("{it}.split({old}).join({new})"),
             (Days, [it]) => format!("(dateOf({it}).getTime() / 86400000)"),
+            (MoveDate(Some(count), unit), [it]) => {
+                format!("moved({it}, {count}, {})", quoted(unit))
+            }
+            (MoveDate(None, "year"), [it]) => {
+                format!("(dateOf({it}).toISOString().slice(0, 4) + \"-01-01\")")
+            }
+            (MoveDate(None, _), [it]) => {
+                format!("(dateOf({it}).toISOString().slice(0, 7) + \"-01\")")
+            }
             (FormatDate(format), [it]) => formatted(format, it, arguments[0].kind()),
             _ => texts[0].into(),
         };

@@ -33,7 +33,9 @@ impl Parser<'_> {
         }
         let mut parts = vec![first];
         while self.cursor.take(word)? {
-            parts.push(truth(part(self)?)?);
+            let next = truth(part(self)?)?;
+            require(function != Function::And || !parts.iter().any(|it| asks_again(it, &next)))?;
+            parts.push(next);
         }
         Ok(Expr::Call(function, parts))
     }
@@ -98,6 +100,17 @@ impl Parser<'_> {
     }
 }
 
+/// Whether both say what one column equals, which is either a repeat or true of no row.
+fn asks_again(first: &Expr, second: &Expr) -> bool {
+    match (first, second) {
+        (Expr::Call(Function::Equals, a), Expr::Call(Function::Equals, b)) => {
+            let is_literal = |it: &Expr| matches!(it, Expr::Text(_) | Expr::Number(_));
+            a[0] == b[0] && a[0].kind() != Type::List && is_literal(&a[1]) && is_literal(&b[1])
+        }
+        _ => false,
+    }
+}
+
 fn truth(expr: Expr) -> Parsed<Expr> {
     require(matches!(expr.kind(), Type::Boolean | Type::Unknown)).map(|()| expr)
 }
@@ -107,11 +120,13 @@ fn compared(left: Expr, sign: &'static str, right: Expr) -> Parsed<Expr> {
     let right = as_type_of(&left, right, is_equality)?;
     require(right != Expr::Null && comparable(&left, &right))?;
     require(!is_equality || can_join(&left, &right))?;
-    Ok(match sign {
-        "=" => Function::Equals.of([left, right]),
-        "<>" | "!=" => Function::Not.of([Function::Equals.of([left, right])]),
-        _ => Function::Compare(sign).of([left, right]),
-    })
+    let test = match right {
+        _ if !is_equality => return Ok(Function::Compare(sign).of([left, right])),
+        // A model cannot know that just one row matches.
+        Expr::Query(query) if !query.has_one_row() => Expr::InQuery(left.into(), query),
+        _ => Function::Equals.of([left, right]),
+    };
+    Ok(if sign == "=" { test } else { Function::Not.of([test]) })
 }
 
 /// A literal in the type of what it is compared with.
@@ -148,6 +163,7 @@ pub(super) fn comparable(left: &Expr, right: &Expr) -> bool {
 /// False for the keys of two different tables, which are equal only by chance.
 pub(super) fn can_join(left: &Expr, right: &Expr) -> bool {
     match (left, right) {
+        (_, Expr::Column(..)) if [left.kind(), right.kind()].contains(&Type::List) => false,
         (_, Expr::Query(query)) => can_join(left, &query.outputs()[0].expr),
         (Expr::Column(_, left), Expr::Column(_, right)) => match (&left.key_of, &right.key_of) {
             (Some(a), Some(b)) => a == b || left.name.eq_ignore_ascii_case(&right.name),

@@ -1,6 +1,6 @@
-//! Reads a model's reply: the answer's form, and a query in a part of SQLite's dialect.
+//! Reads a query in a part of SQLite's dialect.
 //!
-//! The same parser judges each unfinished reply as it is written. So a model can write only
+//! The same parser judges each unfinished query as it is written. So a model can write only
 //! what parses, names what exists, and compares like with like.
 
 mod column;
@@ -13,7 +13,7 @@ pub(super) use cursor::Stop;
 use cursor::{Cursor, Parsed, require};
 
 use super::tables::Tables;
-use super::tree::{Form, Output, Query, Source};
+use super::tree::{Output, Query, Source};
 
 /// Queries inside queries. Each level doubles the parser's work.
 const MAX_QUERY_DEPTH: usize = 4;
@@ -24,14 +24,6 @@ const MAX_BYTES: usize = 2000;
 const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST CROSS DESC DISTINCT ELSE END EXCEPT \
     EXISTS FALSE FROM FULL GROUP HAVING IN INNER INTERSECT IS JOIN LEFT LIKE LIMIT NOT NULL OFFSET \
     ON OR ORDER OUTER OVER RIGHT SELECT THEN TRUE UNION USING WHEN WHERE WITH";
-
-const FORMS: [(&str, Form); 5] = [
-    ("value\n", Form::Value),
-    ("list\n", Form::List),
-    ("object\n", Form::Object),
-    ("array\n", Form::Array),
-    ("arrays\n", Form::Arrays),
-];
 
 pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.split(' ').any(|it| it == word)
@@ -61,15 +53,14 @@ struct Parser<'t> {
     depth: usize,
 }
 
-pub(super) fn reply(text: &str, tables: &Tables) -> Parsed<(Form, Query)> {
+/// A query that ends with a semicolon.
+pub(super) fn query(text: &str, tables: &Tables) -> Parsed<Query> {
     require(text.len() <= MAX_BYTES)?;
     let mut parser = Parser { cursor: Cursor(text), tables, scopes: Vec::new(), depth: 0 };
-    let form = parser.cursor.choice(&FORMS)?.ok_or(Stop::Wrong)?;
-    let query = parser.query((form == Form::Value).then_some(1))?;
-    require(form != Form::Object || query.has_one_row() || query.outputs().len() == 2)?;
+    let query = parser.query(None)?;
     parser.cursor.expect(";")?;
     require(parser.cursor.0.trim().is_empty())?;
-    Ok((form, query))
+    Ok(query)
 }
 
 impl Parser<'_> {

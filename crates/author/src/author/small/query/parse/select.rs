@@ -71,6 +71,7 @@ impl Parser<'_> {
             self.scope().allows_aggregates = true;
             if self.cursor.take("HAVING")? {
                 select.having = Some(self.condition()?);
+                require(select.having.iter().all(|it| is_of_the_group(it, &select)))?;
             }
         }
         if select.is_total() {
@@ -88,6 +89,7 @@ impl Parser<'_> {
         if self.cursor.take("ORDER BY")? {
             select.order = self.several(|parser| {
                 let key = parser.result_or_value()?;
+                require(select.keys.is_empty() || is_of_the_group(&key, select))?;
                 Ok((key, parser.cursor.choice(&[("DESC", true), ("ASC", false)])?.unwrap_or(false)))
             })?;
         }
@@ -202,6 +204,14 @@ impl Parser<'_> {
         scope.sources.push(Source { name, row: row.clone(), origin, columns, join: None });
         Ok(row)
     }
+}
+
+/// False for a column that is used with no aggregate, though nothing says that a group has one value of it.
+fn is_of_the_group(expr: &Expr, select: &Select) -> bool {
+    let is_an_id = |key: &Expr| matches!(key, Expr::Column(_, column) if column.key_of.is_some());
+    let outputs = select.outputs.iter().map(|it| &it.expr);
+    let known: Vec<Expr> = select.keys.iter().chain(outputs).cloned().collect();
+    select.keys.iter().any(is_an_id) || !expr.reads_one_row(&known)
 }
 
 impl Source {

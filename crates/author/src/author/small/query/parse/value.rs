@@ -138,11 +138,18 @@ impl Parser<'_> {
     }
 
     fn date_as(&mut self, format: String) -> Parsed<Expr> {
-        let date = self.expression()?;
+        let mut date = self.expression()?;
         require(!matches!(date.kind(), Type::Number | Type::Boolean))?;
         require(
             !matches!(&date, Expr::Text(text) if text != "now" && !text.starts_with(char::is_numeric)),
         )?;
+        let depth = self.depth;
+        while self.cursor.take(",")? {
+            self.depth += 1;
+            let text = self.deeper(|it| it.cursor.text())?;
+            date = text.as_deref().and_then(date_move).ok_or(Stop::Wrong)?.of([date]);
+        }
+        self.depth = depth;
         Ok(Function::FormatDate(format).of([date]))
     }
 
@@ -169,5 +176,15 @@ impl Parser<'_> {
         require(!parts.is_empty())?;
         parts.push(if self.cursor.take("ELSE")? { self.expression()? } else { Expr::Null });
         self.cursor.expect("END").map(|()| Expr::Call(Function::Case, parts))
+    }
+}
+
+/// A modifier of SQLite's, such as `-30 days` or `start of month`.
+fn date_move(text: &str) -> Option<Function> {
+    let (amount, unit) = text.rsplit_once(' ')?;
+    let unit = ["day", "month", "year"].into_iter().find(|it| unit.trim_end_matches('s') == *it)?;
+    match amount {
+        "start of" => (unit != "day").then_some(Function::MoveDate(None, unit)),
+        _ => Some(Function::MoveDate(Some(amount.parse().ok()?), unit)),
     }
 }
