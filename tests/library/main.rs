@@ -9,6 +9,7 @@ mod decimals;
 mod drift;
 mod encryption;
 mod endings;
+mod eval;
 mod evidence;
 mod fixture;
 mod formats;

@@ -46,7 +46,7 @@ impl Matching {
     }
 
     fn is_near(&self, a: f64, b: f64) -> bool {
-        (a - b).abs() <= f64::max(1e-6 * a.abs().max(b.abs()), self.tolerance.unwrap_or_default())
+        (a - b).abs() <= f64::max(1e-6 * a.abs().max(b.abs()), self.tolerance.unwrap_or(1e-9))
     }
 
     fn same_items<T>(&self, found: &[T], wanted: &[T], same: impl Fn(&T, &T) -> bool) -> bool {

@@ -1,4 +1,4 @@
-//! The methods of an API that give a list of records, with no need of arguments.
+//! The methods of an API that give a list of records.
 
 use heck::ToLowerCamelCase;
 
@@ -17,17 +17,21 @@ pub(super) struct List<'s> {
 }
 
 impl<'s> List<'s> {
+    /// Those that need no arguments.
     pub fn all(spec: &'s Spec) -> Vec<Self> {
-        spec.methods().filter_map(|method| Self::of(spec, method)).collect()
+        spec.methods()
+            .filter(|it| it.required_arguments() == 0)
+            .filter_map(|method| Self::of(spec, method))
+            .collect()
     }
 
-    fn of(spec: &'s Spec, method: &'s Method) -> Option<Self> {
+    pub fn of(spec: &'s Spec, method: &'s Method) -> Option<Self> {
         let types = spec.types();
         let mut call = format!("await {}.{}()", spec.scope().api_name(), method.name);
         let mut is_keyed = false;
         let is_record = |schema: &Schema| matches!(types.resolve(schema).kind, Kind::Object(_));
         let record = match &types.resolve(&method.result).kind {
-            _ if method.effect != Effect::Read || method.required_arguments() > 0 => return None,
+            _ if method.effect != Effect::Read => return None,
             Kind::Array(item) => item,
             Kind::Object(object) => match &object.rest {
                 Rest::Of(entry) if object.fields.is_empty() => {

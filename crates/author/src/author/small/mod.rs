@@ -10,7 +10,7 @@ mod query;
 mod script;
 mod tally;
 
-use super::gate::Step;
+use super::gate::{Gate, Step};
 use super::{Assignment, AuthorEvent, reading};
 use crate::model::{Alternative, Model, Reply, Request};
 use crate::{Effect, Result, Script};
@@ -71,7 +71,8 @@ impl Assignment<'_> {
             request.constraint = None;
             request.resample = Some(self.usage.turns.into());
         }
-        let best = progress.tally.winner(self.author.agreement.unwrap_or(1));
+        // Unless its user has said how many must agree, an unsure answer is better than none.
+        let best = progress.tally.unconfirmed().filter(|_| self.author.agreement.is_none());
         best.map(|it| it.script).ok_or_else(|| self.give_up(&progress.problem))
     }
 
@@ -85,7 +86,7 @@ impl Assignment<'_> {
             progress.problem = "its reply held no whole script".into();
         }
         // The likeliest is last, so that it is the one that a failure tells of.
-        for draft in drafts.into_iter().take(MAX_DRAFTS).rev() {
+        for draft in drafts.into_iter().rev() {
             progress.problem = match self.examine(&draft).await? {
                 Ok(script) => {
                     progress.tally.add(self.candidate(&draft, script).await);
@@ -139,17 +140,24 @@ impl Assignment<'_> {
 
     async fn scripts(&mut self, request: &Request) -> Result<Vec<Draft>> {
         let reply = self.ask(request).await?;
-        let spec = &self.tools.gate.spec;
+        let Gate { spec, mock, .. } = &self.tools.gate;
         let start = request.prefill.as_deref().unwrap_or_default();
-        let drafts = whole_texts(reply).filter_map(|(text, chance)| {
+        let check =
+            |code: String| async move { mock.sandbox.prepare(spec, &code).await.diagnostics };
+        let mut drafts = Vec::new();
+        for (text, chance) in whole_texts(reply) {
             let reply = Reply::text(format!("{start}{text}"));
-            let mut code = reading::of_text(&reply, spec.scope().api_name()).ok()?.code;
-            if !self.tools.gate.mock.sandbox.unchecked {
-                code = finish::mended(&code, spec);
+            if let Ok(found) = reading::of_text(&reply, spec.scope().api_name()) {
+                let written = finish::mended(found.code, check).await;
+                drafts.push(Draft {
+                    code: finish::with_helpers(&written),
+                    written,
+                    compared: None,
+                    chance,
+                });
             }
-            Some(Draft { code: finish::with_helpers(&code), written: code, compared: None, chance })
-        });
-        Ok(drafts.collect())
+        }
+        Ok(drafts)
     }
 
     /// The draft as a script, or what is wrong with it.
@@ -197,6 +205,6 @@ impl Assignment<'_> {
 /// What a reply offers, likeliest first, each with its chance if the model gives one.
 fn whole_texts(reply: Reply) -> impl Iterator<Item = (String, Option<f64>)> {
     let only = (reply.alternatives.is_empty() && !reply.cut_off).then_some((reply.text, None));
-    let found = reply.alternatives.into_iter();
+    let found = reply.alternatives.into_iter().take(MAX_DRAFTS);
     found.map(|Alternative { text, chance }| (text, Some(chance))).chain(only)
 }

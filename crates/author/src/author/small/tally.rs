@@ -107,24 +107,32 @@ impl Tally {
         Some(winner)
     }
 
+    /// The best draft, though too few others agree with it.
+    pub fn unconfirmed(&self) -> Option<Candidate> {
+        let mut best = self.camps.first()?[0].clone();
+        best.script.doubts.push(unsure("no two of its drafts agree"));
+        Some(best)
+    }
+
     fn doubt(&self, best: &[Candidate]) -> Option<String> {
         let all = self.failed + self.camps.iter().map(|camp| weight(camp)).sum::<f64>();
         let is_split = weight(best) < SURE_SHARE * all;
-        let why = match self.camps.get(1) {
+        match self.camps.get(1) {
             Some(other) if is_split => {
                 let words: Vec<&str> = other[0].written.split_whitespace().collect();
-                format!(
-                    "its drafts do not agree, and another is `{}`",
-                    clip(&words.join(" "), SHOWN_BYTES)
-                )
+                let other = clip(&words.join(" "), SHOWN_BYTES);
+                Some(unsure(&format!("its drafts do not agree, and another is `{other}`")))
             }
             _ if is_split || weight(best) < SURE_CHANCE => {
-                "what it set out to write does not fit the API".into()
+                Some(unsure("it found no likely way to answer"))
             }
-            _ => return None,
-        };
-        Some(format!(
-            "the model is unsure: {why}. Read the script before you trust the answer, or reword the request, or use a stronger model"
-        ))
+            _ => None,
+        }
     }
+}
+
+fn unsure(why: &str) -> String {
+    format!(
+        "the model is unsure: {why}. Read the script before you trust the answer, or reword the request, or use a stronger model"
+    )
 }

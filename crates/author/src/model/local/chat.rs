@@ -166,6 +166,28 @@ mod tests {
     }
 
     #[test]
+    fn granite_ends_in_the_prefill() {
+        assert_eq!(
+            rendered("<|start_of_role|><|end_of_role|><|end_of_text|>"),
+            "<|start_of_role|>system<|end_of_role|>S<|end_of_text|>\n\
+             <|start_of_role|>user<|end_of_role|>U<|end_of_text|>\n\
+             <|start_of_role|>assistant<|end_of_role|>A<|end_of_text|>\n\
+             <|start_of_role|>assistant<|end_of_role|>```ts\n"
+        );
+    }
+
+    #[test]
+    fn smollm3_is_told_not_to_think_and_has_an_empty_thought_in_each_reply() {
+        assert_eq!(
+            rendered("<|im_start|><|im_end|><think></think>Reasoning Mode: "),
+            "<|im_start|>system\n## Metadata\n\nReasoning Mode: /no_think\n\n\
+             ## Custom Instructions\n\nS\n\n<|im_start|>user\nU<|im_end|>\n\
+             <|im_start|>assistant\n<think>\n\n</think>\nA<|im_end|>\n\
+             <|im_start|>assistant\n<think>\n\n</think>\n```ts\n"
+        );
+    }
+
+    #[test]
     fn a_model_that_would_think_is_given_an_empty_thought() {
         let text = rendered("<|im_start|><|im_end|> enable_thinking <think></think>");
         assert!(text.ends_with("assistant\n<think>\n\n</think>\n\n```ts\n"), "{text}");

@@ -46,7 +46,14 @@ impl Engine {
     }
 
     pub fn reply(&mut self, request: &Request, generation: &Generation) -> Result<Reply> {
-        let prompt = self.vocabulary.prompt(request)?;
+        let mut prompt = self.vocabulary.prompt(request)?;
+        // A prefill may end inside what would be one token, such as `{` and a line break. So the
+        // search writes its last token again, or another that begins alike.
+        let is_searched = request.constraint.is_some() && request.prefill.is_some();
+        let is_text = |token: &u32| {
+            self.vocabulary.text(&[*token]).is_ok_and(|it| !it.is_empty() && it.is_ascii())
+        };
+        let rewritten = prompt.pop_if(|token| is_searched && is_text(token));
         let room = self.context.saturating_sub(prompt.len());
         if room < MIN_REPLY {
             return Err(failure(format!(
@@ -64,7 +71,7 @@ impl Engine {
             Some(constraint) => {
                 let Self { transformer, vocabulary, .. } = self;
                 let start = prompt.len();
-                Search { transformer, vocabulary, generation, constraint, start, limit }
+                Search { transformer, vocabulary, generation, constraint, rewritten, start, limit }
                     .run(state)?
             }
             None => self.write(state, request, limit, generation)?,

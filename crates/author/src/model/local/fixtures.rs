@@ -20,12 +20,12 @@ use super::vocabulary::TOKENIZER_KEY;
 const WIDTH: usize = 48;
 const WORDS: usize = 264;
 
-/// Writes a model of the `llama`, `qwen2` or `qwen3` architecture, in two shards.
+/// Writes a model of the `granite`, `llama`, `qwen2`, `qwen3` or `smollm3` architecture, in two shards.
 pub fn write_model(folder: &Path, family: &str) {
     let head_width = if family == "qwen3" { 16 } else { WIDTH / 4 };
     let mut config = json!({
         "model_type": family, "hidden_size": WIDTH, "intermediate_size": 80, "vocab_size": WORDS,
-        "num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2,
+        "num_hidden_layers": layers(family), "num_attention_heads": 4, "num_key_value_heads": 2,
         "head_dim": head_width, "max_position_embeddings": 1024, "rms_norm_eps": 1e-6,
         "rope_theta": 50000.0, "tie_word_embeddings": family == "qwen3",
     });
@@ -38,7 +38,18 @@ pub fn write_model(folder: &Path, family: &str) {
             "original_max_position_embeddings": 64,
         });
     }
-    let template = markers.concat() + if family == "qwen3" { "enable_thinking" } else { "" };
+    if family == "granite" {
+        markers = vec!["<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"];
+        config["embedding_multiplier"] = 3.into();
+        config["attention_multiplier"] = 0.125.into();
+        config["residual_multiplier"] = 0.25.into();
+        config["logits_scaling"] = 2.into();
+    }
+    let template = match family {
+        "qwen3" => markers.concat() + "enable_thinking",
+        "smollm3" => markers.concat() + "Reasoning Mode: ",
+        _ => markers.concat(),
+    };
 
     fs::create_dir_all(folder).unwrap();
     let write = |name: &str, json: Json| fs::write(folder.join(name), json.to_string()).unwrap();
@@ -54,6 +65,11 @@ pub fn write_model(folder: &Path, family: &str) {
     write("config.json", config);
     write("tokenizer.json", tokenizer(&markers));
     write("tokenizer_config.json", json!({ "chat_template": template }));
+}
+
+/// SmolLM3's fourth layer is the first that differs from Llama's.
+fn layers(family: &str) -> usize {
+    if family == "smollm3" { 4 } else { 2 }
 }
 
 fn tensors(family: &str, head_width: usize) -> Vec<(String, Tensor)> {
@@ -85,7 +101,7 @@ fn tensors(family: &str, head_width: usize) -> Vec<(String, Tensor)> {
     } else {
         shapes.push(("lm_head.weight".to_owned(), vec![WORDS, WIDTH]));
     }
-    for layer in 0..2 {
+    for layer in 0..layers(family) {
         let named = in_layer.iter().cloned();
         shapes.extend(named.map(|(name, shape)| (format!("model.layers.{layer}.{name}"), shape)));
     }

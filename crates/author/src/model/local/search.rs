@@ -44,6 +44,16 @@ struct Step {
 }
 
 impl Step {
+    fn after(branch: &Rc<Branch>, token: u32, chances: &[f32]) -> Self {
+        let own = chances.get(token as usize).copied().unwrap_or(f32::MIN);
+        Self {
+            branch: branch.clone(),
+            token,
+            log_chance: branch.log_chance + own,
+            was_passed_over: false,
+        }
+    }
+
     fn priority(&self) -> f32 {
         self.log_chance - if self.was_passed_over { ODDS_TO_GO_BACK.ln() } else { 0.0 }
     }
@@ -54,6 +64,8 @@ pub(super) struct Search<'s> {
     pub vocabulary: &'s Vocabulary,
     pub generation: &'s Generation,
     pub constraint: &'s Constraint,
+    /// The token that was taken off the prompt's end. Each reply begins with its text.
+    pub rewritten: Option<u32>,
     /// The prompt's length.
     pub start: usize,
     /// The most tokens of one reply.
@@ -76,6 +88,12 @@ impl Search<'_> {
                 steps.clear();
             }
             steps.extend(steps_after(&open, &chances, TRIED[0]));
+            if read == 0
+                && let Some(token) =
+                    self.rewritten.filter(|it| steps.iter().all(|step| step.token != *it))
+            {
+                steps.push(Step::after(&open[0], token, &chances[0]));
+            }
             let mut longer = self.take_best(&mut steps, &mut whole)?;
             if longer.is_empty() && whole.is_empty() {
                 steps = steps_after(&open, &chances, TRIED[1]);
@@ -105,6 +123,7 @@ impl Search<'_> {
     fn take_best(&self, steps: &mut Vec<Step>, whole: &mut Vec<Branch>) -> Result<Vec<Branch>> {
         steps.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
         let mut best = whole.iter().map(|it| it.log_chance).fold(f32::MIN, f32::max);
+        let start = self.vocabulary.text(self.rewritten.as_slice())?;
         let mut longer: Vec<Branch> = Vec::new();
         for step in std::mem::take(steps) {
             let least = if step.was_passed_over { best } else { best - ODDS.ln() };
@@ -116,6 +135,8 @@ impl Search<'_> {
             let tokens = [&branch.tokens[..], &[token]].concat();
             // Decoded whole, because a character may span tokens.
             let text = self.vocabulary.text(&tokens)?;
+            let Some(text) = text.strip_prefix(&start).map(str::to_owned) else { continue };
+            self.generation.proceed()?;
             let is_endless = tokens.len() >= self.limit || stop::is_looping(&tokens);
             let list = match self.constraint.fit(text.trim_end_matches(char::REPLACEMENT_CHARACTER))
             {
@@ -133,12 +154,7 @@ impl Search<'_> {
 
 fn steps_after(branches: &[Rc<Branch>], chances: &[Vec<f32>], tried: usize) -> Vec<Step> {
     let steps = branches.iter().zip(chances).flat_map(|(branch, chances)| {
-        likeliest(chances, tried).into_iter().map(|token| Step {
-            branch: branch.clone(),
-            token,
-            log_chance: branch.log_chance + chances[token as usize],
-            was_passed_over: false,
-        })
+        likeliest(chances, tried).into_iter().map(|token| Step::after(branch, token, chances))
     });
     steps.collect()
 }

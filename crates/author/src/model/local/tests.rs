@@ -11,7 +11,7 @@ use super::gguf::Gguf;
 use super::transformer::Transformer;
 use super::vocabulary::{Sources, Vocabulary};
 use super::*;
-use crate::model::Message;
+use crate::model::{Constraint, Fit, Message};
 
 const SMALL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
@@ -77,11 +77,14 @@ fn recording(model: Local) -> (Local, mpsc::Receiver<LocalProgress>) {
 }
 
 /// The expected logits are those of candle-transformers 0.11.1, unquantised, on the same weights.
+/// Granite's and SmolLM3's are those of llama.cpp.
 #[test]
 fn each_family_agrees_with_a_reference_implementation() {
     let references = [
         ("llama", [-2.1881, 3.8610, 3.1979, -2.7670]),
         ("qwen2", [-1.0105, -2.5158, 0.4257, 1.8565]),
+        ("granite", [-0.0255, 0.4171, 2.0865, 2.1813]),
+        ("smollm3", [-2.2986, -2.2238, -0.0182, 6.4766]),
         ("qwen3", [-0.7547, -1.8092, 1.2443, -2.4293]),
     ];
     let tokens: Vec<u32> = (0..600).map(|i| i * 37 % 256).collect();
@@ -151,6 +154,56 @@ async fn a_reply_is_cut_off_at_the_end_of_the_context_and_a_longer_prompt_is_ref
     let reply = model.reply(&ask("Hello")).await.unwrap();
     assert!(reply.cut_off);
     assert!(reply.usage.input_tokens + reply.usage.output_tokens <= 128);
+}
+
+fn within(constraint: Constraint) -> Request {
+    Request { prefill: Some("Say: ".into()), constraint: Some(constraint), ..ask("Hello") }
+}
+
+#[tokio::test]
+async fn a_search_gives_allowed_replies_with_the_chances_that_each_has_alone() {
+    for family in ["granite", "smollm3", "qwen3"] {
+        let tiny = Tiny::brief(family);
+        let model = tiny.at("model");
+        let two_letters = Constraint::new("two letters", |text| match text.len() {
+            _ if !text.bytes().all(|it| it.is_ascii_graphic()) => Fit::Wrong,
+            ..2 => Fit::Start,
+            _ => Fit::Whole,
+        });
+        let reply = model.reply(&within(two_letters)).await.unwrap();
+        assert!(
+            reply.alternatives.len() > 1 && reply.text == reply.alternatives[0].text,
+            "{reply:?}"
+        );
+        assert!(reply.alternatives.is_sorted_by(|a, b| a.chance >= b.chance));
+        for found in &reply.alternatives {
+            let alone = model.reply(&within(Constraint::one_of([&found.text]))).await.unwrap();
+            assert!((alone.alternatives[0].chance / found.chance - 1.0).abs() < 1e-3, "{family}");
+        }
+        assert_eq!(text_from(model).await, text_from(tiny.at("model")).await);
+    }
+}
+
+#[tokio::test]
+async fn a_search_leaves_a_dead_end_or_says_that_it_found_nothing() {
+    let tiny = Tiny::brief("qwen2");
+    let model = tiny.at("model");
+    let one_letter = |text: &str| if text.is_empty() { Fit::Start } else { Fit::Whole };
+    let letters = model.reply(&within(Constraint::new("any", one_letter))).await.unwrap();
+    let wanted = letters.alternatives.last().unwrap().text.clone();
+    let only = wanted.clone();
+    let late = Constraint::new("late", move |text| match text.chars().count() {
+        ..3 => Fit::Start,
+        _ if text.starts_with(&only) => Fit::Whole,
+        _ => Fit::Wrong,
+    });
+    let reply = model.reply(&within(late)).await.unwrap();
+    assert!(letters.alternatives.len() > 4 && reply.text.starts_with(&wanted), "{reply:?}");
+
+    for fit in [Fit::Wrong, Fit::Start] {
+        let reply = model.reply(&within(Constraint::new("never", move |_| fit))).await.unwrap();
+        assert!(reply.cut_off && reply.alternatives.is_empty());
+    }
 }
 
 #[tokio::test]

@@ -36,6 +36,11 @@ function rank(value: any): any {
   return Number.isNaN(Number(value)) ? value.toLowerCase() : Number(value);
 }
 
+function order(a: any, b: any): number {
+  const areNumbers = typeof rank(a) === "number" && typeof rank(b) === "number";
+  return areNumbers ? compare(rank(a), rank(b)) : compare(String(a).toLowerCase(), String(b).toLowerCase());
+}
+
 function compare(a: any, b: any): number {
   if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
   return a < b ? -1 : a > b ? 1 : 0;
@@ -72,14 +77,23 @@ function among(values: any[]): Set<string> {
   return new Set(present(values).map((value) => keyOf(value)));
 }
 
+function rowKey(row: any): string {
+  return JSON.stringify([row].flat().map((cell) => (cell === null ? null : keyOf(cell))));
+}
+
 function intersect<T>(rows: T[], others: any[]): T[] {
-  const known = new Set(others.map((row) => JSON.stringify(row)));
-  return distinct(rows).filter((row) => known.has(JSON.stringify(row)));
+  const known = new Set(others.map((row) => rowKey(row)));
+  return distinct(rows).filter((row) => known.has(rowKey(row)));
 }
 
 function except<T>(rows: T[], others: any[]): T[] {
-  const known = new Set(others.map((row) => JSON.stringify(row)));
-  return distinct(rows).filter((row) => !known.has(JSON.stringify(row)));
+  const known = new Set(others.map((row) => rowKey(row)));
+  return distinct(rows).filter((row) => !known.has(rowKey(row)));
+}
+
+function identified<T>(rows: T[], pick: (row: T) => any): T[] {
+  if (among(rows.map((row) => pick(row))).size < rows.length) throw new Error("the script joins records by an id that some share or lack");
+  return rows;
 }
 
 function matcher(rows: any[], pick: (row: any) => any): (key: any) => any[] {
@@ -113,7 +127,7 @@ function only(values: any[]): any {
 }
 
 function substring(text: string, start: number, length = Infinity): string {
-  return [...text].slice(start > 0 ? start - 1 : start).slice(0, length).join("");
+  return [...text].slice(start > 0 ? start - 1 : start).slice(0, Math.max(0, start === 0 ? length - 1 : length)).join("");
 }
 
 function moved(text: string, count: number, unit: string): string {

@@ -1,5 +1,7 @@
 //! A query whose names have all been looked up.
 
+use serde_json::Value;
+
 use super::tables::{Column, Type};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +37,8 @@ pub(super) struct Select {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Output {
     pub name: String,
+    /// Whether the query gave it that name, and can use it.
+    pub is_named: bool,
     pub expr: Expr,
 }
 
@@ -46,6 +50,8 @@ pub(super) struct Source {
     pub row: String,
     pub origin: Origin,
     pub columns: Vec<Column>,
+    /// What its method is called with.
+    pub arguments: Vec<Value>,
     /// None for the first.
     pub join: Option<Join>,
 }
@@ -141,8 +147,9 @@ impl Function {
 impl Expr {
     pub fn kind(&self) -> Type {
         use Function::*;
-        let first_known = |parts: &mut dyn Iterator<Item = &Expr>| {
-            parts.map(Expr::kind).find(|it| *it != Type::Unknown).unwrap_or_default()
+        let common = |parts: &mut dyn Iterator<Item = &Expr>| {
+            let mut kinds = parts.filter(|it| **it != Expr::Null).map(Expr::kind);
+            kinds.next().filter(|first| kinds.all(|it| it == *first)).unwrap_or_default()
         };
         match self {
             Self::Null => Type::Unknown,
@@ -160,16 +167,12 @@ impl Expr {
             Self::Call(function, parts) => match function {
                 And | Or | Not | IsNull | Equals | Compare(_) | Like(_) => Type::Boolean,
                 Arithmetic(_) | Abs | Round | Length | ToNumber | ToInteger | Days => Type::Number,
-                FormatDate(format)
-                    if format.starts_with("%Y") && "%Y-%m-%d".starts_with(format) =>
-                {
-                    Type::Date
-                }
+                FormatDate(format) if ["%Y-%m", "%Y-%m-%d"].contains(&&**format) => Type::Date,
                 Concatenate | Lower | Upper | Trim | Substring | Replace | ToText
                 | FormatDate(_) => Type::Text,
                 MoveDate(..) => Type::Date,
-                Case => first_known(&mut parts.iter().skip(1).step_by(2).chain(parts.last())),
-                Coalesce | NullIf => first_known(&mut parts.iter()),
+                Case => common(&mut parts.iter().skip(1).step_by(2).chain(parts.last())),
+                Coalesce | NullIf => common(&mut parts.iter()),
             },
         }
     }

@@ -3,8 +3,7 @@
 
 use super::super::helpers;
 use super::super::names::{access, letters, plain};
-use super::constraint::errors;
-use crate::{Diagnostic, Spec};
+use crate::Diagnostic;
 
 /// Mistakes that are put right in one draft.
 const MAX_MENDS: usize = 12;
@@ -13,15 +12,23 @@ pub(in super::super) fn with_helpers(code: &str) -> String {
     helpers::appended(code, include_str!("helpers.ts"))
 }
 
-pub(in super::super) fn mended(code: &str, spec: &Spec) -> String {
-    let mut code = code.to_owned();
+/// `check` gives the diagnostics of a whole script.
+pub(in super::super) async fn mended<F: Future<Output = Vec<Diagnostic>>>(
+    mut code: String,
+    check: impl Fn(String) -> F,
+) -> String {
     for _ in 0..MAX_MENDS {
-        let found = errors(&code, spec);
-        let guess = || {
-            let mut guesses = guesses(&code, found.first()?).into_iter();
-            guesses.rfind(|guess| errors(guess, spec).iter().all(misreads_a_group))
-        };
-        match found.iter().find_map(|it| with_real_name(&code, it)).or_else(guess) {
+        let mut errors = check(with_helpers(&code)).await;
+        errors.retain(Diagnostic::is_error);
+        let Some(first) = errors.first() else { break };
+        let mut better = errors.iter().find_map(|it| with_real_name(&code, it));
+        for guess in if better.is_none() { guesses(&code, first) } else { Vec::new() } {
+            let found = check(with_helpers(&guess)).await;
+            if found.iter().all(|it| !it.is_error() || misreads_a_group(it)) {
+                better = Some(guess);
+            }
+        }
+        match better {
             Some(better) => code = better,
             None => break,
         }

@@ -2,7 +2,7 @@
 
 use super::super::likeness;
 use super::super::lists::List;
-use super::super::names::plain;
+use super::super::names::{letters, plain};
 use crate::Spec;
 use crate::emit::{found, is_large, property_key, scope_text, signature, type_text};
 use crate::spec::{Kind, Method, Schema};
@@ -54,10 +54,13 @@ fn interface(name: &str, schema: &Schema, is_only_read: bool) -> String {
         let note = field.schema.doc.as_deref().or(is_date.then_some("YYYY-MM-DD"));
         let note =
             note.map(|note| format!(" /* {} */", note.replace("*/", "* /").replace('\n', " ")));
+        let is_alone =
+            object.fields.keys().filter(|it| letters(&plain(it)) == letters(&plain(key))).count()
+                == 1;
         let mark = if field.optional { "?" } else { "" };
         format!(
             " {}{mark}: {}{};",
-            if is_only_read { plain(key) } else { property_key(key).to_string() },
+            if is_only_read && is_alone { plain(key) } else { property_key(key).to_string() },
             type_text(&field.schema),
             note.unwrap_or_default()
         )

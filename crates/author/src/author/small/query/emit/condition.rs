@@ -25,6 +25,17 @@ impl Emitter<'_> {
             Expr::Call(Function::Compare(sign), parts) => {
                 self.comparison(&parts[0], sign, &parts[1])
             }
+            Expr::Call(Function::Like(pattern), parts) if parts[0].kind() == Type::List => {
+                let list = self.raw(&parts[0]);
+                Code {
+                    text: format!(
+                        "{}.some((item) => {})",
+                        list.text,
+                        like("String(item)", pattern)
+                    ),
+                    ..list
+                }
+            }
             Expr::Call(Function::Like(pattern), parts) => {
                 let value = self.text(&parts[0]);
                 Code { text: like(&value.text, pattern), ..value }
@@ -53,6 +64,8 @@ impl Emitter<'_> {
         match (expr.kind(), wanted) {
             (Type::Text, true) => format!("!{value}"),
             (Type::Text, false) => format!("Boolean({})", bare(&value)),
+            (Type::List, true) => format!("!{value}?.length"),
+            (Type::List, false) => format!("Boolean({value}?.length)"),
             (_, true) => format!("({value} == null)"),
             (_, false) => format!("({value} != null)"),
         }
@@ -78,17 +91,19 @@ impl Emitter<'_> {
             // A day covers all its times, and a year all its days.
             Expr::Text(text) if kinds[0] == Type::Date => {
                 let date = self.raw(left);
-                let with_t = if text.len() > 10 { r#".replace(" ", "T")"# } else { "" };
-                let start = format!("{}{with_t}.slice(0, {})", date.text, text.len());
+                let time =
+                    if text.len() > 10 { r#".replace(" ", "T").concat("T00:00:00")"# } else { "" };
+                let start = format!("{}{time}.slice(0, {})", date.text, text.len());
                 [Code { text: start, ..date }, self.raw(right)]
             }
             _ if kinds[0] != kinds[1] && sign == "===" => [self.text(left), self.text(right)],
             _ if kinds.contains(&Type::Number) => [self.number(left), self.number(right)],
             _ if sign != "===" && kinds != [Type::Date; 2] => {
                 let parts = [self.raw(left), self.raw(right)];
-                let text =
-                    format!("(compare(rank({}), rank({})) {sign} 0)", parts[0].text, parts[1].text);
-                return Code::of(&parts, text);
+                let text = format!("(order({}, {}) {sign} 0)", parts[0].text, parts[1].text);
+                let mut code = Code::of(&parts, text);
+                code.guards.push(format!("rank({}) !== null", parts[0].text));
+                return code;
             }
             _ => [self.raw(left), self.raw(right)],
         };

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::super::super::names::access;
 use super::super::tables::{Column, Type};
 use super::super::tree::{Aggregate, Expr, Function, Origin, Query, Select, Source};
 use super::{Emitter, object, quoted};
+use crate::author::small::names::access;
 
 /// The field, if `expr` is a whole one of this source's rows.
 fn field<'e>(expr: &'e Expr, source: &Source) -> Option<(&'e str, &'e Column)> {
@@ -81,7 +81,7 @@ fn expressions(select: &Select) -> Vec<&Expr> {
 impl Emitter<'_> {
     fn large_call(&self, source: &Source, options: Vec<String>) -> Option<String> {
         let Origin::Table(index) = source.origin else { return None };
-        let method = self.tables.all[index].large.as_ref()?;
+        let method = &Some(&self.tables.all[index]).filter(|it| it.is_large)?.method;
         let query = if options.is_empty() {
             String::new()
         } else {
@@ -116,10 +116,7 @@ impl Emitter<'_> {
             fields.map(|it| (it, format!("row{}", access(it, false)))).collect();
         let code =
             format!("await Array.fromAsync({call}, (row) => ({}))", object(fields.into_iter()));
-        let was_inline = std::mem::replace(&mut self.is_inline, false);
-        let rows = self.step("fetched", code);
-        self.is_inline = was_inline;
-        Some(rows)
+        Some(self.constant("fetched", code))
     }
 
     /// The groups of a large table, if `summarize` can give all that is asked of them.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::form::Form;
-use super::tables::Tables;
+use super::tables::{Table, Tables, read};
 use super::tree::{Combination, Expr, Query};
 use crate::spec::names;
 
@@ -79,15 +79,33 @@ pub(super) fn script(form: Form, query: &Query, tables: &Tables) -> Option<Strin
         is_too_long: false,
     };
     let answer = emitter.answer(form, query);
-    let parents: Vec<_> = emitter.loaded.iter().filter_map(|it| tables.all[*it].parent).collect();
-    emitter.loaded.extend(parents);
-    let loads = emitter.loaded.iter().map(|it| (&tables.all[*it].variable, &tables.all[*it].fetch));
-    let constants = loads.chain(emitter.steps.iter().map(|(name, code)| (name, code)));
+    let loads = emitter.loads();
+    let constants = loads.iter().chain(&emitter.steps);
     let body: String = constants.map(|(name, code)| format!("const {name} = {code};\n")).collect();
     (!emitter.is_too_long).then(|| format!("{body}return {};", bare(&answer)))
 }
 
 impl Emitter<'_> {
+    /// The constants that hold whole tables.
+    fn loads(&self) -> Vec<(String, String)> {
+        let all = &self.tables.all;
+        let parents: BTreeSet<usize> =
+            self.loaded.iter().filter_map(|it| all[*it].parent).collect();
+        let load = |index: &usize| {
+            let Table { variable, fetch, columns, .. } = &all[*index];
+            // A nested record is tied to its holder by a key that nothing has declared.
+            let is_joined = parents.contains(index) && self.loaded.contains(index);
+            match columns.iter().find(|it| it.is_primary && is_joined) {
+                Some(key) => (
+                    variable.clone(),
+                    format!("identified({fetch}, (row) => row{})", read(&key.path)),
+                ),
+                None => (variable.clone(), fetch.clone()),
+            }
+        };
+        self.loaded.union(&parents).map(load).collect()
+    }
+
     fn answer(&mut self, form: Form, query: &Query) -> String {
         match form {
             Form::Value => self.one(query, Shape::Cell),
@@ -152,9 +170,10 @@ impl Emitter<'_> {
 
     /// Makes `code` a constant where that can be done, and gives what stands for it.
     fn step(&mut self, name: &str, code: String) -> String {
-        if self.is_inline {
-            return code;
-        }
+        if self.is_inline { code } else { self.constant(name, code) }
+    }
+
+    fn constant(&mut self, name: &str, code: String) -> String {
         debug_assert!(STEPS.contains(&name));
         let name = names::unique(name, |name| self.steps.iter().any(|(step, _)| step == name));
         self.steps.push((name.clone(), bare(&code).into()));

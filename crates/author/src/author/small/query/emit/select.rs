@@ -1,6 +1,8 @@
 //! One `SELECT`, as a chain of array methods.
 
-use super::super::tree::{Expr, Origin, Select, Source};
+use serde_json::Value;
+
+use super::super::tree::{Expr, Origin, Output, Select, Source};
 use super::{Emitter, Group, Shape, bare, object};
 
 /// The parameter of a function of the rows of these sources. A joined row is an array of rows.
@@ -89,9 +91,8 @@ impl Emitter<'_> {
             let row = &source.row;
             let own_rows = self.source(select, source);
             let key = self.raw(&join.own).text;
-            let was_inline = std::mem::replace(&mut self.is_inline, false);
-            let matcher = self.step("matches", format!("matcher({own_rows}, ({row}) => {key})"));
-            self.is_inline = was_inline;
+            let matcher =
+                self.constant("matches", format!("matcher({own_rows}, ({row}) => {key})"));
             let mut matches = format!("{matcher}({})", self.raw(&join.earlier).text);
             if let Some(condition) = &join.condition {
                 matches += &format!(".filter(({row}) => {})", bare(&self.test(condition, true)));
@@ -113,6 +114,18 @@ impl Emitter<'_> {
         match &source.origin {
             Origin::Query(query) => {
                 self.constant_of(query, "inner", |it| it.all(query, Shape::Object))
+            }
+            Origin::Table(index) if !source.arguments.is_empty() => {
+                let table = &self.tables.all[*index];
+                let arguments: Vec<String> =
+                    source.arguments.iter().map(Value::to_string).collect();
+                let names = table.parameters.iter().map(|it| &*it.path[0]);
+                let given = object(names.zip(arguments.clone()));
+                let call = format!("await {}({})", table.method, arguments.join(", "));
+                self.constant(
+                    "fetched",
+                    format!("({call}).map((row) => ({{ ...{given}, ...row }}))"),
+                )
             }
             Origin::Table(index) => self.large_rows(select, source).unwrap_or_else(|| {
                 self.loaded.insert(*index);
@@ -158,7 +171,7 @@ impl Emitter<'_> {
     }
 
     fn output(&mut self, select: &Select, shape: Shape) -> String {
-        let cell = |output: &super::super::tree::Output| match &output.expr {
+        let cell = |output: &Output| match &output.expr {
             // A missing field would drop out of the answer.
             Expr::Column(_, column) if column.is_nullable || select.is_total() => {
                 format!("({} ?? null)", self.value(&output.expr))

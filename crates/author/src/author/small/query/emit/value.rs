@@ -50,6 +50,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn raw(&mut self, expr: &Expr) -> Code {
+        if self.is_too_long {
+            return Code::default();
+        }
         if let Some((_, code)) = self.known.iter().find(|(known, _)| known == expr) {
             return Code::nullable(code.clone());
         }
@@ -74,15 +77,28 @@ impl Emitter<'_> {
             Expr::Query(query) => {
                 Code::nullable(self.constant_of(query, "value", |it| it.first_cell(query)))
             }
-            Expr::Exists(_) | Expr::InQuery(..) => Code::certain(self.test(expr, true)),
+            Expr::Exists(_) | Expr::InQuery(..) => self.truth(expr),
             Expr::Call(function, arguments) => match self.call(function, arguments) {
                 Some(code) => code,
-                None => Code::certain(self.test(expr, true)),
+                None => self.truth(expr),
             },
         };
         self.is_too_long |=
             code.guards.iter().chain([&code.text]).map(String::len).sum::<usize>() > MAX_EXPRESSION;
         if self.is_too_long { Code::default() } else { code }
+    }
+
+    /// A condition as a value, which is null if it is neither true nor false.
+    fn truth(&mut self, condition: &Expr) -> Code {
+        let holds = self.test(condition, true);
+        if !condition
+            .parts()
+            .iter()
+            .any(|it| matches!(it, Expr::Column(_, column) if column.is_nullable))
+        {
+            return Code::certain(holds);
+        }
+        Code::nullable(format!("({holds} || ({} ? false : null))", self.test(condition, false)))
     }
 
     /// A key of the group, or a column that must have one value in it. SQLite would take any.
@@ -157,6 +173,7 @@ impl Emitter<'_> {
             Arithmetic(_) | Abs | Round | ToNumber | ToInteger => {
                 arguments.iter().map(|it| self.number(it)).collect()
             }
+            Length if arguments[0].kind() == Type::List => vec![self.raw(&arguments[0])],
             Substring => {
                 let text = self.text(&arguments[0]);
                 [text].into_iter().chain(arguments[1..].iter().map(|it| self.number(it))).collect()

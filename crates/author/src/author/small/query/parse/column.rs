@@ -1,47 +1,56 @@
 //! Looks up the name of a column.
 
 use super::super::tables::Column;
-use super::super::tree::Expr;
+use super::super::tree::{Expr, Source};
 use super::Parser;
-use super::cursor::{Parsed, Stop, require};
+use super::cursor::{Cursor, Parsed, Stop, require};
 use super::select::{MAX_NAME, MAX_SHORT_NAME};
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
     /// A column, with its table or without, or the name of a result.
     pub(super) fn column(&mut self) -> Parsed<Expr> {
         if self.is_in_open_scope() {
             return self.any_column();
         }
-        // The innermost scope comes first, and in it the first table that has the column.
         let scopes = self.scopes.iter().enumerate().rev();
         let sources = scopes.flat_map(|(level, it)| it.sources.iter().map(move |it| (level, it)));
         let mut after = self.cursor;
         let table = after.name(sources.clone().map(|(level, it)| (&*it.name, (level, it))))?;
-        let sources: Vec<_> = match table {
-            Some(table) if after.take(".")? => {
+        let table = if table.is_some() && after.take(".")? { table } else { None };
+        let mut result = None;
+        let mut candidates: Vec<_> = sources.collect();
+        match table {
+            Some(table) => {
                 self.cursor = after;
-                vec![table]
+                candidates = vec![table];
             }
-            _ => {
-                let scope = &self.scopes[self.scopes.len() - 1];
-                let mut after = self.cursor;
-                let result = after.name(scope.outputs.iter().map(|it| (&*it.name, &it.expr)))?;
-                let is_allowed =
-                    |it: &&Expr| scope.allows_aggregates || it.aggregates().next().is_none();
-                if let Some(result) = result.filter(is_allowed) {
-                    self.cursor = after;
-                    return Ok(result.clone());
-                }
-                sources.collect()
-            }
-        };
-        let columns = sources.into_iter().flat_map(|(level, source)| {
+            None => result = self.named_result()?,
+        }
+        let columns = candidates.iter().flat_map(|&(level, source)| {
             source.columns.iter().map(move |it| (&*it.name, (level, source, it)))
         });
-        let (level, source, column) = self.cursor.name(columns)?.ok_or(Stop::Wrong)?;
+        // The innermost scope comes first.
+        let found = self.cursor.name(columns)?;
+        let is_in_brackets = self.scopes.last().is_some_and(|it| it.is_in_brackets);
+        if let Some((result, after)) = result.filter(|_| found.is_none() || !is_in_brackets) {
+            self.cursor = after;
+            return Ok(result);
+        }
+        let (level, source, column) = found.ok_or(Stop::Wrong)?;
+        require(table.is_some() || is_unambiguous(&column.name, &self.scopes[level].sources))?;
         let expr = source.read(column);
         self.scopes[level + 1..].iter_mut().for_each(|it| it.is_correlated = true);
         Ok(expr)
+    }
+
+    /// The result that the next word names, and where that word ends.
+    fn named_result(&self) -> Parsed<Option<(Expr, Cursor<'t>)>> {
+        let Some(scope) = self.scopes.last() else { return Ok(None) };
+        let is_allowed = |it: &Expr| scope.allows_aggregates || it.aggregates().next().is_none();
+        let results = scope.outputs.iter().filter(|it| it.is_named && is_allowed(&it.expr));
+        let mut after = self.cursor;
+        let result = after.name(results.map(|it| (&*it.name, &it.expr)))?;
+        Ok(result.map(|it| (it.clone(), after)))
     }
 
     /// A column whose table is still to be named. Its type is not known yet.
@@ -75,4 +84,12 @@ impl Parser<'_> {
         }
         Ok(Expr::Column(String::new(), Column::default().into()))
     }
+}
+
+/// Whether just one table has a column of this name, or each further one is joined on it.
+fn is_unambiguous(name: &str, sources: &[Source]) -> bool {
+    let is_it = |column: &Column| column.name.eq_ignore_ascii_case(name);
+    let reads_it = |expr: &Expr| matches!(expr, Expr::Column(_, column) if is_it(column));
+    let mut further = sources.iter().filter(|it| it.columns.iter().any(is_it)).skip(1);
+    further.all(|it| it.join.as_ref().is_some_and(|it| reads_it(&it.earlier) && reads_it(&it.own)))
 }

@@ -17,7 +17,7 @@ impl Parser<'_> {
         self.deeper(|parser| parser.joined("OR", Function::Or, Self::conjunction))
     }
 
-    fn conjunction(&mut self) -> Parsed<Expr> {
+    pub(super) fn conjunction(&mut self) -> Parsed<Expr> {
         self.joined("AND", Function::And, Self::negation)
     }
 
@@ -34,7 +34,8 @@ impl Parser<'_> {
         let mut parts = vec![first];
         while self.cursor.take(word)? {
             let next = truth(part(self)?)?;
-            require(function != Function::And || !parts.iter().any(|it| asks_again(it, &next)))?;
+            let is_checked = function == Function::And && !self.is_in_open_scope();
+            require(!is_checked || !parts.iter().any(|it| asks_again(it, &next)))?;
             parts.push(next);
         }
         Ok(Expr::Call(function, parts))
@@ -49,7 +50,10 @@ impl Parser<'_> {
             let query = self.query(None)?;
             return self.cursor.expect(")").map(|()| Expr::Exists(query));
         }
+        let copying_tests = self.copying_tests;
         let value = self.sum()?;
+        // `IN` and `BETWEEN` copy their value, so one inside another would double in size at each level.
+        let can_be_copied = copying_tests == self.copying_tests;
         if let Some(sign) = self.cursor.choice(&COMPARISONS.map(|it| (it, it)))? {
             return compared(value, sign, self.sum()?);
         }
@@ -59,7 +63,11 @@ impl Parser<'_> {
             None => {
                 let is_negated = self.cursor.take("NOT")?;
                 match self.test_of(&value)? {
-                    Some(test) => (test, is_negated),
+                    Some(test) => {
+                        require(can_be_copied)?;
+                        self.copying_tests += 1;
+                        (test, is_negated)
+                    }
                     None => return require(!is_negated).map(|()| value),
                 }
             }
@@ -111,7 +119,7 @@ fn asks_again(first: &Expr, second: &Expr) -> bool {
     }
 }
 
-fn truth(expr: Expr) -> Parsed<Expr> {
+pub(super) fn truth(expr: Expr) -> Parsed<Expr> {
     require(matches!(expr.kind(), Type::Boolean | Type::Unknown)).map(|()| expr)
 }
 

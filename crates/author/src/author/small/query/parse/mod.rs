@@ -7,6 +7,7 @@ mod column;
 mod condition;
 mod cursor;
 mod select;
+mod sources;
 mod value;
 
 pub(super) use cursor::Stop;
@@ -42,6 +43,8 @@ struct Scope {
     /// Its results, once they can be named.
     outputs: Vec<Output>,
     allows_aggregates: bool,
+    /// In a call or a bracket, a column wins over a result of the same name.
+    is_in_brackets: bool,
     is_correlated: bool,
 }
 
@@ -51,12 +54,15 @@ struct Parser<'t> {
     /// The innermost is last. It is never empty while an expression is read.
     scopes: Vec<Scope>,
     depth: usize,
+    /// How many `IN`, `LIKE` and `BETWEEN` have been read.
+    copying_tests: usize,
 }
 
 /// A query that ends with a semicolon.
 pub(super) fn query(text: &str, tables: &Tables) -> Parsed<Query> {
     require(text.len() <= MAX_BYTES)?;
-    let mut parser = Parser { cursor: Cursor(text), tables, scopes: Vec::new(), depth: 0 };
+    let mut parser =
+        Parser { cursor: Cursor(text), tables, scopes: Vec::new(), depth: 0, copying_tests: 0 };
     let query = parser.query(None)?;
     parser.cursor.expect(";")?;
     require(parser.cursor.0.trim().is_empty())?;

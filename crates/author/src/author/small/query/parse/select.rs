@@ -1,15 +1,11 @@
 //! `SELECT` and its clauses.
 
-use super::super::tables::Column;
-use super::super::tree::{
-    Aggregate, Combination, Expr, Function, Join, Origin, Output, Query, Select, Source,
-};
-use super::condition::{can_join, comparable};
+use super::super::tree::{Aggregate, Combination, Expr, Function, Output, Query, Select};
+use super::condition::can_join;
 use super::cursor::{Parsed, Stop, require};
 use super::{MAX_QUERY_DEPTH, Parser, Scope};
 use crate::spec::names;
 
-const MAX_SOURCES: usize = 6;
 pub(super) const MAX_NAME: usize = 40;
 /// A name for a table that comes with no `AS`, or is used before it is given, is as short as `T1`.
 pub(super) const MAX_SHORT_NAME: usize = 3;
@@ -20,9 +16,6 @@ const COMBINATIONS: [(&str, Combination); 4] = [
     ("INTERSECT", Combination::Intersect),
     ("EXCEPT", Combination::Except),
 ];
-/// Each with whether it is a left join.
-const JOINS: [(&str, bool); 4] =
-    [("JOIN", false), ("INNER JOIN", false), ("LEFT JOIN", true), ("LEFT OUTER JOIN", true)];
 
 impl Parser<'_> {
     /// A query, which must have `width` columns if that is given.
@@ -60,6 +53,9 @@ impl Parser<'_> {
 
         if self.cursor.take("WHERE")? {
             select.filter = Some(self.condition()?);
+        }
+        if !self.is_in_open_scope() {
+            self.find_arguments(select.filter.as_ref())?;
         }
         self.scope().outputs = select.outputs.clone();
         if self.cursor.take("GROUP BY")? {
@@ -119,90 +115,38 @@ impl Parser<'_> {
     }
 
     fn outputs(&mut self, width: Option<usize>) -> Parsed<Vec<Output>> {
-        let mut named: Vec<(String, Expr)> = Vec::new();
+        let mut outputs: Vec<Output> = Vec::new();
         self.scope().allows_aggregates = true;
         loop {
             if width.is_none() && self.cursor.take("*")? {
                 let sources = self.scope().sources.iter();
-                named.extend(sources.flat_map(|source| {
-                    source.columns.iter().map(|it| (label_of(it), source.read(it)))
+                let columns =
+                    sources.flat_map(|source| source.columns.iter().map(|it| source.read(it)));
+                outputs.extend(columns.map(|expr| Output {
+                    name: label(&expr),
+                    is_named: false,
+                    expr,
                 }));
             } else {
                 let expr = self.expression()?;
-                let name = match self.cursor.take("AS")? {
+                let is_named = self.cursor.take("AS")?;
+                let name = match is_named {
                     true => self.cursor.new_name(MAX_NAME)?.ok_or(Stop::Wrong)?.into(),
                     false => label(&expr),
                 };
-                named.push((name, expr));
+                outputs.push(Output { name, is_named, expr });
             }
-            if width == Some(named.len()) || !self.cursor.take(",")? {
+            if width == Some(outputs.len()) || !self.cursor.take(",")? {
                 break;
             }
         }
         self.scope().allows_aggregates = false;
-        require(width.is_none_or(|width| width == named.len()))?;
-        let mut outputs: Vec<Output> = Vec::new();
-        for (name, expr) in named {
-            let name = names::unique(&name, |name| outputs.iter().any(|it| it.name == name));
-            outputs.push(Output { name, expr });
+        require(width.is_none_or(|width| width == outputs.len()))?;
+        for index in 1..outputs.len() {
+            let is_used = |name: &str| outputs[..index].iter().any(|it| it.name == name);
+            outputs[index].name = names::unique(&outputs[index].name, is_used);
         }
         Ok(outputs)
-    }
-
-    fn sources(&mut self) -> Parsed<()> {
-        self.source(false)?;
-        while self.scope().sources.len() < MAX_SOURCES
-            && let Some(is_left) = self.cursor.choice(&JOINS)?
-        {
-            let row = self.source(is_left)?;
-            self.cursor.expect("ON")?;
-            let mut earlier = self.column()?;
-            self.cursor.expect("=")?;
-            let mut own = self.column()?;
-            let is_own = |expr: &Expr| matches!(expr, Expr::Column(from, _) if *from == row);
-            if is_own(&earlier) {
-                std::mem::swap(&mut earlier, &mut own);
-            }
-            require(is_own(&own) && !is_own(&earlier) || self.is_in_open_scope())?;
-            require(comparable(&earlier, &own) && can_join(&earlier, &own))?;
-            let condition = self.cursor.take("AND")?.then(|| self.condition()).transpose()?;
-            if let Some(source) = self.scope().sources.last_mut() {
-                source.join = Some(Join { earlier, own, condition, is_left });
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds a table or a query to the scope, and gives the name of its row.
-    fn source(&mut self, may_lack_rows: bool) -> Parsed<String> {
-        let (origin, own_name, row, mut columns) = if self.cursor.take("(")? {
-            let query = self.query(None)?;
-            self.cursor.expect(")")?;
-            require(!query.is_correlated())?;
-            let columns = query.outputs().iter().map(column_of).collect();
-            (Origin::Query(query), "", "row", columns)
-        } else {
-            let names = self.tables.shown().map(|(index, table)| (&*table.name, index));
-            let index = self.cursor.name(names)?.ok_or(Stop::Wrong)?;
-            let table = &self.tables.all[index];
-            (Origin::Table(index), &*table.name, &*table.row, table.columns.clone())
-        };
-        columns.iter_mut().for_each(|it| it.is_nullable |= may_lack_rows);
-        let name = match self.cursor.take("AS")? {
-            true => self.cursor.new_name(MAX_NAME)?.ok_or(Stop::Wrong)?,
-            false => self.cursor.new_name(MAX_SHORT_NAME)?.unwrap_or(own_name),
-        };
-        let name = name.to_lowercase();
-        let row = self.tables.free_name(row, |row| {
-            let mut sources = self.scopes.iter().flat_map(|it| &it.sources);
-            sources.any(|it| it.row == row)
-        });
-        let scope = self.scope();
-        let has = |wanted: &String| columns.iter().any(|it| it.name.to_lowercase() == *wanted);
-        require(scope.awaited.iter().all(|(table, column)| *table != name || has(column)))?;
-        require(scope.sources.iter().all(|it| it.name != name))?;
-        scope.sources.push(Source { name, row: row.clone(), origin, columns, join: None });
-        Ok(row)
     }
 }
 
@@ -214,31 +158,11 @@ fn is_of_the_group(expr: &Expr, select: &Select) -> bool {
     select.keys.iter().any(is_an_id) || !expr.reads_one_row(&known)
 }
 
-impl Source {
-    pub(super) fn read(&self, column: &Column) -> Expr {
-        Expr::Column(self.row.clone(), column.clone().into())
-    }
-}
-
-/// A result of an inner query, as the outer one sees it.
-fn column_of(output: &Output) -> Column {
-    let mut column = match &output.expr {
-        Expr::Column(_, column) => (**column).clone(),
-        other => Column { kind: other.kind(), is_nullable: true, ..Column::default() },
-    };
-    column.name = super::super::super::names::plain(&output.name);
-    column.path = vec![output.name.clone()];
-    column
-}
-
-fn label_of(column: &Column) -> String {
-    if let [field] = &column.path[..] { field.clone() } else { column.name.clone() }
-}
-
 /// What a result with no `AS` is called in the answer. A column has its real name back.
 fn label(expr: &Expr) -> String {
     match expr {
-        Expr::Column(_, column) => label_of(column),
+        Expr::Column(_, column) if let [field] = &column.path[..] => field.clone(),
+        Expr::Column(_, column) => column.name.clone(),
         Expr::Aggregate { function: Aggregate::Count, .. } => "count".into(),
         Expr::Aggregate { function, argument: Some(argument), .. } => {
             format!("{} {}", format!("{function:?}").to_lowercase(), label(argument))

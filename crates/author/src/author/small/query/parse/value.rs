@@ -95,10 +95,14 @@ impl Parser<'_> {
             Ok(word)
         } else if self.cursor.take("CASE")? {
             self.case()
-        } else if let Some(inner) = self.in_brackets()? {
-            self.cursor.expect(")").map(|()| inner)
         } else {
-            self.column()
+            let was_in_brackets = std::mem::replace(&mut self.scope().is_in_brackets, true);
+            let inner = self.in_brackets()?;
+            self.scope().is_in_brackets = was_in_brackets;
+            match inner {
+                Some(inner) => self.cursor.expect(")").map(|()| inner),
+                None => self.column(),
+            }
         }
     }
 
