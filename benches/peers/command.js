@@ -44,7 +44,7 @@ function withoutVocabulary(cached) {
   const whole = (value, bytes) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer, 0, bytes);
   const text = (/** @type {string} */ it) => Buffer.concat([whole(it.length, 8), Buffer.from(it)]);
   const entries = (/** @type {string} */ padding) =>
-    Buffer.concat([text("tokenizer.ggml.model"), whole(8, 4), text("none"), text("llama.vocab_size"), whole(4, 4), whole(49_152, 4), text("padding"), whole(8, 4), text(padding)]);
+    Buffer.concat([text("tokenizer.ggml.model"), whole(8, 4), text("none"), text("smollm3.vocab_size"), whole(4, 4), whole(128_256, 4), text("padding"), whole(8, 4), text(padding)]);
   const [bytes, copy] = [readFileSync(cached), join(folder, "model.gguf")];
   bytes.writeBigUInt64LE(bytes.readBigUInt64LE(16) + 3n, 16);
   for (const part of [bytes.subarray(0, 24), entries(" ".repeat(32 - (entries("").length % 32))), bytes.subarray(24)]) appendFileSync(copy, part);
@@ -54,7 +54,7 @@ function withoutVocabulary(cached) {
 export async function model() {
   const ours = await own("model");
   const cache = process.env.STANDIN_CACHE ?? join(process.env.HOME ?? "", ".cache/standin");
-  const weights = withoutVocabulary(join(cache, "models/HuggingFaceTB+SmolLM2-1.7B-Instruct/model.gguf"));
+  const weights = withoutVocabulary(join(cache, "models/HuggingFaceTB+SmolLM3-3B/model.gguf"));
   const size = String(ours["tokens in"]);
   /** @type {(...args: string[]) => Promise<number>} */
   const theirs = async (...args) => JSON.parse(await run("llama-bench", ["-m", weights, "-r", "2", "-o", "json", ...args]))[0].avg_ts;

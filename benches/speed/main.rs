@@ -55,7 +55,7 @@ async fn main() {
     if named("commit") {
         commit::run().await;
     }
-    // It downloads 3.4 GB.
+    // It downloads 6.2 GB.
     #[cfg(feature = "local")]
     if named("model") {
         model::run().await;

@@ -118,7 +118,7 @@ pub fn model_name(flags: &Authoring) -> Option<String> {
         let cost = if model::Local::default().is_cached() {
             "it is downloaded already"
         } else {
-            "a 3.4 GB download, once"
+            "a 6.2 GB download, once"
         };
         let question = format!(
             "No model is set up. Use the embedded one, which runs on this machine ({cost})?"

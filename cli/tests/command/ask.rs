@@ -58,7 +58,7 @@ fn each_way_of_failing_has_its_kind_and_exit_code() {
 #[test]
 #[ignore = "downloads and runs the embedded model"]
 fn the_readmes_question_is_answered_by_the_embedded_model() {
-    let question = r#"How many sales are in the region "North"?"#;
+    let question = "How many sales were there in the north?";
     assert!(include_str!("../../../README.md").contains(question));
     let done = Folder::new().standin(&["ask", question, "--data", SALES, "--model", "local"]);
     assert_eq!(done.out, format!("{}\n", north()), "{done:?}");

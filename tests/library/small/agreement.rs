@@ -35,6 +35,13 @@ async fn an_answer_that_most_of_the_chance_is_behind_has_no_warning() {
 }
 
 #[tokio::test]
+async fn drafts_that_test_one_thing_in_two_ways_are_compared_on_the_same_rows() {
+    let drafts = ["units > 2", "units BETWEEN 3 AND 99999"]
+        .map(|it| format!("SELECT SUM(units) FROM sales WHERE {it};"));
+    assert_eq!(answer(&[(&drafts[0], 0.4), (&drafts[1], 0.4)]).await, (5.into(), String::new()));
+}
+
+#[tokio::test]
 async fn a_draft_that_the_model_would_hardly_have_written_freely_is_unsure() {
     let (value, warning) = answer(&[(SUM, 0.001)]).await;
     assert_eq!(value, 7);

@@ -118,6 +118,7 @@ async fn a_model_is_stopped_at_the_first_letter_that_cannot_be_right() {
         "SELECT name FROM pet WHERE COUN",
         "SELECT name, COUNT(*) FROM pet;",
         "SELECT name FROM pet GROUP BY name ORDER BY age D",
+        "SELECT born FROM owner JOIN pet ON owner = id GROUP BY id ORDER BY age D",
         "SELECT age FROM pet JOIN owner ON pet_id = id ",
         "SELECT name FROM pet JOIN owner ON owner = id;",
         "SELECT name FROM pet WHERE name = 'a\n",

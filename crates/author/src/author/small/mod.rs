@@ -13,6 +13,7 @@ mod tally;
 use super::gate::{Gate, Step};
 use super::{Assignment, AuthorEvent, reading};
 use crate::model::{Alternative, Model, Reply, Request};
+use crate::script::Sought;
 use crate::{Effect, Result, Script};
 use query::QueryPrompt;
 use script::finish;
@@ -39,16 +40,19 @@ struct Draft {
 }
 
 /// The drafts so far, and why the last did not settle the request.
+#[derive(Default)]
 struct Progress {
     tally: Tally,
     problem: String,
+    /// What the first draft that passed looks for. A mock is made to hold that, and all are compared on one mock.
+    sought: Option<Sought>,
 }
 
 impl Assignment<'_> {
     pub(super) async fn draft(&mut self) -> Result<Script> {
         let values = self.values(false).await?;
         let mut progress =
-            Progress { tally: Tally::default(), problem: "it was given no turn".into() };
+            Progress { problem: "it was given no turn".into(), ..Progress::default() };
         if self.author.model.follows_constraints()
             && self.has_a_turn()
             && let Some(prompt) = self.query_prompt(values.clone())?
@@ -85,19 +89,22 @@ impl Assignment<'_> {
         if drafts.is_empty() {
             progress.problem = "its reply held no whole script".into();
         }
-        // The likeliest is last, so that it is the one that a failure tells of.
-        for draft in drafts.into_iter().rev() {
-            progress.problem = match self.examine(&draft).await? {
+        for (rank, draft) in drafts.into_iter().enumerate() {
+            let mut problem = DISAGREE.to_owned();
+            match self.examine(&draft).await? {
                 Ok(script) => {
-                    progress.tally.add(self.candidate(&draft, script).await);
-                    DISAGREE.into()
+                    let candidate = self.candidate(&draft, script, &mut progress.sought).await;
+                    progress.tally.add(candidate);
                 }
-                Err(problem) => {
+                Err(found) => {
                     progress.tally.add_failure(draft.chance);
-                    problem
+                    problem = found;
                 }
-            };
-            self.keep_draft(&draft.code, &progress.problem).await;
+            }
+            if rank == 0 {
+                self.keep_draft(&draft.code, &problem).await;
+                progress.problem = problem;
+            }
         }
         Ok(())
     }
@@ -181,10 +188,16 @@ impl Assignment<'_> {
         Ok(problem.map_or(Ok(script), Err))
     }
 
-    async fn candidate(&self, draft: &Draft, script: Script) -> Candidate {
+    async fn candidate(
+        &self,
+        draft: &Draft,
+        script: Script,
+        sought: &mut Option<Sought>,
+    ) -> Candidate {
         let gate = &self.tools.gate;
         let code = draft.compared.as_ref().unwrap_or(&draft.code).clone();
-        let prepared = gate.mock.sandbox.prepare(&gate.spec, &code).await;
+        let mut prepared = gate.mock.sandbox.prepare(&gate.spec, &code).await;
+        prepared.sought = sought.get_or_insert(prepared.sought).clone();
         let mut answers = Vec::new();
         if gate.rehearses {
             answers = gate.mock.answers(gate.trial(&code, &prepared)).await;

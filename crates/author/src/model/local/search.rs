@@ -21,7 +21,7 @@ const ODDS: f32 = 20.0;
 /// The search goes back to a token that it passed over if that is this many times as likely as the best
 /// way on, as when a name turns out not to exist.
 const ODDS_TO_GO_BACK: f32 = 4.0;
-/// It goes back only until it has read this many tokens.
+/// It goes back only until it has read this many tokens, and after twice as many it follows one reply.
 const PATIENCE: usize = 200;
 /// The likeliest tokens that are tried after each reply. The larger number is for a dead end.
 const TRIED: [usize; 2] = [24, 2000];
@@ -84,6 +84,7 @@ impl Search<'_> {
             let logits = self.transformer.logits(&states).map_err(broken)?;
             let chances: Option<Vec<_>> = logits.iter().map(|it| log_chances(it, 1.0)).collect();
             let chances = chances.ok_or_else(|| broken(NOT_NUMBERS))?;
+            let width = if read > 2 * PATIENCE { 1 } else { WIDTH };
             if read > PATIENCE {
                 steps.clear();
             }
@@ -94,10 +95,10 @@ impl Search<'_> {
             {
                 steps.push(Step::after(&open[0], token, &chances[0]));
             }
-            let mut longer = self.take_best(&mut steps, &mut whole)?;
+            let mut longer = self.take_best(width, &mut steps, &mut whole)?;
             if longer.is_empty() && whole.is_empty() {
                 steps = steps_after(&open, &chances, TRIED[1]);
-                longer = self.take_best(&mut steps, &mut whole)?;
+                longer = self.take_best(width, &mut steps, &mut whole)?;
             }
             if longer.is_empty() {
                 return Ok(reply(whole, &open[0], read + 1));
@@ -120,14 +121,19 @@ impl Search<'_> {
     }
 
     /// Takes the best allowed steps, and gives the branches that go on. The others are now `whole`.
-    fn take_best(&self, steps: &mut Vec<Step>, whole: &mut Vec<Branch>) -> Result<Vec<Branch>> {
+    fn take_best(
+        &self,
+        width: usize,
+        steps: &mut Vec<Step>,
+        whole: &mut Vec<Branch>,
+    ) -> Result<Vec<Branch>> {
         steps.sort_by(|a, b| b.priority().total_cmp(&a.priority()));
         let mut best = whole.iter().map(|it| it.log_chance).fold(f32::MIN, f32::max);
         let start = self.vocabulary.text(self.rewritten.as_slice())?;
         let mut longer: Vec<Branch> = Vec::new();
         for step in std::mem::take(steps) {
             let least = if step.was_passed_over { best } else { best - ODDS.ln() };
-            if longer.len() == WIDTH || step.priority() < least {
+            if longer.len() == width || step.priority() < least {
                 steps.push(Step { was_passed_over: true, ..step });
                 continue;
             }

@@ -23,7 +23,7 @@ impl Form {
             Self::Value => "one value",
             Self::List => "list of values",
             Self::Object => "object",
-            Self::Objects => "list of objects",
+            Self::Objects => "table",
             Self::Array => "array",
             Self::Arrays => "list of arrays",
         }

@@ -146,9 +146,14 @@ impl Emitter<'_> {
             let test = self.test(having, true);
             items = self.step("kept", format!("{items}.filter(({parameter}) => {})", bare(&test)));
         }
+        let mut order: Vec<_> =
+            select.order.iter().map(|(key, descends)| (key, *descends)).collect();
+        if order.is_empty() {
+            order.extend(select.keys.iter().map(|key| (key, false)));
+        }
         // The sort is stable, so the last key goes first.
-        for (key, descends) in select.order.iter().rev() {
-            let ordered = self.ordered(&items, parameter, key, *descends);
+        for (key, descends) in order.into_iter().rev() {
+            let ordered = self.ordered(&items, parameter, key, descends);
             items = self.step("ranked", ordered);
         }
         let output = self.output(select, shape);

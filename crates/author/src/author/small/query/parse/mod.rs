@@ -20,7 +20,7 @@ use super::tree::{Output, Query, Source};
 const MAX_QUERY_DEPTH: usize = 4;
 /// Brackets, calls and operators inside each other.
 const MAX_DEPTH: usize = 40;
-const MAX_BYTES: usize = 2000;
+const MAX_BYTES: usize = 1000;
 
 const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST CROSS DESC DISTINCT ELSE END EXCEPT \
     EXISTS FALSE FROM FULL GROUP HAVING IN INNER INTERSECT IS JOIN LEFT LIKE LIMIT NOT NULL OFFSET \

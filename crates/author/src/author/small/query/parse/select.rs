@@ -1,5 +1,6 @@
 //! `SELECT` and its clauses.
 
+use super::super::tables::Type;
 use super::super::tree::{Aggregate, Combination, Expr, Function, Output, Query, Select};
 use super::condition::can_join;
 use super::cursor::{Parsed, Stop, require};
@@ -152,10 +153,19 @@ impl Parser<'_> {
 
 /// False for a column that is used with no aggregate, though nothing says that a group has one value of it.
 fn is_of_the_group(expr: &Expr, select: &Select) -> bool {
-    let is_an_id = |key: &Expr| matches!(key, Expr::Column(_, column) if column.key_of.is_some());
+    let follows_from_a_key = |part: &&Expr| {
+        let Expr::Column(row, column) = part else { return false };
+        select.keys.iter().any(|key| match key {
+            // An amount of another table is most often one of many that should have been added up.
+            Expr::Column(own, key) if key.is_primary => own == row || column.kind != Type::Number,
+            Expr::Column(_, key) => key.key_of.is_some(),
+            _ => false,
+        })
+    };
     let outputs = select.outputs.iter().map(|it| &it.expr);
-    let known: Vec<Expr> = select.keys.iter().chain(outputs).cloned().collect();
-    select.keys.iter().any(is_an_id) || !expr.reads_one_row(&known)
+    let implied = expr.parts().into_iter().filter(follows_from_a_key);
+    let known: Vec<Expr> = select.keys.iter().chain(outputs).chain(implied).cloned().collect();
+    !expr.reads_one_row(&known)
 }
 
 /// What a result with no `AS` is called in the answer. A column has its real name back.
