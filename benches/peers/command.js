@@ -1,6 +1,8 @@
 // The command, timed as a whole process.
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, createReadStream, createWriteStream, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { alone, compare, file, folder, median, own, row, run, scripted, STANDIN } from "./measure.js";
 
 const here = import.meta.dirname;
@@ -39,22 +41,24 @@ export async function openapi() {
 }
 
 /** The cached weights have a tokenizer that llama.cpp does not read, so a copy says that there is none. @param {string} cached */
-function withoutVocabulary(cached) {
+async function withoutVocabulary(cached) {
   /** @type {(value: number, bytes: number) => Buffer} */
   const whole = (value, bytes) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer, 0, bytes);
   const text = (/** @type {string} */ it) => Buffer.concat([whole(it.length, 8), Buffer.from(it)]);
   const entries = (/** @type {string} */ padding) =>
     Buffer.concat([text("tokenizer.ggml.model"), whole(8, 4), text("none"), text("smollm3.vocab_size"), whole(4, 4), whole(128_256, 4), text("padding"), whole(8, 4), text(padding)]);
-  const [bytes, copy] = [readFileSync(cached), join(folder, "model.gguf")];
-  bytes.writeBigUInt64LE(bytes.readBigUInt64LE(16) + 3n, 16);
-  for (const part of [bytes.subarray(0, 24), entries(" ".repeat(32 - (entries("").length % 32))), bytes.subarray(24)]) appendFileSync(copy, part);
+  const copy = join(folder, "model.gguf");
+  const header = await buffer(createReadStream(cached, { end: 23 }));
+  header.writeBigUInt64LE(header.readBigUInt64LE(16) + 3n, 16);
+  appendFileSync(copy, Buffer.concat([header, entries(" ".repeat(32 - (entries("").length % 32)))]));
+  await pipeline(createReadStream(cached, { start: 24 }), createWriteStream(copy, { flags: "a" }));
   return copy;
 }
 
 export async function model() {
   const ours = await own("model");
   const cache = process.env.STANDIN_CACHE ?? join(process.env.HOME ?? "", ".cache/standin");
-  const weights = withoutVocabulary(join(cache, "models/HuggingFaceTB+SmolLM3-3B/model.gguf"));
+  const weights = await withoutVocabulary(join(cache, "models/HuggingFaceTB+SmolLM3-3B/model.gguf"));
   const size = String(ours["tokens in"]);
   /** @type {(...args: string[]) => Promise<number>} */
   const theirs = async (...args) => JSON.parse(await run("llama-bench", ["-m", weights, "-r", "2", "-o", "json", ...args]))[0].avg_ts;

@@ -87,5 +87,7 @@ async fn constraint_of(live: &Live) -> Constraint {
 /// The answer when a model is certain of this query and this form.
 async fn value_of(live: &Live, query: &str, form: &str) -> Value {
     let model = Constrained::offering(&[(query, 1.0), (&format!(" {form}."), 1.0)]);
-    model.ask(live).await.run.into_value().expose()
+    let run = model.ask(live).await.run;
+    assert!(run.unmatched().expose().is_empty(), "{query}: {:?}", run.warnings().expose());
+    run.into_value().expose()
 }

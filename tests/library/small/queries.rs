@@ -67,6 +67,8 @@ async fn a_guess_about_the_data_is_read_as_it_was_meant() {
         ("Done <= 2024", 3),
         ("Done BETWEEN '2024-01-05 00:00:00' AND '2024-01-31 23:59:59'", 2),
         ("strftime('%m', Done) = '2'", 1),
+        ("Done < date('now', '-1 day', 'start of year')", 3),
+        ("julianday('now') - julianday(Done) > 0", 3),
         ("Price > '15'", 2),
         ("Price = (SELECT Price FROM repairs WHERE Car_Model = 'ka')", 2),
         ("Price / 20 > 1", 1),

@@ -82,28 +82,6 @@ impl Tally {
         let best = self.camps.first().filter(|camp| camp.len() >= agreement)?;
         let mut winner = best[0].clone();
         winner.script.doubts.extend(self.doubt(best));
-        if std::env::var("TALLY").is_ok() {
-            let camps: Vec<Vec<_>> = self
-                .camps
-                .iter()
-                .map(|c| {
-                    c.iter()
-                        .map(|it| {
-                            serde_json::json!([
-                                it.weight(),
-                                it.written,
-                                it.script.code(),
-                                it.answers
-                            ])
-                        })
-                        .collect()
-                })
-                .collect();
-            eprintln!(
-                "TALLY {}",
-                serde_json::json!({"request": winner.script.request(), "failed": self.failed, "camps": camps})
-            );
-        }
         Some(winner)
     }
 

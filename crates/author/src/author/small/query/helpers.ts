@@ -116,7 +116,6 @@ function keyed(pairs: any[][]): Record<string, any> {
 }
 
 function dateOf(text: string): Date {
-  if (text === "now") return new Date();
   if (!/^\d{4}(-\d\d|$)/.test(text)) throw new TypeError("the script takes a column of text for dates");
   return new Date(text.length > 10 ? `${text.slice(0, 19).replace(" ", "T")}Z` : text);
 }

@@ -174,6 +174,9 @@ impl Emitter<'_> {
                 arguments.iter().map(|it| self.number(it)).collect()
             }
             Length if arguments[0].kind() == Type::List => vec![self.raw(&arguments[0])],
+            Days | FormatDate(_) | MoveDate(..) if arguments[0] == Expr::Text("now".into()) => {
+                vec![Code::certain("new Date().toISOString()".into())]
+            }
             Substring => {
                 let text = self.text(&arguments[0]);
                 [text].into_iter().chain(arguments[1..].iter().map(|it| self.number(it))).collect()
