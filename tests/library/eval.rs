@@ -57,6 +57,8 @@ fn an_answer_must_be_equal_unless_its_task_says_otherwise() {
         json!([[1.0000001, "a"]]),
         json!([["a", 1], ["1", "a"]]),
     );
+    let own_fields = json!({ "expected": 1, "columns": ["a"], "distinct": "no", "script": 7 });
+    assert_matches(own_fields, json!([1]), json!([[1]]));
     let loose = json!({ "expected": [1, 2], "unordered": true, "tolerance": 0.01 });
     assert_matches(loose, json!([[2.005, 1]]), json!([[1, 1], [1, 2, 2], [1, 2.02]]));
 }

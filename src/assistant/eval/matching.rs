@@ -1,7 +1,8 @@
 //! When an answer counts as the expected one. Public benchmarks have looser rules than equality.
 
-use serde::Deserialize;
-use serde_json::Value;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -37,6 +38,15 @@ enum Rules {
 }
 
 impl Matching {
+    /// Without `match`, a field such as `columns` is its user's own.
+    pub fn read<'d, D: Deserializer<'d>>(task: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(task)?;
+        if !fields.contains_key("match") {
+            fields.retain(|name, _| name == "unordered" || name == "tolerance");
+        }
+        serde_json::from_value(fields.into()).map_err(D::Error::custom)
+    }
+
     pub fn accepts(&self, answer: &Value, expected: &Value) -> bool {
         match self.rules {
             Rules::Exact => self.same_json(answer, expected),

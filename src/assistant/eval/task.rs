@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::matching::Matching;
@@ -26,10 +26,15 @@ pub struct Task {
     /// The answer. Numbers may differ by one part in a million.
     pub expected: Value,
     /// The TypeScript of a script that was written for it before.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "text_or_nothing")]
     pub script: Option<String>,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "Matching::read")]
     matching: Matching,
+}
+
+/// A task may have fields of its user's own, and one of those may be called `script`.
+fn text_or_nothing<'d, D: Deserializer<'d>>(field: D) -> Result<Option<String>, D::Error> {
+    Ok(Value::deserialize(field)?.as_str().map(Into::into))
 }
 
 impl Task {

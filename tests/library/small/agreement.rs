@@ -45,7 +45,7 @@ async fn drafts_that_test_one_thing_in_two_ways_are_compared_on_the_same_rows() 
 async fn a_draft_that_the_model_would_hardly_have_written_freely_is_unsure() {
     let (value, warning) = answer(&[(SUM, 0.001)]).await;
     assert_eq!(value, 7);
-    assert!(warning.contains("unsure: it found no likely way"), "{warning}");
+    assert!(warning.contains("unsure: it has little confidence"), "{warning}");
 }
 
 #[tokio::test]

@@ -69,6 +69,7 @@ async fn a_guess_about_the_data_is_read_as_it_was_meant() {
         ("strftime('%m', Done) = '2'", 1),
         ("Done < date('now', '-1 day', 'start of year')", 3),
         ("julianday('now') - julianday(Done) > 0", 3),
+        ("Done > date('2025-01-01', '-1 year', '+10 days')", 2),
         ("Price > '15'", 2),
         ("Price = (SELECT Price FROM repairs WHERE Car_Model = 'ka')", 2),
         ("Price / 20 > 1", 1),

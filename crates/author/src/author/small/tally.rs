@@ -102,7 +102,7 @@ impl Tally {
                 Some(unsure(&format!("its drafts do not agree, and another is `{other}`")))
             }
             _ if is_split || weight(best) < SURE_CHANCE => {
-                Some(unsure("it found no likely way to answer"))
+                Some(unsure("it has little confidence in its best draft"))
             }
             _ => None,
         }

@@ -129,9 +129,8 @@ function substring(text: string, start: number, length = Infinity): string {
   return [...text].slice(start > 0 ? start - 1 : start).slice(0, Math.max(0, start === 0 ? length - 1 : length)).join("");
 }
 
-function moved(text: string, count: number, unit: string): string {
+function moved(text: string, months: number, days: number): string {
   const date = dateOf(text);
-  if (unit === "day") date.setUTCDate(date.getUTCDate() + count);
-  else date.setUTCMonth(date.getUTCMonth() + count * (unit === "year" ? 12 : 1));
+  date.setUTCMonth(date.getUTCMonth() + months, date.getUTCDate() + days);
   return date.toISOString().slice(0, 10);
 }
