@@ -197,8 +197,10 @@ impl Emitter<'_> {
             (Substring, _) => format!("substring({})", texts.join(", ")),
             (Replace, [it, old, new]) => format!("{it}.split({old}).join({new})"),
             (Days, [it]) => format!("(dateOf({it}).getTime() / 86400000)"),
-            (MoveDate(Some(count), unit), [it]) => {
-                format!("moved({it}, {count}, {})", quoted(unit))
+            (MoveDate(Some(count), "day"), [it]) => format!("moved({it}, 0, {count})"),
+            (MoveDate(Some(count), "month"), [it]) => format!("moved({it}, {count}, 0)"),
+            (MoveDate(Some(count), _), [it]) => {
+                format!("moved({it}, {}, 0)", i64::from(*count) * 12)
             }
             (MoveDate(None, "year"), [it]) => {
                 format!("(dateOf({it}).toISOString().slice(0, 4) + \"-01-01\")")
