@@ -35,9 +35,10 @@ impl Candidate {
             _ => a == b,
         };
         // Answers say nothing of what is written, and nor does it say much if two scripts find nothing.
-        let tells =
+        let answers_are_evidence =
             !self.writes && !other.writes && self.answers.iter().flatten().any(|it| !is_blank(it));
-        self.code == other.code || tells && self.answers.iter().zip(&other.answers).all(same)
+        self.code == other.code
+            || answers_are_evidence && self.answers.iter().zip(&other.answers).all(same)
     }
 }
 
@@ -51,26 +52,26 @@ fn is_blank(answer: &Value) -> bool {
 
 #[derive(Default)]
 pub(super) struct Tally {
-    /// Drafts that agree, likeliest first.
-    camps: Vec<Vec<Candidate>>,
+    /// Groups of drafts that agree. The likeliest group is first, and so is the likeliest draft of each.
+    groups: Vec<Vec<Candidate>>,
     /// The chance of the drafts that did not pass.
     failed: f64,
 }
 
-fn weight(camp: &[Candidate]) -> f64 {
-    camp.iter().map(Candidate::weight).sum()
+fn weight(group: &[Candidate]) -> f64 {
+    group.iter().map(Candidate::weight).sum()
 }
 
 impl Tally {
     pub fn add(&mut self, candidate: Candidate) {
-        match self.camps.iter_mut().find(|camp| camp[0].agrees_with(&candidate)) {
-            Some(camp) => {
-                camp.push(candidate);
-                camp.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
+        match self.groups.iter_mut().find(|group| group[0].agrees_with(&candidate)) {
+            Some(group) => {
+                group.push(candidate);
+                group.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
             }
-            None => self.camps.push(vec![candidate]),
+            None => self.groups.push(vec![candidate]),
         }
-        self.camps.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        self.groups.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
     }
 
     pub fn add_failure(&mut self, chance: Option<f64>) {
@@ -79,7 +80,7 @@ impl Tally {
 
     /// The best draft of the best answer, if so many drafts give that.
     pub fn winner(&self, agreement: usize) -> Option<Candidate> {
-        let best = self.camps.first().filter(|camp| camp.len() >= agreement)?;
+        let best = self.groups.first().filter(|group| group.len() >= agreement)?;
         let mut winner = best[0].clone();
         winner.script.doubts.extend(self.doubt(best));
         Some(winner)
@@ -87,15 +88,15 @@ impl Tally {
 
     /// The best draft, though too few others agree with it.
     pub fn unconfirmed(&self) -> Option<Candidate> {
-        let mut best = self.camps.first()?[0].clone();
+        let mut best = self.groups.first()?[0].clone();
         best.script.doubts.push(unsure("no two of its drafts agree"));
         Some(best)
     }
 
     fn doubt(&self, best: &[Candidate]) -> Option<String> {
-        let all = self.failed + self.camps.iter().map(|camp| weight(camp)).sum::<f64>();
+        let all = self.failed + self.groups.iter().map(|group| weight(group)).sum::<f64>();
         let is_split = weight(best) < SURE_SHARE * all;
-        match self.camps.get(1) {
+        match self.groups.get(1) {
             Some(other) if is_split => {
                 let words: Vec<&str> = other[0].written.split_whitespace().collect();
                 let other = clip(&words.join(" "), SHOWN_BYTES);

@@ -49,7 +49,7 @@ impl Emitter<'_> {
             }
             Expr::Exists(query) => {
                 let rows = self.constant_of(query, "found", |it| it.all(query, Shape::Array));
-                Code::of(&[], format!("({rows}.length > 0)"))
+                Code::certain(format!("({rows}.length > 0)"))
             }
             _ => self.raw(expr),
         };

@@ -5,7 +5,7 @@ use super::super::tree::{Aggregate, Expr, Function, Query};
 use super::{Code, Emitter, MAX_EXPRESSION, Shape, bare, quoted};
 
 impl Code {
-    fn certain(text: String) -> Self {
+    pub(super) fn certain(text: String) -> Self {
         Self { text, guards: Vec::new() }
     }
 
