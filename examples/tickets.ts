@@ -2,8 +2,7 @@ const sorted: Record<string, string[]> = { billing: [], delivery: [], login: [] 
 for (const { path } of await api.files.list("inbox")) {
   const [name, text] = [path.slice(path.lastIndexOf("/") + 1), await api.files.read(path)];
   const topic = await api.ai.classify(text, Object.keys(sorted));
-  await api.files.write(`${topic}/${name}`, text);
-  await api.files.remove(path);
+  await api.files.move(path, `${topic}/${name}`);
   sorted[topic].push(`- ${name}\n`);
 }
 const parts = Object.entries(sorted).map(([topic, lines]) => `# ${topic}\n${lines.join("")}`);

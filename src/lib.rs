@@ -25,6 +25,7 @@
 //! | `journal` | a journal of runs in SQLite |
 //! | `openapi`, `mcp` | OpenAPI documents and MCP servers as APIs |
 //! | `toolkits` | files, the web, programs, notes, documents, skills, a second model and sub-agents |
+//! | `documents` | PDF and docx files in the `docs` toolkit |
 //! | `xlsx`, `sqlite`, `postgres` | workbooks and databases too; with `postgres`, a journal there |
 //! | `temporal` | `Cluster`: runs as Temporal workflows |
 //! | `rust_decimal`, `bigdecimal`, `chrono`, `uuid` | those crates' types as arguments and results |

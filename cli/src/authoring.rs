@@ -100,9 +100,15 @@ pub fn author(
         .on_event(progress.of_author()))
 }
 
+pub fn with_skills(tools: Toolbox, api: &Api) -> Result<Toolbox> {
+    let tools = api.skills.iter().try_fold(tools, Toolbox::skills)?;
+    tools.skill_warnings().iter().for_each(|it| crate::output::warn(it));
+    Ok(tools)
+}
+
 pub fn toolbox(api: &Api, flags: &Authoring) -> Result<Toolbox> {
     let tools = api.guides.iter().fold(Toolbox::new(api.mock()), |tools, guide| tools.guide(guide));
-    let mut tools = api.skills.iter().try_fold(tools, Toolbox::skills)?;
+    let mut tools = with_skills(tools, api)?;
     if let Some(folder) = &flags.prompts {
         tools = tools.prompts(Prompts::from_folder(folder)?);
     }

@@ -54,8 +54,11 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
     if let Some(file) = &chat.history {
         overwrite::expect_writable(file)?;
     }
-    let history =
-        chat.history.as_ref().filter(|path| path.exists()).map(History::load).transpose()?;
+    let history = match &chat.history {
+        Some(file) if file.exists() => History::load(file)?.with_id(),
+        Some(_) => History::default().with_id(),
+        None => History::default(),
+    };
     let (assistant, hider, progress) =
         asking::assistant(&mut api, &chat.authoring, &chat.assisting, &chat.running, output)
             .await?;
@@ -65,7 +68,7 @@ pub async fn chat(mut chat: Chat, output: &Output) -> Result<ExitCode> {
             _ = recorder.send(run.clone());
         }
     }));
-    let mut session = assistant.resume_session(history.unwrap_or_default());
+    let mut session = assistant.resume_session(history);
     let mut editor = is_interactive().then(DefaultEditor::new).and_then(Result::ok);
     progress.rest();
     if let Some(editor) = &mut editor {

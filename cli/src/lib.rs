@@ -23,6 +23,7 @@ mod rpc;
 mod running;
 mod runs;
 mod scripts;
+mod search;
 mod serve;
 mod settings;
 mod signature;
@@ -136,10 +137,7 @@ async fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
             Ok(output.document("docs", &shape(sources).await?.markdown().into()))
         }
         Command::Spec(sources) => Ok(output.document("spec", &shape(sources).await?.to_json())),
-        Command::Search(search) => {
-            Ok(output
-                .document("types", &shape(search.sources).await?.excerpt(&search.query).into()))
-        }
+        Command::Search(flags) => search::search(flags, output).await,
         Command::Describe(flags) => describe::describe(flags, output).await,
         Command::Learn(learn) => sources::learn(learn, output).await,
         Command::Login(flags) => sources::login(flags, output).await,

@@ -181,6 +181,8 @@ pub struct Source {
     pub agent: Option<String>,
     /// What an agent is for.
     pub doc: String,
+    /// The JSON Schema of an agent's answers, or the file that has it.
+    pub result: Option<serde_json::Value>,
     #[serde(alias = "max-depth")]
     pub max_depth: Option<u8>,
     #[serde(alias = "max-requests")]

@@ -15,6 +15,7 @@ const VERSION: u64 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct History {
+    pub(super) id: Option<String>,
     pub(super) turns: Vec<Turn>,
 }
 
@@ -44,6 +45,8 @@ pub struct Turn {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     standin_history: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
     turns: Vec<Turn>,
 }
 
@@ -80,6 +83,13 @@ impl Turn {
 }
 
 impl History {
+    /// The same with a random id, unless it has one. The id is saved with it, so that what belongs to
+    /// the conversation and is kept elsewhere, such as its notes, is found again.
+    pub fn with_id(mut self) -> Self {
+        self.id.get_or_insert_with(|| format!("{:032x}", fastrand::u128(..)));
+        self
+    }
+
     /// Its turns, oldest first.
     pub fn turns(&self) -> &[Turn] {
         &self.turns
@@ -129,22 +139,22 @@ impl History {
 
 impl FromIterator<Turn> for History {
     fn from_iter<T: IntoIterator<Item = Turn>>(turns: T) -> Self {
-        Self { turns: turns.into_iter().collect() }
+        Self { id: None, turns: turns.into_iter().collect() }
     }
 }
 
 impl From<History> for Stored {
     fn from(history: History) -> Self {
-        Self { standin_history: VERSION, turns: history.turns }
+        Self { standin_history: VERSION, id: history.id, turns: history.turns }
     }
 }
 
 impl TryFrom<Stored> for History {
     type Error = String;
 
-    fn try_from(Stored { standin_history, turns }: Stored) -> Result<Self, String> {
+    fn try_from(Stored { standin_history, id, turns }: Stored) -> Result<Self, String> {
         match standin_history {
-            VERSION => Ok(Self { turns }),
+            VERSION => Ok(Self { id, turns }),
             other => Err(format!(
                 "it has format {other}, and this standin reads format {VERSION}; upgrade standin"
             )),

@@ -53,6 +53,7 @@ impl Assistant {
     pub fn resume_session(&self, history: History) -> Session {
         let mut assistant = self.clone();
         let caller = assistant.runner.caller_mut();
+        caller.history.clone_from(&history.id);
         if caller.session.is_empty() {
             caller.conversation = fastrand::u64(1..);
         }

@@ -73,12 +73,15 @@ impl RequestContext {
         let author = asking.hide.iter().fold(author, |author, text| author.hide(text));
         match (asking.session.take(), &asking.input) {
             (Some(_), Some(_)) => return Err(config("a turn of a session takes no `input`")),
+            (Some(_), None) if asking.output.is_some() => {
+                return Err(config("a turn of a session takes no `output`"));
+            }
             (Some(session), None) => return self.ask_in_session(session, author, asking).await,
             (None, _) if asking.retry.is_some() => return Err(config("`retry` needs a `session`")),
             (None, _) => {}
         }
         let (assistant, noted) = self.noting(author, asking.dry_run);
-        let brief = Brief::new(asking.request);
+        let brief = asking.output.into_iter().fold(Brief::new(asking.request), Brief::output);
         let answer = match &asking.input {
             Some(input) => {
                 self.unless_stopped(assistant.ask_with(brief.input(shape_of_input([input])), input))

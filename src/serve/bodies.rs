@@ -10,6 +10,8 @@ pub(super) struct Asking {
     pub request: String,
     /// The script's `input`. The model sees only its type.
     pub input: Option<Value>,
+    /// The JSON Schema that the script's value must keep to.
+    pub output: Option<Value>,
     /// The conversation that this is a turn of.
     pub session: Option<String>,
     pub model: Option<String>,

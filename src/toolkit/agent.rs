@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Toolkit, config, fetch};
+use super::{Toolkit, check_of, config, fetch};
 use crate::model::{AnyModel, Model, Protocol, Reply, Request, Usage};
 use crate::{
-    ApiError, Assistant, CallContext, Effect, Error, ErrorKind, Handler, Live, Result, WriteOutcome,
+    ApiError, Assistant, Brief, CallContext, Effect, Error, ErrorKind, Handler, Live, Result,
+    WriteOutcome,
 };
 
 /// `api.agent.ask(request)`: another assistant writes and runs a script, and this one gets its value.
@@ -21,6 +22,7 @@ use crate::{
 pub struct Agent {
     place: Place,
     doc: String,
+    result: Option<Value>,
     max_depth: u8,
     max_requests: usize,
     max_tokens: u64,
@@ -42,6 +44,7 @@ impl Agent {
         Self {
             place,
             doc: doc.into(),
+            result: None,
             max_depth: 3,
             max_requests: 20,
             max_tokens: 500_000,
@@ -68,6 +71,12 @@ impl Agent {
             }
         };
         Self { place, ..self }
+    }
+
+    /// Gives its answers a JSON Schema. The calling model sees their type, the mock keeps to it, and
+    /// the agent writes its script for it. An answer that breaks it is an error.
+    pub fn result(self, schema: Value) -> Self {
+        Self { result: Some(schema), ..self }
     }
 
     /// Limits how many agents may stand below a person, across servers too. The default is 3.
@@ -111,8 +120,17 @@ impl Agent {
                 (*writes, true, crate::web::public(&url), Some(crate::web::client()?))
             }
         };
-        let doc =
-            format!("{}\nAsk in plain words, and say which form the answer should have.", self.doc);
+        let form = match &self.result {
+            Some(schema) if check_of(schema).is_none() => {
+                return Err(config(
+                    r#"an agent's `result` must be a JSON Schema, such as { "type": "number" }"#,
+                ));
+            }
+            Some(_) => "",
+            None => ", and say which form the answer should have",
+        };
+        let doc = format!("{}\nAsk in plain words{form}.", self.doc);
+        let result = self.result.clone();
         let timeout = self.timeout;
         let agent = Arc::new(self);
         let ask = Handler::with_context(
@@ -120,6 +138,10 @@ impl Agent {
             if writes { Effect::Write } else { Effect::Read },
             move |request, context| agent.clone().ask(request, context, client.clone(), writes),
         );
+        let ask = match result {
+            Some(schema) => ask.schemas(json!({ "type": "string" }), schema),
+            None => ask,
+        };
         let live = Live::from_handlers([ask.doc(doc.trim()).timeout(timeout)])?
             .identity(&format!("an agent on {identity}"));
         Ok(Toolkit::new("agent", if is_remote { live.remote_model() } else { live }))
@@ -147,17 +169,29 @@ impl Agent {
         let budget = Budget { spent, most: self.max_tokens };
         budget.check().map_err(limit)?;
         let outcome = match (&self.place, client) {
-            (Place::Here(assistant), _) => here(assistant, request, &context, budget).await,
+            (Place::Here(assistant), _) => {
+                let brief = self.result.iter().cloned().fold(Brief::new(request), Brief::output);
+                here(assistant, brief, &context, budget).await
+            }
             (Place::Server { url, token, .. }, client) => {
-                let body =
+                let mut body =
                     json!({ "request": request, "dry_run": !writes, "depth": context.depth() + 1 });
+                if let Some(schema) = &self.result {
+                    body["output"] = schema.clone();
+                }
                 let post = client
                     .unwrap_or_default()
                     .post(format!("{}/api/ask", url.trim_end_matches('/')));
                 there(post.bearer_auth(token).json(&body), writes, &budget).await?
             }
         };
-        outcome.value(&context)
+        let value = outcome.value(&context)?;
+        if let Some(expected) = self.result.as_ref().and_then(check_of) {
+            let unfit =
+                |why| ApiError::unusable_result(&format!("does not keep to its schema: {why}"));
+            expected.check(&value, "result").map_err(unfit)?;
+        }
+        Ok(value)
     }
 }
 
@@ -188,7 +222,7 @@ const WOULD_WRITE: &str = "it may only read, and its script would write or wait"
 
 async fn here(
     assistant: &Assistant,
-    request: String,
+    brief: Brief,
     context: &CallContext,
     budget: Budget,
 ) -> Outcome {
@@ -196,7 +230,7 @@ async fn here(
     let assistant = assistant
         .with_author(author.with_model(Metered(author.model().clone(), budget)))
         .with_runner(assistant.runner().clone().below(context));
-    match assistant.ask(request).await.map(|answer| answer.run) {
+    match assistant.ask(brief).await.map(|answer| answer.run) {
         Ok(run) => {
             let warnings = run.warnings().expose().to_vec();
             let planned = run.planned().is_some_and(|it| !it.expose().is_empty());

@@ -17,6 +17,9 @@ mod files;
 mod folder;
 mod html;
 mod http;
+mod left_out;
+mod made_up;
+mod markdown_table;
 mod notes;
 mod shell;
 mod web;
@@ -30,7 +33,10 @@ pub use notes::Notes;
 pub use shell::Shell;
 pub use web::{Web, WebHit};
 
-use crate::{ApiError, CallContext, Error, ErrorKind, Live, Mock, Result};
+use serde_json::Value;
+
+use crate::schema::{Importer, SchemaCheck};
+use crate::{ApiError, CallContext, Error, ErrorKind, Live, Mock, Result, Spec};
 
 /// A real API with its stand-in.
 #[derive(Clone, Debug)]
@@ -42,7 +48,12 @@ pub struct Toolkit {
 
 impl Toolkit {
     fn new(name: &str, live: Live) -> Self {
-        Self { mock: Mock::generated(live.spec().clone()), live, name: Some(name.into()) }
+        let mock = Mock::generated(live.spec().clone());
+        Self::with_mock(name, live, mock)
+    }
+
+    fn with_mock(name: &str, live: Live, mock: Mock) -> Self {
+        Self { mock, live, name: Some(name.into()) }
     }
 
     /// For an author.
@@ -84,17 +95,18 @@ fn too_much(message: impl Into<String>) -> ApiError {
     ApiError::new("too_large", message)
 }
 
+/// None if it is no JSON Schema. A sample in place of one would let anything through.
+fn check_of(schema: &Value) -> Option<SchemaCheck> {
+    let keys = ["type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"];
+    let is_schema = keys.iter().any(|key| schema.get(key).is_some());
+    let (schema, types) = Importer::whole(schema);
+    Spec::new(None, Vec::new(), types).schema_check(&schema).filter(|_| is_schema)
+}
+
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
     tokio::task::spawn_blocking(work).await?
-}
-
-/// Has the run warn of files that had to be left out.
-fn warn_of(skipped: Vec<String>, context: &CallContext) {
-    for why in skipped {
-        context.warn(format!("left out {why}"));
-    }
 }
 
 /// For a method that only reverses others.

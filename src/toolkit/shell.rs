@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
+use standin_core::mock::MockContext;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use super::{Toolkit, config};
+use super::{Toolkit, config, made_up};
 use crate::schema::{argument_schema, result_schema};
-use crate::{ApiError, Effect, Handler, Live, Result};
+use crate::{ApiError, CallContext, Effect, Handler, Live, Result};
 
 /// `api.shell`: runs listed programs with a list of arguments. Every call is a write.
 ///
@@ -52,7 +53,32 @@ async fn start_of(pipe: Option<impl AsyncRead + Unpin>, most: usize) -> (String,
     let (Some(mut pipe), mut bytes) = (pipe, Vec::new()) else { return Default::default() };
     _ = (&mut pipe).take(most as u64).read_to_end(&mut bytes).await;
     let more = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await.unwrap_or(0);
-    (String::from_utf8_lossy(&bytes).into_owned(), more > 0)
+    // Half a character would make all of it look like another encoding.
+    if let Err(error) = std::str::from_utf8(&bytes)
+        && error.error_len().is_none()
+        && more > 0
+    {
+        bytes.truncate(error.valid_up_to());
+    }
+    (crate::text::decode(&bytes), more > 0)
+}
+
+impl ShellResult {
+    fn success(stdout: String) -> Self {
+        Self { code: Some(0), stdout, stderr: String::new(), truncated: false }
+    }
+
+    /// Every program succeeds, and prints what the script expects of it.
+    fn made_up(context: &MockContext) -> Self {
+        let output = if context.is_parsed_as_json("stdout") {
+            made_up::json_text(context)
+        } else if context.is_read_as_number("stdout") {
+            "3".into()
+        } else {
+            made_up::lines(context, "stdout").join("\n")
+        };
+        Self::success(output + "\n")
+    }
 }
 
 impl Shell {
@@ -102,29 +128,42 @@ impl Shell {
         if self.programs.is_empty() {
             return Err(config("the shell toolkit needs at least one program"));
         }
-        let folder = super::folder::Folder::open(&self.folder)?.path;
+        let folder = super::folder::Folder::at(&self.folder)?.path;
         let identity = format!("programs in {}", folder.display());
         let mut call = argument_schema::<ShellCall>();
         let shell = Arc::new(Self { folder, ..self });
         // The host validates every call against this.
         call["properties"]["program"]["enum"] = json!(shell.programs);
         let timeout = shell.timeout;
-        let run = Handler::new("run", Effect::Write, move |call| shell.clone().run(call));
+        let run = Handler::with_context("run", Effect::Write, move |call, context| {
+            shell.clone().run(call, context)
+        });
         let run = run
             .schemas(call, result_schema::<ShellResult>())
             .doc("Runs a program to its end. A `code` other than 0 does not throw.");
-        Ok(Toolkit::new("shell", Live::from_handlers([run.timeout(timeout)])?.identity(&identity)))
+        let live =
+            Live::from_handlers([run.timeout(timeout)])?.identity(&identity).previews_writes();
+        let mock = made_up::mock_of_handlers(&live, |context| {
+            let run = move |_: ShellCall| std::future::ready(Ok(ShellResult::made_up(&context)));
+            vec![Handler::new("run", Effect::Write, run)]
+        });
+        Ok(Toolkit::with_mock("shell", live, mock))
     }
 
     async fn run(
         self: Arc<Self>,
         ShellCall { program, args, input }: ShellCall,
+        context: CallContext,
     ) -> Result<ShellResult, ApiError> {
         if !self.programs.contains(&program) {
             return Err(ApiError::new(
                 "forbidden",
                 format!("{program:?} is not among the allowed programs"),
             ));
+        }
+        if context.is_dry_run() {
+            context.warn("a dry run starts no program, so the script went on as if each had succeeded and printed nothing");
+            return Ok(ShellResult::success(String::new()));
         }
         let mut words = self.wrapper.iter().chain([&program]).chain(&args);
         let first = words.next().unwrap_or(&program);

@@ -103,7 +103,7 @@ pub enum Command {
     /// Print the API's shape as one JSON file, which --spec reads back
     #[command(after_help = "Examples:\n  standin spec --data orders.csv > api.json")]
     Spec(Sources),
-    /// Find methods by what they do, or a type by its name, as the model's `search` does
+    /// Find methods by what they do, a type by its name, or a skill's sections, as the model's `search` does
     #[command(after_help = "Examples:\n  standin search \"close an issue\" --openapi tracker.json")]
     Search(Search),
     /// Make one real read, and keep only the shape of its result

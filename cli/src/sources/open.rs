@@ -139,6 +139,8 @@ impl Sources {
                 .iter()
                 .fold(filter.cut(live), |live, (method, schema)| live.with_result(method, schema))
         });
+        let of_settings = all.iter().filter_map(|it| it.warning_of_settings(&self.settings_file()));
+        let live = live.map(|live| of_settings.fold(live, Live::warning));
         let real = live.as_ref().map(|live| live.spec().clone());
         let is_real = |name: &str| real.iter().flat_map(Spec::methods).any(|it| it.name() == name);
         let mut spec = real.clone();

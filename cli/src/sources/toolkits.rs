@@ -1,10 +1,13 @@
 //! The toolkits that a `[[source]]` turns on.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 
+use serde_json::Value;
 use standin::toolkit::{Agent, Ai, Docs, Files, Http, Notes, Shell, Toolkit, Web};
 use standin::{Result, text::expand};
 
+use super::open::read_json;
 use crate::config;
 use crate::settings::{self, Source};
 
@@ -15,13 +18,15 @@ fn needed(value: &Option<String>, message: &str) -> Result<String> {
 impl Source {
     pub(super) fn toolkits(&self) -> Result<Vec<Toolkit>> {
         let notes = match &self.notes {
-            Some(settings::Notes::InMemory(true)) => Some(Notes::new()),
+            Some(settings::Notes::InMemory(true)) => {
+                Some(Notes::new().keep_for_histories(crate::environment::home().join("notes")))
+            }
             Some(settings::Notes::Checkpoint(file)) => Some(Notes::new().checkpoint(file)),
             _ => None,
         };
         let all = [
-            self.files.as_ref().map(|folder| Files::new(folder).open()),
-            self.docs.as_deref().map(docs),
+            self.files.as_deref().map(|folder| self.files(folder)),
+            self.docs.as_deref().map(|folder| self.docs(folder)),
             notes.map(Notes::open),
             (!self.http.is_empty()).then(|| self.http()),
             self.web.as_deref().map(|provider| self.web(provider)),
@@ -34,6 +39,34 @@ impl Source {
             None => kit,
         };
         all.into_iter().flatten().map(|kit| kit.map(named)).collect()
+    }
+
+    fn files(&self, folder: &Path) -> Result<Toolkit> {
+        self.encoding.as_deref().into_iter().fold(Files::new(folder), Files::encoding).open()
+    }
+
+    fn docs(&self, folder: &Path) -> Result<Toolkit> {
+        // Should the hash change between releases, the index is only built once more.
+        let mut name = DefaultHasher::new();
+        folder.canonicalize().ok().hash(&mut name);
+        let index = crate::environment::home().join(format!("indexes/{:016x}.db", name.finish()));
+        let docs = Docs::new(folder).index(index);
+        self.encoding.as_deref().into_iter().fold(docs, Docs::encoding).open()
+    }
+
+    /// What to tell the user if `files` lets a script reach the settings, and so its rules and credentials.
+    pub(super) fn warning_of_settings(&self, settings: &Path) -> Option<String> {
+        let folder = self.files.as_ref()?.canonicalize().ok()?;
+        let real = settings.canonicalize().ok()?;
+        let inside = real.strip_prefix(&folder).ok()?;
+        let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        let reach = if self.read_only { "read it" } else { "read, change or move it" };
+        (!is_hidden).then(|| {
+            format!(
+                "the settings file {} is inside the folder of `files`, so a script can {reach}; keep it outside, or name a subfolder",
+                settings.display()
+            )
+        })
     }
 
     fn http(&self) -> Result<Toolkit> {
@@ -91,6 +124,11 @@ impl Source {
             &needed(&self.bearer, "an agent needs its server's token as `bearer`")?,
             &self.doc,
         );
+        agent = match &self.result {
+            Some(Value::String(file)) => agent.result(read_json(&self.folder.join(expand(file)?))?),
+            Some(schema) => agent.result(schema.clone()),
+            None => agent,
+        };
         if let Some(depth) = self.max_depth {
             agent = agent.max_depth(depth);
         }
@@ -105,15 +143,4 @@ impl Source {
         }
         if self.read_only { agent.read_only() } else { agent }.open()
     }
-}
-
-fn docs(folder: &std::path::Path) -> Result<Toolkit> {
-    // Should the hash change between releases, the index is only built once more.
-    let mut name = DefaultHasher::new();
-    folder.canonicalize().ok().hash(&mut name);
-    Docs::new(folder)
-        .index(
-            crate::environment::home().join("indexes").join(format!("{:016x}.db", name.finish())),
-        )
-        .open()
 }

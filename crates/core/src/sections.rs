@@ -1,6 +1,6 @@
 //! Markdown, cut at its headings.
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
 /// Bytes of a passage. A longer section is cut between paragraphs, lines or words.
 const MAX_PASSAGE: usize = 4000;
@@ -55,6 +55,22 @@ pub fn of_markdown(markdown: &str) -> Vec<Passage<'_>> {
     }
     passages.extend(of_text(&path(&above), &markdown[start..]));
     passages
+}
+
+/// Where a document's links lead, and then the code spans that may name a file.
+pub fn links(markdown: &str) -> (Vec<String>, Vec<String>) {
+    let mut links = Vec::new();
+    let mut spans = Vec::new();
+    for event in Parser::new(markdown) {
+        match event {
+            Event::Start(Tag::Link { link_type, dest_url, .. }) if link_type != LinkType::Email => {
+                links.push(dest_url.into_string());
+            }
+            Event::Code(span) if span.contains('.') => spans.push(span.into_string()),
+            _ => {}
+        }
+    }
+    (links, spans)
 }
 
 pub fn of_text<'t>(section: &str, text: &'t str) -> Vec<Passage<'t>> {

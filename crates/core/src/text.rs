@@ -51,6 +51,17 @@ fn decode_stated(bytes: &[u8], stated: Option<&'static Encoding>) -> String {
     encoding.decode_with_bom_removal(bytes).0.into_owned()
 }
 
+/// The encoding that a user has named.
+#[doc(hidden)]
+pub fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::new(
+            ErrorKind::Config,
+            format!("{label:?} is no encoding; try utf-8 or windows-1252"),
+        )
+    })
+}
+
 /// The one place that decides how bytes become text. It needs constant memory.
 #[doc(hidden)]
 pub fn encoding_of(
@@ -159,8 +170,38 @@ pub fn expand(text: &str) -> Result<String> {
 
 /// FNV-1a, which no release changes, so it may be stored.
 pub fn stable_hash(text: &str) -> u64 {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+    let mut hash = StableHash::default();
+    hash.add(text.as_bytes());
+    hash.0
+}
+
+/// The same of the bytes that are written to it.
+#[doc(hidden)]
+pub struct StableHash(pub u64);
+
+impl Default for StableHash {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl StableHash {
+    pub fn add(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            self.0 = (self.0 ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+        }
+    }
+}
+
+impl Write for StableHash {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.add(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Whether a word is one of some that have spaces between them.

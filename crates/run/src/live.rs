@@ -123,6 +123,14 @@ impl Live {
         self.with_routes(|route| route.is_remote = false)
     }
 
+    /// Has a dry run call its writes too, in place of making up their answers. **Each must then change nothing**
+    /// if [`CallContext::is_dry_run`], and say what would happen. Keep what later reads are to show in [`CallContext::state`].
+    ///
+    /// Call it before you [`merge`](Self::merge), since it holds for every method that is here.
+    pub fn previews_writes(self) -> Self {
+        self.with_routes(|route| route.previews_writes = true)
+    }
+
     /// Allows, asks about or denies the methods that [match](Method::matches), reads too. A later rule replaces an earlier one.
     ///
     /// A pattern that fits no method protects nothing, so it is added to the [`warnings`](Self::warnings).

@@ -129,6 +129,7 @@ pub(crate) async fn carry_on(mut runner: Runner, run: &Arc<OpenRun>) -> Result<R
     }
     runner.caller.user.clone_from(&begin.user);
     runner.caller.session.clone_from(&begin.session);
+    runner.caller.history.clone_from(&begin.history);
     runner.caller.depth = begin.depth;
     let mut script = begin.script();
     let ours = runner.live.anonymous_sources();

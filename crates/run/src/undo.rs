@@ -35,6 +35,11 @@ pub(crate) async fn undo(runner: &Runner, id: &str, by: &str) -> Result<Run> {
 }
 
 async fn reverse(runner: &Runner, original: &OpenRun, by: String) -> Result<Run> {
+    // A source that keeps conversations apart must reverse the writes in that of the run.
+    let begin = original.with(|log| Ok(log.state().begin.clone())).await?;
+    let runner = &mut runner.clone();
+    runner.caller.session.clone_from(&begin.session);
+    runner.caller.history.clone_from(&begin.history);
     let reversal = {
         let runner = runner.clone();
         let by = by.clone();

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use standin_core::text::encoding_named;
 
 use super::input::Input;
 use super::memo::Memo;
 use super::{Reading, unreadable};
-use crate::{Error, ErrorKind, Result};
+use crate::Result;
 
 const CHUNK: usize = 64 << 10;
 
@@ -21,19 +22,13 @@ pub(super) struct TextFile {
 
 impl TextFile {
     pub fn open(input: &Input, reading: &Reading, warnings: &mut Vec<String>) -> Result<Self> {
-        let named = |label: &String| {
-            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-                let message = format!("{label:?} is no encoding; try utf-8 or windows-1252");
-                Error::new(ErrorKind::Config, message)
-            })
-        };
-        let stated = reading.encoding.as_ref().map(named).transpose()?;
+        let stated = reading.encoding.as_deref().map(encoding_named).transpose()?;
         let name =
             Memo::or_find(Memo::of(input, ("encoding", stated.map(Encoding::name))), || {
                 let found = standin_core::text::encoding_of(input.stream()?, stated);
                 found.map(|it| it.name().to_owned()).map_err(|error| unreadable(&input.path, error))
             })?;
-        let encoding = named(&name)?;
+        let encoding = encoding_named(&name)?;
         if stated.is_none() && ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
             warnings.push(format!(
                 "{} is not UTF-8, and was read as {}; if letters look wrong, set --encoding",

@@ -298,7 +298,7 @@ impl Gate {
         report.errors.extend(run.mistakes.iter().filter(certain).map(found));
         match &run.result {
             _ if !report.errors.is_empty() => {}
-            Err(error) if world == World::Typical && self.is_incurable(error) => {
+            Err(error) if world == World::Typical && self.is_incurable(error, &report.prepared) => {
                 report.errors.push(found(error))
             }
             // A guard against missing data has done its work.
@@ -333,11 +333,15 @@ impl Gate {
         }
     }
 
-    fn is_incurable(&self, error: &Error) -> bool {
+    fn is_incurable(&self, error: &Error, prepared: &Prepared) -> bool {
         match error.mistake() {
-            // A result of unknown shape is mocked by a guess, whose methods prove nothing.
+            // A result of unknown shape, or JSON in a text, is mocked by a guess, whose methods prove nothing.
             Some(Mistake::NotCallable) => {
-                self.spec.methods().all(|method| method.result.kind != crate::spec::Kind::Any)
+                prepared.sought.json_fields.is_empty()
+                    && self
+                        .spec
+                        .methods()
+                        .all(|method| method.result.kind != crate::spec::Kind::Any)
             }
             Some(Mistake::UnknownName | Mistake::NotData) => true,
             None => matches!(error.kind(), ErrorKind::Syntax | ErrorKind::Type),

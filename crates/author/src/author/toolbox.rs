@@ -43,6 +43,9 @@ pub struct Toolbox {
     listeners: Vec<Arc<Listener>>,
 }
 
+/// The sections of skills that one search gives.
+pub(super) const SECTIONS_FOUND: usize = 3;
+
 /// What came of a tool call.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -207,7 +210,7 @@ impl Toolbox {
             gen_ai.tool.name = step.name()
         );
         if step == Step::Search {
-            let values = json!({ "found": span.in_scope(|| self.gate.spec.excerpt(&code)).trim_end(), "sections": self.look_up(&code, 3).1, "turns_left": turns_left });
+            let values = json!({ "found": span.in_scope(|| self.gate.spec.excerpt(&code)).trim_end(), "sections": self.look_up(&code, SECTIONS_FOUND).1, "turns_left": turns_left });
             self.tell(|| AuthorEvent::Examined { step, code, problem: None });
             return Ok(ToolAnswer {
                 text: self.prompts.render("found", &values)?,

@@ -24,6 +24,10 @@ pub struct Request {
     /// It also says where the reply ends, so the prefill need not open a fence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub constraint: Option<Constraint>,
+    /// The JSON Schema of an object that the reply is to be. A server with structured output holds
+    /// its model to it. Any other ignores it, so ask for the same in words, and check the reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Value>,
 }
 
 impl Request {

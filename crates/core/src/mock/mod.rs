@@ -1,5 +1,6 @@
 //! Stand-ins for an API: the user's own implementation, or data generated from the spec.
 
+mod context;
 mod generated;
 mod given;
 mod link;
@@ -18,6 +19,7 @@ use crate::host::{Backend, Joined, Subset, backend_of};
 use crate::sandbox::Loaded;
 use crate::source::{Handlers, Implementation, Output, Source};
 use crate::{Api, Error, Handler, Method, Result, Sandbox, Script, Spec};
+pub use context::MockContext;
 use generated::Generated;
 pub(crate) use generated::Inferred;
 use given::{Given, Overridden};
@@ -107,12 +109,21 @@ impl Mock {
     }
 
     fn of_source<S: Source>(spec: Spec, make: impl Fn() -> S + Send + Sync + 'static) -> Self {
+        Self { generated: false, ..Self::varying(spec, move |_| make()) }
+    }
+
+    /// A source that makes up its data, and so is tried in every world.
+    #[doc(hidden)]
+    pub fn varying<S: Source>(
+        spec: Spec,
+        make: impl Fn(MockContext) -> S + Send + Sync + 'static,
+    ) -> Self {
         let shape = spec.clone();
         let factory = move |setup: Setup| -> Arc<dyn Backend> {
-            let inner = backend_of(shape.clone(), make());
+            let inner = backend_of(shape.clone(), make(MockContext(setup.clone())));
             Arc::new(Overridden { spec: shape.clone(), given: setup.given, inner })
         };
-        Self::of(spec, Arc::new(factory), false)
+        Self::of(spec, Arc::new(factory), true)
     }
 
     /// The same for methods from closures. `make` must give the same methods each time.

@@ -1,10 +1,12 @@
 //! What a source is told about the call that it is in, and how it warns the run's user.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use indexmap::{IndexMap, IndexSet};
+use jiff::Timestamp;
 
 use crate::{ApiCall, lock};
 
@@ -45,6 +47,8 @@ pub struct Caller {
     pub session: String,
     /// Keeps apart the cached reads of conversations that have no `session`.
     pub conversation: u64,
+    /// The id of the conversation's saved history.
+    pub history: Option<String>,
     pub depth: u8,
     /// For a source in another process: the request of that process which began the run.
     pub request: u64,
@@ -52,17 +56,53 @@ pub struct Caller {
     shared: Option<Arc<SharedValues>>,
 }
 
-type SharedValues = Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>;
+/// By their source, unless all have the same one, and their type.
+type SharedValues = Mutex<HashMap<(Option<u64>, TypeId), Arc<dyn Any + Send + Sync>>>;
+
+fn value_in<T: Default + Send + Sync + 'static>(
+    values: &SharedValues,
+    source: Option<u64>,
+) -> Arc<T> {
+    let mut values = lock(values);
+    let value = values.entry((source, TypeId::of::<T>())).or_insert_with(|| Arc::new(T::default()));
+    value.clone().downcast().unwrap_or_default()
+}
 
 /// What all calls of one run have in common.
 #[derive(Default)]
 pub struct RunContext {
     pub caller: Caller,
-    is_undo: bool,
-    /// If the run is being carried on: its applied writes, each with its source.
-    earlier_writes: Option<Vec<(u64, ApiCall)>>,
+    setup: RunSetup,
     shared: Arc<SharedValues>,
+    own: SharedValues,
     warnings: Mutex<Warnings>,
+    memory: Mutex<Memory>,
+    has_previewed: AtomicBool,
+}
+
+/// What kind of run it is, and what the journal has of it.
+#[derive(Default)]
+pub struct RunSetup {
+    pub is_undo: bool,
+    pub is_dry: bool,
+    /// If the run is being carried on: its applied writes, each with its source.
+    pub earlier_writes: Option<Vec<(u64, ApiCall)>>,
+    /// If it has waited for an approval: when it began.
+    pub waited_since: Option<Timestamp>,
+    pub remembered: IndexMap<String, String>,
+    /// If it follows a plan: what the dry run remembered for that.
+    pub remembered_for_plan: IndexMap<String, String>,
+}
+
+/// What sources have asked a run to remember.
+#[derive(Default)]
+struct Memory {
+    by_key: IndexMap<String, String>,
+    /// The keys that the journal does not have yet, by their index.
+    changed: IndexSet<usize>,
+    for_plan: IndexMap<String, String>,
+    /// The idempotency keys of the writes that the plan has let through.
+    planned_writes: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -84,9 +124,38 @@ impl Warnings {
 }
 
 impl RunContext {
-    pub fn new(caller: Caller, is_undo: bool, earlier_writes: Option<Vec<(u64, ApiCall)>>) -> Self {
+    pub fn new(caller: Caller, mut setup: RunSetup) -> Self {
         let shared = caller.shared.clone().unwrap_or_default();
-        Self { caller, is_undo, earlier_writes, shared, warnings: Mutex::default() }
+        let memory = Memory {
+            by_key: std::mem::take(&mut setup.remembered),
+            for_plan: std::mem::take(&mut setup.remembered_for_plan),
+            ..Memory::default()
+        };
+        Self { caller, setup, shared, memory: memory.into(), ..Self::default() }
+    }
+
+    /// From now on, a read may show a write that has not happened.
+    pub fn note_preview(&self) {
+        self.has_previewed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_previewed(&self) -> bool {
+        self.has_previewed.load(Ordering::Relaxed)
+    }
+
+    pub fn note_planned_write(&self, idempotency_key: String) {
+        lock(&self.memory).planned_writes.insert(idempotency_key);
+    }
+
+    pub fn take_remembered_for_plan(&self) -> IndexMap<String, String> {
+        std::mem::take(&mut lock(&self.memory).for_plan)
+    }
+
+    /// What has been remembered since this was last asked.
+    pub fn take_remembered(&self) -> Vec<(String, String)> {
+        let Memory { by_key, changed, .. } = &mut *lock(&self.memory);
+        let entries = changed.drain(..).filter_map(|index| by_key.get_index(index));
+        entries.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
     pub fn for_call(self: &Arc<Self>, source: u64, idempotency_key: Option<String>) -> CallContext {
@@ -140,21 +209,63 @@ impl CallContext {
 
     /// Whether the run reverses another.
     pub fn is_undo(&self) -> bool {
-        self.run.is_undo
+        self.run.setup.is_undo
+    }
+
+    /// Whether the run is a dry one. Its writes reach only a source with `Live::previews_writes`, which must then change nothing.
+    pub fn is_dry_run(&self) -> bool {
+        self.run.setup.is_dry
+    }
+
+    /// Keeps a text for the rest of the run, over a pause too, such as the version of a record that
+    /// was read. No script sees it. All sources of the run share the keys, so begin them with a name of your own.
+    pub fn remember(&self, key: impl Into<String>, text: impl Into<String>) {
+        let text = text.into();
+        let mut memory = lock(&self.run.memory);
+        let (index, before) = memory.by_key.insert_full(key.into(), text.clone());
+        if before != Some(text) {
+            memory.changed.insert(index);
+        }
+    }
+
+    /// What the run last [remembered](Self::remember) under a key.
+    pub fn recall(&self, key: &str) -> Option<String> {
+        lock(&self.run.memory).by_key.get(key).cloned()
+    }
+
+    /// In a dry run: keeps a text with the plan, for the run that an approval starts. A key's first text stays.
+    pub fn remember_for_plan(&self, key: impl Into<String>, text: impl Into<String>) {
+        lock(&self.run.memory).for_plan.entry(key.into()).or_insert_with(|| text.into());
+    }
+
+    /// That text, if this call is a write that was approved as a part of the plan.
+    pub fn recall_from_plan(&self, key: &str) -> Option<String> {
+        let memory = lock(&self.run.memory);
+        let is_planned = memory.planned_writes.contains(self.idempotency_key()?);
+        memory.for_plan.get(key).filter(|_| is_planned).cloned()
+    }
+
+    /// The one `T` that this source has for this run, such as what a dry run has changed. It is not kept over a pause.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        value_in(&self.run.own, Some(self.source))
+    }
+
+    /// If the run has waited for an approval: when it began.
+    #[doc(hidden)]
+    pub fn waited_since(&self) -> Option<Timestamp> {
+        self.run.setup.waited_since
     }
 
     /// If the run is being carried on from the journal: the writes that this source had applied for
     /// it until then. They are not sent again, so a source that lives in memory may have lost them.
     pub fn earlier_writes(&self) -> Option<impl Iterator<Item = &ApiCall>> {
-        let all = self.run.earlier_writes.as_ref()?;
+        let all = self.run.setup.earlier_writes.as_ref()?;
         Some(all.iter().filter(|(source, _)| *source == self.source).map(|(_, call)| call))
     }
 
     /// The one `T` that this run shares with the runs below it, such as a budget. It is not kept over a pause.
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut values = lock(&self.run.shared);
-        let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        value.clone().downcast().unwrap_or_default()
+        value_in(&self.run.shared, None)
     }
 
     /// Gives the run's user a reason to doubt its value. A model never sees it. A run shows the first 20.

@@ -24,7 +24,7 @@ use serde_json::{Map, Value};
 
 pub use api_call::ApiCall;
 pub use api_error::ApiError;
-pub use context::{CallContext, Caller, RunContext};
+pub use context::{CallContext, Caller, RunContext, RunSetup};
 pub use document::{Container, Document, Piece};
 pub use error_codes::{ErrorCode, ErrorCodes};
 pub use handler::{Handler, Handlers};

@@ -32,6 +32,7 @@ impl Begin {
             },
             undoes: None,
             session: caller.session.clone(),
+            history: caller.history.clone(),
             depth: caller.depth,
             doubts: script.doubts.clone(),
             methods: if is_queued { live.rules() } else { Default::default() },

@@ -117,6 +117,7 @@ fn store_end(log: &mut Log, stop: &mut Stop, is_planned: bool) -> Result<()> {
         return log.store_last(Entry::Plan {
             calls: stop.findings.plan.clone(),
             clock: std::mem::take(&mut stop.findings.clock),
+            remembered: std::mem::take(&mut stop.findings.remembered_for_plan),
             logs: stop.logs.clone(),
             end: (is_queued || !end.unmatched.is_empty() || !end.warnings.is_empty())
                 .then(|| end.into()),

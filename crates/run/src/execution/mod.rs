@@ -8,7 +8,8 @@ mod submitted;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use jiff::Timestamp;
 use serde_json::Value;
 
 use ending::Stop;
@@ -22,7 +23,7 @@ use crate::journal::entry::{Entry, Step, now};
 use crate::journal::{Cancellation, Log, OpenRun, RunState};
 use crate::meaning::{Report, WatchSetup};
 use crate::sandbox::{Executed, Loaded, Purpose, Stage};
-use crate::source::RunContext;
+use crate::source::{RunContext, RunSetup};
 use crate::{
     ApiCall, Decision, Effect, Error, ErrorKind, Glossary, Live, Result, Run, RunEvent, RunStatus,
     Runner, Script, Unmatched, lock, queue,
@@ -47,6 +48,9 @@ struct Past {
     made: Option<Vec<ApiCall>>,
     /// The writes whose answer a person gave, or could not give.
     resolved: Vec<(String, Option<Value>)>,
+    waited_since: Option<Timestamp>,
+    remembered: IndexMap<String, String>,
+    remembered_for_plan: IndexMap<String, String>,
 }
 
 impl Past {
@@ -62,6 +66,13 @@ impl Past {
             is_undo: state.begin.undoes.is_some(),
             made: (!state.calls.is_empty()).then(|| state.made()),
             resolved: resolved.collect(),
+            waited_since: state.has_waited().then(|| state.begin.time.parse().ok()).flatten(),
+            remembered: state.remembered.clone(),
+            remembered_for_plan: state
+                .plan
+                .as_ref()
+                .map(|it| it.remembered.clone())
+                .unwrap_or_default(),
         }
     }
 }
@@ -193,7 +204,15 @@ impl Execution<'_> {
         let past = run.with(|log| Ok(Past::of(log))).await?;
         let with_source = |call: ApiCall| Some((live.source_of(&call.method)?.0, call));
         let made = past.made.map(|calls| calls.into_iter().filter_map(with_source).collect());
-        let context = RunContext::new(runner.caller.clone(), past.is_undo, made);
+        let run_setup = RunSetup {
+            is_undo: past.is_undo,
+            is_dry: runner.is_dry,
+            earlier_writes: made,
+            waited_since: past.waited_since,
+            remembered: past.remembered,
+            remembered_for_plan: past.remembered_for_plan,
+        };
+        let context = RunContext::new(runner.caller.clone(), run_setup);
         let record = Arc::new(Record::new(context).hiding_causes(runner.hides_causes));
         let settings = GuardSettings {
             spec: spec.clone(),
@@ -227,7 +246,8 @@ impl Execution<'_> {
             meaning: (!past.is_undo).then(|| setup.clone()),
         };
         let mut executed = runner.sandbox.execute(self.script.source(), prepared, stage).await;
-        let findings = std::mem::take(&mut *lock(&findings));
+        let mut findings = std::mem::take(&mut *lock(&findings));
+        findings.remembered_for_plan = record.context.take_remembered_for_plan();
 
         let warnings = &mut executed.warnings;
         warnings.extend(

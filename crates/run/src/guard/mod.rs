@@ -10,6 +10,7 @@ mod cache;
 mod catch_up;
 mod hooks;
 mod made_up;
+mod plan;
 mod policy;
 mod reads;
 mod repeats;
@@ -44,7 +45,7 @@ use crate::events::Listeners;
 use crate::host::{Dispatcher, Fault, Link, Outcome, Request, attempt};
 use crate::journal::entry::{Entry, Step, now};
 use crate::journal::{OpenRun, SharedLog};
-use crate::source::{Batch, Call, Output};
+use crate::source::Call;
 use crate::{ApiCall, Effect, Error, ErrorKind, Spec, Unmatched, lock};
 
 /// What the guard has to tell once the script has stopped.
@@ -59,6 +60,7 @@ pub(crate) struct Findings {
     /// In a dry run: the calls that were not made, and the readings of the clock.
     pub plan: Vec<ApiCall>,
     pub clock: Vec<(f64, u64)>,
+    pub remembered_for_plan: IndexMap<String, String>,
     /// There if the runner keeps them.
     pub reads: Option<Reads>,
 }
@@ -205,9 +207,13 @@ impl Guard {
         }
         let key = is_write.then(|| format!("{}-{id}", self.log.id()));
         let context = &self.dispatcher.record().context;
-        let call = self.settings.policy.routes[index]
-            .prepare(method, arguments, context, key)
-            .map_err(|error| Fault::of_call(method, error))?;
+        let route = &self.settings.policy.routes[index];
+        let is_previewed = self.settings.is_dry && is_write && route.previews_writes;
+        let prepared = match is_previewed {
+            true => route.prepare_preview(arguments, context),
+            false => route.prepare(method, arguments, context, key.clone()),
+        };
+        let call = prepared.map_err(|error| Fault::of_call(method, error))?;
         let denied = |why: &str| {
             Error::new(ErrorKind::Denied, format!("api.{} was not called: {why}", method.name()))
         };
@@ -217,13 +223,17 @@ impl Guard {
             (Verdict::Wait(hold), Some(call)) if is_approved(hold, call) => Verdict::Go,
             _ => verdict,
         };
+        let is_planned = || self.log.lock().state().calls.get(&id).is_some_and(|it| it.is_planned);
+        if let Some(key) = key.filter(|_| is_planned()) {
+            context.note_planned_write(key);
+        }
         if verdict == Verdict::Wait(Hold::Unmatched) {
             lock(&self.findings).held_for = self.open_doubts();
         }
         match (verdict, shown) {
             (Verdict::Go, _) => {}
             (Verdict::Wait(_), Some(shown)) if self.settings.is_dry => {
-                return Ok(self.plan(id, index, shown));
+                return Ok(self.plan(id, index, shown, is_previewed.then_some(call)));
             }
             (Verdict::Wait(hold), Some(call)) if self.settings.can_wait => {
                 self.held.push(HeldCall { id, call, hold });
@@ -276,26 +286,6 @@ impl Guard {
         };
         log.push(Entry::Approved { call: id, by, time: now(), planned });
         true
-    }
-
-    /// In a dry run: notes a call, and answers it with made-up data.
-    fn plan(&mut self, id: u64, index: usize, call: ApiCall) -> Option<Outcome> {
-        let made_up = self.made_up_answer(id, index, &call.args);
-        if self.log.lock().state().begin.undoes.is_none() {
-            self.note_made_up(&call, &made_up);
-        }
-        lock(&self.findings).plan.push(call);
-        let output = match (self.settings.spec.method(index).row(), made_up) {
-            (Some(_), Value::Array(rows)) => Output::Rows(Batch::of(rows).into()),
-            (_, value) => Output::Value(value),
-        };
-        self.dispatcher.start(id, index, Box::pin(async { Ok(output) }))
-    }
-
-    fn made_up_answer(&self, id: u64, index: usize, args: &[Value]) -> Value {
-        let spec = &self.settings.spec;
-        let seed = self.log.lock().state().begin.seed.wrapping_add(id);
-        crate::mock::stand_in(spec, index, args, seed)
     }
 
     fn send(&mut self, id: u64, index: usize, call: Call) -> Option<Outcome> {
@@ -358,8 +348,11 @@ impl Guard {
             let context = &self.dispatcher.record().context;
             self.log.lock().tape(|| {
                 let outcome = to_raw_value(outcome).unwrap_or_default();
-                let size = outcome.get().len();
-                (Step::Answer { id, outcome, at_once, warnings: context.take_changes() }, size)
+                let warnings = context.take_changes();
+                let remembered = context.take_remembered();
+                let kept: usize = remembered.iter().map(|(key, text)| key.len() + text.len()).sum();
+                let size = outcome.get().len() + kept;
+                (Step::Answer { id, outcome, at_once, warnings, remembered }, size)
             });
         }
     }

@@ -31,6 +31,8 @@ pub(crate) struct Route {
     pub is_remote: bool,
     /// A model, which must get neither the run's input nor its own source's answers.
     pub is_model: bool,
+    /// Whether its source takes a dry run's writes, and changes nothing.
+    pub previews_writes: bool,
     pub rule: Option<Rule>,
     /// The newest is asked first.
     pub before: Vec<Arc<Before>>,
@@ -84,6 +86,7 @@ impl Route {
             is_optional: false,
             is_remote: false,
             is_model: false,
+            previews_writes: false,
             rule: None,
             before: Vec::new(),
             after: Vec::new(),
@@ -150,7 +153,9 @@ impl Route {
         });
         // Each version of a source has answers of its own.
         let opened = self.version.as_ref().map_or(self, |it| &it.opened.routes[self.own_index]);
-        let key = (!self.caches.is_empty())
+        // What only a dry run has written must be neither hidden by a cache nor kept in one.
+        let sees_previews = self.previews_writes && run.has_previewed();
+        let key = (!self.caches.is_empty() && !sees_previews)
             .then(|| Key::new(opened.source, self.own_index, &run.caller, &arguments));
         let mut call = self.backend.prepare(self.own_index, arguments, context)?;
         if let Some(key) = key.filter(|_| method.row().is_none()) {
@@ -165,6 +170,15 @@ impl Route {
             Some(hooks) => hooks.around(call).boxed(),
             None => call,
         })
+    }
+
+    /// The same for a write of a dry run, which no hook or cache is to see.
+    pub(super) fn prepare_preview(
+        &self,
+        arguments: Arguments,
+        run: &Arc<RunContext>,
+    ) -> Result<Call, ApiError> {
+        self.backend.prepare(self.own_index, arguments, run.for_call(self.source.0, None))
     }
 }
 

@@ -61,6 +61,7 @@ impl Write {
             call: id,
             outcome: to_raw_value(&outcome).unwrap_or_default(),
             withheld,
+            remembered: self.record.context.take_remembered(),
         };
         run.with(move |log| log.store_running(settled)).await.map_err(not_recorded)?;
         match outcome? {

@@ -51,6 +51,9 @@ pub(crate) enum Entry {
         /// The result of an applied write that its script did not get. An undo needs it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         withheld: Option<Value>,
+        /// As in [`Step::Answer`], which a crash may keep from being stored.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        remembered: Vec<(String, String)>,
     },
     Resolved {
         call: u64,
@@ -66,6 +69,9 @@ pub(crate) enum Entry {
         /// What the dry run gave, if a worker made it. Otherwise only its unmatched terms and its warnings.
         #[serde(default)]
         end: Option<Box<End>>,
+        /// What sources want to know when its writes are made, by key.
+        #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+        remembered: IndexMap<String, String>,
     },
     PlanApproved {
         by: String,
@@ -121,6 +127,9 @@ pub(crate) enum Step {
         /// What sources have warned of or settled since the last answer, by topic.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         warnings: Vec<(String, Option<String>)>,
+        /// What they have asked the run to remember since then, by key.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        remembered: Vec<(String, String)>,
     },
     Timer,
     /// So many readings of the clock gave this millisecond.
@@ -145,6 +154,9 @@ pub(crate) struct Begin {
     pub undoes: Option<String>,
     #[serde(default)]
     pub session: String,
+    /// The id of its conversation's saved history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<String>,
     #[serde(default)]
     pub depth: u8,
     #[serde(default)]

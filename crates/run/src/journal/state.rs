@@ -45,6 +45,8 @@ pub(crate) struct RunState {
     held_for: Vec<Unmatched>,
     /// The terms that a person has let writes rest on.
     pub accepted_terms: HashSet<String>,
+    /// What its sources have asked it to remember.
+    pub remembered: IndexMap<String, String>,
     is_queued: bool,
     /// In an undo: the call of the other run that it is reversing.
     reversing: Option<u64>,
@@ -56,6 +58,8 @@ pub(crate) struct Call {
     pub withheld: Option<Value>,
     /// In an undo: the call of the other run that this one reverses.
     pub reverses: Option<u64>,
+    /// Whether it was approved as a part of the plan.
+    pub is_planned: bool,
     /// A write's answer as the script gets it.
     settled: Option<Box<RawValue>>,
 }
@@ -65,6 +69,7 @@ pub(crate) struct Plan {
     pub clock: Vec<(f64, u64)>,
     /// What the dry run gave, if a worker made it.
     pub end: Option<End>,
+    pub remembered: IndexMap<String, String>,
     approved_by: Option<String>,
     /// The indices of the calls that a real one has matched.
     used: HashSet<usize>,
@@ -106,6 +111,7 @@ impl RunState {
             held: Vec::new(),
             held_for: Vec::new(),
             accepted_terms: HashSet::new(),
+            remembered: IndexMap::new(),
             is_queued: false,
             reversing: None,
         }
@@ -136,6 +142,7 @@ impl RunState {
                 }
                 if let Some(call) = self.calls.get_mut(call) {
                     call.record.approved = Some((by.clone(), time.clone()));
+                    call.is_planned = planned.is_some();
                 }
                 if let Some((plan, index)) = self.plan.as_mut().zip(*planned) {
                     plan.used.insert(index);
@@ -147,7 +154,8 @@ impl RunState {
                     record.set(CallState::Unknown, WriteOutcome::Unknown);
                 }
             }
-            Entry::Settled { call, outcome, withheld } => {
+            Entry::Settled { call, outcome, withheld, remembered } => {
+                self.remembered.extend(remembered.iter().cloned());
                 if let Some(call) = self.calls.get_mut(call) {
                     call.record.settle(outcome);
                     call.settled = Some(outcome.clone());
@@ -165,12 +173,13 @@ impl RunState {
                     record.resolved = Some((by.clone(), time.clone()));
                 }
             }
-            Entry::Plan { calls, clock, logs, end } => {
+            Entry::Plan { calls, clock, logs, end, remembered } => {
                 self.logs.clone_from(logs);
                 self.plan = Some(Plan {
                     calls: calls.clone(),
                     clock: clock.clone(),
                     end: end.as_deref().cloned(),
+                    remembered: remembered.clone(),
                     approved_by: None,
                     used: HashSet::new(),
                 });
@@ -211,10 +220,17 @@ impl RunState {
         match step {
             Step::Call { id, call } => {
                 let record = CallRecord::new(*id, call.clone());
-                let call = Call { record, withheld: None, reverses: self.reversing, settled: None };
+                let call = Call {
+                    record,
+                    withheld: None,
+                    reverses: self.reversing,
+                    is_planned: false,
+                    settled: None,
+                };
                 self.calls.insert(*id, call);
             }
-            Step::Answer { id, outcome, .. } => {
+            Step::Answer { id, outcome, remembered, .. } => {
+                self.remembered.extend(remembered.iter().cloned());
                 if let Some(Call { record, .. }) = self.calls.get_mut(id)
                     && record.state == CallState::Pending
                 {
@@ -307,6 +323,11 @@ impl RunState {
         let plan = self.plan.as_ref()?;
         let is_free = |&index: &usize| plan.calls[index] == *call && !plan.used.contains(&index);
         Some((plan.approved_by.as_deref()?, (0..plan.calls.len()).find(is_free)?))
+    }
+
+    /// Whether it has stopped for a person, at a call or with a plan.
+    pub fn has_waited(&self) -> bool {
+        self.plan.is_some() || !self.held.is_empty()
     }
 
     pub fn is_approved(&self, call: u64) -> bool {

@@ -128,6 +128,11 @@ impl ProviderError {
         }
     }
 
+    /// For a request with a schema. Servers word this in too many ways to go by their words.
+    pub fn may_be_about_the_schema(&self) -> bool {
+        matches!(self.status(), 400 | 404 | 422 | 500 | 501) && !self.is_too_long()
+    }
+
     pub fn lacks_encryption(&self) -> bool {
         self.status() == 400 && self.says(&["encrypted content is not supported"])
     }

@@ -6,8 +6,11 @@ use super::error::ProviderError;
 use super::providers::Dialect;
 use super::{
     OpenAiApi, Remote, anthropic, chat, context, has_open_fence, ollama, openai, responses,
+    structured,
 };
 use crate::model::{Reply, Request};
+
+const MAX_REFUSED_SCHEMAS: usize = 32;
 
 /// How a request is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +90,15 @@ impl Remote {
     }
 
     pub(super) fn json(&self, request: &Request, format: Format) -> Value {
-        format.body(&self.model, request, self.options.clone())
+        let mut body = format.body(&self.model, request, self.options.clone());
+        if let Some(schema) = request.schema.as_ref().filter(|it| !self.has_refused(it)) {
+            structured::add(&mut body, format, schema, &self.options);
+        }
+        body
+    }
+
+    fn has_refused(&self, schema: &Value) -> bool {
+        crate::lock(&self.refused_schemas).contains(schema)
     }
 
     async fn send(
@@ -125,8 +136,28 @@ impl Remote {
         Ok(reply)
     }
 
+    /// Sends a request, and once more without its schema if that may be what the server refuses.
+    pub(super) async fn exchange(
+        &self,
+        http: &reqwest::Client,
+        request: &Request,
+    ) -> Result<Reply, ProviderError> {
+        let schema = request.schema.as_ref().filter(|it| !self.has_refused(it));
+        match (self.negotiate(http, request).await, schema) {
+            (Err(failure), Some(schema)) if failure.may_be_about_the_schema() => {
+                let reply =
+                    self.negotiate(http, &Request { schema: None, ..request.clone() }).await?;
+                let mut refused = crate::lock(&self.refused_schemas);
+                refused.truncate(MAX_REFUSED_SCHEMAS - 1);
+                refused.insert(0, schema.clone());
+                Ok(reply)
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
     /// Sends a request in the usual format, and then in each that the server asks for.
-    pub(super) async fn negotiate(
+    async fn negotiate(
         &self,
         http: &reqwest::Client,
         request: &Request,

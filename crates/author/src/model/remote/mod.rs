@@ -12,6 +12,7 @@ mod openai;
 mod providers;
 mod relayed;
 mod responses;
+mod structured;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -54,6 +55,8 @@ pub struct Remote {
     tools: Arc<AtomicBool>,
     /// The format that the server has asked for in place of the usual one, and has answered.
     learnt: Arc<Mutex<Option<Format>>>,
+    /// The latest schemas of replies that the server would not take.
+    refused_schemas: Arc<Mutex<Vec<Value>>>,
     /// Made at the first request, for the address that is set by then.
     http: OnceLock<Result<reqwest::Client>>,
 }
@@ -94,6 +97,7 @@ impl Remote {
             api: None,
             tools: Arc::new(true.into()),
             learnt: Arc::default(),
+            refused_schemas: Arc::default(),
             http: OnceLock::new(),
         })
     }
@@ -125,7 +129,12 @@ impl Remote {
         let wrong =
             || config("the model's base URL must be a URL that starts with http:// or https://");
         self.endpoint.url = Some(crate::web::url(url).ok_or_else(wrong)?);
-        Ok(Self { learnt: Arc::default(), http: OnceLock::new(), ..self })
+        Ok(Self {
+            learnt: Arc::default(),
+            refused_schemas: Arc::default(),
+            http: OnceLock::new(),
+            ..self
+        })
     }
 
     /// Sets the key.
@@ -191,7 +200,7 @@ impl Model for Remote {
         let http = self.http.get_or_init(|| crate::web::client_for(endpoint.url.as_ref()));
         let http = http.as_ref().map_err(Clone::clone)?;
         endpoint.check()?;
-        let failure = match self.negotiate(http, request).await {
+        let failure = match self.exchange(http, request).await {
             Ok(reply) => return Ok(reply),
             Err(failure) => failure,
         };

@@ -38,6 +38,9 @@ pub(in crate::mock) struct Hints {
     /// The days that dates lie around.
     anchors: Vec<Date>,
     pub today: Date,
+    /// The texts that the script gives to writes.
+    pub written: Vec<String>,
+    json_fields: Vec<String>,
 }
 
 fn field_key(name: &str) -> String {
@@ -91,6 +94,8 @@ impl Hints {
             reads: HashMap::new(),
             anchors: Vec::new(),
             today,
+            written: Vec::new(),
+            json_fields: Vec::new(),
         };
         let mut days = days_in(request);
         for (index, sought) in scripts.iter().enumerate() {
@@ -130,6 +135,8 @@ impl Hints {
         for (group, terms) in groups {
             self.placing.add_group(&terms, sought.single_groups.contains(&group));
         }
+        self.written.extend(sought.written.iter().cloned());
+        self.json_fields.extend(sought.json_fields.iter().cloned());
         for (method, group) in &sought.reads {
             *self.reads.entry(own_name(method).into()).or_default() |=
                 sought.single_groups.contains(group);
@@ -147,6 +154,10 @@ impl Hints {
             return &[];
         }
         self.placing.0.get(&field_key(field)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_parsed_as_json(&self, field: &str) -> bool {
+        self.json_fields.iter().any(|it| it == field)
     }
 
     pub fn is_read(&self, method: &str) -> bool {

@@ -9,7 +9,7 @@ mod fit;
 pub(super) mod hints;
 mod maker;
 pub(super) mod number;
-mod pattern;
+pub(super) mod pattern;
 mod placing;
 pub(super) mod profile;
 mod reference;
@@ -139,7 +139,12 @@ impl Values {
 
     /// A value that is in no record, such as a script's `input`.
     pub fn whole(&self, name: &str, schema: &Schema) -> Value {
+        self.in_row(name, schema, 0)
+    }
+
+    /// The same for one of several such values.
+    pub fn in_row(&self, name: &str, schema: &Schema, row: usize) -> Value {
         const BUDGET: usize = 5000;
-        Maker::new(self, BUDGET).value(schema, Spot::top(name, schema))
+        Maker::new(self, BUDGET).value(schema, Spot { row, ..Spot::top(name, schema) })
     }
 }

@@ -6,7 +6,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 const MAX_LENGTH: usize = 4096;
 
 /// `extra` is how many more times than needed a repetition may run.
-pub(super) fn matching(pattern: &str, extra: u32, rng: &mut Rng) -> Option<String> {
+pub(in crate::mock) fn matching(pattern: &str, extra: u32, rng: &mut Rng) -> Option<String> {
     let mut text = String::new();
     write(&regex_syntax::parse(pattern).ok()?, extra, rng, &mut text, &mut { 10 * MAX_LENGTH });
     Some(text)

@@ -10,7 +10,8 @@ use swc_core::ecma::visit::VisitWith;
 use super::flow::{Callback, Flow};
 use super::terms::MAX_TERMS;
 use super::walk::Walker;
-use super::{Wish, from_now};
+use super::{Wish, from_now, result_field};
+use crate::spec::Kind;
 
 fn as_member(callee: &Expr) -> Option<&MemberExpr> {
     match callee.unwrap_parens() {
@@ -44,6 +45,9 @@ impl Walker<'_> {
         match owner.as_ident() {
             _ if function.api.is_some() || function.function.is_some() => {
                 self.apply(&function, given)
+            }
+            Some(global) if self.is_global(global) && global.sym == "JSON" && name == "parse" => {
+                self.parsed_as_json(Flow::any_of(given))
             }
             Some(global) if self.is_global(global) && global.sym != "input" => {
                 self.global(&global.sym, given)
@@ -83,6 +87,16 @@ impl Walker<'_> {
             },
         }
         self.frames.pop().map(|(_, returns)| returns).unwrap_or_default()
+    }
+
+    fn parsed_as_json(&mut self, text: Flow) -> Flow {
+        for field in text.fields.iter().map(Atom::to_string) {
+            if self.found.json_fields.len() < MAX_TERMS && !self.found.json_fields.contains(&field)
+            {
+                self.found.json_fields.push(field);
+            }
+        }
+        text
     }
 
     /// It is taken to give what it was given, changed in some way that does not matter.
@@ -187,7 +201,8 @@ impl Walker<'_> {
         if self.found.reads.len() < MAX_TERMS {
             self.found.reads.push((name.into(), group));
         }
-        Flow { groups: vec![group], ..Flow::default() }
+        let text = (method.result.kind == Kind::String).then(|| result_field(name).into());
+        Flow { fields: Vec::from_iter(text), groups: vec![group], ..Flow::default() }
     }
 
     fn note_written(&mut self, value: &Flow) {

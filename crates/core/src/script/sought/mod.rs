@@ -25,6 +25,8 @@ pub struct Sought {
     pub dates: Vec<String>,
     /// The texts that it gives to writes. Whoever looks for one after that is looking for what was written.
     pub written: Vec<String>,
+    /// The fields that it parses as JSON.
+    pub json_fields: Vec<String>,
     /// The reads that it makes, each with the group of its arguments' terms.
     pub reads: Vec<(String, usize)>,
     /// The groups that it expects exactly one record to pass.
@@ -91,6 +93,11 @@ fn from_now(milliseconds: f64) -> Value {
 /// The reverse of that.
 pub fn milliseconds_from_now(value: &Value) -> Option<f64> {
     value.get("fromNow")?.as_f64()
+}
+
+/// The field that stands for the result of a method that gives one text.
+pub fn result_field(method: &str) -> String {
+    format!("result of {}", method.rsplit('.').next().unwrap_or_default())
 }
 
 pub fn sought(parsed: &Parsed, spec: &Spec) -> Sought {

@@ -1,5 +1,7 @@
 //! GET from a list of hosts.
 
+mod mock;
+
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +11,7 @@ use reqwest::header::{CONTENT_TYPE, LOCATION};
 use standin_core::text::decode_reply;
 use url::Url;
 
-use super::{Toolkit, blocking, config, fetch, html};
+use super::{Toolkit, blocking, config, fetch, html, made_up};
 use crate::{ApiError, Effect, Handler, Live, Result};
 
 const MAX_REDIRECTS: usize = 10;
@@ -110,28 +112,37 @@ impl Allowed {
     }
 }
 
+#[derive(Clone)]
+struct Hosts(Arc<[Allowed]>);
+
+impl Hosts {
+    fn expect(&self, url: &Url) -> Result<(), ApiError> {
+        if matches!(url.scheme(), "http" | "https") && self.0.iter().any(|it| it.admits(url)) {
+            return Ok(());
+        }
+        let origin = url.origin().ascii_serialization();
+        Err(ApiError::new("forbidden", format!("{origin} is not among the allowed hosts")))
+    }
+
+    /// A script's URL, if it may be fetched.
+    fn url(&self, given: &str) -> Result<Url, ApiError> {
+        let url = crate::web::url(given)
+            .ok_or_else(|| ApiError::new("forbidden", "give a whole http or https URL"))?;
+        self.expect(&url).map(|()| url)
+    }
+}
+
 struct Client {
     client: reqwest::Client,
-    allowed: Vec<Allowed>,
+    hosts: Hosts,
     max_reply: usize,
 }
 
 impl Client {
     async fn get(&self, given: &str) -> Result<(Url, HttpReply), ApiError> {
-        let mut url = crate::web::url(given)
-            .ok_or_else(|| ApiError::new("forbidden", "give a whole http or https URL"))?;
+        let mut url = self.hosts.url(given)?;
         for _ in 0..=MAX_REDIRECTS {
-            if !matches!(url.scheme(), "http" | "https")
-                || !self.allowed.iter().any(|it| it.admits(&url))
-            {
-                return Err(ApiError::new(
-                    "forbidden",
-                    format!(
-                        "{} is not among the allowed hosts",
-                        url.origin().ascii_serialization()
-                    ),
-                ));
-            }
+            self.hosts.expect(&url)?;
             let response = self.client.get(url.clone()).send().await.map_err(fetch::unreachable)?;
             let header = |name| {
                 Some(String::from_utf8_lossy(response.headers().get(name)?.as_bytes()).into_owned())
@@ -207,14 +218,14 @@ impl Http {
         if self.hosts.is_empty() {
             return Err(config("the http toolkit needs at least one host"));
         }
-        let allowed = self.hosts.iter().map(|it| Allowed::parse(it)).collect::<Result<_>>()?;
+        let allowed = Hosts(self.hosts.iter().map(|it| Allowed::parse(it)).collect::<Result<_>>()?);
         let builder = crate::web::builder().no_proxy();
         let client = crate::web::built(if self.allows_private {
             builder
         } else {
             builder.dns_resolver(PublicOnly)
         })?;
-        let one = Arc::new(Client { client, allowed, max_reply: self.max_reply });
+        let one = Arc::new(Client { client, hosts: allowed.clone(), max_reply: self.max_reply });
         let hosts = self.hosts.join(", ");
         let other = one.clone();
         let get = Handler::new("get", Effect::Read, move |url: String| {
@@ -228,10 +239,10 @@ impl Http {
         let get = get.doc(&format!("GETs a URL on one of these hosts: {hosts}. A status other than 2xx throws, with `status`."));
         let handlers = [get, page.doc("The page at such a URL, as Markdown.")]
             .map(|it| it.timeout(self.timeout));
-        Ok(Toolkit::new(
-            "http",
-            Live::from_handlers(handlers)?.remote().identity(&format!("GET from {hosts}")),
-        ))
+        let live = Live::from_handlers(handlers)?.remote().identity(&format!("GET from {hosts}"));
+        let mock =
+            made_up::mock_of_handlers(&live, move |context| mock::handlers(&allowed, context));
+        Ok(Toolkit::with_mock("http", live, mock))
     }
 }
 

@@ -1,10 +1,15 @@
 //! A second model, which reads real text for a script. It has no tools, and only the script hears it.
 
+mod label;
+
+use std::sync::Mutex;
+
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::{Toolkit, too_much};
+use super::{Toolkit, check_of, too_much};
 use crate::model::{AnyModel, Message, Model, Reply, Request, lenient_json, without_thinking};
-use crate::schema::{Importer, SchemaCheck};
+use crate::schema::SchemaCheck;
 use crate::{ApiError, CallContext, Live, Mock, Prompts, Result, Script, Spec};
 
 const MAX_TEXT: usize = 512 << 10;
@@ -35,7 +40,7 @@ impl Ai {
         let identity = format!("the model {}", self.model.name());
         let live = Live::new(ReaderApi, Real(self)).identity(&identity);
         let live = if is_remote { live.remote_model() } else { live };
-        Ok(Toolkit { mock: Mock::new(ReaderApi, || MadeUp), ..Toolkit::new("ai", live) })
+        Ok(Toolkit::with_mock("ai", live, Mock::new(ReaderApi, MadeUp::default)))
     }
 }
 
@@ -76,36 +81,16 @@ fn bad_schema() -> ApiError {
     )
 }
 
-/// A sample in place of the schema would let anything through.
 fn expecting(schema: &Value) -> Result<SchemaCheck, ApiError> {
-    let is_schema = ["type", "properties", "enum", "anyOf", "oneOf", "$ref"]
-        .iter()
-        .any(|key| schema.get(key).is_some());
-    let (schema, types) = Importer::whole(schema);
-    let check = Spec::new(None, Vec::new(), types).schema_check(&schema);
-    check.filter(|_| is_schema).ok_or_else(bad_schema)
+    check_of(schema).ok_or_else(bad_schema)
 }
 
-/// The label that a reply is, or else the only one that it names.
-fn label_in(reply: &str, labels: &[String]) -> Option<String> {
-    let words = |text: &str| {
-        format!(
-            " {} ",
-            Vec::from_iter(
-                text.to_lowercase()
-                    .split(|c: char| !c.is_alphanumeric())
-                    .filter(|it| !it.is_empty())
-            )
-            .join(" ")
-        )
-    };
-    let said = words(reply);
-    let mut named = labels.iter().filter(|it| said.contains(&words(it)));
-    let exact = labels
-        .iter()
-        .find(|it| *it == reply)
-        .or_else(|| labels.iter().find(|it| words(it) == said));
-    exact.or_else(|| named.next().filter(|_| named.next().is_none())).cloned()
+fn expect_short(text: &str) -> Result<(), ApiError> {
+    if text.len() > MAX_TEXT {
+        Err(too_much("a text may have 512 KB; send it in parts"))
+    } else {
+        Ok(())
+    }
 }
 
 fn json_in(reply: &str) -> Option<Value> {
@@ -118,25 +103,23 @@ fn json_in(reply: &str) -> Option<Value> {
 struct Real(Ai);
 
 impl Real {
-    /// Asks until `read` accepts a reply.
+    /// Asks until `read` accepts a reply. `form` has what holds the model to a form, and no messages.
     async fn ask<T>(
         &self,
         context: &CallContext,
         text: String,
         mut task: Value,
+        form: Request,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, ApiError> {
         let Ai { model, prompts } = &self.0;
         let mut problem = String::new();
-        if text.len() > MAX_TEXT {
-            return Err(too_much("a text may have 512 KB; send it in parts"));
-        }
+        expect_short(&text)?;
         task["text"] = text.into();
         let system = prompts.render("ai", &json!({ "task": "system" }))?;
-        let mut request = Request::new(vec![
-            Message::System(system),
-            Message::User(prompts.render("ai", &task)?),
-        ]);
+        let mut request = form;
+        request.messages =
+            vec![Message::System(system), Message::User(prompts.render("ai", &task)?)];
         for turn in 1..=TRIES {
             let failed = |error: crate::Error| {
                 ApiError::new("model", "the ai toolkit's model failed")
@@ -146,7 +129,10 @@ impl Real {
             if let Some(warning) = reply.warning {
                 context.warn_about("ai", warning);
             }
-            let said = without_thinking(&reply.text).trim();
+            // A search within a constraint would find the same again.
+            request.constraint = None;
+            let whole = request.prefill.take().unwrap_or_default() + &reply.text;
+            let said = without_thinking(&whole).trim();
             match if reply.cut_off { Err("it is too long".into()) } else { read(said) } {
                 Ok(value) => return Ok(value),
                 Err(why) => problem = why,
@@ -170,10 +156,11 @@ impl Reader for Real {
         labels: Vec<String>,
     ) -> Result<String, ApiError> {
         let read = |reply: &str| {
-            label_in(reply, &labels)
-                .ok_or_else(|| format!("it must be one of {}", labels.join(", ")))
+            label::read(reply, &labels)
+                .ok_or_else(|| format!("it must be exactly one of {}", json!(labels)))
         };
-        self.ask(context, text, json!({ "task": "classify", "labels": labels }), read).await
+        let form = label::form(&labels, self.0.model.follows_constraints());
+        self.ask(context, text, json!({ "task": "classify", "labels": labels }), form, read).await
     }
 
     async fn extract(
@@ -187,8 +174,12 @@ impl Reader for Real {
             let value = json_in(reply).ok_or("it is not JSON")?;
             expected.check(&value, "reply").map(|()| value)
         };
-        self.ask(context, text, json!({ "task": "extract", "schema": schema.to_string() }), read)
-            .await
+        let task = json!({ "task": "extract", "schema": schema.to_string() });
+        let mut form = Request::default();
+        // Servers take nothing but an object with named fields.
+        let is_object = schema["type"] == "object" && schema["properties"].is_object();
+        form.schema = is_object.then_some(schema);
+        self.ask(context, text, task, form, read).await
     }
 
     async fn summarise(
@@ -200,13 +191,17 @@ impl Reader for Real {
         let read = |reply: &str| {
             Some(reply.to_owned()).filter(|it| !it.is_empty()).ok_or_else(|| "it is empty".into())
         };
-        self.ask(context, text, json!({ "task": "summarise", "words": words.unwrap_or(60) }), read)
-            .await
+        let task = json!({ "task": "summarise", "words": words.unwrap_or(60) });
+        self.ask(context, text, task, Request::default(), read).await
     }
 }
 
 /// Its answers keep to the labels and the schema that were asked for, as a generated mock's would not.
-struct MadeUp;
+#[derive(Default)]
+struct MadeUp {
+    /// New texts get the labels in turn, so that each branch of a script is taken.
+    classified: Mutex<IndexSet<String>>,
+}
 
 impl Reader for MadeUp {
     async fn classify(
@@ -215,10 +210,18 @@ impl Reader for MadeUp {
         text: String,
         labels: Vec<String>,
     ) -> Result<String, ApiError> {
-        Ok(labels.get(text.len() % labels.len().max(1)).cloned().unwrap_or_default())
+        expect_short(&text)?;
+        let (turn, _) = standin_core::lock(&self.classified).insert_full(text);
+        Ok(labels.get(turn % labels.len().max(1)).cloned().unwrap_or_default())
     }
 
-    async fn extract(&self, _: &CallContext, _: String, schema: Value) -> Result<Value, ApiError> {
+    async fn extract(
+        &self,
+        _: &CallContext,
+        text: String,
+        schema: Value,
+    ) -> Result<Value, ApiError> {
+        expect_short(&text)?;
         expecting(&schema)?;
         let spec = Spec::from_json(
             &json!([{ "name": "made", "inputSchema": {}, "outputSchema": schema }]),
@@ -233,9 +236,10 @@ impl Reader for MadeUp {
     async fn summarise(
         &self,
         _: &CallContext,
-        _: String,
+        text: String,
         _: Option<u16>,
     ) -> Result<String, ApiError> {
+        expect_short(&text)?;
         Ok("A made-up summary.".into())
     }
 }

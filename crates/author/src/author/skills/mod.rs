@@ -1,11 +1,14 @@
 //! Guides that a model looks up when it needs them.
 
+mod linked;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::Toolbox;
+use super::toolbox::SECTIONS_FOUND;
 use crate::spec::search::Index;
 use crate::{Error, ErrorKind, Result, sections, text};
 
@@ -19,9 +22,23 @@ const BUDGET: usize = 6000;
 pub(super) struct Skills {
     /// Names and summaries.
     list: Vec<(String, String)>,
-    /// Each has its skill's name, its headings and its text.
-    sections: Vec<[String; 3]>,
+    sections: Vec<Section>,
     index: Arc<Index>,
+    warnings: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Section {
+    skill: String,
+    /// Empty unless it is in a file that the skill links.
+    file: String,
+    /// That file, and its headings.
+    title: String,
+    text: String,
+}
+
+fn read(file: &Path) -> Result<String> {
+    Ok(text::read(file)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A field of the front matter. Much of that is no valid YAML, such as a summary with a colon, so it is read by its lines.
@@ -39,8 +56,22 @@ fn field(front: &str, key: &str) -> Option<String> {
 }
 
 impl Skills {
-    fn add(&mut self, file: &Path) -> Result<()> {
-        let whole = text::read(file)?.replace("\r\n", "\n").replace('\r', "\n");
+    fn add_sections(&mut self, skill: &str, file: &str, passages: Vec<sections::Passage>) {
+        for passage in passages {
+            let title =
+                Vec::from_iter([file, &passage.section].into_iter().filter(|it| !it.is_empty()))
+                    .join(" > ");
+            self.sections.push(Section {
+                skill: skill.into(),
+                file: file.into(),
+                title,
+                text: passage.text.into(),
+            });
+        }
+    }
+
+    fn add(&mut self, file: &Path, root: &Path) -> Result<()> {
+        let whole = read(file)?;
         if whole.len() > MAX_SKILL || self.list.len() == MAX_SKILLS {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -53,8 +84,14 @@ impl Skills {
         let passages = sections::of_markdown(body);
         let opening = || Some(passages.first()?.text.lines().next()?.to_owned());
         let summary = field(front, "description").or_else(opening).unwrap_or_default();
-        self.sections
-            .extend(passages.into_iter().map(|it| [name.clone(), it.section, it.text.into()]));
+        self.add_sections(&name, "", passages);
+        for linked in linked::files_of(file, body, root, &mut self.warnings) {
+            let passages = match linked.is_markdown {
+                true => sections::of_markdown(sections::front_matter(&linked.text).1),
+                false => sections::of_text("", &linked.text),
+            };
+            self.add_sections(&name, &linked.name, passages);
+        }
         self.list.push((name, text::clip(&summary, MAX_SUMMARY)));
         Ok(())
     }
@@ -66,18 +103,20 @@ impl Skills {
             .collect()
     }
 
-    /// A skill's name gives it from its start, and other words the `most` sections that fit them best.
+    /// A skill's name or a linked file's gives it from its start, and other words the `most` sections that fit them best.
     pub fn search(&self, query: &str, most: usize) -> Value {
-        let mut found: Vec<_> = self
-            .sections
-            .iter()
-            .filter(|[name, ..]| name.eq_ignore_ascii_case(query.trim()))
-            .collect();
+        let name = query.trim().trim_start_matches("./");
+        let is_named = |section: &&Section| {
+            let file_name = section.file.rsplit('/').next().unwrap_or_default();
+            let names = [&*section.skill, &section.file, file_name];
+            !name.is_empty() && names.iter().any(|it| it.eq_ignore_ascii_case(name))
+        };
+        let mut found: Vec<_> = self.sections.iter().filter(is_named).collect();
         if found.is_empty() {
             found.extend(self.index.rank(query).take(most).map(|at| &self.sections[at]));
         }
         let mut left = BUDGET;
-        let show = |[skill, title, text]: &[String; 3]| {
+        let show = |Section { skill, title, text, .. }: &Section| {
             let shown = (text.len() <= left).then_some(text);
             left -= shown.map_or(0, String::len);
             json!({ "skill": skill, "title": title, "text": shown })
@@ -87,7 +126,7 @@ impl Skills {
 }
 
 impl Toolbox {
-    /// Adds the `SKILL.md` of a folder, or of each folder in it. **The model may see all of them**: it is
+    /// Adds the `SKILL.md` of a folder, or of each folder in it, with the guides in that folder that they link. **The model may see all of them**: it is
     /// given their summaries, and finds their sections with `search`.
     pub fn skills(mut self, folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
@@ -111,9 +150,34 @@ impl Toolbox {
         }
         files.sort();
         let skills = Arc::make_mut(&mut self.skills);
-        files.iter().try_for_each(|file| skills.add(file))?;
-        skills.index =
-            Index::of(skills.sections.iter().map(|it| it.each_ref().map(String::as_str))).into();
+        let root = folder.canonicalize().map_err(|error| failed(&error))?;
+        files.iter().try_for_each(|file| skills.add(file, &root))?;
+        // A section is also found by what its skill is for.
+        let about = |section: &Section| {
+            let summary = skills.list.iter().find(|(name, _)| *name == section.skill);
+            let summary =
+                summary.filter(|_| section.file.is_empty()).map_or("", |(_, summary)| summary);
+            format!("{} {summary}", section.text)
+        };
+        let texts: Vec<String> = skills.sections.iter().map(about).collect();
+        let entries =
+            skills.sections.iter().zip(&texts).map(|(it, text)| [&*it.skill, &it.title, text]);
+        skills.index = Index::of(entries).into();
         Ok(self)
+    }
+
+    /// The files that its skills link and that are left out, each with the reason.
+    pub fn skill_warnings(&self) -> &[String] {
+        &self.skills.warnings
+    }
+
+    /// The sections of its skills that the model's `search` gives for some words, as Markdown. It is empty if none fits.
+    pub fn search_skills(&self, query: &str) -> Result<String> {
+        let sections = self.skills.search(query, SECTIONS_FOUND);
+        if sections == json!([]) {
+            return Ok(String::new());
+        }
+        self.prompts
+            .render("found", &json!({ "found": "", "sections": sections, "turns_left": null }))
     }
 }

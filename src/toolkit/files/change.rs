@@ -1,0 +1,207 @@
+//! Writes, moves, copies and removes. Each gives what its undo needs.
+
+use super::read::not_text;
+use super::seen::{Seen, hash_of};
+use super::undo::Reversal;
+use super::{FileCall, FileChange};
+use crate::ApiError;
+use crate::toolkit::folder::{
+    Assumed, Content, Entry, FileFacts, MAX_TEXT, StoredText, file_name, folders_above,
+    is_a_folder, plain_path,
+};
+use crate::toolkit::too_much;
+
+/// A file that is about to be replaced or removed.
+struct Old {
+    facts: FileFacts,
+    /// There if its bytes can be made again from that.
+    text: Option<StoredText>,
+    /// Whether it is known not to be text.
+    is_binary: bool,
+}
+
+impl Old {
+    /// Its text goes into the journal with the call's result.
+    fn change(self, path: &str, reversal: Reversal) -> Result<FileChange, ApiError> {
+        let reversal = Reversal {
+            encoding: self.text.as_ref().map(|it| it.encoding.name().into()),
+            modified: Some(self.facts.modified.to_string()),
+            ..reversal
+        };
+        Ok(FileChange {
+            before: self.text.map(|it| it.whole),
+            mode: self.facts.mode,
+            ..reversal.of_new_file(path)?
+        })
+    }
+}
+
+impl FileCall<'_> {
+    fn old(&self, path: &str, facts: FileFacts) -> Result<Old, ApiError> {
+        if facts.bytes > MAX_TEXT {
+            return Ok(Old { facts, text: None, is_binary: false });
+        }
+        let bytes = self.tree.read(path, MAX_TEXT)?;
+        let text = StoredText::of(&bytes, self.encoding);
+        Ok(Old { facts, is_binary: text.is_none(), text: text.filter(|it| it.is_exactly(&bytes)) })
+    }
+
+    /// Makes the folders above a path, and then a change. Gives the outermost folder that it made.
+    pub(super) fn with_folders(
+        &self,
+        path: &str,
+        change: impl FnOnce() -> Result<(), ApiError>,
+    ) -> Result<Option<String>, ApiError> {
+        let mut outermost = None;
+        let make = |folder: &str| match self.tree.entry(folder)? {
+            Entry::Folder => Ok(()),
+            Entry::Missing => {
+                outermost.get_or_insert_with(|| folder.to_owned());
+                self.tree.make_folder(folder)
+            }
+            Entry::File(_) => Err(ApiError::new(
+                "failed",
+                format!("{folder:?} is a file, so nothing can be put inside it"),
+            )),
+        };
+        let done = folders_above(path).try_for_each(make).and_then(|()| change());
+        if done.is_err() {
+            self.remove_empty_folders(path, outermost.as_deref());
+        }
+        done.map(|()| outermost)
+    }
+
+    /// Those above a path, up to and with `outermost`.
+    pub(super) fn remove_empty_folders(&self, path: &str, outermost: Option<&str>) {
+        let Some(outermost) = outermost else { return };
+        for folder in folders_above(path).rev().take_while(|it| it.len() >= outermost.len()) {
+            self.tree.remove_empty_folder(folder);
+        }
+    }
+
+    /// A file that the run has read keeps its encoding and its byte order mark, which the script never saw.
+    fn bytes_to_write(&self, path: &str, text: &str, old: &Old) -> Result<Vec<u8>, ApiError> {
+        if !matches!(self.seen(path), Some(Seen::Content(_))) {
+            return Ok(text.into());
+        }
+        let why = match &old.text {
+            Some(stored) => match stored.encode_alike(text) {
+                Some(bytes) => return Ok(bytes),
+                None => format!(
+                    "is in {}, which lacks some of the new text's characters",
+                    stored.encoding.name()
+                ),
+            },
+            None => "has bytes that were not read as they are".into(),
+        };
+        let message =
+            format!("{path:?} {why}; write to another path, or remove it first, to get UTF-8");
+        Err(ApiError::new("encoding", message))
+    }
+
+    pub(super) fn write(&self, given: &str, text: &str) -> Result<FileChange, ApiError> {
+        if text.len() as u64 > MAX_TEXT {
+            return Err(too_much("a file may have 16 MB"));
+        }
+        let path = &self.tree.resolve(given)?;
+        let old = match self.tree.entry(path)? {
+            Entry::File(facts) if !given.ends_with('/') => Some(self.old(path, facts)?),
+            Entry::Missing if !given.ends_with('/') => None,
+            _ => return Err(is_a_folder(given)),
+        };
+        self.expect_nothing_new(path)?;
+        let Some(old) = old else {
+            let put = || self.tree.put(path, Content::Bytes(text.as_bytes()), None, None);
+            let made_folder = self.with_folders(path, put)?;
+            let hash = hash_of(text.as_bytes());
+            self.note_own(path, Seen::Content(hash));
+            return Reversal { hash: Some(hash), made_folder, ..Reversal::default() }
+                .of_new_file(given);
+        };
+        if old.is_binary {
+            return Err(not_text(given));
+        }
+        let bytes = self.bytes_to_write(path, text, &old)?;
+        let trashed =
+            old.text.is_none().then(|| self.copy_to_trash(path, old.facts)).transpose()?;
+        self.tree.put(path, Content::Bytes(&bytes), old.facts.mode, None)?;
+        self.warn_if_unseen_edit(path, old.facts);
+        let hash = hash_of(&bytes);
+        self.note_own(path, Seen::Content(hash));
+        old.change(given, Reversal { hash: Some(hash), trashed, ..Reversal::default() })
+    }
+
+    /// A file that is to leave its place.
+    fn leaving(&self, given: &str) -> Result<(String, FileFacts), ApiError> {
+        let path = self.tree.resolve(given)?;
+        if self.tree.is_link(given) {
+            let message = format!("{given:?} is a link, which can be neither moved nor removed");
+            return Err(ApiError::new("failed", message));
+        }
+        self.tree.assume(&path, Assumed::File);
+        let facts = self.tree.file(&path)?;
+        Ok((path, facts))
+    }
+
+    pub(super) fn remove(&self, given: &str) -> Result<FileChange, ApiError> {
+        let (path, facts) = self.leaving(given)?;
+        self.expect_nothing_new(&path)?;
+        let old = self.old(&path, facts)?;
+        let trashed = old.text.is_none().then(|| self.move_to_trash(&path)).transpose()?;
+        if trashed.is_none() {
+            self.tree.remove(&path)?;
+        }
+        self.warn_if_unseen_edit(&path, facts);
+        self.note_own(&path, Seen::Missing);
+        old.change(given, Reversal { trashed, ..Reversal::default() })
+    }
+
+    fn expect_free(&self, path: &str) -> Result<(), ApiError> {
+        let message = match self.tree.entry(path)? {
+            Entry::Missing => return Ok(()),
+            Entry::File(_) => format!(
+                "{path:?} exists, and is never replaced; choose another name, or remove it first"
+            ),
+            Entry::Folder => format!("{path:?} is a folder; give the file's whole new path"),
+        };
+        Err(ApiError::new("exists", message))
+    }
+
+    pub(super) fn move_file(&self, from: &str, to: &str) -> Result<FileChange, ApiError> {
+        let shown = destination(from, to)?;
+        let to = self.tree.resolve(&shown)?;
+        let (from, facts) = self.leaving(from)?;
+        let mut made_folder = None;
+        // A script that sorts a folder twice finds its files in place.
+        if from != to {
+            self.expect_unchanged(&from)?;
+            self.expect_free(&to)?;
+            made_folder = self.with_folders(&to, || self.tree.rename(&from, &to))?;
+            self.note_own(&to, self.seen(&from).unwrap_or(Seen::listed(facts)));
+            self.note_own(&from, Seen::Missing);
+        }
+        Reversal { moved_from: Some(from), made_folder, ..Reversal::default() }.of_new_file(&shown)
+    }
+
+    pub(super) fn copy(&self, from: &str, to: &str) -> Result<FileChange, ApiError> {
+        let shown = destination(from, to)?;
+        let to = self.tree.resolve(&shown)?;
+        let from = self.tree.resolve(from)?;
+        self.tree.assume(&from, Assumed::File);
+        let facts = self.tree.file(&from)?;
+        self.expect_free(&to)?;
+        let hash = self.hash(&from)?;
+        let put = || self.tree.put(&to, Content::CopyOf(&from), facts.mode, Some(facts.modified));
+        let made_folder = self.with_folders(&to, put)?;
+        self.note_own(&to, Seen::Content(hash));
+        Reversal { hash: Some(hash), made_folder, ..Reversal::default() }.of_new_file(&shown)
+    }
+}
+
+/// A path that ends in `/` is a folder, in which the file keeps its name.
+fn destination(from: &str, to: &str) -> Result<String, ApiError> {
+    match to.ends_with('/') {
+        true => plain_path(&format!("{to}{}", file_name(&plain_path(from)?))),
+        false => plain_path(to),
+    }
+}

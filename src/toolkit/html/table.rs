@@ -1,0 +1,113 @@
+//! An HTML table's cells, set out in rows and columns.
+
+use html5ever::tokenizer::Tag;
+
+use crate::toolkit::markdown_table::{self, MAX_COLUMNS};
+
+/// Of one table, with those that a span or a short row adds. A larger one is given as paragraphs.
+const MAX_CELLS: usize = 200_000;
+/// Bytes of a cell that is repeated in each row that it spans.
+const MAX_REPEATED: usize = 200;
+
+pub(super) struct Cell {
+    /// As the first pass has written it.
+    pub html: String,
+    is_header: bool,
+    columns: usize,
+    rows: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    /// Its caption, and any other text outside its cells.
+    pub loose: String,
+    rows: Vec<Vec<Cell>>,
+    pub is_in_head: bool,
+    pub is_in_cell: bool,
+    /// Whether it only arranges a page, as one does that has other tables or headings in it.
+    pub is_layout: bool,
+    has_open_row: bool,
+    /// Of all that it has been given.
+    pub bytes: usize,
+}
+
+pub(super) fn attribute<'t>(tag: &'t Tag, name: &str) -> Option<&'t str> {
+    tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.trim())
+}
+
+impl Table {
+    pub fn end_row(&mut self) {
+        self.has_open_row = false;
+    }
+
+    pub fn start_cell(&mut self, tag: &Tag) {
+        let span = |name| attribute(tag, name).and_then(|it| it.parse().ok()).unwrap_or(1).max(1);
+        if !std::mem::replace(&mut self.has_open_row, true) {
+            self.rows.push(Vec::new());
+        }
+        let cell = Cell {
+            html: String::new(),
+            is_header: self.is_in_head || &*tag.name == "th",
+            columns: span("colspan").min(MAX_COLUMNS),
+            rows: span("rowspan"),
+        };
+        if let Some(row) = self.rows.last_mut() {
+            row.push(cell);
+        }
+        self.is_in_cell = true;
+    }
+
+    /// Takes what has been written since its last tag.
+    pub fn add(&mut self, html: &str) {
+        self.bytes += html.len();
+        let cell = self.rows.last_mut().and_then(|row| row.last_mut());
+        match cell.filter(|_| self.is_in_cell) {
+            Some(cell) => cell.html += html,
+            None => self.loose += html,
+        }
+        self.is_in_cell = false;
+    }
+
+    /// Each cell as a block of its own.
+    pub fn as_blocks(&self) -> String {
+        self.rows.iter().flatten().map(|cell| format!("{}<div></div>", cell.html)).collect()
+    }
+
+    /// None if it is no table of data, or too large.
+    pub fn as_markdown(&self, convert: impl Fn(&str) -> Option<String>) -> Option<String> {
+        let first = self.rows.first().filter(|_| !self.is_layout)?;
+        let has_header = first.iter().any(|it| it.is_header)
+            && first.iter().all(|it| it.is_header || it.html.trim().is_empty());
+        let mut grid: Vec<Vec<String>> = Vec::new();
+        // For each column: the text that reaches down from above, and the row at which it stops.
+        let mut spans: Vec<(String, usize)> = Vec::new();
+        for (index, cells) in self.rows.iter().enumerate() {
+            let mut row = Vec::new();
+            let fill = |row: &mut Vec<String>, spans: &[(String, usize)]| {
+                while let Some((text, _)) = spans.get(row.len()).filter(|(_, end)| *end > index) {
+                    row.push(text.clone());
+                }
+            };
+            for cell in cells {
+                fill(&mut row, &spans);
+                let mut text = convert(&cell.html)?;
+                for _ in 0..cell.columns {
+                    let repeated =
+                        if text.len() <= MAX_REPEATED { text.clone() } else { String::new() };
+                    spans.resize(spans.len().max(row.len() + 1), Default::default());
+                    spans[row.len()] = (repeated, index.saturating_add(cell.rows));
+                    row.push(std::mem::take(&mut text));
+                }
+                if spans.len().saturating_mul(self.rows.len()) > MAX_CELLS {
+                    return None;
+                }
+            }
+            while row.len() < spans.len() {
+                fill(&mut row, &spans);
+                row.extend((row.len() < spans.len()).then(String::new));
+            }
+            grid.push(row);
+        }
+        (has_header || spans.len() > 1).then(|| markdown_table::table(&grid, has_header))
+    }
+}
