@@ -121,3 +121,11 @@ impl FileCall<'_> {
         Ok(())
     }
 }
+
+#[test]
+fn toolkits_read_a_stamp_that_is_only_a_hash() {
+    let stamp = format!("{:016x}", crate::text::stable_hash("new"));
+    assert_eq!(Reversal::of_stamp(&stamp).unwrap().hash, Some(super::seen::hash_of(b"new")));
+    assert_eq!(Reversal::of_stamp("").unwrap().hash, None);
+    assert!(Reversal::of_stamp("other").is_none());
+}

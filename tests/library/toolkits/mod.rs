@@ -1,6 +1,9 @@
 //! Each toolkit from a scripted model to a real effect, and its guards. Servers are on loopback.
 
+mod changes;
+mod documents;
 mod local;
+mod mocks;
 mod models;
 mod network;
 
@@ -31,6 +34,10 @@ async fn thrown(kit: &Toolkit, call: &str) -> Value {
         "try {{ await api.{call}; return 'nothing'; }} catch (error) {{ return error.status ?? error.code; }}"
     );
     value(run(&Runner::new(kit.live()).allow_writes(), &code).await)
+}
+
+fn warnings(run: &Run) -> String {
+    run.warnings().expose().join("\n")
 }
 
 fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {

@@ -258,3 +258,123 @@ async fn a_server_keeps_notes_apart_by_token_and_session() {
     }
     assert_eq!(json!(before), json!([null, null, null, 1]));
 }
+
+#[tokio::test]
+async fn a_reply_that_only_names_a_label_is_asked_for_again() {
+    let model = Scripted::new(["This is not billing.", "Not billing", "login"].map(Reply::text));
+    let kit = Ai::new(model.clone()).open().unwrap();
+    assert_eq!(
+        answer(&kit, "return api.ai.classify('Help', ['billing', 'login']);").await,
+        "login"
+    );
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[tokio::test]
+async fn each_api_is_sent_its_structured_output_until_it_refuses() {
+    use standin::model::{OpenAiApi, Remote};
+
+    use crate::server::{Server, completion};
+
+    let said = r#"{"label":"b"}"#;
+    let chat = completion(json!({ "content": said }));
+    let ok = |reply: Value| (200, "", reply.to_string());
+    let responses = ok(
+        json!({ "status": "completed", "output": [{ "type": "message", "content": [{ "type": "output_text", "text": said }] }] }),
+    );
+    let anthropic =
+        ok(json!({ "content": [{ "type": "text", "text": said }], "stop_reason": "end_turn" }));
+    let openai = || Remote::new("openai:m").unwrap();
+    let twice =
+        "return [await api.ai.classify('x', ['a', 'b']), await api.ai.classify('y', ['a', 'b'])];";
+    for (model, reply, place) in [
+        (openai(), chat, "/response_format/json_schema/schema"),
+        (openai().api(OpenAiApi::Responses), responses, "/text/format/schema"),
+        (Remote::new("anthropic:m").unwrap(), anthropic, "/output_config/format/schema"),
+    ] {
+        for refuses in [false, true] {
+            let refusal = refuses.then(|| {
+                (400, "", r#"{"error":{"message":"This type is unavailable"}}"#.to_owned())
+            });
+            let server = Server::start(refusal.into_iter().chain([reply.clone()]).collect());
+            let kit =
+                Ai::new(model.clone().key("k").base_url(&server.url).unwrap()).open().unwrap();
+            assert_eq!(answer(&kit, twice).await, json!(["b", "b"]));
+            let schema = |(_, body): &(String, String)| {
+                serde_json::from_str::<Value>(body).unwrap().pointer(place).cloned()
+            };
+            let sent: Vec<_> = server.requests().iter().map(schema).collect();
+            let label = json!({ "label": { "type": "string", "enum": ["a", "b"] } });
+            let closed = Some(
+                json!({ "type": "object", "properties": label, "required": ["label"], "additionalProperties": false }),
+            );
+            assert_eq!(
+                sent,
+                if refuses { vec![closed, None, None] } else { vec![closed; 2] },
+                "{place}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_agent_with_a_result_schema_is_typed_mocked_and_checked() {
+    let schema = json!({ "type": "object", "properties": { "count": { "type": "integer" } }, "required": ["count"] });
+    let counting = "return { count: (await api.orders()).length };";
+    let code = "return (await api.agent.ask('How many?')).count.toFixed();";
+    let model = Scripted::commits(counting);
+    let kit = clerk(&model).result(schema.clone()).open().unwrap();
+    assert!(kit.mock().test(&Script::new(code)).await.unwrap().value().is_string());
+    failed(
+        run(&Runner::new(kit.live()), "return (await api.agent.ask('x')).total;").await,
+        ErrorKind::Type,
+    );
+    assert!(answer(&kit, code).await.is_string() && seen(&model).contains("count: number"));
+    assert!(clerk(&model).result(json!({ "count": 1 })).open().is_err());
+
+    let url =
+        serve(|_| Notes::new().open().unwrap(), "return { count: api.notes.keys().length };").await;
+    assert_eq!(
+        answer(&Agent::remote(&url, "key", "").result(schema.clone()).open().unwrap(), code).await,
+        "0"
+    );
+    let careless =
+        crate::server::Server::start(vec![(200, "", r#"{"status":"ok","value":"three"}"#.into())]);
+    let kit = Agent::remote(&careless.url, "key", "").result(schema).open().unwrap();
+    let error = failed(run(&Runner::new(kit.live()).allow_writes(), code).await, ErrorKind::Value);
+    assert!(error.wrote() && careless.requests()[0].1.contains("\"output\""));
+}
+
+#[test]
+fn a_skill_includes_the_guides_that_it_links_and_no_data() {
+    let root = folder(&[
+        (
+            "skills/vat/SKILL.md",
+            "See [rates](more/all%20rates.md#top), `forms.md`, [rows](rows.csv), [mine](../../private.md), [gone](gone.md), [web](https://a.test/b.md).",
+        ),
+        (
+            "skills/vat/more/all rates.md",
+            "# Reduced\nBooks pay seven. [Back](../SKILL.md) [Code](round.ts)",
+        ),
+        ("skills/vat/more/round.ts", "const bankers = 1;"),
+        ("skills/vat/forms.md", "Use the quarterly one."),
+        ("skills/vat/unlinked.md", SECRET),
+        ("skills/vat/rows.csv", SECRET),
+        ("private.md", SECRET),
+    ]);
+    let tools = Toolbox::new(generated()).skills(root.path().join("skills")).unwrap();
+    for (query, found) in [
+        ("books", "## vat: more/all rates.md > Reduced\nBooks pay seven."),
+        ("bankers", "const bankers"),
+        ("forms.md", "quarterly"),
+    ] {
+        assert!(tools.search_skills(query).unwrap().contains(found), "{query}");
+    }
+    assert_eq!(tools.search_skills(SECRET).unwrap(), "");
+    let [table, outside, gone] = tools.skill_warnings() else {
+        panic!("{:?}", tools.skill_warnings())
+    };
+    assert!(
+        table.contains("rows.csv") && outside.contains("outside") && gone.contains("no such file")
+    );
+}

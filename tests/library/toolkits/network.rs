@@ -6,10 +6,10 @@ use serde_json::json;
 use standin::toolkit::{Files, Http, Web, WebHit};
 use standin::{ErrorKind, Runner};
 
-use super::{answer, ask, folder, thrown};
+use super::{answer, ask, folder, thrown, warnings};
 use crate::fixture::SECRET;
 use crate::server::{Canned, Server};
-use crate::writes::{failed, value};
+use crate::writes::{failed, run, value};
 
 fn host(server: &Server) -> &str {
     server.url.trim_start_matches("http://")
@@ -130,4 +130,85 @@ async fn private_data_does_not_reach_the_network_unapproved() {
         )
         .await,
     );
+}
+
+#[tokio::test]
+async fn a_providers_failure_is_no_empty_result() {
+    let hit = json!([{ "title": "T", "url": "u", "content": "c" }]);
+    let blocked = json!([["google", "CAPTCHA"]]);
+    let search = async |web: fn(&str) -> Web, reply: serde_json::Value| {
+        let server = Server::start(vec![(200, "", reply.to_string())]);
+        let kit = web("key-3").base_url(&server.url).open().unwrap();
+        run(&Runner::new(kit.live()), "return (await api.web.search('a')).length;").await
+    };
+    for (web, reply, words) in [
+        (
+            Web::searxng as fn(&str) -> Web,
+            json!({ "results": [], "unresponsive_engines": blocked }),
+            "google (CAPTCHA)",
+        ),
+        (
+            Web::tavily,
+            json!({ "results": [], "detail": { "error": "key-3 is over its limit" } }),
+            "*** is over",
+        ),
+        (
+            Web::serpapi,
+            json!({ "organic_results": [], "search_metadata": { "status": "Processing" } }),
+            "Processing",
+        ),
+        (
+            Web::serpapi,
+            json!({ "error": "try later", "search_metadata": { "status": "Error" } }),
+            "try later",
+        ),
+    ] {
+        assert!(
+            failed(search(web, reply).await, ErrorKind::Api).message().expose().contains(words),
+            "{words}"
+        );
+    }
+    let partial = search(Web::searxng, json!({ "results": hit, "unresponsive_engines": blocked }))
+        .await
+        .unwrap();
+    assert!(*partial.value().expose() == 1 && warnings(&partial).contains("google"));
+    assert_eq!(
+        value(search(Web::searxng, json!({ "results": [], "unresponsive_engines": [] })).await),
+        0
+    );
+    assert_eq!(
+        value(
+            search(
+                Web::serpapi,
+                json!({ "error": "no results", "search_metadata": { "status": "Success" } })
+            )
+            .await
+        ),
+        0
+    );
+}
+
+#[tokio::test]
+async fn a_pages_tables_are_markdown_tables() {
+    for (html, markdown) in [
+        (
+            "<b>Rates<table><caption>2026</caption><thead><tr><td>City<td>Fee</thead><tr><td><p>Oslo<p>North<td><i>1|2</i><br>net<tr><td>Rome</table>End",
+            "**Rates**\n\n2026\n\n| City | Fee |\n| --- | --- |\n| Oslo North | *1\\|2* net |\n| Rome |  |\n\nEnd",
+        ),
+        (
+            "<table><tr><th colspan=2>Where<th>N<tr><td rowspan=2>EU<td>a<td rowspan=2>1<tr><td>b</table>",
+            "| Where |  | N |\n| --- | --- | --- |\n| EU | a | 1 |\n| EU | b | 1 |",
+        ),
+        (
+            "<table><tr><td><h2>Menu</h2><td><table><tr><th>Born<td>1990</table></table>",
+            "## Menu\n\n|  |  |\n| --- | --- |\n| Born | 1990 |",
+        ),
+    ] {
+        let server = Server::start(vec![(200, "Content-Type: text/html\r\n", html.into())]);
+        let kit = Http::new([host(&server)]).open().unwrap();
+        assert_eq!(
+            answer(&kit, &format!("return api.http.page('{}');", server.url)).await,
+            markdown
+        );
+    }
 }
