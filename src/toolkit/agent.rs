@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Toolkit, check_of, config, fetch};
 use crate::model::{AnyModel, Model, Protocol, Reply, Request, Usage};
 use crate::{
-    ApiError, Assistant, Brief, CallContext, Effect, Error, ErrorKind, Handler, Live, Result,
+    ApiError, Assistant, Brief, CallContext, Effect, Error, ErrorKind, Handler, Live, Mock, Result,
     WriteOutcome,
 };
 
@@ -144,7 +144,8 @@ impl Agent {
         };
         let live = Live::from_handlers([ask.doc(doc.trim()).timeout(timeout)])?
             .identity(&format!("an agent on {identity}"));
-        Ok(Toolkit::new("agent", if is_remote { live.remote_model() } else { live }))
+        let mock = Mock::generated(live.spec().clone());
+        Ok(Toolkit::new("agent", if is_remote { live.remote_model() } else { live }, mock))
     }
 
     async fn ask(

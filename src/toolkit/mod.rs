@@ -47,12 +47,7 @@ pub struct Toolkit {
 }
 
 impl Toolkit {
-    fn new(name: &str, live: Live) -> Self {
-        let mock = Mock::generated(live.spec().clone());
-        Self::with_mock(name, live, mock)
-    }
-
-    fn with_mock(name: &str, live: Live, mock: Mock) -> Self {
+    fn new(name: &str, live: Live, mock: Mock) -> Self {
         Self { mock, live, name: Some(name.into()) }
     }
 

@@ -63,7 +63,7 @@ impl Notes {
             .rule("*", Rule::Allow)
             .identity(&identity)
             .previews_writes();
-        Ok(Toolkit::with_mock("notes", live, Mock::new(PadApi, Real::default)))
+        Ok(Toolkit::new("notes", live, Mock::new(PadApi, Real::default)))
     }
 }
 

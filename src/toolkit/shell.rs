@@ -48,6 +48,13 @@ struct ShellResult {
     truncated: bool,
 }
 
+const PROGRAMS_RUN: &str = "programs run";
+
+/// How many programs a run has started, or a dry run would have. Each may have changed any file.
+pub(super) fn programs_run(context: &CallContext) -> u64 {
+    context.recall(PROGRAMS_RUN).and_then(|it| it.parse().ok()).unwrap_or(0)
+}
+
 /// Reads to the end, so that the program is not held up, and keeps the start.
 async fn start_of(pipe: Option<impl AsyncRead + Unpin>, most: usize) -> (String, bool) {
     let (Some(mut pipe), mut bytes) = (pipe, Vec::new()) else { return Default::default() };
@@ -71,8 +78,8 @@ impl ShellResult {
     /// Every program succeeds, and prints what the script expects of it.
     fn made_up(context: &MockContext) -> Self {
         let output = if context.is_parsed_as_json("stdout") {
-            made_up::json_text(context)
-        } else if context.is_read_as_number("stdout") {
+            made_up::json_text(context, "stdout", |_| true)
+        } else if context.is_read_as_number("stdout") && context.separator("stdout").is_none() {
             "3".into()
         } else {
             made_up::lines(context, "stdout").join("\n")
@@ -147,7 +154,7 @@ impl Shell {
             let run = move |_: ShellCall| std::future::ready(Ok(ShellResult::made_up(&context)));
             vec![Handler::new("run", Effect::Write, run)]
         });
-        Ok(Toolkit::with_mock("shell", live, mock))
+        Ok(Toolkit::new("shell", live, mock))
     }
 
     async fn run(
@@ -161,6 +168,7 @@ impl Shell {
                 format!("{program:?} is not among the allowed programs"),
             ));
         }
+        context.remember(PROGRAMS_RUN, (programs_run(&context) + 1).to_string());
         if context.is_dry_run() {
             context.warn("a dry run starts no program, so the script went on as if each had succeeded and printed nothing");
             return Ok(ShellResult::success(String::new()));

@@ -105,7 +105,7 @@ impl Web {
                 move |query: String| std::future::ready(Ok(made_up_hits(&query, &context)));
             vec![Handler::new("search", Effect::Read, search)]
         });
-        Ok(Toolkit::with_mock("web", live, mock))
+        Ok(Toolkit::new("web", live, mock))
     }
 }
 

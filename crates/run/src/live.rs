@@ -126,7 +126,7 @@ impl Live {
     /// Has a dry run call its writes too, in place of making up their answers. **Each must then change nothing**
     /// if [`CallContext::is_dry_run`], and say what would happen. Keep what later reads are to show in [`CallContext::state`].
     ///
-    /// Call it before you [`merge`](Self::merge), since it holds for every method that is here.
+    /// Call it before you [`merge`](Self::merge), since it holds for every method that is here. A method with a hook is not previewed.
     pub fn previews_writes(self) -> Self {
         self.with_routes(|route| route.previews_writes = true)
     }

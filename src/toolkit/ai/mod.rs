@@ -40,7 +40,7 @@ impl Ai {
         let identity = format!("the model {}", self.model.name());
         let live = Live::new(ReaderApi, Real(self)).identity(&identity);
         let live = if is_remote { live.remote_model() } else { live };
-        Ok(Toolkit::with_mock("ai", live, Mock::new(ReaderApi, MadeUp::default)))
+        Ok(Toolkit::new("ai", live, Mock::new(ReaderApi, MadeUp::default)))
     }
 }
 
@@ -133,7 +133,7 @@ impl Real {
             request.constraint = None;
             let whole = request.prefill.take().unwrap_or_default() + &reply.text;
             let said = without_thinking(&whole).trim();
-            match if reply.cut_off { Err("it is too long".into()) } else { read(said) } {
+            match if reply.cut_off { Err("a token limit cut it off".into()) } else { read(said) } {
                 Ok(value) => return Ok(value),
                 Err(why) => problem = why,
             }

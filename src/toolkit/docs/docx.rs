@@ -7,10 +7,16 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
+use crate::toolkit::folder::MAX_TEXT;
 use crate::toolkit::markdown_table::{self, MAX_COLUMNS};
 
 /// Bytes of one document's XML, unpacked.
 const MAX_XML: u64 = 256 << 20;
+const MAX_CELLS: usize = 1_000_000;
+/// Of text boxes.
+const MAX_DEPTH: usize = 100;
+const TOO_LARGE: &str =
+    "it has more than 16 MB of text, a table of more than a million cells, or text boxes 100 deep";
 const DAMAGED: &str = "it is damaged, or no docx file";
 /// How an encrypted document begins, and one in Word's older format.
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -82,19 +88,34 @@ struct Writer {
     /// Columns that the cell in hand spans besides its own.
     spanned: usize,
     is_in_text: bool,
+    /// Whether the run in hand is a superscript, which must not become a digit of the number before it.
+    is_raised: bool,
+    /// Of the table in hand, as wide as its widest row.
+    widest: usize,
 }
 
 impl Writer {
     fn text(&mut self, text: &str) {
         if let Some(paragraph) = self.paragraphs.last_mut() {
+            if std::mem::take(&mut self.is_raised) && text.starts_with(char::is_numeric) {
+                paragraph.text.push('^');
+            }
             paragraph.text += text;
         }
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.markdown.len() as u64 > MAX_TEXT
+            || self.rows.len() * self.widest.max(1) > MAX_CELLS
+            || self.paragraphs.len() > MAX_DEPTH
     }
 
     fn start(&mut self, element: &BytesStart, headings: &HashMap<String, usize>) {
         let value = || attribute(element, "val").unwrap_or_default();
         match (element.local_name().as_ref(), self.paragraphs.last_mut()) {
             ("p", _) => self.paragraphs.push(Paragraph::default()),
+            ("r", _) => self.is_raised = false,
+            ("vertAlign", _) => self.is_raised = value() == "superscript",
             ("t", _) => self.is_in_text = true,
             ("tab" | "br" | "cr", _) => self.text(" "),
             ("noBreakHyphen", _) => self.text("-"),
@@ -117,6 +138,7 @@ impl Writer {
     fn add_cells(&mut self, count: usize) {
         if let Some(row) = self.rows.last_mut() {
             row.resize(MAX_COLUMNS.min(row.len() + count), String::new());
+            self.widest = self.widest.max(row.len());
         }
     }
 
@@ -133,6 +155,7 @@ impl Writer {
                 if self.tables == 0 {
                     self.markdown += &markdown_table::table(&std::mem::take(&mut self.rows), true);
                     self.markdown += "\n\n";
+                    self.widest = 0;
                 }
             }
             _ => {}
@@ -161,27 +184,29 @@ impl Writer {
     }
 }
 
-fn part_as_markdown(xml: &str, headings: &HashMap<String, usize>) -> quick_xml::Result<String> {
+fn part_as_markdown(xml: &str, headings: &HashMap<String, usize>) -> Result<String, &'static str> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let mut writer = Writer::default();
-    while writer.markdown.len() as u64 <= MAX_XML {
-        match reader.read_event()? {
+    while !writer.is_too_large() {
+        match reader.read_event().map_err(|_| DAMAGED)? {
             Event::Start(element) if SKIPPED.contains(&element.local_name().as_ref()) => {
-                reader.read_to_end(element.name())?;
+                reader.read_to_end(element.name()).map_err(|_| DAMAGED)?;
             }
             Event::Start(element) => writer.start(&element, headings),
             Event::End(element) => writer.end(element.local_name().as_ref()),
             Event::Text(text) if writer.is_in_text => writer.text(&text),
             Event::CData(text) if writer.is_in_text => writer.text(&text),
             Event::GeneralRef(name) if writer.is_in_text => {
-                writer.text(&quick_xml::escape::unescape(&format!("&{};", &*name))?);
+                writer.text(
+                    &quick_xml::escape::unescape(&format!("&{};", &*name)).map_err(|_| DAMAGED)?,
+                );
             }
-            Event::Eof => break,
+            Event::Eof => return Ok(writer.markdown),
             _ => {}
         }
     }
-    Ok(writer.markdown)
+    Err(TOO_LARGE)
 }
 
 /// Or why it is left out.
@@ -204,7 +229,7 @@ pub(super) fn to_markdown(bytes: Vec<u8>) -> Result<String, &'static str> {
         Ok::<_, &str>(crate::text::decode(&xml))
     };
     let headings = heading_styles(&part("word/styles.xml").unwrap_or_default());
-    let mut convert = |name: &str| part_as_markdown(&part(name)?, &headings).map_err(|_| DAMAGED);
+    let mut convert = |name: &str| part_as_markdown(&part(name)?, &headings);
     // Word for the web calls it document2.
     let body = names.iter().find(|name| name.starts_with("word/document")).ok_or(DAMAGED)?;
     let mut markdown = convert(body)?;
@@ -214,13 +239,10 @@ pub(super) fn to_markdown(bytes: Vec<u8>) -> Result<String, &'static str> {
             if !text.is_empty() {
                 markdown += &format!("# {heading}\n\n{text}");
             }
+            if markdown.len() as u64 > MAX_TEXT {
+                return Err(TOO_LARGE);
+            }
         }
     }
-    match markdown.len() as u64 {
-        0 => Err("it has no text"),
-        length if length > crate::toolkit::folder::MAX_TEXT => {
-            Err("it has more than 16 MB of text")
-        }
-        _ => Ok(markdown),
-    }
+    if markdown.is_empty() { Err("it has no text") } else { Ok(markdown) }
 }

@@ -4,6 +4,9 @@
 mod docx;
 mod index;
 #[cfg(feature = "documents")]
+mod lines;
+mod mock;
+#[cfg(feature = "documents")]
 mod pdf;
 mod read;
 mod words;
@@ -15,9 +18,11 @@ use standin_core::lock;
 use standin_core::text::encoding_named;
 
 use super::folder::Folder;
-use super::{Toolkit, blocking};
+use super::{Toolkit, blocking, made_up};
 use crate::{ApiError, CallContext, Live, Result};
 use index::Index;
+
+const USUAL_LIMIT: u16 = 10;
 
 /// `api.docs`: searches a folder of documents by section. The passages are real data.
 ///
@@ -40,7 +45,7 @@ impl Docs {
         Self { index: Some(file.into()), ..self }
     }
 
-    /// Reads text that does not state its encoding in this one, such as `shift_jis`. By default it is detected.
+    /// Reads text that is not Unicode in this encoding, such as `shift_jis`. By default it is detected.
     pub fn encoding(self, encoding: &str) -> Self {
         Self { encoding: Some(encoding.into()), ..self }
     }
@@ -51,7 +56,8 @@ impl Docs {
         let encoding = self.encoding.as_deref().map(encoding_named).transpose()?;
         let identity = format!("the documents in {}", folder.path.display());
         let real = Real(Arc::new(Index::new(folder, encoding, self.index).into()));
-        Ok(Toolkit::new("docs", Live::new(LibraryApi, real).identity(&identity)))
+        let live = Live::new(LibraryApi, real).identity(&identity);
+        Ok(Toolkit::new("docs", live, made_up::mock_of_trait(LibraryApi, mock::MadeUp)))
     }
 }
 
@@ -86,6 +92,6 @@ impl Library for Real {
     ) -> Result<Vec<Passage>, ApiError> {
         let index = self.0.clone();
         let context = context.clone();
-        blocking(move || lock(&index).search(&query, limit.unwrap_or(10), &context)).await
+        blocking(move || lock(&index).search(&query, limit.unwrap_or(USUAL_LIMIT), &context)).await
     }
 }

@@ -9,10 +9,11 @@ use crate::toolkit::folder::{
     Assumed, Content, Entry, FileFacts, MAX_TEXT, StoredText, file_name, folders_above,
     is_a_folder, plain_path,
 };
+use crate::toolkit::shell::programs_run;
 use crate::toolkit::too_much;
 
 /// A file that is about to be replaced or removed.
-struct Old {
+struct Outgoing {
     facts: FileFacts,
     /// There if its bytes can be made again from that.
     text: Option<StoredText>,
@@ -20,30 +21,40 @@ struct Old {
     is_binary: bool,
 }
 
-impl Old {
-    /// Its text goes into the journal with the call's result.
-    fn change(self, path: &str, reversal: Reversal) -> Result<FileChange, ApiError> {
-        let reversal = Reversal {
-            encoding: self.text.as_ref().map(|it| it.encoding.name().into()),
-            modified: Some(self.facts.modified.to_string()),
-            ..reversal
-        };
-        Ok(FileChange {
-            before: self.text.map(|it| it.whole),
-            mode: self.facts.mode,
-            ..reversal.of_new_file(path)?
-        })
-    }
-}
-
 impl FileCall<'_> {
-    fn old(&self, path: &str, facts: FileFacts) -> Result<Old, ApiError> {
+    fn outgoing(&self, path: &str, facts: FileFacts) -> Result<Outgoing, ApiError> {
         if facts.bytes > MAX_TEXT {
-            return Ok(Old { facts, text: None, is_binary: false });
+            return Ok(Outgoing { facts, text: None, is_binary: false });
         }
         let bytes = self.tree.read(path, MAX_TEXT)?;
         let text = StoredText::of(&bytes, self.encoding);
-        Ok(Old { facts, is_binary: text.is_none(), text: text.filter(|it| it.is_exactly(&bytes)) })
+        Ok(Outgoing {
+            facts,
+            is_binary: text.is_none(),
+            text: text.filter(|it| it.is_exactly(&bytes)),
+        })
+    }
+
+    /// The old text goes into the journal with the call's result.
+    fn change_of(
+        &self,
+        path: &str,
+        old: Outgoing,
+        reversal: Reversal,
+    ) -> Result<FileChange, ApiError> {
+        let reversal = Reversal {
+            encoding: old.text.as_ref().map(|it| it.encoding.name().into()),
+            modified: Some(old.facts.modified.to_string()),
+            ..reversal
+        };
+        // Nobody has approved a dry run's write, and a rule may forbid reading the file.
+        let shown =
+            |text: StoredText| if self.context.is_dry_run() { String::new() } else { text.whole };
+        Ok(FileChange {
+            before: old.text.map(shown),
+            mode: old.facts.mode,
+            ..reversal.of_new_file(path)?
+        })
     }
 
     /// Makes the folders above a path, and then a change. Gives the outermost folder that it made.
@@ -80,8 +91,8 @@ impl FileCall<'_> {
     }
 
     /// A file that the run has read keeps its encoding and its byte order mark, which the script never saw.
-    fn bytes_to_write(&self, path: &str, text: &str, old: &Old) -> Result<Vec<u8>, ApiError> {
-        if !matches!(self.seen(path), Some(Seen::Content(_))) {
+    fn bytes_to_write(&self, path: &str, text: &str, old: &Outgoing) -> Result<Vec<u8>, ApiError> {
+        if !self.has_read(path) {
             return Ok(text.into());
         }
         let why = match &old.text {
@@ -105,16 +116,16 @@ impl FileCall<'_> {
         }
         let path = &self.tree.resolve(given)?;
         let old = match self.tree.entry(path)? {
-            Entry::File(facts) if !given.ends_with('/') => Some(self.old(path, facts)?),
+            Entry::File(facts) if !given.ends_with('/') => Some(self.outgoing(path, facts)?),
             Entry::Missing if !given.ends_with('/') => None,
             _ => return Err(is_a_folder(given)),
         };
-        self.expect_nothing_new(path)?;
+        let warning = self.check_loss(path)?;
         let Some(old) = old else {
             let put = || self.tree.put(path, Content::Bytes(text.as_bytes()), None, None);
             let made_folder = self.with_folders(path, put)?;
             let hash = hash_of(text.as_bytes());
-            self.note_own(path, Seen::Content(hash));
+            self.note_written(path, Seen::Content(hash));
             return Reversal { hash: Some(hash), made_folder, ..Reversal::default() }
                 .of_new_file(given);
         };
@@ -122,38 +133,55 @@ impl FileCall<'_> {
             return Err(not_text(given));
         }
         let bytes = self.bytes_to_write(path, text, &old)?;
-        let trashed =
-            old.text.is_none().then(|| self.copy_to_trash(path, old.facts)).transpose()?;
+        let trashed = match old.text {
+            Some(_) => None,
+            None => Some(self.copy_to_trash(path, old.facts)?),
+        };
         self.tree.put(path, Content::Bytes(&bytes), old.facts.mode, None)?;
-        self.warn_if_unseen_edit(path, old.facts);
+        self.warn(warning);
         let hash = hash_of(&bytes);
-        self.note_own(path, Seen::Content(hash));
-        old.change(given, Reversal { hash: Some(hash), trashed, ..Reversal::default() })
+        self.note_written(path, Seen::Content(hash));
+        self.change_of(given, old, Reversal { hash: Some(hash), trashed, ..Reversal::default() })
     }
 
-    /// A file that is to leave its place.
-    fn leaving(&self, given: &str) -> Result<(String, FileFacts), ApiError> {
+    /// The file that a move, a copy or a removal is about.
+    fn source(&self, given: &str) -> Result<(String, FileFacts), ApiError> {
         let path = self.tree.resolve(given)?;
-        if self.tree.is_link(given) {
-            let message = format!("{given:?} is a link, which can be neither moved nor removed");
-            return Err(ApiError::new("failed", message));
-        }
         self.tree.assume(&path, Assumed::File);
+        // A program that the dry run has not started may be about to make it.
+        let may_come = self.context.is_dry_run() && programs_run(self.context) > 0;
+        if may_come && matches!(self.tree.entry(&path)?, Entry::Missing) {
+            self.with_folders(&path, || self.tree.put(&path, Content::Bytes(b""), None, None))?;
+        }
         let facts = self.tree.file(&path)?;
         Ok((path, facts))
     }
 
-    pub(super) fn remove(&self, given: &str) -> Result<FileChange, ApiError> {
-        let (path, facts) = self.leaving(given)?;
-        self.expect_nothing_new(&path)?;
-        let old = self.old(&path, facts)?;
-        let trashed = old.text.is_none().then(|| self.move_to_trash(&path)).transpose()?;
-        if trashed.is_none() {
-            self.tree.remove(&path)?;
+    /// The same for a file that is to leave its place.
+    fn source_that_is_no_link(&self, given: &str) -> Result<(String, FileFacts), ApiError> {
+        match self.source(given) {
+            Err(error) if error.code() == "forbidden" => Err(error),
+            _ if self.tree.is_link(given) => {
+                let message =
+                    format!("{given:?} is a link, which can be neither moved nor removed");
+                Err(ApiError::new("failed", message))
+            }
+            found => found,
         }
-        self.warn_if_unseen_edit(&path, facts);
-        self.note_own(&path, Seen::Missing);
-        old.change(given, Reversal { trashed, ..Reversal::default() })
+    }
+
+    pub(super) fn remove(&self, given: &str) -> Result<FileChange, ApiError> {
+        let (path, facts) = self.source_that_is_no_link(given)?;
+        let warning = self.check_loss(&path)?;
+        let old = self.outgoing(&path, facts)?;
+        let mut trashed = None;
+        match old.text {
+            Some(_) => self.tree.remove(&path)?,
+            None => trashed = Some(self.move_to_trash(&path)?),
+        }
+        self.warn(warning);
+        self.note_written(&path, Seen::Missing);
+        self.change_of(given, old, Reversal { trashed, ..Reversal::default() })
     }
 
     fn expect_free(&self, path: &str) -> Result<(), ApiError> {
@@ -170,15 +198,14 @@ impl FileCall<'_> {
     pub(super) fn move_file(&self, from: &str, to: &str) -> Result<FileChange, ApiError> {
         let shown = destination(from, to)?;
         let to = self.tree.resolve(&shown)?;
-        let (from, facts) = self.leaving(from)?;
+        let (from, _) = self.source_that_is_no_link(from)?;
         let mut made_folder = None;
         // A script that sorts a folder twice finds its files in place.
         if from != to {
             self.expect_unchanged(&from)?;
             self.expect_free(&to)?;
             made_folder = self.with_folders(&to, || self.tree.rename(&from, &to))?;
-            self.note_own(&to, self.seen(&from).unwrap_or(Seen::listed(facts)));
-            self.note_own(&from, Seen::Missing);
+            self.note_moved(&from, &to);
         }
         Reversal { moved_from: Some(from), made_folder, ..Reversal::default() }.of_new_file(&shown)
     }
@@ -186,14 +213,13 @@ impl FileCall<'_> {
     pub(super) fn copy(&self, from: &str, to: &str) -> Result<FileChange, ApiError> {
         let shown = destination(from, to)?;
         let to = self.tree.resolve(&shown)?;
-        let from = self.tree.resolve(from)?;
-        self.tree.assume(&from, Assumed::File);
-        let facts = self.tree.file(&from)?;
+        let (from, facts) = self.source(from)?;
         self.expect_free(&to)?;
         let hash = self.hash(&from)?;
         let put = || self.tree.put(&to, Content::CopyOf(&from), facts.mode, Some(facts.modified));
         let made_folder = self.with_folders(&to, put)?;
-        self.note_own(&to, Seen::Content(hash));
+        self.note_look(&from, Seen::Content(hash));
+        self.note_written(&to, Seen::Content(hash));
         Reversal { hash: Some(hash), made_folder, ..Reversal::default() }.of_new_file(&shown)
     }
 }

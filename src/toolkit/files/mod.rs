@@ -13,13 +13,13 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use standin_core::mock::MockContext;
-use standin_core::source::Implementation;
 use standin_core::text::encoding_named;
 use tokio::sync::RwLock;
 
 use super::folder::{Folder, WritableTree};
+use super::made_up::mock_of_trait;
 use super::{Toolkit, blocking, expect_undo};
-use crate::{ApiError, CallContext, Live, Mock, Result};
+use crate::{ApiError, CallContext, Live, Result};
 use made_up::MadeUpFolder;
 use overlay::{Changes, Overlay};
 
@@ -36,7 +36,7 @@ impl Files {
         Self { folder: folder.into(), encoding: None }
     }
 
-    /// Reads text that has no byte order mark in this encoding, such as `shift_jis`. By default it is detected.
+    /// Reads text that is not Unicode in this encoding, such as `shift_jis`. By default it is detected.
     pub fn encoding(self, encoding: &str) -> Self {
         Self { encoding: Some(encoding.into()), ..self }
     }
@@ -48,11 +48,7 @@ impl Files {
         let identity = format!("the folder {}", folder.path.display());
         let real = Service::Real { folder: Arc::new(RwLock::new(folder)), encoding };
         let live = Live::new(FileSystemApi, real).identity(&identity).previews_writes();
-        let spec = live.spec().clone();
-        let mock = Mock::varying(spec.clone(), move |context| {
-            Implementation::<FileSystemApi, _>::new(spec.clone(), Arc::new(Service::mock(context)))
-        });
-        Ok(Toolkit::with_mock("files", live, mock))
+        Ok(Toolkit::new("files", live, mock_of_trait(FileSystemApi, Service::mock)))
     }
 }
 
@@ -88,7 +84,7 @@ struct FileChange {
 
 #[standin::api]
 trait FileSystem {
-    /// Every file below a folder, at any depth. With none, below the root.
+    /// Every file below a folder, at any depth. With none, below the root. No method can reach a name that begins with a dot.
     #[read]
     async fn list(
         &self,
@@ -122,7 +118,7 @@ trait FileSystem {
         text: String,
     ) -> Result<FileChange, ApiError>;
 
-    /// Moves or renames a file of any kind, and makes its folders. `to` is its whole new path. Throws `exists`, and replaces nothing.
+    /// Moves or renames a file of any kind, and makes its folders. `to` is its whole new path, or a folder that ends in `/`. Throws `exists`, and replaces nothing.
     #[write(undo = restore)]
     async fn r#move(
         &self,
@@ -182,7 +178,9 @@ struct FileCall<'c> {
 
 impl FileCall<'_> {
     fn warn(&self, warnings: impl IntoIterator<Item = String>) {
-        warnings.into_iter().filter(|_| !self.is_mock).for_each(|it| self.context.warn(it));
+        if !self.is_mock {
+            warnings.into_iter().for_each(|it| self.context.warn(it));
+        }
     }
 }
 

@@ -37,10 +37,12 @@ impl FileCall<'_> {
             }
         };
         let spelt = plain_path(given)?;
-        for file in files.iter_mut().filter(|_| spelt != folder) {
-            let shown = joined(&spelt, below(&folder, &file.path).unwrap_or_default());
-            let real = std::mem::replace(&mut file.path, shown);
-            file.target.get_or_insert(real);
+        if spelt != folder {
+            for file in &mut files {
+                let shown = joined(&spelt, below(&folder, &file.path).unwrap_or_default());
+                let real = std::mem::replace(&mut file.path, shown);
+                file.target.get_or_insert(real);
+            }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
@@ -50,8 +52,11 @@ impl FileCall<'_> {
         let mut left_out = LeftOut::default();
         let files = self.walk(folder, &mut left_out)?;
         self.warn(left_out.warnings());
+        for file in &files {
+            self.note_look(file.real_path(), Seen::listed(file.facts));
+        }
+        self.note_listed_folder(&self.tree.resolve(folder)?);
         let describe = |file: Listed| {
-            self.note_listed(file.real_path(), file.facts);
             let modified = format!("{:.0}", file.facts.modified);
             FileInfo { path: file.path, bytes: file.facts.bytes, modified }
         };
@@ -62,23 +67,25 @@ impl FileCall<'_> {
         let path = self.tree.resolve(given)?;
         self.tree.assume(&path, Assumed::File);
         if let Entry::Missing = self.tree.entry(&path)? {
-            self.note(&path, Seen::Missing);
+            self.note_look(&path, Seen::Missing);
         }
         let bytes = self.tree.read(&path, MAX_TEXT)?;
-        self.note(&path, Seen::Content(hash_of(&bytes)));
+        self.note_look(&path, Seen::Content(hash_of(&bytes)));
         let stored = StoredText::of(&bytes, self.encoding).ok_or_else(|| not_text(given))?;
         self.warn(stored.doubt(given));
         Ok(stored.text().into())
     }
 
     /// Or why it cannot be searched.
-    fn text_to_search(&self, file: &Listed) -> Result<StoredText, String> {
+    fn text_to_search(&self, file: &Listed) -> Result<(Vec<u8>, StoredText), &'static str> {
         let bytes =
             self.tree.read(file.real_path(), MAX_TEXT).map_err(|error| match error.code() {
                 "too_large" => "it is larger than 16 MB, so it was not searched",
                 _ => "it cannot be read",
             })?;
-        StoredText::of(&bytes, self.encoding).ok_or("it is not text, so it was not searched".into())
+        let stored = StoredText::of(&bytes, self.encoding)
+            .ok_or("it is not text, so it was not searched")?;
+        Ok((bytes, stored))
     }
 
     pub(super) fn search(&self, text: &str, folder: &str) -> Result<Vec<FileHit>, ApiError> {
@@ -86,8 +93,8 @@ impl FileCall<'_> {
         let mut left_out = LeftOut::default();
         let mut hits = Vec::new();
         for file in self.walk(folder, &mut left_out)? {
-            let stored = match self.text_to_search(&file) {
-                Ok(stored) => stored,
+            let (bytes, stored) = match self.text_to_search(&file) {
+                Ok(read) => read,
                 Err(why) => {
                     left_out.add(&file.path, why);
                     continue;
@@ -105,7 +112,7 @@ impl FileCall<'_> {
                 ));
             }
             if hits.len() > before {
-                self.note_listed(file.real_path(), file.facts);
+                self.note_look(file.real_path(), Seen::Content(hash_of(&bytes)));
                 self.warn(stored.doubt(&file.path));
             }
         }

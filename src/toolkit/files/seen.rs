@@ -5,9 +5,9 @@ use standin_core::text::StableHash;
 
 use super::FileCall;
 use crate::ApiError;
-use crate::toolkit::folder::{Entry, FileFacts, failed};
+use crate::toolkit::folder::{Entry, FileFacts, MAX_TEXT, failed, folders_above};
+use crate::toolkit::shell::programs_run;
 
-/// It is stored with a paused run.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Seen {
@@ -16,6 +16,21 @@ pub(super) enum Seen {
     Listed(u64, i64, i32),
     /// The hash of its bytes.
     Content(u64),
+}
+
+/// What a run knows of one path. It is stored with a paused run.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Known {
+    seen: Option<Seen>,
+    /// The programs that the run had started by then. A later one may have changed the file for it.
+    programs: u64,
+    /// Whether a call has failed on it, so that the script knows to look again.
+    has_failed: bool,
+    /// Whether the run itself wrote what is there.
+    is_own: bool,
+    /// How often the run has replaced or removed what was there.
+    losses: u64,
 }
 
 pub(super) fn hash_of(bytes: &[u8]) -> u64 {
@@ -28,30 +43,80 @@ impl Seen {
     pub fn listed(file: FileFacts) -> Self {
         Self::Listed(file.bytes, file.modified.as_second(), file.modified.subsec_nanosecond())
     }
+}
 
-    fn text(self) -> String {
-        serde_json::json!(self).to_string()
-    }
+fn changed(path: &str, what: &str) -> ApiError {
+    let message = format!(
+        "{path:?} {what} since the run looked at it, and was left as it is; run the script again"
+    );
+    ApiError::new("changed", message)
 }
 
 impl FileCall<'_> {
-    fn key(&self, path: &str) -> String {
-        format!("file {}", self.root.join(path).display())
+    fn key(&self, kind: &str, path: &str) -> String {
+        format!("{kind} {}", self.root.join(path).display())
     }
 
-    pub(super) fn seen(&self, path: &str) -> Option<Seen> {
-        serde_json::from_str(&self.context.recall(&self.key(path))?).ok()
-    }
-
-    pub(super) fn note(&self, path: &str, seen: Seen) {
-        self.context.remember(self.key(path), seen.text());
-    }
-
-    /// A listing does not bring the script a text that has changed since it was read.
-    pub(super) fn note_listed(&self, path: &str, file: FileFacts) {
-        if !matches!(self.seen(path), Some(Seen::Content(_))) {
-            self.note(path, Seen::listed(file));
+    fn known(&self, path: &str) -> Known {
+        if let Some(text) = self.context.recall(&self.key("file", path)) {
+            return serde_json::from_str(&text).unwrap_or_default();
         }
+        // A file that a listing lacked was seen to be missing.
+        let listed = |folder| self.context.recall(&self.key("folder", folder))?.parse().ok();
+        match folders_above(path).chain([""]).filter_map(listed).max() {
+            Some(programs) => Known { seen: Some(Seen::Missing), programs, ..Known::default() },
+            None => Known::default(),
+        }
+    }
+
+    fn keep(&self, path: &str, known: Known) {
+        self.context.remember(self.key("file", path), serde_json::json!(known).to_string());
+    }
+
+    pub(super) fn has_read(&self, path: &str) -> bool {
+        matches!(self.known(path).seen, Some(Seen::Content(_)))
+    }
+
+    /// The script may still work from an earlier look, so that one stays, unless this is its first at the content.
+    pub(super) fn note_look(&self, path: &str, seen: Seen) {
+        let known = self.known(path);
+        let programs = programs_run(self.context);
+        let counts = match (known.seen, seen) {
+            (None, _) | (Some(Seen::Missing | Seen::Listed(..)), Seen::Content(_)) => true,
+            (Some(Seen::Content(_)), Seen::Listed(..)) => false,
+            _ => known.has_failed || known.programs < programs,
+        };
+        if counts {
+            self.keep(path, Known { seen: Some(seen), programs, has_failed: false, ..known });
+        }
+    }
+
+    /// Call it after its files have been noted.
+    pub(super) fn note_listed_folder(&self, folder: &str) {
+        self.context.remember(self.key("folder", folder), programs_run(self.context).to_string());
+    }
+
+    /// Notes what the run has put in the place of whatever was at a path.
+    pub(super) fn note_written(&self, path: &str, seen: Seen) {
+        let losses = self.known(path).losses + 1;
+        let programs = programs_run(self.context);
+        self.keep(
+            path,
+            Known { seen: Some(seen), programs, has_failed: false, is_own: true, losses },
+        );
+    }
+
+    /// A moved file is no better known than it was.
+    pub(super) fn note_moved(&self, from: &str, to: &str) {
+        self.keep(to, Known { losses: self.known(to).losses, ..self.current(from) });
+        self.note_written(from, Seen::Missing);
+    }
+
+    /// Without what a program of the run's own may have outdated. A text that was read still counts, since the script may write it back.
+    fn current(&self, path: &str) -> Known {
+        let known = self.known(path);
+        let is_outdated = known.programs < programs_run(self.context) && !self.has_read(path);
+        if is_outdated { Known { seen: None, ..known } } else { known }
     }
 
     pub(super) fn hash(&self, path: &str) -> Result<u64, ApiError> {
@@ -60,58 +125,63 @@ impl FileCall<'_> {
         Ok(hash.0)
     }
 
-    fn expect_as(&self, path: &str, seen: Option<Seen>) -> Result<(), ApiError> {
-        let what = match (seen, self.tree.entry(path)?) {
-            (None, _) | (Some(Seen::Missing | Seen::Listed(..)), Entry::Missing) => return Ok(()),
-            (Some(Seen::Content(hash)), Entry::File(_)) if self.hash(path)? == hash => {
-                return Ok(());
-            }
-            (Some(seen), Entry::File(file)) if seen == Seen::listed(file) => return Ok(()),
-            (Some(Seen::Missing), _) => "has appeared",
-            (_, Entry::Missing) => "has gone",
-            _ => "has changed",
-        };
-        let message = format!(
-            "{path:?} {what} since the run looked at it, and was left as it is; run the script again"
-        );
-        Err(ApiError::new("changed", message))
+    /// None if the path is as it was seen.
+    fn difference(&self, path: &str, seen: Seen) -> Result<Option<&'static str>, ApiError> {
+        Ok(match (seen, self.tree.entry(path)?) {
+            (Seen::Missing, Entry::Missing) => None,
+            (Seen::Content(hash), Entry::File(_)) if self.hash(path)? == hash => None,
+            (_, Entry::File(file)) if seen == Seen::listed(file) => None,
+            (Seen::Missing, _) => Some("has appeared"),
+            (_, Entry::Missing) => Some("has gone"),
+            _ => Some("has changed"),
+        })
     }
 
-    /// Fails if a file is not as the run last saw it.
+    /// Fails if a file is not as the run saw it.
     pub(super) fn expect_unchanged(&self, path: &str) -> Result<(), ApiError> {
-        self.expect_as(path, self.seen(path))
+        let known = self.current(path);
+        let Some(seen) = known.seen else { return Ok(()) };
+        let Some(what) = self.difference(path, seen)? else { return Ok(()) };
+        self.keep(path, Known { has_failed: true, ..known });
+        Err(changed(path, what))
     }
 
-    /// The same for a file whose content is about to be lost. An approved plan reads afresh, and
-    /// yet its approver agreed to lose only what the dry run saw.
-    pub(super) fn expect_nothing_new(&self, path: &str) -> Result<(), ApiError> {
-        let key = self.key(path);
-        let is_own = self.context.recall(&format!("own {key}")).is_some();
+    /// An approved plan reads afresh, and yet its approver agreed to lose only what the dry run found.
+    fn difference_from_plan(&self, path: &str) -> Result<Option<&'static str>, ApiError> {
+        let known = self.known(path);
+        // A dry run starts no program.
+        if known.is_own || programs_run(self.context) > 0 {
+            return Ok(None);
+        }
+        let key = self.key(&format!("loss {} of", known.losses), path);
+        if self.context.is_dry_run() {
+            let found = match self.tree.entry(path)? {
+                Entry::File(file) if file.bytes > MAX_TEXT => Seen::listed(file),
+                Entry::File(_) => Seen::Content(self.hash(path)?),
+                _ => Seen::Missing,
+            };
+            self.context.remember_for_plan(&key, serde_json::json!(found).to_string());
+        }
+        match self.context.recall_from_plan(&key).and_then(|it| serde_json::from_str(&it).ok()) {
+            Some(planned) => self.difference(path, planned),
+            None => Ok(None),
+        }
+    }
+
+    /// For a path that is about to be written or removed. It fails if that would lose an edit of a
+    /// file that the run has seen. For any other file, it gives the warning that is then due.
+    pub(super) fn check_loss(&self, path: &str) -> Result<Option<String>, ApiError> {
         self.expect_unchanged(path)?;
-        if is_own {
-            return Ok(());
+        let since_the_plan = self.difference_from_plan(path)?;
+        if self.current(path).seen.is_some() {
+            return since_the_plan.map_or(Ok(None), |what| Err(changed(path, what)));
         }
-        let seen = self.seen(path);
-        if let Some(seen) = seen.filter(|_| self.context.is_dry_run()) {
-            self.context.remember_for_plan(&key, seen.text());
-        }
-        let planned = self.context.recall_from_plan(&key);
-        self.expect_as(path, planned.and_then(|it| serde_json::from_str(&it).ok()))
-    }
-
-    /// Notes what the run itself has left at a path.
-    pub(super) fn note_own(&self, path: &str, seen: Seen) {
-        self.note(path, seen);
-        self.context.remember(format!("own {}", self.key(path)), "");
-    }
-
-    /// For a file that the run has replaced or removed, and had never looked at.
-    pub(super) fn warn_if_unseen_edit(&self, path: &str, file: FileFacts) {
-        let was_edited = self.context.waited_since().is_some_and(|began| file.modified > began);
-        if was_edited && self.seen(path).is_none() {
-            self.context.warn(format!(
-                "{path:?} was changed while the run waited, and the run has now replaced or removed it unread; an undo brings it back"
-            ));
-        }
+        let Entry::File(file) = self.tree.entry(path)? else { return Ok(None) };
+        let is_newer = self.context.waited_since().is_some_and(|began| file.modified > began);
+        Ok((is_newer || since_the_plan.is_some()).then(|| {
+            format!(
+                "{path:?} was changed after the run began, and has now been replaced or removed; an undo brings it back"
+            )
+        }))
     }
 }

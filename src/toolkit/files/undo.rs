@@ -35,7 +35,9 @@ fn damaged() -> ApiError {
 }
 
 fn left_alone(path: &str, what: &str) -> ApiError {
-    ApiError::new("changed", format!("{path:?} {what} since, and was left as it is"))
+    let message =
+        format!("{path:?} {what} since, and was left as it is; move it aside, and undo again");
+    ApiError::new("changed", message)
 }
 
 impl Reversal {
@@ -75,10 +77,13 @@ impl FileCall<'_> {
                 self.with_folders(from, || self.tree.rename(path, from)).map(drop)
             }
             (Entry::File(_), _) => Err(left_alone(from, "has appeared")),
-            _ => Err(ApiError::new(
-                "changed",
-                format!("{path:?} has gone, so it cannot be moved back to {from:?}"),
-            )),
+            // Nothing that the user could do would mend it, so the rest of the undo goes on.
+            _ => {
+                self.warn([format!(
+                    "not undone: {path:?} has gone, so it cannot go back to {from:?}"
+                )]);
+                Ok(())
+            }
         }
     }
 
@@ -96,7 +101,7 @@ impl FileCall<'_> {
         let was_new = change.before.is_none() && reversal.trashed.is_none();
         if was_new && hash.is_none() {
             return Ok(());
-        } else if hash != reversal.hash {
+        } else if hash.is_some() && hash != reversal.hash {
             return Err(left_alone(path, "has changed"));
         }
         if let Some(trashed) = &reversal.trashed {
@@ -113,8 +118,8 @@ impl FileCall<'_> {
     fn take_from_trash(&self, trashed: &str, path: &str) -> Result<(), ApiError> {
         below(TRASH, trashed).and_then(|it| self.tree.resolve(it).ok()).ok_or_else(damaged)?;
         if let Entry::Missing = self.tree.entry(trashed)? {
-            let message = format!("{path:?} is no longer in {TRASH}, so it cannot be put back");
-            return Err(ApiError::new("not_found", message));
+            self.warn([format!("not undone: {path:?} is no longer in {TRASH}")]);
+            return Ok(());
         }
         self.with_folders(path, || self.tree.rename(trashed, path))?;
         self.remove_empty_folders(trashed, Some(TRASH));

@@ -126,7 +126,7 @@ pub(super) trait WritableTree: Tree {
 
 fn outside(path: &str) -> ApiError {
     let message = format!(
-        "{path:?} is outside the folder, hidden or not permitted; give a relative path with no `..`"
+        "{path:?} is outside the folder, hidden or not permitted; give a relative path in which no name begins with a dot"
     );
     ApiError::new("forbidden", message)
 }

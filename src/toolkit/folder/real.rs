@@ -35,6 +35,18 @@ fn facts_of(file: &Metadata) -> FileFacts {
     FileFacts { bytes: file.len(), modified: modified.unwrap_or_default(), mode }
 }
 
+/// Such as setuid. With another owner they would give other rights.
+#[cfg(unix)]
+fn copy_special_bits(original: &std::fs::File, copy: &std::fs::File) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    let original = original.metadata()?;
+    let own = copy.metadata()?;
+    if original.mode() != own.mode() && (original.uid(), original.gid()) == (own.uid(), own.gid()) {
+        copy.set_permissions(original.permissions())?;
+    }
+    Ok(())
+}
+
 impl Folder {
     pub fn at(given: &Path) -> Result<Self> {
         let opened = given.canonicalize().and_then(|path| {
@@ -146,7 +158,10 @@ impl WritableTree for Folder {
             match content {
                 Content::Bytes(bytes) => file.write_all(bytes)?,
                 Content::CopyOf(other) => {
-                    io::copy(&mut self.dir.open(other)?.into_std(), &mut file)?;
+                    let mut original = self.dir.open(other)?.into_std();
+                    io::copy(&mut original, &mut file)?;
+                    #[cfg(unix)]
+                    copy_special_bits(&original, &file)?;
                 }
             }
             if let Some(modified) = modified {

@@ -9,6 +9,7 @@ pub(in crate::toolkit) struct StoredText {
     pub whole: String,
     pub encoding: &'static Encoding,
     is_guessed: bool,
+    has_invalid_bytes: bool,
 }
 
 /// None if the encoding lacks one of the text's characters.
@@ -26,6 +27,9 @@ pub(in crate::toolkit) fn encoded(text: &str, encoding: &'static Encoding) -> Op
 impl StoredText {
     /// Decodes as tables are decoded. None if the bytes are not text.
     pub fn of(bytes: &[u8], stated: Option<&'static Encoding>) -> Option<Self> {
+        // What is stated is for a whole folder, in which new files are UTF-8.
+        let is_utf8 = !bytes.contains(&0) && std::str::from_utf8(bytes).is_ok();
+        let stated = if is_utf8 { None } else { stated };
         let known = Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or(stated);
         let is_utf16 = known.is_some_and(|it| it == UTF_16LE || it == UTF_16BE);
         // Some PDFs have nothing else that text would not have.
@@ -33,9 +37,10 @@ impl StoredText {
             return None;
         }
         let encoding = standin_core::text::encoding_of(bytes, stated).ok()?;
-        let whole = encoding.decode_without_bom_handling(bytes).0.into_owned();
+        let (whole, has_invalid_bytes) = encoding.decode_without_bom_handling(bytes);
+        let whole = whole.into_owned();
         let is_guessed = stated.is_none() && !is_utf16 && encoding != UTF_8;
-        (!whole.contains('\0')).then_some(Self { whole, encoding, is_guessed })
+        (!whole.contains('\0')).then_some(Self { whole, encoding, is_guessed, has_invalid_bytes })
     }
 
     pub fn text(&self) -> &str {
@@ -57,6 +62,12 @@ impl StoredText {
 
     /// What its reader should know.
     pub fn doubt(&self, path: &str) -> Option<String> {
+        if self.has_invalid_bytes {
+            return Some(format!(
+                "{path:?} has bytes that are not {}, and each was read as \u{fffd}",
+                self.encoding.name()
+            ));
+        }
         self.is_guessed.then(|| {
             format!(
                 "{path:?} is not UTF-8, and was read as {}; if letters look wrong, set `encoding`",

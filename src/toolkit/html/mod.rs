@@ -26,13 +26,15 @@ const MAX_TABLE_DEPTH: usize = 8;
 const CHUNK: usize = 2048;
 const MAX_TIME: Duration = Duration::from_secs(20);
 const MAX_GROWN: usize = 32 << 20;
-const KEPT: &str = "a b blockquote code em h1 h2 h3 h4 h5 h6 i li ol p pre strong ul";
+const KEPT: &str = "a b blockquote code del em h1 h2 h3 h4 h5 h6 i li ol p pre s strong ul";
 const EMPTY: &str = "br hr img";
 /// These only end a paragraph.
 const BLOCKS: &str = "address article aside body dd details div dl dt fieldset figcaption figure footer form header main nav option section summary title";
 const TABLE_PARTS: &str = "caption table tbody td tfoot th thead tr";
-/// A table with one of these in it arranges a page.
+/// A table with no header and one of these in it arranges a page.
 const LAYOUT_SIGNS: &str = "h1 h2 h3 pre";
+/// Markdown has no way to write these in a cell.
+const ONLY_BETWEEN_LINES: &str = "h1 h2 h3 h4 h5 h6 hr pre";
 /// These can have a table in them.
 const CONTAINERS: &str = "blockquote li ol ul";
 /// Stands for a table that is Markdown already. The first pass lets no other such tag through.
@@ -50,6 +52,8 @@ struct Plain<'u> {
     html: String,
     open: Vec<String>,
     unseen: bool,
+    /// The spans that are open from a hidden one inwards.
+    hidden_spans: usize,
     base: Option<&'u Url>,
     /// The tables that are open. Each has what was written before it, and how many tags were open then.
     tables: Vec<(Table, String, usize)>,
@@ -101,19 +105,16 @@ impl Plain<'_> {
     }
 
     fn start_table(&mut self, tag: &Tag) {
-        self.close(
-            self.open
-                .iter()
-                .enumerate()
-                .skip(self.outside())
-                .find(|(_, it)| !has(CONTAINERS, it))
-                .map(|(at, _)| at),
-        );
-        if let Some((outer, ..)) = self.tables.last_mut() {
-            outer.is_layout = true;
-        }
+        let mut inner = self.outside()..self.open.len();
+        self.close(inner.find(|at| !has(CONTAINERS, &self.open[*at])));
         let mut table = Table::default();
         table.is_layout = attribute(tag, "role") == Some("presentation");
+        match self.tables.last_mut() {
+            // A cell can hold only a line.
+            Some((outer, ..)) if outer.has_header() => table.is_layout = true,
+            Some((outer, ..)) => outer.is_layout = true,
+            None => {}
+        }
         self.set_aside += self.html.len();
         self.tables.push((table, std::mem::take(&mut self.html), self.open.len()));
     }
@@ -133,7 +134,7 @@ impl Plain<'_> {
         self.set_aside -= before.len() + table.bytes;
         self.html = before;
         self.html += &format!("<div></div>{}<div></div>", table.loose);
-        let converter = HtmlToMarkdown::new();
+        let converter = converter();
         match table.as_markdown(|cell| converter.convert(&cell.replace("<br>", " ")).ok()) {
             Some(markdown) => {
                 self.html += &format!("<{WRITTEN_TABLE} title=\"");
@@ -167,12 +168,36 @@ impl Plain<'_> {
         }
     }
 
+    /// Pages hide keys for sorting in spans, right before a number.
+    fn span(&mut self, tag: &Tag) {
+        let style = attribute(tag, "style").unwrap_or_default().replace(' ', "");
+        let is_hidden = attribute(tag, "hidden").is_some() || style.contains("display:none");
+        if tag.kind == TagKind::EndTag {
+            self.hidden_spans = self.hidden_spans.saturating_sub(1);
+        } else if is_hidden || self.hidden_spans > 0 {
+            self.hidden_spans += 1;
+        }
+    }
+
     fn tag(&mut self, tag: &Tag) {
         let name = &*tag.name;
+        let is_in_data =
+            self.tables.iter().any(|(table, ..)| table.is_in_cell && table.has_header());
         if let Some((table, ..)) = self.tables.last_mut() {
-            table.is_layout |= table.is_in_cell && has(LAYOUT_SIGNS, name);
+            table.is_layout |= table.is_in_cell && !is_in_data && has(LAYOUT_SIGNS, name);
         }
-        if has(TABLE_PARTS, name) {
+        // One that is never closed must not hide the rest of the page.
+        if has(TABLE_PARTS, name) || has(BLOCKS, name) || has("li p", name) {
+            self.hidden_spans = 0;
+        }
+        if name == "span" {
+            self.span(tag);
+        } else if name == "sup" && tag.kind == TagKind::StartTag {
+            // Or 10 to the 6th would read as 106.
+            self.html.push('^');
+        } else if is_in_data && has(ONLY_BETWEEN_LINES, name) {
+            self.html.push(' ');
+        } else if has(TABLE_PARTS, name) {
             self.table_tag(tag);
         } else if has(BLOCKS, name) {
             self.html += if self.open.iter().any(|it| !has("blockquote li ol p ul", it)) {
@@ -212,7 +237,9 @@ impl TokenSink for Sink<'_> {
                 }
             }
             Token::TagToken(tag) => plain.tag(&tag),
-            Token::CharacterTokens(text) if !plain.unseen => plain.text(&text),
+            Token::CharacterTokens(text) if !plain.unseen && plain.hidden_spans == 0 => {
+                plain.text(&text)
+            }
             _ => {}
         }
         TokenSinkResult::Continue
@@ -242,10 +269,19 @@ pub(super) fn to_markdown(html: &str, base: Option<&Url>) -> std::io::Result<Str
     while !plain.tables.is_empty() {
         plain.end_table();
     }
+    converter().convert(&plain.html)
+}
+
+fn converter() -> HtmlToMarkdown {
     let written = |_: &dyn Handlers, element: &Element| {
         Some(format!("\n\n{}\n\n", element.node.attr("title")?).into())
     };
-    HtmlToMarkdown::builder().add_handler(vec![WRITTEN_TABLE], written).build().convert(&plain.html)
+    let struck_out = |handlers: &dyn Handlers, element: &Element| {
+        let inner = handlers.walk_children(element.node, element.context).content;
+        Some(if inner.trim().is_empty() { inner } else { format!("~~{inner}~~") }.into())
+    };
+    let builder = HtmlToMarkdown::builder().add_handler(vec![WRITTEN_TABLE], written);
+    builder.add_handler(vec!["del", "s"], struck_out).build()
 }
 
 /// The encoding that a page's `<meta>` names.

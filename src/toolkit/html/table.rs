@@ -14,6 +14,7 @@ pub(super) struct Cell {
     pub html: String,
     is_header: bool,
     columns: usize,
+    /// Up to the table's end, if the page says 0.
     rows: usize,
 }
 
@@ -27,6 +28,9 @@ pub(super) struct Table {
     /// Whether it only arranges a page, as one does that has other tables or headings in it.
     pub is_layout: bool,
     has_open_row: bool,
+    /// Whether its first row has header cells, and no other cell with anything in it.
+    has_header: bool,
+    has_data_in_first_row: bool,
     /// Of all that it has been given.
     pub bytes: usize,
 }
@@ -36,21 +40,26 @@ pub(super) fn attribute<'t>(tag: &'t Tag, name: &str) -> Option<&'t str> {
 }
 
 impl Table {
+    pub fn has_header(&self) -> bool {
+        self.has_header
+    }
+
     pub fn end_row(&mut self) {
         self.has_open_row = false;
     }
 
     pub fn start_cell(&mut self, tag: &Tag) {
-        let span = |name| attribute(tag, name).and_then(|it| it.parse().ok()).unwrap_or(1).max(1);
+        let span = |name| attribute(tag, name).and_then(|it| it.parse().ok()).unwrap_or(1_usize);
         if !std::mem::replace(&mut self.has_open_row, true) {
             self.rows.push(Vec::new());
         }
         let cell = Cell {
             html: String::new(),
             is_header: self.is_in_head || &*tag.name == "th",
-            columns: span("colspan").min(MAX_COLUMNS),
-            rows: span("rowspan"),
+            columns: span("colspan").clamp(1, MAX_COLUMNS),
+            rows: Some(span("rowspan")).filter(|rows| *rows > 0).unwrap_or(usize::MAX),
         };
+        self.has_header |= self.rows.len() == 1 && cell.is_header && !self.has_data_in_first_row;
         if let Some(row) = self.rows.last_mut() {
             row.push(cell);
         }
@@ -60,9 +69,16 @@ impl Table {
     /// Takes what has been written since its last tag.
     pub fn add(&mut self, html: &str) {
         self.bytes += html.len();
+        let is_first_row = self.rows.len() == 1;
         let cell = self.rows.last_mut().and_then(|row| row.last_mut());
         match cell.filter(|_| self.is_in_cell) {
-            Some(cell) => cell.html += html,
+            Some(cell) => {
+                cell.html += html;
+                if is_first_row && !cell.is_header && !html.trim().is_empty() {
+                    self.has_data_in_first_row = true;
+                    self.has_header = false;
+                }
+            }
             None => self.loose += html,
         }
         self.is_in_cell = false;
@@ -75,9 +91,10 @@ impl Table {
 
     /// None if it is no table of data, or too large.
     pub fn as_markdown(&self, convert: impl Fn(&str) -> Option<String>) -> Option<String> {
-        let first = self.rows.first().filter(|_| !self.is_layout)?;
-        let has_header = first.iter().any(|it| it.is_header)
-            && first.iter().all(|it| it.is_header || it.html.trim().is_empty());
+        if self.is_layout {
+            return None;
+        }
+        let has_header = self.has_header;
         let mut grid: Vec<Vec<String>> = Vec::new();
         // For each column: the text that reaches down from above, and the row at which it stops.
         let mut spans: Vec<(String, usize)> = Vec::new();

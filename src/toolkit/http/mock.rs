@@ -9,11 +9,15 @@ use crate::toolkit::folder::extension;
 use crate::toolkit::{made_up, markdown_table};
 use crate::{Effect, Handler};
 
+fn json_at(url: &Url, context: &MockContext, field: &str) -> String {
+    made_up::json_text(context, field, |origin| crate::web::url(origin).as_ref() == Some(url))
+}
+
 fn reply(url: Url, context: &MockContext) -> HttpReply {
     let lines = made_up::lines(context, "text").join("\n");
     let (content_type, text) = match &*extension(url.path()) {
         kind if kind == "json" || context.is_parsed_as_json("text") => {
-            ("application/json", made_up::json_text(context))
+            ("application/json", json_at(&url, context, "text"))
         }
         "txt" | "md" | "csv" => ("text/plain", lines),
         _ => {
@@ -32,7 +36,7 @@ fn reply(url: Url, context: &MockContext) -> HttpReply {
 fn page(url: Url, context: &MockContext) -> String {
     let field = result_field("page");
     if extension(url.path()) == "json" || context.is_parsed_as_json(&field) {
-        return made_up::json_text(context);
+        return json_at(&url, context, &field);
     }
     let row = |row| vec![context.text("name", row), (row + 1).to_string()];
     let rows = [vec!["Name".into(), "Rank".into()], row(0), row(1)];

@@ -242,7 +242,7 @@ impl Http {
         let live = Live::from_handlers(handlers)?.remote().identity(&format!("GET from {hosts}"));
         let mock =
             made_up::mock_of_handlers(&live, move |context| mock::handlers(&allowed, context));
-        Ok(Toolkit::with_mock("http", live, mock))
+        Ok(Toolkit::new("http", live, mock))
     }
 }
 

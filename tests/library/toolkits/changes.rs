@@ -132,7 +132,8 @@ async fn an_undo_takes_edits_back_with_a_moved_file_and_replaces_nothing() {
     let copied = run(&runner, "await api.files.copy('a.txt', 'c.txt');").await.unwrap();
     write(desk.path("c.txt"), "worked on").unwrap();
     failed(desk.undo(&copied).await, ErrorKind::Api);
-    assert!(desk.path("c.txt").exists());
+    std::fs::rename(desk.path("c.txt"), desk.path("aside.txt")).unwrap();
+    value(desk.undo(&copied).await);
 }
 
 #[tokio::test]
@@ -161,7 +162,7 @@ async fn no_approval_loses_an_edit_of_a_file_that_the_run_has_seen() {
     let (id, _) = paused(run(&desk.runner(), "await api.files.write('a.txt', 'blind');").await);
     desk.edit("a.txt");
     assert!(
-        warnings(&desk.approve(&id).await.unwrap()).contains("was changed while the run waited")
+        warnings(&desk.approve(&id).await.unwrap()).contains("was changed after the run began")
     );
 }
 
@@ -308,4 +309,112 @@ async fn the_folder_its_dry_run_and_its_mock_agree_and_every_run_can_be_undone()
         value(desk.undo(&done).await);
         assert_eq!(desk.snapshot(), before, "{code}");
     }
+}
+
+#[tokio::test]
+async fn an_edit_is_safe_however_the_script_came_to_know_the_file() {
+    for code in [
+        "const text = await files.read('a.txt'); await files.write('z', ''); await files.read('a.txt'); await files.write('a.txt', text);",
+        "await files.list(); await files.write('z', ''); await files.list(); await files.remove('a.txt');",
+        "await files.read('a.txt'); await files.write('a.txt', 'x').catch(() => files.write('a.txt', 'x'));",
+        "if ((await files.list()).every((it) => it.path !== 'b.txt')) await files.write('b.txt', 'new');",
+    ] {
+        let desk = Desk::new(&[("a.txt", b"one")]);
+        let (id, _) =
+            paused(run(&desk.runner(), &format!("const files = api.files; {code}")).await);
+        desk.edit("a.txt");
+        desk.edit("b.txt");
+        failed(
+            desk.runner().allow_writes().approve(&desk.journal().run(&id).unwrap(), "Ada").await,
+            ErrorKind::Api,
+        );
+        assert!(
+            ["a.txt", "b.txt"].iter().all(|it| read(desk.path(it)).unwrap() == b"edited"),
+            "{code}"
+        );
+    }
+
+    let desk = Desk::new(&[("a.txt", b"one")]);
+    let (id, _) = paused(
+        run(
+            &desk.runner(),
+            "await api.files.copy('a.txt', 'b.txt'); await api.files.remove('a.txt');",
+        )
+        .await,
+    );
+    paused(desk.approve(&id).await);
+    desk.edit("a.txt");
+    failed(desk.approve(&id).await, ErrorKind::Api);
+
+    let again = "const add = async () => api.files.write('b.txt', await api.files.read('b.txt') + '!'); await add().catch(add);";
+    let (id, _) = paused(run(&desk.runner(), again).await);
+    desk.edit("b.txt");
+    paused(desk.approve(&id).await);
+    value(desk.approve(&id).await);
+    assert_eq!(read(desk.path("b.txt")).unwrap(), b"edited!");
+}
+
+#[tokio::test]
+async fn a_plan_follows_a_file_through_a_move() {
+    for (look, is_seen) in [("await api.files.list();", true), ("", false)] {
+        let desk = Desk::new(&[("a.txt", b"one")]);
+        let code = format!(
+            "{look} await api.files.move('a.txt', 'b.txt'); await api.files.remove('b.txt');"
+        );
+        let plan = run(&desk.runner().dry_run(), &code).await.unwrap();
+        write(desk.path("a.txt"), "edited").unwrap();
+        let done = desk.approve(plan.id().unwrap()).await;
+        assert_eq!(desk.path("b.txt").exists(), is_seen);
+        assert_eq!(done.is_ok_and(|it| warnings(&it).contains("was changed")), !is_seen);
+    }
+}
+
+#[tokio::test]
+async fn what_a_runs_own_program_does_is_no_edit() {
+    let desk = Desk::new(&[("a.txt", b"one"), ("b.txt", b"two")]);
+    let kit = Files::new(desk.path("")).open().unwrap();
+    let kit = kit.merge(Shell::new(["touch"]).folder(desk.path("")).open().unwrap()).unwrap();
+    let runner = Runner::new(kit.live()).journal(desk.journal());
+    let code = "await api.files.list();
+        await api.shell.run({ program: 'touch', args: ['a.txt', 'made.txt'] });
+        await api.files.remove('a.txt');
+        await api.files.move('made.txt', 'kept.txt');";
+    let plan = run(&runner.clone().dry_run(), code).await.unwrap();
+    value(runner.approve(&desk.journal().run(plan.id().unwrap()).unwrap(), "Ada").await);
+    assert_eq!(
+        Vec::from_iter(desk.snapshot().into_keys()),
+        [".keep", "b.txt", "kept.txt"].map(|it| desk.path(it))
+    );
+}
+
+#[tokio::test]
+async fn a_dry_run_shows_nothing_that_a_rule_or_a_hook_guards() {
+    let desk = Desk::new(&[("a.txt", b"zanzibar")]);
+    let live = || Files::new(desk.path("")).open().unwrap().live();
+    let refusing = live().before_call(|call| match call.args[0] == "a.txt" {
+        true => Err(standin::ApiError::new("private", "no")),
+        false => Ok(()),
+    });
+    for (live, code) in [
+        (live().rule("files.read", standin::Rule::Deny), "return api.files.remove('a.txt');"),
+        (
+            refusing,
+            "await api.files.copy('a.txt', 'b.txt'); return api.files.read('b.txt').catch(() => '');",
+        ),
+    ] {
+        assert!(
+            !value(run(&Runner::new(live).dry_run(), code).await).to_string().contains("zanzibar")
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_stated_encoding_garbles_no_new_file_and_an_invalid_byte_is_told() {
+    let desk = Desk::new(&[("a.txt", b"\xef\xbb\xbfa\xff")]);
+    let runner =
+        Runner::new(Files::new(desk.path("")).encoding("shift_jis").open().unwrap().live());
+    let code = "await api.files.write('b.txt', '日本語'); return [await api.files.read('b.txt'), await api.files.read('a.txt')];";
+    let done = run(&runner.allow_writes(), code).await.unwrap();
+    assert_eq!(*done.value().expose(), json!(["日本語", "a\u{fffd}"]));
+    assert!(warnings(&done).contains("has bytes that are not UTF-8"));
 }

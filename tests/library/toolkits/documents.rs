@@ -116,6 +116,7 @@ async fn every_search_names_what_it_left_out() {
         ("locked.docx", b"\xd0\xcf\x11\xe0"),
         ("~$locked.docx", b"x"),
         ("rates.xlsx", b"PK"),
+        ("half.pdf", &pdf(&[LEAVE])[..700]),
     ]);
     (0..30).for_each(|it| std::fs::write(book.0.path().join(format!("{it}.png")), "").unwrap());
     // The second search has only the index.
@@ -125,7 +126,7 @@ async fn every_search_names_what_it_left_out() {
         for words in [
             "\"scan.pdf\": it has no text",
             "page 2 of \"mixed.pdf\"",
-            "\"broken.pdf\": it is damaged",
+            "\"broken.pdf\", \"half.pdf\": it is damaged",
             "\"locked.docx\": it needs a password",
             "\"rates.xlsx\", \"0.png\"",
             "and 11 more",
@@ -161,6 +162,8 @@ async fn a_word_is_found_inside_a_compound_and_in_any_spelling() {
         ("office", json!(["c.md"])),
         ("kundigungsfrist", json!(["c.md"])),
         ("領収書", json!(["d.txt"])),
+        ("領収書の提出", json!(["d.txt"])),
+        ("Reisekostenabrechnungen", json!(["a.md"])),
         ("дом", json!(["e.html"])),
         ("VAT 2024", json!([])),
     ] {
@@ -191,4 +194,22 @@ async fn a_damaged_document_never_stops_a_search() {
     }
     let (hits, said) = book.search("sabbatical").await;
     assert!(hits[0]["file"] == "sound.md" && said.contains("damaged"), "{said}");
+}
+
+#[tokio::test]
+async fn the_gaps_of_a_page_make_its_words() {
+    let page = "BT /F 12 Tf 14 TL 50 700 Td 3 Tc (Travel rules) Tj 0 Tc T* (Limit 100) Tj /F 8 Tf 4 Ts (1) Tj /F 12 Tf 0 Ts ( euros) Tj T* [(Oslo) -5000 (1) -300 (2)] TJ ET";
+    let stamped =
+        "q 600 0 0 800 0 0 cm /Scan Do Q BT /F 9 Tf (Scanned with a phone, free edition) Tj ET";
+    let book = Handbook::new(&[("a.pdf", &pdf(&[page, stamped]))]);
+    let (hits, said) = book.search("travel").await;
+    assert_eq!(hits[0]["text"], "Travel rules\nLimit 100^1 euros\nOslo\t1 2");
+    assert!(said.contains("page 2 of"), "{said}");
+}
+
+#[tokio::test]
+async fn a_small_word_file_cannot_unfold_into_a_huge_table() {
+    let row = r#"<w:tr><w:tc><w:gridSpan w:val="256"/></w:tc></w:tr>"#;
+    let book = Handbook::new(&[("a.docx", &docx(&format!("<w:tbl>{}</w:tbl>", row.repeat(5000))))]);
+    assert!(book.search("x").await.1.contains("a million cells"));
 }

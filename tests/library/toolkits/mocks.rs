@@ -40,7 +40,7 @@ async fn right_scripts_reach_their_writes_and_are_committed_with_no_doubt() {
         "for (const hit of await api.files.search('TODO')) await api.files.write(hit.path, (await api.files.read(hit.path)).replace('TODO', 'DONE'));",
         "let number = 1;
          while (await api.files.read(`report-${number}.md`).then(() => true, () => false)) number++;
-         await api.files.write(`report-${number}.md`, 'new');",
+         await api.files.write(`report-${number}.md`, await api.files.read('template.md'));",
         "const { code, stdout } = await api.shell.run({ program: 'git', args: ['count'] });
          if (code === 0 && parseInt(stdout) > 0) await api.files.write('count.txt', stdout);",
         "const [hit] = await api.web.search('returns site:www.shop.test');
@@ -99,9 +99,26 @@ async fn the_made_up_folder_is_one_folder() {
 }
 
 #[tokio::test]
-async fn a_guess_at_the_shape_of_json_does_not_block_a_script() {
-    let code = "return JSON.parse(await api.files.read('config.json')).map((it) => it.host);";
+async fn json_in_a_text_has_the_shape_that_the_script_expects() {
+    let load = "const load = async (path: string) => JSON.parse(await api.files.read(path));";
+    for code in [
+        "return (await load('config.json')).map((it) => it.host.trim()).length > 0;",
+        "const { server: { port }, tags } = await load('data.json'); return port * 2 > 0 && tags.join().length > 0;",
+        "const a = await load('a.json'), b = await load('b.json'); return a.items[0].price.toFixed() !== b.map((it) => it.sku).join();",
+        "const all = []; for (const it of await api.files.list('in')) all.push(await load(it.path)); return all.every((it) => it.lines.some((line) => line.sku));",
+        "return (await load('a.json')).orders.map((it) => it.total).reduce((sum, it) => sum + it, 0).toFixed(2).length > 0;",
+        "return (await load('a.json')).users.some((it) => it.role === 'admin');",
+        "const { text } = await api.http.get('https://a.shop.test/q'); return Object.values<any>(JSON.parse(text).query.pages).every((it) => it.title.trim());",
+        "const { stdout } = await api.shell.run({ program: 'git' }); return stdout.trim().split('\\n').every((line) => line.split('|')[2].trim());",
+    ] {
+        assert_eq!(rehearsed(&format!("{load} {code}")).await, true, "{code}");
+    }
+}
+
+#[tokio::test]
+async fn a_wrong_guess_at_the_shape_of_json_does_not_block_a_script() {
+    let code = "return JSON.parse(await api.files.read('a.json')).grid.map((row) => row.map((cell) => cell));";
     let script =
-        Author::new(Scripted::commits(code), kit().mock()).write("Which hosts?").await.unwrap();
+        Author::new(Scripted::commits(code), kit().mock()).write("Which cells?").await.unwrap();
     assert_eq!(script.doubts().len(), 1);
 }

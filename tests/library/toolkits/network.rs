@@ -200,6 +200,10 @@ async fn a_pages_tables_are_markdown_tables() {
             "| Where |  | N |\n| --- | --- | --- |\n| EU | a | 1 |\n| EU | b | 1 |",
         ),
         (
+            "<table><tr><th><h3>Plan</h3><th>Price<tr><td rowspan=0><pre>a</pre><td><span style='display: none'>7<span>0</span></span>10<sup>6</sup><tr><td><del>20</del> 15<table><tr><td>x<td>y</table></table>",
+            "| Plan | Price |\n| --- | --- |\n| a | 10^6 |\n| a | ~~20~~ 15 x y |",
+        ),
+        (
             "<table><tr><td><h2>Menu</h2><td><table><tr><th>Born<td>1990</table></table>",
             "## Menu\n\n|  |  |\n| --- | --- |\n| Born | 1990 |",
         ),

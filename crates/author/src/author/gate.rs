@@ -337,7 +337,7 @@ impl Gate {
         match error.mistake() {
             // A result of unknown shape, or JSON in a text, is mocked by a guess, whose methods prove nothing.
             Some(Mistake::NotCallable) => {
-                prepared.sought.json_fields.is_empty()
+                prepared.sought.json.texts.is_empty()
                     && self
                         .spec
                         .methods()

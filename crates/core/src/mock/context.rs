@@ -7,13 +7,13 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::values::{Values, pattern};
-use super::{Setup, World};
+use super::{Setup, World, parsed_json};
 use crate::Spec;
 use crate::script::Wish;
 use crate::spec::Importer;
 
 /// Texts that are made for one regular expression, so that its alternatives show.
-const TEXTS_OF_A_PATTERN: u64 = 4;
+const TEXTS_OF_A_PATTERN: u64 = 6;
 
 #[derive(Clone)]
 pub struct MockContext(pub(super) Setup);
@@ -79,7 +79,22 @@ impl MockContext {
     }
 
     pub fn is_parsed_as_json(&self, field: &str) -> bool {
-        self.0.hints.is_parsed_as_json(field)
+        self.0.hints.json.texts.iter().any(|it| it.field == field)
+    }
+
+    /// JSON for a field's text, with the parts that the script uses. `is_origin` knows the path or
+    /// the URL that the text is from, since a script may read several.
+    pub fn json(&self, field: &str, is_origin: impl Fn(&str) -> bool, row: usize) -> Option<Value> {
+        let texts = || self.0.hints.json.texts.iter().filter(|it| it.field == field);
+        let own = texts().find(|it| it.origin.as_deref().is_some_and(&is_origin));
+        let parsed = own.or_else(|| texts().find(|it| it.origin.is_none()))?;
+        Some(self.value("data", &parsed_json::schema(&self.0.hints, &parsed.root())?, row))
+    }
+
+    /// What the script splits a field's lines at.
+    pub fn separator(&self, field: &str) -> Option<&str> {
+        let all = self.0.hints.separators.iter().filter(|(own, _)| own == field);
+        all.map(|(_, separator)| &**separator).find(|it| !it.is_empty() && !it.contains('\n'))
     }
 
     pub fn is_read_as_number(&self, field: &str) -> bool {

@@ -5,6 +5,7 @@ mod generated;
 mod given;
 mod link;
 mod pages;
+mod parsed_json;
 mod rehearse;
 mod values;
 mod verify;

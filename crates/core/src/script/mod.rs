@@ -21,6 +21,8 @@ pub use literals::{Literal, literals};
 pub use parse::unfenced;
 pub use parse::{Parsed, Problem, parse, parse_declarations, place, with_parser};
 pub use saved::{Example, Script};
-pub use sought::{Sought, Term, Wish, milliseconds_from_now, result_field, sought};
+pub use sought::{
+    JsonUse, ParsedJson, Sought, Term, Wish, milliseconds_from_now, result_field, sought,
+};
 pub use strip::{Program, strip};
 pub use watched::names_in;

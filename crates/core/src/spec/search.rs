@@ -93,7 +93,9 @@ impl Index {
                     *known = known.max(count * if **word == term { 1.0 } else { 0.7 });
                 }
             }
-            let rarity = (1.0 + (total - best.len()) as f32 / (best.len() as f32 + 0.5)).ln();
+            // A word that every entry has must still find them.
+            let without = ((total - best.len()) as f32).max(0.5);
+            let rarity = (1.0 + without / (best.len() as f32 + 0.5)).ln();
             best.into_iter().for_each(|(method, count)| scores[method] += rarity * count);
         }
         let mut found: Vec<_> =

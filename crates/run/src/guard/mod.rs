@@ -208,7 +208,7 @@ impl Guard {
         let key = is_write.then(|| format!("{}-{id}", self.log.id()));
         let context = &self.dispatcher.record().context;
         let route = &self.settings.policy.routes[index];
-        let is_previewed = self.settings.is_dry && is_write && route.previews_writes;
+        let is_previewed = self.settings.is_dry && is_write && route.can_preview();
         let prepared = match is_previewed {
             true => route.prepare_preview(arguments, context),
             false => route.prepare(method, arguments, context, key.clone()),

@@ -7,7 +7,7 @@ use super::Guard;
 use crate::host::{Outcome, attempt};
 use crate::source::{Batch, Call, Output};
 use crate::text::clip;
-use crate::{ApiCall, lock};
+use crate::{ApiCall, ApiError, lock};
 
 impl Guard {
     /// The answer is the `preview` of a source that gives one, and otherwise made up.
@@ -19,27 +19,22 @@ impl Guard {
         preview: Option<Call>,
     ) -> Option<Outcome> {
         let answer = match preview {
-            Some(preview) => self.previewed(id, index, &call, preview),
+            Some(preview) => self.previewed(&call, preview),
             None => self.made_up(id, index, &call),
         };
         lock(&self.findings).plan.push(call);
         self.dispatcher.start(id, index, attempt(&self.settings.spec, index, answer))
     }
 
-    fn previewed(&mut self, id: u64, index: usize, call: &ApiCall, preview: Call) -> Call {
+    fn previewed(&self, call: &ApiCall, preview: Call) -> Call {
         let context = self.dispatcher.record().context.clone();
         context.note_preview();
         // It stays in the plan, since a script that catches the error makes the call again.
         let shown = clip(&call.text(), 200);
-        let preview = preview.inspect_err(move |error| {
-            context.warn(format!("{shown} would fail: {}", error.message()));
-        });
-        // A hook may hide parts of a real answer, and must not be shown a call that was not made.
-        if self.settings.policy.routes[index].after.is_empty() {
-            return preview.boxed();
-        }
-        let made_up = self.made_up(id, index, call);
-        preview.and_then(|_| made_up).boxed()
+        let warn = move |error: &ApiError| {
+            context.warn(format!("{shown} would fail: {}", error.message()))
+        };
+        preview.inspect_err(warn).boxed()
     }
 
     fn made_up(&mut self, id: u64, index: usize, call: &ApiCall) -> Call {

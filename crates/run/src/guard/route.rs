@@ -129,7 +129,16 @@ impl Route {
 
     /// Whether the host may read it again for a warning. Hooks would see calls that no script made.
     pub(super) fn is_plain_data(&self) -> bool {
-        self.is_stored_data && !self.is_remote && self.before.is_empty() && self.after.is_empty()
+        self.is_stored_data && !self.is_remote && !self.has_hooks()
+    }
+
+    fn has_hooks(&self) -> bool {
+        !self.before.is_empty() || !self.after.is_empty()
+    }
+
+    /// A hook may guard what a preview would show, and must not be shown a call that is not made.
+    pub(super) fn can_preview(&self) -> bool {
+        self.previews_writes && !self.has_hooks()
     }
 
     /// Has the source validate the arguments. Hooks, caches and the source see the call only once it is polled.
@@ -143,9 +152,8 @@ impl Route {
         if let Some(failure) = &self.failure {
             return Err(ApiError::fatal(failure.clone()));
         }
-        let has_hooks = !self.before.is_empty() || !self.after.is_empty();
         let context = run.for_call(self.source.0, idempotency_key);
-        let hooks = has_hooks.then(|| Hooks {
+        let hooks = self.has_hooks().then(|| Hooks {
             before: self.before.clone(),
             after: self.after.clone(),
             shown: ApiCall::new(method, &arguments),
@@ -172,7 +180,7 @@ impl Route {
         })
     }
 
-    /// The same for a write of a dry run, which no hook or cache is to see.
+    /// The same for a write of a dry run, which no cache is to see.
     pub(super) fn prepare_preview(
         &self,
         arguments: Arguments,

@@ -5,12 +5,12 @@ use standin_core::mock::MockContext;
 use standin_core::script::result_field;
 use standin_core::text::is_among;
 
-use crate::toolkit::folder::{extension, file_name};
+use crate::toolkit::folder::{extension, file_name, plain_path};
 
 pub(super) const BINARY: &[u8] = b"\0made up";
 const BINARY_KINDS: &str = "pdf doc docx xls xlsx ppt pptx odt ods jpg jpeg png gif bmp webp heic tif tiff ico \
     mp3 wav flac m4a ogg mp4 mov avi mkv webm zip gz tar tgz rar 7z exe dmg iso bin sqlite db parquet epub";
-/// JSON files of these names hold an object. Any other holds a list, which more scripts can work on.
+/// Unless the script shows otherwise, JSON files of these names hold an object, and others a list.
 const SETTINGS: [&str; 8] =
     ["config", "setting", "package", "manifest", "state", "option", "meta", "preference"];
 const ROWS: usize = 3;
@@ -47,20 +47,37 @@ pub(super) fn text(
         texts = Vec::from_iter(texts.get(turn % (texts.len() + 1)).cloned());
     }
     let rows = row * ROWS..(row + 1) * ROWS;
+    let kind = extension(path);
+    // A script finds a table's column by its name.
+    let mut columns = sought_texts(context);
+    columns.retain(|it| {
+        is_among(&kind, "csv tsv") && it.chars().all(|c| c.is_alphanumeric() || "_ ".contains(c))
+    });
     let record = |row| {
         let mut record = crate::toolkit::made_up::record(context, row);
+        for column in &columns {
+            if record.get(column).is_none() {
+                record[column] = (row + 1).to_string().into();
+            }
+        }
         record["note"] = texts.join(" ").into();
         record
     };
     let records: Vec<Value> = rows.clone().map(record).collect();
     let lines = rows.map(|row| context.text("description", row)).chain(texts.iter().cloned());
-    let kind = extension(path);
+    let is_origin = |origin: &str| plain_path(origin).is_ok_and(|it| it == path);
+    let expected = |row| context.json(&result_field("read"), is_origin, row);
     let is_parsed = context.is_parsed_as_json(&result_field("read"));
     let lines: Vec<String> = match &*kind {
         _ if is_binary(&kind) => return None,
         "csv" => delimited(&records, ","),
         "tsv" => delimited(&records, "\t"),
-        "jsonl" | "ndjson" => records.iter().map(Value::to_string).collect(),
+        "jsonl" | "ndjson" => {
+            let line = |(index, record): (usize, &Value)| {
+                expected(row * ROWS + index).as_ref().unwrap_or(record).to_string()
+            };
+            records.iter().enumerate().map(line).collect()
+        }
         "md" => [format!("# {}", context.text("title", row)), String::new()]
             .into_iter()
             .chain(lines)
@@ -74,7 +91,8 @@ pub(super) fn text(
         _ if kind == "json" || is_parsed && kind != "txt" => {
             let name = file_name(path).to_lowercase();
             let is_object = SETTINGS.iter().any(|it| name.contains(it));
-            vec![format!("{:#}", if is_object { records[0].clone() } else { json!(records) })]
+            let usual = || if is_object { records[0].clone() } else { json!(records) };
+            vec![format!("{:#}", expected(row).unwrap_or_else(usual))]
         }
         _ if context.is_read_as_number(&result_field("read")) && texts.is_empty() => {
             vec![records[0]["id"].to_string()]

@@ -104,8 +104,16 @@ impl MadeUpFolder {
         if self.context.world() == World::Empty {
             return;
         }
-        for name in state.names.for_a_folder(&self.context) {
-            self.add_file(state, &joined(folder, &name), Sought::Nth(state.texts));
+        let names = state.names.for_a_folder(&self.context);
+        for name in &names {
+            self.add_file(state, &joined(folder, name), Sought::Nth(state.texts));
+        }
+        // Folders have copies, as a browser names them.
+        if let Some(first) = names.first().map(|name| joined(folder, name))
+            && let Some((stem, kind)) = first.rsplit_once('.')
+            && let Some(file) = state.files.get(&first).cloned()
+        {
+            state.files.insert(format!("{stem} (1).{kind}"), file);
         }
     }
 
@@ -129,7 +137,7 @@ impl MadeUpFolder {
 impl Tree for MadeUpFolder {
     fn assume(&self, path: &str, kind: Assumed) {
         let state = &mut *lock(&self.state);
-        if state.assumed >= MAX_ASSUMED || state.files.contains_key(path) {
+        if state.files.contains_key(path) || state.assumed >= MAX_ASSUMED && !self.is_named(path) {
             return;
         }
         // A made-up name in another folder is a script's mistake, or the place that it moves a file to.

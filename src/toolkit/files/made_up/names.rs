@@ -6,12 +6,13 @@ use standin_core::script::result_field;
 use standin_core::text::is_among;
 
 use super::content::{is_binary, sought_texts};
-use crate::toolkit::folder::{extension, plain_path};
+use crate::toolkit::folder::{extension, file_name, plain_path};
 
 const STEMS: [&str; 8] =
     ["agenda", "draft", "letter", "minutes", "offer", "outline", "receipt", "timetable"];
 /// Stems are numbered from here, where no script's own counter would be.
-const FIRST_NUMBER: usize = 101;
+const FIRST_NUMBER: usize = 701;
+const INNER_FOLDER: &str = "earlier";
 const MAX_SOUGHT: usize = 40;
 const MAX_EXTENSION: usize = 5;
 
@@ -32,7 +33,7 @@ fn as_extension(text: &str) -> Option<&str> {
 
 /// The folders that the script lists, or looks for in paths.
 pub(super) fn sought_folders(context: &MockContext) -> Vec<String> {
-    let in_paths = context.sought_parts("path").into_iter();
+    let in_paths = context.sought_parts("path").into_iter().filter(|it| extension(it).is_empty());
     let in_paths =
         in_paths.filter_map(|it| Some(it.trim_start_matches('/').rsplit_once('/')?.0.to_owned()));
     let all = context.sought_wholes("folder").into_iter().chain(in_paths);
@@ -92,7 +93,9 @@ impl Names {
             let stem = self.stem(context);
             names.push(if kind.is_empty() { stem } else { format!("{stem}.{kind}") });
         }
-        for part in parts.iter().take(MAX_SOUGHT).filter(|it| !it.contains('/')) {
+        for part in
+            parts.iter().take(MAX_SOUGHT).map(|it| file_name(it)).filter(|it| !it.is_empty())
+        {
             let stem = self.stem(context);
             if as_extension(part).is_some_and(|it| part.starts_with('.') || is_known(&it)) {
                 continue;
@@ -100,11 +103,12 @@ impl Names {
                 names.push(format!("{part}-{stem}.{}", known.first().unwrap_or(readable)));
             } else if part.starts_with(char::is_alphanumeric) && is_first_folder {
                 // An anchored pattern fits only this, and no name may come twice.
-                names.push(part.clone());
+                names.push(part.into());
             } else {
                 names.push(format!("{stem}{part}"));
             }
         }
+        names.push(format!("{INNER_FOLDER}/{}.{readable}", self.stem(context)));
         names.retain(|name| plain_path(name).is_ok_and(|it| it == *name));
         names
     }

@@ -31,10 +31,12 @@ fn path_of(link: &str) -> Option<String> {
 
 /// Or why it is left out.
 fn guide_at(path: &Path, root: &Path) -> Result<PathBuf, &'static str> {
-    let file = path.canonicalize().ok().filter(|it| it.is_file()).ok_or("there is no such file")?;
+    let file = path.canonicalize().map_err(|_| "there is no such file")?;
     let inside = file.strip_prefix(root).map_err(|_| "it is outside the folder of skills")?;
     if inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
         Err("it is hidden")
+    } else if !file.is_file() {
+        Err("it is a folder; link its files")
     } else if !has_extension(&file, MARKDOWN) && !has_extension(&file, OTHER_GUIDES) {
         Err("a model is shown only Markdown, .txt, .ts and .js files")
     } else if file.metadata().is_ok_and(|it| it.len() > MAX_SKILL as u64) {

@@ -2,7 +2,7 @@
 
 mod linked;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -39,6 +39,15 @@ struct Section {
 
 fn read(file: &Path) -> Result<String> {
     Ok(text::read(file)?.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn folders_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let inside = std::fs::read_dir(folder)?.flatten().map(|it| it.path());
+    Ok(inside.filter(|it| it.is_dir()).collect())
+}
+
+fn skill_in(folder: &Path) -> Option<PathBuf> {
+    ["SKILL.md", "skill.md", "Skill.md"].iter().map(|it| folder.join(it)).find(|it| it.is_file())
 }
 
 /// A field of the front matter. Much of that is no valid YAML, such as a summary with a colon, so it is read by its lines.
@@ -136,20 +145,19 @@ impl Toolbox {
                 format!("cannot read skills from {}: {why}", folder.display()),
             )
         };
-        let inside = std::fs::read_dir(folder)
-            .map_err(|error| failed(&error))?
-            .flatten()
-            .map(|it| it.path());
-        let mut files: Vec<_> = inside
-            .chain([folder.into()])
-            .map(|it| it.join("SKILL.md"))
-            .filter(|it| it.is_file())
-            .collect();
+        let folders = folders_in(folder).map_err(|error| failed(&error))?;
+        let all = folders.iter().map(PathBuf::as_path).chain([folder]);
+        let mut files: Vec<_> = all.filter_map(skill_in).collect();
         if files.is_empty() {
             return Err(failed(&"neither it nor a folder in it has a SKILL.md"));
         }
         files.sort();
         let skills = Arc::make_mut(&mut self.skills);
+        let deeper = folders.iter().flat_map(|it| folders_in(it).unwrap_or_default());
+        for file in deeper.filter_map(|it| skill_in(&it)) {
+            let why = "a skill's folder must be directly in the folder of skills";
+            skills.warnings.push(format!("{} is left out: {why}", file.display()));
+        }
         let root = folder.canonicalize().map_err(|error| failed(&error))?;
         files.iter().try_for_each(|file| skills.add(file, &root))?;
         // A section is also found by what its skill is for.
@@ -166,7 +174,7 @@ impl Toolbox {
         Ok(self)
     }
 
-    /// The files that its skills link and that are left out, each with the reason.
+    /// The skills and the linked files that are left out, each with the reason.
     pub fn skill_warnings(&self) -> &[String] {
         &self.skills.warnings
     }

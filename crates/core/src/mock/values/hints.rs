@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::date::iso_moment;
 use super::placing::{Placed, Placing};
 use crate::mock::words::{plain, singular};
-use crate::script::{Sought, Term, Wish, milliseconds_from_now};
+use crate::script::{ParsedJson, Sought, Term, Wish, milliseconds_from_now};
 
 const MAX_ANCHORS: usize = 4;
 const MONTHS: [&str; 12] = [
@@ -40,7 +40,9 @@ pub(in crate::mock) struct Hints {
     pub today: Date,
     /// The texts that the script gives to writes.
     pub written: Vec<String>,
-    json_fields: Vec<String>,
+    pub json: ParsedJson,
+    /// The fields that it splits, each with the separator.
+    pub separators: Vec<(String, String)>,
 }
 
 fn field_key(name: &str) -> String {
@@ -95,7 +97,8 @@ impl Hints {
             anchors: Vec::new(),
             today,
             written: Vec::new(),
-            json_fields: Vec::new(),
+            json: ParsedJson::default(),
+            separators: Vec::new(),
         };
         let mut days = days_in(request);
         for (index, sought) in scripts.iter().enumerate() {
@@ -136,7 +139,9 @@ impl Hints {
             self.placing.add_group(&terms, sought.single_groups.contains(&group));
         }
         self.written.extend(sought.written.iter().cloned());
-        self.json_fields.extend(sought.json_fields.iter().cloned());
+        self.json.texts.extend(sought.json.texts.iter().cloned());
+        self.json.uses.extend(sought.json.uses.iter().cloned());
+        self.separators.extend(sought.separators.iter().cloned());
         for (method, group) in &sought.reads {
             *self.reads.entry(own_name(method).into()).or_default() |=
                 sought.single_groups.contains(group);
@@ -154,10 +159,6 @@ impl Hints {
             return &[];
         }
         self.placing.0.get(&field_key(field)).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn is_parsed_as_json(&self, field: &str) -> bool {
-        self.json_fields.iter().any(|it| it == field)
     }
 
     pub fn is_read(&self, method: &str) -> bool {

@@ -12,6 +12,7 @@ use super::terms::MAX_TERMS;
 use super::walk::Walker;
 use super::{Wish, from_now, result_field};
 use crate::spec::Kind;
+use crate::text::is_among;
 
 fn as_member(callee: &Expr) -> Option<&MemberExpr> {
     match callee.unwrap_parens() {
@@ -42,6 +43,8 @@ impl Walker<'_> {
         let receiver = self.flow(owner);
         let given = self.flows(arguments);
         let function = receiver.member(name);
+        self.note_method(&receiver, name);
+        let is_json = given.first().is_some_and(|it| it.json_lists == Some(0));
         match owner.as_ident() {
             _ if function.api.is_some() || function.function.is_some() => {
                 self.apply(&function, given)
@@ -49,11 +52,19 @@ impl Walker<'_> {
             Some(global) if self.is_global(global) && global.sym == "JSON" && name == "parse" => {
                 self.parsed_as_json(Flow::any_of(given))
             }
+            Some(global)
+                if is_json && global.sym == "Object" && is_among(name, "values entries keys") =>
+            {
+                self.values_of(&given[0], name)
+            }
+            Some(global) if is_json && global.sym == "Array" && name == "isArray" => {
+                self.item_of(Flow::any_of(given))
+            }
             Some(global) if self.is_global(global) && global.sym != "input" => {
                 self.global(&global.sym, given)
             }
             Some(variable) if matches!(&**name, "push" | "add" | "unshift") => {
-                self.add_to(variable, Flow::any_of(given));
+                self.add_to(variable, Flow::any_of(given).in_own_list());
                 Flow::default()
             }
             _ => self.built_in(receiver, name, given),
@@ -87,16 +98,6 @@ impl Walker<'_> {
             },
         }
         self.frames.pop().map(|(_, returns)| returns).unwrap_or_default()
-    }
-
-    fn parsed_as_json(&mut self, text: Flow) -> Flow {
-        for field in text.fields.iter().map(Atom::to_string) {
-            if self.found.json_fields.len() < MAX_TERMS && !self.found.json_fields.contains(&field)
-            {
-                self.found.json_fields.push(field);
-            }
-        }
-        text
     }
 
     /// It is taken to give what it was given, changed in some way that does not matter.
@@ -147,10 +148,18 @@ impl Walker<'_> {
         let first = given.first().cloned().unwrap_or_default();
         if first.function.is_some() {
             let before = self.found.terms.len();
+            let item = if is_among(name, "then catch") {
+                receiver.clone()
+            } else {
+                receiver.clone().item()
+            };
             let (result, group) =
-                self.grouped(|this| this.apply(&first, vec![receiver.clone(), receiver.clone()]));
+                self.grouped(|this| this.apply(&first, vec![item.clone(), item.clone()]));
             return match &**name {
-                "map" | "flatMap" | "then" | "reduce" => Flow { groups: receiver.groups, ..result },
+                "map" => Flow { groups: receiver.groups, ..result.in_own_list() },
+                "flatMap" => Flow { groups: receiver.groups, ..self.item_of(result).in_own_list() },
+                "then" | "reduce" => Flow { groups: receiver.groups, ..result },
+                "find" | "findLast" => item,
                 "some" => Flow { exists: before..self.found.terms.len(), ..Flow::default() },
                 "filter" => Flow { groups: vec![group], ..receiver },
                 _ => receiver,
@@ -168,10 +177,22 @@ impl Walker<'_> {
             // A part of a date says nothing of what the whole would be, but for its year.
             "getMonth" | "getUTCMonth" | "getDate" | "getUTCDate" | "getDay" | "getUTCDay"
             | "getHours" | "getUTCHours" => {}
-            "split" => return Flow::joined([receiver]),
+            "split" => {
+                self.note_separator(&receiver, &first);
+                return Flow::joined([receiver]);
+            }
             _ => return receiver,
         }
         Flow::default()
+    }
+
+    fn note_separator(&mut self, text: &Flow, separator: &Flow) {
+        let Some(separator) = separator.only_constant().and_then(Value::as_str) else { return };
+        for field in &text.fields {
+            if self.found.separators.len() < MAX_TERMS {
+                self.found.separators.push((field.to_string(), separator.into()));
+            }
+        }
     }
 
     /// `both` has the fields and the regular expressions.
@@ -202,7 +223,8 @@ impl Walker<'_> {
             self.found.reads.push((name.into(), group));
         }
         let text = (method.result.kind == Kind::String).then(|| result_field(name).into());
-        Flow { fields: Vec::from_iter(text), groups: vec![group], ..Flow::default() }
+        let origin = given.first().and_then(|it| Some(it.only_constant()?.as_str()?.to_owned()));
+        Flow { fields: Vec::from_iter(text), origin, groups: vec![group], ..Flow::default() }
     }
 
     fn note_written(&mut self, value: &Flow) {

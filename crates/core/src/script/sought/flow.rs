@@ -28,6 +28,10 @@ pub(super) struct Flow {
     pub function: Option<Rc<Callback>>,
     /// `api`, or the path to one of its groups or methods, each step followed by a dot.
     pub api: Option<String>,
+    /// If it comes from a read: that call's first argument, if the script spells it out.
+    pub origin: Option<String>,
+    /// If it is a part of JSON that the script has parsed: how many lists of its own it has put around that.
+    pub json_lists: Option<u8>,
 }
 
 pub(super) enum Callback {
@@ -75,6 +79,8 @@ impl Flow {
         self.entries.truncate(MAX_PARTS);
         self.function = self.function.or(other.function);
         self.api = self.api.or(other.api);
+        self.origin = self.origin.or(other.origin);
+        self.json_lists = self.json_lists.max(other.json_lists);
         self
     }
 
@@ -100,7 +106,13 @@ impl Flow {
         } else if matches!(&**name, "length" | "size") {
             Self { groups: self.groups.clone(), ..Self::default() }
         } else {
-            Self { fields: vec![name.clone()], groups: self.groups.clone(), ..Self::default() }
+            Self {
+                fields: vec![name.clone()],
+                groups: self.groups.clone(),
+                origin: self.origin.clone(),
+                json_lists: self.json_lists.map(|_| 0),
+                ..Self::default()
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod calls;
 mod flow;
+mod json;
 mod terms;
 mod walk;
 
@@ -15,6 +16,7 @@ use swc_core::ecma::visit::VisitWith;
 
 use super::Parsed;
 use crate::Spec;
+pub use json::{JsonUse, ParsedJson};
 use walk::Walker;
 
 /// What a script looks for. It all came from the model, so a mock that holds it leaks nothing.
@@ -25,8 +27,9 @@ pub struct Sought {
     pub dates: Vec<String>,
     /// The texts that it gives to writes. Whoever looks for one after that is looking for what was written.
     pub written: Vec<String>,
-    /// The fields that it parses as JSON.
-    pub json_fields: Vec<String>,
+    pub json: ParsedJson,
+    /// The fields that it splits, each with the separator.
+    pub separators: Vec<(String, String)>,
     /// The reads that it makes, each with the group of its arguments' terms.
     pub reads: Vec<(String, usize)>,
     /// The groups that it expects exactly one record to pass.

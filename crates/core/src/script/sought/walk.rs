@@ -11,7 +11,7 @@ use swc_core::ecma::visit::{Visit, VisitWith};
 
 use super::flow::{Callback, Flow};
 use super::terms::Stance;
-use super::{Sought, Wish, from_now, milliseconds_from_now};
+use super::{JsonUse, Sought, Wish, from_now, milliseconds_from_now};
 use crate::Spec;
 use crate::json::text_of;
 
@@ -123,7 +123,9 @@ impl<'s> Walker<'s> {
             | Expr::TsConstAssertion(TsConstAssertion { expr, .. })
             | Expr::TsTypeAssertion(TsTypeAssertion { expr, .. })
             | Expr::Await(AwaitExpr { arg: expr, .. }) => self.flow(expr),
-            Expr::Array(array) => Flow::any_of(self.flows(array.elems.iter().flatten())),
+            Expr::Array(array) => {
+                Flow::any_of(self.flows(array.elems.iter().flatten())).in_own_list()
+            }
             Expr::Object(object) => self.object(object),
             Expr::Member(member) => self.member(member),
             Expr::OptChain(chain) => match &*chain.base {
@@ -144,6 +146,9 @@ impl<'s> Walker<'s> {
             Expr::Bin(binary) => self.binary(binary),
             Expr::Assign(assignment) => {
                 let value = self.flow(&assignment.right);
+                if let AssignTarget::Simple(SimpleAssignTarget::Member(target)) = &assignment.left {
+                    self.flow(&target.obj);
+                }
                 if let Some(name) = assignment.left.as_ident() {
                     self.add_to(name, value.clone());
                 }
@@ -157,7 +162,11 @@ impl<'s> Walker<'s> {
     }
 
     pub fn flows<'e>(&mut self, parts: impl IntoIterator<Item = &'e ExprOrSpread>) -> Vec<Flow> {
-        parts.into_iter().map(|part| self.flow(&part.expr)).collect()
+        let flow = |part: &ExprOrSpread| {
+            let value = self.flow(&part.expr);
+            if part.spread.is_some() { self.item_of(value) } else { value }
+        };
+        parts.into_iter().map(flow).collect()
     }
 
     fn function(&mut self, span: Span, copy: impl FnOnce() -> Callback) -> Flow {
@@ -222,7 +231,7 @@ impl<'s> Walker<'s> {
     fn member(&mut self, member: &MemberExpr) -> Flow {
         let owner = self.flow(&member.obj);
         let key = match &member.prop {
-            MemberProp::Ident(name) => return owner.member(&name.sym),
+            MemberProp::Ident(name) => return self.field_of(&owner, &name.sym),
             MemberProp::PrivateName(_) => return Flow::default(),
             MemberProp::Computed(key) => self.flow(&key.expr),
         };
@@ -230,10 +239,17 @@ impl<'s> Walker<'s> {
         self.equality(&key, &owner.keys());
         let names = key.constants.iter().filter_map(Value::as_str);
         let mut names = names.filter(|name| !name.starts_with(char::is_numeric)).peekable();
-        if names.peek().is_none() || !key.fields.is_empty() {
-            return owner;
+        if key.only_constant().is_some_and(Value::is_number) {
+            return self.item_of(owner);
+        } else if names.peek().is_none() || !key.fields.is_empty() {
+            return owner.item();
         }
-        Flow::any_of(names.map(|name| owner.member(&name.into())))
+        Flow::any_of(names.map(|name| self.field_of(&owner, &name.into())))
+    }
+
+    fn field_of(&mut self, owner: &Flow, name: &Atom) -> Flow {
+        self.note_field(owner, name);
+        owner.member(name)
     }
 
     fn unary(&mut self, unary: &UnaryExpr) -> Flow {
@@ -272,6 +288,10 @@ impl<'s> Walker<'s> {
     }
 
     fn arithmetic(&mut self, operator: BinaryOp, left: Flow, right: Flow) -> Flow {
+        if matches!(operator, op!(bin, "-") | op!("*") | op!("/") | op!("%")) {
+            self.note_use(&left, JsonUse::Number);
+            self.note_use(&right, JsonUse::Number);
+        }
         let (Some(first), Some(second)) = (left.only_constant(), right.only_constant()) else {
             return Flow::joined([left, right]);
         };
@@ -292,7 +312,8 @@ impl<'s> Walker<'s> {
         match pattern {
             Pat::Ident(name) => _ = self.variables.insert(name.to_id(), value),
             Pat::Array(array) => {
-                array.elems.iter().flatten().for_each(|part| self.bind(part, value.clone()));
+                let item = self.item_of(value);
+                array.elems.iter().flatten().for_each(|part| self.bind(part, item.clone()));
             }
             Pat::Rest(rest) => self.bind(&rest.arg, value),
             Pat::Assign(with_default) => {
@@ -303,10 +324,11 @@ impl<'s> Walker<'s> {
                 for part in &object.props {
                     match part {
                         ObjectPatProp::Assign(short) => {
-                            self.variables.insert(short.key.to_id(), value.member(&short.key.sym));
+                            let inner = self.field_of(&value, &short.key.sym);
+                            self.variables.insert(short.key.to_id(), inner);
                         }
                         ObjectPatProp::KeyValue(pair) => {
-                            let inner = key_name(&pair.key).map(|key| value.member(&key));
+                            let inner = key_name(&pair.key).map(|key| self.field_of(&value, &key));
                             self.bind(&pair.value, inner.unwrap_or_default());
                         }
                         ObjectPatProp::Rest(rest) => self.bind(&rest.arg, value.clone()),
@@ -384,7 +406,8 @@ impl Visit for Walker<'_> {
     }
 
     fn visit_for_of_stmt(&mut self, statement: &ForOfStmt) {
-        let each = self.flow(&statement.right);
+        let list = self.flow(&statement.right);
+        let each = self.item_of(list);
         if let Some(declarator) = statement.left.as_var_decl().and_then(|it| it.decls.first()) {
             self.bind(&declarator.name, each);
         }
