@@ -21,6 +21,7 @@ mod left_out;
 mod made_up;
 mod markdown_table;
 mod notes;
+mod programs_run;
 mod shell;
 mod web;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use standin_core::mock::MockContext;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use super::{Toolkit, config, made_up};
+use super::{Toolkit, config, made_up, programs_run};
 use crate::schema::{argument_schema, result_schema};
 use crate::{ApiError, CallContext, Effect, Handler, Live, Result};
 
@@ -46,13 +46,6 @@ struct ShellResult {
     stderr: String,
     /// Whether the output was too long, and cut.
     truncated: bool,
-}
-
-const PROGRAMS_RUN: &str = "programs run";
-
-/// How many programs a run has started, or a dry run would have. Each may have changed any file.
-pub(super) fn programs_run(context: &CallContext) -> u64 {
-    context.recall(PROGRAMS_RUN).and_then(|it| it.parse().ok()).unwrap_or(0)
 }
 
 /// Reads to the end, so that the program is not held up, and keeps the start.
@@ -168,7 +161,7 @@ impl Shell {
                 format!("{program:?} is not among the allowed programs"),
             ));
         }
-        context.remember(PROGRAMS_RUN, (programs_run(&context) + 1).to_string());
+        let number = programs_run::note_start(&context);
         if context.is_dry_run() {
             context.warn("a dry run starts no program, so the script went on as if each had succeeded and printed nothing");
             return Ok(ShellResult::success(String::new()));
@@ -205,6 +198,7 @@ impl Shell {
             start_of(stderr, self.max_reply),
         )
         .await;
+        programs_run::note_end(&context, number);
         let status = status.map_err(|error| {
             ApiError::unknown_outcome(format!("{first} was started, and then lost: {error}"))
         })?;

@@ -226,7 +226,9 @@ impl Reader for MadeUp {
         let spec = Spec::from_json(
             &json!([{ "name": "made", "inputSchema": {}, "outputSchema": schema }]),
         )?;
+        // Two texts must not give the same facts, as a script may name files by them.
         Ok(Mock::generated(spec)
+            .seed(crate::text::stable_hash(&text))
             .test(&Script::new("return await api.made();"))
             .await?
             .value()

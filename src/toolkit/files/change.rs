@@ -9,7 +9,7 @@ use crate::toolkit::folder::{
     Assumed, Content, Entry, FileFacts, MAX_TEXT, StoredText, file_name, folders_above,
     is_a_folder, plain_path,
 };
-use crate::toolkit::shell::programs_run;
+use crate::toolkit::programs_run;
 use crate::toolkit::too_much;
 
 /// A file that is about to be replaced or removed.
@@ -92,7 +92,7 @@ impl FileCall<'_> {
 
     /// A file that the run has read keeps its encoding and its byte order mark, which the script never saw.
     fn bytes_to_write(&self, path: &str, text: &str, old: &Outgoing) -> Result<Vec<u8>, ApiError> {
-        if !self.has_read(path) {
+        if !self.has_seen_content(path) {
             return Ok(text.into());
         }
         let why = match &old.text {
@@ -149,9 +149,10 @@ impl FileCall<'_> {
         let path = self.tree.resolve(given)?;
         self.tree.assume(&path, Assumed::File);
         // A program that the dry run has not started may be about to make it.
-        let may_come = self.context.is_dry_run() && programs_run(self.context) > 0;
+        let may_come = self.context.is_dry_run() && programs_run::count(self.context) > 0;
         if may_come && matches!(self.tree.entry(&path)?, Entry::Missing) {
             self.with_folders(&path, || self.tree.put(&path, Content::Bytes(b""), None, None))?;
+            self.note_written(&path, Seen::Content(hash_of(b"")));
         }
         let facts = self.tree.file(&path)?;
         Ok((path, facts))
@@ -172,6 +173,7 @@ impl FileCall<'_> {
 
     pub(super) fn remove(&self, given: &str) -> Result<FileChange, ApiError> {
         let (path, facts) = self.source_that_is_no_link(given)?;
+        self.expect_as_first_seen(&path)?;
         let warning = self.check_loss(&path)?;
         let old = self.outgoing(&path, facts)?;
         let mut trashed = None;

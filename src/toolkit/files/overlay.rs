@@ -99,7 +99,16 @@ impl Tree for Overlay<'_> {
             _ => Vec::new(),
         };
         let changes = lock(&self.changes.by_path);
-        files.retain(|file| !changes.contains_key(&file.path));
+        files.retain_mut(|file| {
+            match file.target.as_ref().and_then(|target| changes.get(target)) {
+                Some(Changed::File(_, facts)) => {
+                    file.facts = *facts;
+                    true
+                }
+                Some(_) => false,
+                None => !changes.contains_key(&file.path),
+            }
+        });
         for (path, changed) in changes.iter().filter(|(path, _)| below(folder, path).is_some()) {
             if let Changed::File(_, facts) = changed
                 && !path.starts_with('.')

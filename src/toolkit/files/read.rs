@@ -67,10 +67,10 @@ impl FileCall<'_> {
         let path = self.tree.resolve(given)?;
         self.tree.assume(&path, Assumed::File);
         if let Entry::Missing = self.tree.entry(&path)? {
-            self.note_look(&path, Seen::Missing);
+            self.note_read(&path, Seen::Missing);
         }
         let bytes = self.tree.read(&path, MAX_TEXT)?;
-        self.note_look(&path, Seen::Content(hash_of(&bytes)));
+        self.note_read(&path, Seen::Content(hash_of(&bytes)));
         let stored = StoredText::of(&bytes, self.encoding).ok_or_else(|| not_text(given))?;
         self.warn(stored.doubt(given));
         Ok(stored.text().into())

@@ -6,7 +6,7 @@ use standin_core::text::StableHash;
 use super::FileCall;
 use crate::ApiError;
 use crate::toolkit::folder::{Entry, FileFacts, MAX_TEXT, failed, folders_above};
-use crate::toolkit::shell::programs_run;
+use crate::toolkit::programs_run;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +25,10 @@ struct Known {
     seen: Option<Seen>,
     /// The programs that the run had started by then. A later one may have changed the file for it.
     programs: u64,
+    /// Whether the script has been given the whole text, which it may write back.
+    is_read: bool,
+    /// Whether it had changed between an earlier look and that.
+    was_read_changed: bool,
     /// Whether a call has failed on it, so that the script knows to look again.
     has_failed: bool,
     /// Whether the run itself wrote what is there.
@@ -73,37 +77,63 @@ impl FileCall<'_> {
         self.context.remember(self.key("file", path), serde_json::json!(known).to_string());
     }
 
-    pub(super) fn has_read(&self, path: &str) -> bool {
+    pub(super) fn has_seen_content(&self, path: &str) -> bool {
         matches!(self.known(path).seen, Some(Seen::Content(_)))
     }
 
-    /// The script may still work from an earlier look, so that one stays, unless this is its first at the content.
+    /// Whether a new look takes the place of an earlier one, which the script may otherwise still work from.
+    fn is_superseded(&self, known: Known) -> bool {
+        known.seen.is_none()
+            || known.has_failed
+            || known.programs < programs_run::count(self.context)
+    }
+
+    fn keep_look(&self, path: &str, seen: Seen, known: Known) {
+        let programs = programs_run::count(self.context);
+        self.keep(path, Known { seen: Some(seen), programs, has_failed: false, ..known });
+    }
+
+    /// For a list, a hit or a copy.
     pub(super) fn note_look(&self, path: &str, seen: Seen) {
         let known = self.known(path);
-        let programs = programs_run(self.context);
-        let counts = match (known.seen, seen) {
-            (None, _) | (Some(Seen::Missing | Seen::Listed(..)), Seen::Content(_)) => true,
-            (Some(Seen::Content(_)), Seen::Listed(..)) => false,
-            _ => known.has_failed || known.programs < programs,
+        // The bytes tell more than the time does.
+        let tells_more = || {
+            let (Some(earlier @ Seen::Listed(..)), Seen::Content(_)) = (known.seen, seen) else {
+                return false;
+            };
+            matches!(self.difference(path, earlier), Ok(None))
         };
-        if counts {
-            self.keep(path, Known { seen: Some(seen), programs, has_failed: false, ..known });
+        if !known.is_read && (self.is_superseded(known) || tells_more()) {
+            self.keep_look(path, seen, known);
         }
+    }
+
+    /// A script that goes through a list may find a file edited when it comes to it, and work on the new text.
+    pub(super) fn note_read(&self, path: &str, seen: Seen) {
+        let known = self.known(path);
+        let is_superseded = self.is_superseded(known);
+        if known.is_read && !is_superseded {
+            return;
+        }
+        let differs = |earlier| !matches!(self.difference(path, earlier), Ok(None));
+        let was_read_changed = !is_superseded && known.seen.is_some_and(differs);
+        self.keep_look(
+            path,
+            seen,
+            Known { is_read: seen != Seen::Missing, was_read_changed, ..known },
+        );
     }
 
     /// Call it after its files have been noted.
     pub(super) fn note_listed_folder(&self, folder: &str) {
-        self.context.remember(self.key("folder", folder), programs_run(self.context).to_string());
+        self.context
+            .remember(self.key("folder", folder), programs_run::count(self.context).to_string());
     }
 
     /// Notes what the run has put in the place of whatever was at a path.
     pub(super) fn note_written(&self, path: &str, seen: Seen) {
         let losses = self.known(path).losses + 1;
-        let programs = programs_run(self.context);
-        self.keep(
-            path,
-            Known { seen: Some(seen), programs, has_failed: false, is_own: true, losses },
-        );
+        self.keep_look(path, seen, Known { is_own: true, losses, ..Known::default() });
     }
 
     /// A moved file is no better known than it was.
@@ -115,7 +145,7 @@ impl FileCall<'_> {
     /// Without what a program of the run's own may have outdated. A text that was read still counts, since the script may write it back.
     fn current(&self, path: &str) -> Known {
         let known = self.known(path);
-        let is_outdated = known.programs < programs_run(self.context) && !self.has_read(path);
+        let is_outdated = known.programs < programs_run::count(self.context) && !known.is_read;
         if is_outdated { Known { seen: None, ..known } } else { known }
     }
 
@@ -146,11 +176,20 @@ impl FileCall<'_> {
         Err(changed(path, what))
     }
 
+    /// The script may have chosen a file for removal by what a list said, before it read that.
+    pub(super) fn expect_as_first_seen(&self, path: &str) -> Result<(), ApiError> {
+        let known = self.known(path);
+        if !known.was_read_changed {
+            return Ok(());
+        }
+        self.keep(path, Known { has_failed: true, ..known });
+        Err(changed(path, "has changed"))
+    }
+
     /// An approved plan reads afresh, and yet its approver agreed to lose only what the dry run found.
     fn difference_from_plan(&self, path: &str) -> Result<Option<&'static str>, ApiError> {
         let known = self.known(path);
-        // A dry run starts no program.
-        if known.is_own || programs_run(self.context) > 0 {
+        if known.is_own {
             return Ok(None);
         }
         let key = self.key(&format!("loss {} of", known.losses), path);
@@ -173,12 +212,18 @@ impl FileCall<'_> {
     pub(super) fn check_loss(&self, path: &str) -> Result<Option<String>, ApiError> {
         self.expect_unchanged(path)?;
         let since_the_plan = self.difference_from_plan(path)?;
-        if self.current(path).seen.is_some() {
-            return since_the_plan.map_or(Ok(None), |what| Err(changed(path, what)));
+        let is_seen = self.current(path).seen.is_some();
+        // A dry run starts no program, so after one a file may differ from the plan's by right.
+        if let Some(what) = since_the_plan
+            && is_seen
+            && programs_run::count(self.context) == 0
+        {
+            return Err(changed(path, what));
         }
         let Entry::File(file) = self.tree.entry(path)? else { return Ok(None) };
         let is_newer = self.context.waited_since().is_some_and(|began| file.modified > began);
-        Ok((is_newer || since_the_plan.is_some()).then(|| {
+        let is_edited = since_the_plan.is_some() || is_newer && !is_seen;
+        Ok((is_edited && !programs_run::was_one_running(self.context, file.modified)).then(|| {
             format!(
                 "{path:?} was changed after the run began, and has now been replaced or removed; an undo brings it back"
             )

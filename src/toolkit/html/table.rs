@@ -1,5 +1,7 @@
 //! An HTML table's cells, set out in rows and columns.
 
+use std::collections::HashSet;
+
 use html5ever::tokenizer::Tag;
 
 use crate::toolkit::markdown_table::{self, MAX_COLUMNS};
@@ -14,7 +16,7 @@ pub(super) struct Cell {
     pub html: String,
     is_header: bool,
     columns: usize,
-    /// Up to the table's end, if the page says 0.
+    /// Up to its group's end, if the page says 0.
     rows: usize,
 }
 
@@ -23,7 +25,9 @@ pub(super) struct Table {
     /// Its caption, and any other text outside its cells.
     pub loose: String,
     rows: Vec<Vec<Cell>>,
-    pub is_in_head: bool,
+    is_in_head: bool,
+    /// The first row of each head, body and foot. No cell spans into it.
+    group_starts: HashSet<usize>,
     pub is_in_cell: bool,
     /// Whether it only arranges a page, as one does that has other tables or headings in it.
     pub is_layout: bool,
@@ -40,12 +44,28 @@ pub(super) fn attribute<'t>(tag: &'t Tag, name: &str) -> Option<&'t str> {
 }
 
 impl Table {
-    pub fn has_header(&self) -> bool {
+    /// A single header cell above other rows may be the banner of a page.
+    pub fn has_headed_columns(&self) -> bool {
         self.has_header
+            && self.rows.first().is_some_and(|first| self.rows.len() == 1 || first.len() > 1)
+    }
+
+    /// Even an empty row ends a span, unless it is the first.
+    pub fn start_row(&mut self) {
+        self.has_open_row = !self.rows.is_empty();
+        if self.has_open_row {
+            self.rows.push(Vec::new());
+        }
     }
 
     pub fn end_row(&mut self) {
         self.has_open_row = false;
+    }
+
+    pub fn start_group(&mut self, is_head: bool) {
+        self.end_row();
+        self.is_in_head = is_head;
+        self.group_starts.insert(self.rows.len());
     }
 
     pub fn start_cell(&mut self, tag: &Tag) {
@@ -94,11 +114,16 @@ impl Table {
         if self.is_layout {
             return None;
         }
-        let has_header = self.has_header;
         let mut grid: Vec<Vec<String>> = Vec::new();
         // For each column: the text that reaches down from above, and the row at which it stops.
         let mut spans: Vec<(String, usize)> = Vec::new();
         for (index, cells) in self.rows.iter().enumerate() {
+            if self.group_starts.contains(&index) {
+                spans.fill(Default::default());
+            }
+            if cells.is_empty() {
+                continue;
+            }
             let mut row = Vec::new();
             let fill = |row: &mut Vec<String>, spans: &[(String, usize)]| {
                 while let Some((text, _)) = spans.get(row.len()).filter(|(_, end)| *end > index) {
@@ -125,6 +150,6 @@ impl Table {
             }
             grid.push(row);
         }
-        (has_header || spans.len() > 1).then(|| markdown_table::table(&grid, has_header))
+        (self.has_header || spans.len() > 1).then(|| markdown_table::table(&grid, self.has_header))
     }
 }

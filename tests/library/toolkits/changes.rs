@@ -1,83 +1,16 @@
-//! What the files toolkit changes: exactly what was asked, only what the run has seen, and nothing in a dry run.
+//! What the files toolkit changes: exactly what was asked, and nothing in a dry run.
 #![cfg(unix)]
 
-use std::collections::BTreeMap;
-use std::fs::{Permissions, read, read_to_string, write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::fs::{read, read_to_string, write};
+use std::time::Duration;
 
 use serde_json::json;
 use standin::toolkit::{Files, Notes, Shell};
-use standin::{ErrorKind, Journal, Run, Runner};
+use standin::{ErrorKind, Runner};
 
-use super::{folder, warnings};
-use crate::writes::{failed, paused, run, value};
-
-const PDF: &[u8] = b"%PDF-1.4\n\xff\xfe\0";
-
-struct Desk(tempfile::TempDir);
-
-type Snapshot = BTreeMap<PathBuf, Option<(Vec<u8>, u32, SystemTime)>>;
-
-fn snapshot(folder: &Path) -> Snapshot {
-    let mut all = Snapshot::new();
-    for path in folder.read_dir().unwrap().map(|it| it.unwrap().path()) {
-        let about = path.metadata().unwrap();
-        if about.is_dir() {
-            all.extend(snapshot(&path));
-        }
-        let file = || (read(&path).unwrap(), about.permissions().mode(), about.modified().unwrap());
-        all.insert(path.clone(), about.is_file().then(file));
-    }
-    all
-}
-
-impl Desk {
-    fn new(files: &[(&str, &[u8])]) -> Self {
-        let desk = Self(folder(&[("work/.keep", "")]));
-        for (name, bytes) in files {
-            std::fs::create_dir_all(desk.path(name).parent().unwrap()).unwrap();
-            write(desk.path(name), bytes).unwrap();
-            let file = std::fs::File::open(desk.path(name)).unwrap();
-            file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000)).unwrap();
-            file.set_permissions(Permissions::from_mode(0o600)).unwrap();
-        }
-        desk
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join("work").join(name)
-    }
-
-    fn snapshot(&self) -> Snapshot {
-        snapshot(&self.0.path().join("work"))
-    }
-
-    fn journal(&self) -> Journal {
-        Journal::sqlite(self.0.path().join("runs.db"))
-    }
-
-    /// As another process would have it.
-    fn runner(&self) -> Runner {
-        Runner::new(Files::new(self.path("")).open().unwrap().live()).journal(self.journal())
-    }
-
-    async fn approve(&self, id: &str) -> standin::Result<Run> {
-        self.runner().approve(&self.journal().run(id).unwrap(), "Ada").await
-    }
-
-    async fn undo(&self, run: &Run) -> standin::Result<Run> {
-        self.runner().allow_writes().undo(run.id().unwrap(), "Ada").await
-    }
-
-    /// With a time that is surely after the run's start.
-    fn edit(&self, name: &str) {
-        write(self.path(name), "edited").unwrap();
-        let later = SystemTime::now() + Duration::from_secs(5);
-        std::fs::File::open(self.path(name)).unwrap().set_modified(later).unwrap();
-    }
-}
+use super::desk::{Desk, PDF};
+use super::warnings;
+use crate::writes::{failed, run, value};
 
 #[tokio::test]
 async fn any_file_is_moved_copied_and_removed_exactly_and_an_undo_leaves_no_trace() {
@@ -137,81 +70,14 @@ async fn an_undo_takes_edits_back_with_a_moved_file_and_replaces_nothing() {
 }
 
 #[tokio::test]
-async fn no_approval_loses_an_edit_of_a_file_that_the_run_has_seen() {
-    let looks = ["read('./a.txt')", "read('link')", "list()", "search('one')"];
-    for look in looks {
-        for change in ["write('a.txt', 'new')", "remove('a.txt')", "move('a.txt', 'b.txt')"] {
-            let desk = Desk::new(&[("a.txt", b"one")]);
-            std::os::unix::fs::symlink("a.txt", desk.path("link")).unwrap();
-            let code = format!("await api.files.{look}; await api.files.{change};");
-            let (id, _) = paused(run(&desk.runner(), &code).await);
-            desk.edit("a.txt");
-            let error = failed(desk.approve(&id).await, ErrorKind::Api);
-            assert!(error.message().expose().contains("has changed"), "{code}");
-            assert_eq!(read_to_string(desk.path("a.txt")).unwrap(), "edited", "{code}");
-        }
-    }
-    let desk = Desk::new(&[]);
-    let code = "await api.files.read('a.txt').catch(() => api.files.write('a.txt', 'first'));";
-    let (id, _) = paused(run(&desk.runner(), code).await);
-    desk.edit("a.txt");
-    assert!(
-        failed(desk.approve(&id).await, ErrorKind::Api).message().expose().contains("appeared")
-    );
-
-    let (id, _) = paused(run(&desk.runner(), "await api.files.write('a.txt', 'blind');").await);
-    desk.edit("a.txt");
-    assert!(
-        warnings(&desk.approve(&id).await.unwrap()).contains("was changed after the run began")
-    );
-}
-
-#[tokio::test]
-async fn a_runs_own_writes_and_a_new_time_alone_are_no_edits() {
-    let desk = Desk::new(&[("a.txt", b"one")]);
-    let code = "const text = await api.files.read('a.txt');
-        await api.files.write('a.txt', text + '!');
-        await api.files.move('a.txt', 'b.txt');
-        await api.files.write('b.txt', text + '?');";
-    let (id, _) = paused(run(&desk.runner(), code).await);
-    write(desk.path("a.txt"), "one").unwrap();
-    paused(desk.approve(&id).await);
-    paused(desk.approve(&id).await);
-    assert_eq!(warnings(&desk.approve(&id).await.unwrap()), "");
-    assert_eq!(read_to_string(desk.path("b.txt")).unwrap(), "one?");
-}
-
-#[tokio::test]
-async fn an_approved_plan_loses_only_what_its_dry_run_saw() {
-    let plan = async |desk: &Desk, code: &str| {
-        let id = run(&desk.runner().dry_run(), code).await.unwrap().id().unwrap().to_owned();
-        desk.edit("a.txt");
-        id
-    };
-    for change in ["write('a.txt', 'new')", "remove('a.txt')"] {
-        let desk = Desk::new(&[("a.txt", b"one")]);
-        let id =
-            plan(&desk, &format!("await api.files.read('a.txt'); await api.files.{change};")).await;
-        failed(desk.approve(&id).await, ErrorKind::Api);
-        assert_eq!(read_to_string(desk.path("a.txt")).unwrap(), "edited");
-    }
-    // A write that has the edit in it is shown anew.
-    let desk = Desk::new(&[("a.txt", b"one")]);
-    let id =
-        plan(&desk, "await api.files.write('a.txt', await api.files.read('a.txt') + '!');").await;
-    paused(desk.approve(&id).await);
-    value(desk.approve(&id).await);
-    assert_eq!(read_to_string(desk.path("a.txt")).unwrap(), "edited!");
-}
-
-#[tokio::test]
 async fn an_edited_file_keeps_its_encoding_and_its_mark() {
     let text = "交通費は月末までに精算してください。領収書が必要です。";
     let shift_jis = |text: &str| encoding_rs::SHIFT_JIS.encode(text).0.into_owned();
     let utf16 =
         |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let marked = |text: &str| format!("\u{feff}{text}").into_bytes();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 3] = [&shift_jis, &utf16, &marked];
+    type Encode<'e> = &'e dyn Fn(&str) -> Vec<u8>;
+    let forms: [Encode; 3] = [&shift_jis, &utf16, &marked];
     for (index, encode) in forms.into_iter().enumerate() {
         let desk = Desk::new(&[("a.txt", &encode(text))]);
         let before = desk.snapshot();
@@ -309,82 +175,6 @@ async fn the_folder_its_dry_run_and_its_mock_agree_and_every_run_can_be_undone()
         value(desk.undo(&done).await);
         assert_eq!(desk.snapshot(), before, "{code}");
     }
-}
-
-#[tokio::test]
-async fn an_edit_is_safe_however_the_script_came_to_know_the_file() {
-    for code in [
-        "const text = await files.read('a.txt'); await files.write('z', ''); await files.read('a.txt'); await files.write('a.txt', text);",
-        "await files.list(); await files.write('z', ''); await files.list(); await files.remove('a.txt');",
-        "await files.read('a.txt'); await files.write('a.txt', 'x').catch(() => files.write('a.txt', 'x'));",
-        "if ((await files.list()).every((it) => it.path !== 'b.txt')) await files.write('b.txt', 'new');",
-    ] {
-        let desk = Desk::new(&[("a.txt", b"one")]);
-        let (id, _) =
-            paused(run(&desk.runner(), &format!("const files = api.files; {code}")).await);
-        desk.edit("a.txt");
-        desk.edit("b.txt");
-        failed(
-            desk.runner().allow_writes().approve(&desk.journal().run(&id).unwrap(), "Ada").await,
-            ErrorKind::Api,
-        );
-        assert!(
-            ["a.txt", "b.txt"].iter().all(|it| read(desk.path(it)).unwrap() == b"edited"),
-            "{code}"
-        );
-    }
-
-    let desk = Desk::new(&[("a.txt", b"one")]);
-    let (id, _) = paused(
-        run(
-            &desk.runner(),
-            "await api.files.copy('a.txt', 'b.txt'); await api.files.remove('a.txt');",
-        )
-        .await,
-    );
-    paused(desk.approve(&id).await);
-    desk.edit("a.txt");
-    failed(desk.approve(&id).await, ErrorKind::Api);
-
-    let again = "const add = async () => api.files.write('b.txt', await api.files.read('b.txt') + '!'); await add().catch(add);";
-    let (id, _) = paused(run(&desk.runner(), again).await);
-    desk.edit("b.txt");
-    paused(desk.approve(&id).await);
-    value(desk.approve(&id).await);
-    assert_eq!(read(desk.path("b.txt")).unwrap(), b"edited!");
-}
-
-#[tokio::test]
-async fn a_plan_follows_a_file_through_a_move() {
-    for (look, is_seen) in [("await api.files.list();", true), ("", false)] {
-        let desk = Desk::new(&[("a.txt", b"one")]);
-        let code = format!(
-            "{look} await api.files.move('a.txt', 'b.txt'); await api.files.remove('b.txt');"
-        );
-        let plan = run(&desk.runner().dry_run(), &code).await.unwrap();
-        write(desk.path("a.txt"), "edited").unwrap();
-        let done = desk.approve(plan.id().unwrap()).await;
-        assert_eq!(desk.path("b.txt").exists(), is_seen);
-        assert_eq!(done.is_ok_and(|it| warnings(&it).contains("was changed")), !is_seen);
-    }
-}
-
-#[tokio::test]
-async fn what_a_runs_own_program_does_is_no_edit() {
-    let desk = Desk::new(&[("a.txt", b"one"), ("b.txt", b"two")]);
-    let kit = Files::new(desk.path("")).open().unwrap();
-    let kit = kit.merge(Shell::new(["touch"]).folder(desk.path("")).open().unwrap()).unwrap();
-    let runner = Runner::new(kit.live()).journal(desk.journal());
-    let code = "await api.files.list();
-        await api.shell.run({ program: 'touch', args: ['a.txt', 'made.txt'] });
-        await api.files.remove('a.txt');
-        await api.files.move('made.txt', 'kept.txt');";
-    let plan = run(&runner.clone().dry_run(), code).await.unwrap();
-    value(runner.approve(&desk.journal().run(plan.id().unwrap()).unwrap(), "Ada").await);
-    assert_eq!(
-        Vec::from_iter(desk.snapshot().into_keys()),
-        [".keep", "b.txt", "kept.txt"].map(|it| desk.path(it))
-    );
 }
 
 #[tokio::test]

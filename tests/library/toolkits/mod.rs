@@ -1,7 +1,9 @@
 //! Each toolkit from a scripted model to a real effect, and its guards. Servers are on loopback.
 
 mod changes;
+mod desk;
 mod documents;
+mod edits;
 mod local;
 mod mocks;
 mod models;

@@ -204,6 +204,14 @@ async fn a_pages_tables_are_markdown_tables() {
             "| Plan | Price |\n| --- | --- |\n| a | 10^6 |\n| a | ~~20~~ 15 x y |",
         ),
         (
+            "<table><tr><th>A<th>B<tbody><tr><td rowspan=2>x<td>1<tr></tr><tr><td rowspan=9>y<td>2<sup>3</sup>5<tbody><tr><td>z<td>3</table>",
+            "| A | B |\n| --- | --- |\n| x | 1 |\n| y | 2^3 5 |\n| z | 3 |",
+        ),
+        (
+            "<table><tr><th>Banner<tr><td><h1><b><span hidden>k</b>Title</h1>Text</table>",
+            "Banner\n\n# Title\n\nText",
+        ),
+        (
             "<table><tr><td><h2>Menu</h2><td><table><tr><th>Born<td>1990</table></table>",
             "## Menu\n\n|  |  |\n| --- | --- |\n| Born | 1990 |",
         ),

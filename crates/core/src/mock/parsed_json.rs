@@ -23,7 +23,10 @@ struct Shape<'h> {
 pub(super) fn schema(hints: &Hints, root: &str) -> Option<Value> {
     let (root, _) = hints.json.uses.iter().find(|(name, _)| name == root)?;
     let schema = Shape { hints, within: Vec::new(), parts: 0 }.of(root);
-    (schema["type"] == "object" || schema["items"]["type"] == "object").then_some(schema)
+    let tells = |(name, how): &(String, JsonUse)| {
+        name == root && !matches!(how, JsonUse::List | JsonUse::Length)
+    };
+    hints.json.uses.iter().any(tells).then_some(schema)
 }
 
 impl<'h> Shape<'h> {

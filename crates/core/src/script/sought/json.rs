@@ -69,7 +69,9 @@ impl Walker<'_> {
                 known.push(parsed);
             }
         }
-        if roots.is_empty() { text } else { Flow { fields: roots, json_lists: Some(0), ..text } }
+        let json_lists = (!roots.is_empty()).then_some(0);
+        // A test of the value is still one of the field that has its text.
+        Flow { fields: [roots, text.fields].concat(), json_lists, ..text }
     }
 
     pub fn note_use(&mut self, value: &Flow, how: JsonUse) {
@@ -106,6 +108,17 @@ impl Walker<'_> {
     pub fn item_of(&mut self, list: Flow) -> Flow {
         self.note_use(&list, JsonUse::List);
         list.item()
+    }
+
+    /// What a computed key gives.
+    pub fn looked_up(&mut self, owner: Flow) -> Flow {
+        let has_values = |(name, how): &(String, JsonUse)| {
+            matches!(how, JsonUse::Values(_)) && owner.fields.iter().any(|it| it == name.as_str())
+        };
+        if owner.json_lists == Some(0) && self.found.json.uses.iter().any(has_values) {
+            return self.values_of(&owner, "values").item();
+        }
+        owner.item()
     }
 
     /// What `Object.values`, `entries` or `keys` gives for a part of the JSON.

@@ -142,12 +142,23 @@ impl<'s> Walker<'s> {
                 self.flow(&choice.test);
                 self.flow(&choice.cons).or(self.flow(&choice.alt))
             }
+            Expr::Update(update) => {
+                let counter = self.flow(&update.arg);
+                self.note_use(&counter, JsonUse::Number);
+                Flow::default()
+            }
             Expr::Unary(unary) => self.unary(unary),
             Expr::Bin(binary) => self.binary(binary),
             Expr::Assign(assignment) => {
                 let value = self.flow(&assignment.right);
                 if let AssignTarget::Simple(SimpleAssignTarget::Member(target)) = &assignment.left {
-                    self.flow(&target.obj);
+                    let owner = self.flow(&target.obj);
+                    let field = target.prop.as_ident().map(|name| self.field_of(&owner, &name.sym));
+                    if assignment.op != op!("=")
+                        && value.only_constant().is_some_and(Value::is_number)
+                    {
+                        self.note_use(&field.unwrap_or_default(), JsonUse::Number);
+                    }
                 }
                 if let Some(name) = assignment.left.as_ident() {
                     self.add_to(name, value.clone());
@@ -242,7 +253,7 @@ impl<'s> Walker<'s> {
         if key.only_constant().is_some_and(Value::is_number) {
             return self.item_of(owner);
         } else if names.peek().is_none() || !key.fields.is_empty() {
-            return owner.item();
+            return self.looked_up(owner);
         }
         Flow::any_of(names.map(|name| self.field_of(&owner, &name.into())))
     }
