@@ -97,11 +97,9 @@ impl FileCall<'_> {
     pub(super) fn note_look(&self, path: &str, seen: Seen) {
         let known = self.known(path);
         // The bytes tell more than the time does.
-        let tells_more = || {
-            let (Some(earlier @ Seen::Listed(..)), Seen::Content(_)) = (known.seen, seen) else {
-                return false;
-            };
-            matches!(self.difference(path, earlier), Ok(None))
+        let tells_more = || match (known.seen, seen) {
+            (Some(earlier @ Seen::Listed(..)), Seen::Content(_)) => self.is_as_seen(path, earlier),
+            _ => false,
         };
         if !known.is_read && (self.is_superseded(known) || tells_more()) {
             self.keep_look(path, seen, known);
@@ -115,7 +113,7 @@ impl FileCall<'_> {
         if known.is_read && !is_superseded {
             return;
         }
-        let differs = |earlier| !matches!(self.difference(path, earlier), Ok(None));
+        let differs = |earlier| earlier != seen && !self.is_as_seen(path, earlier);
         let was_read_changed = !is_superseded && known.seen.is_some_and(differs);
         self.keep_look(
             path,
@@ -167,13 +165,22 @@ impl FileCall<'_> {
         })
     }
 
+    fn is_as_seen(&self, path: &str, seen: Seen) -> bool {
+        matches!(self.difference(path, seen), Ok(None))
+    }
+
+    /// The error for a changed file. After it, the script's next look counts.
+    fn refuse(&self, path: &str, known: Known, what: &str) -> ApiError {
+        self.keep(path, Known { has_failed: true, ..known });
+        changed(path, what)
+    }
+
     /// Fails if a file is not as the run saw it.
     pub(super) fn expect_unchanged(&self, path: &str) -> Result<(), ApiError> {
         let known = self.current(path);
         let Some(seen) = known.seen else { return Ok(()) };
         let Some(what) = self.difference(path, seen)? else { return Ok(()) };
-        self.keep(path, Known { has_failed: true, ..known });
-        Err(changed(path, what))
+        Err(self.refuse(path, known, what))
     }
 
     /// The script may have chosen a file for removal by what a list said, before it read that.
@@ -182,8 +189,7 @@ impl FileCall<'_> {
         if !known.was_read_changed {
             return Ok(());
         }
-        self.keep(path, Known { has_failed: true, ..known });
-        Err(changed(path, "has changed"))
+        Err(self.refuse(path, known, "has changed"))
     }
 
     /// An approved plan reads afresh, and yet its approver agreed to lose only what the dry run found.

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use standin::toolkit::Files;
+use standin::toolkit::{Files, Shell};
 use standin::{Journal, Run, Runner};
 
 use super::folder;
@@ -59,6 +59,13 @@ impl Desk {
     /// As another process would have it.
     pub fn runner(&self) -> Runner {
         Runner::new(Files::new(self.path("")).open().unwrap().live()).journal(self.journal())
+    }
+
+    /// One that can also start a program in the folder.
+    pub fn runner_with(&self, program: &str) -> Runner {
+        let shell = Shell::new([program]).folder(self.path("")).open().unwrap();
+        let kit = Files::new(self.path("")).open().unwrap().merge(shell).unwrap();
+        Runner::new(kit.live()).journal(self.journal())
     }
 
     pub async fn approve(&self, id: &str) -> standin::Result<Run> {

@@ -3,8 +3,7 @@
 
 use std::fs::{read, read_to_string, write};
 
-use standin::toolkit::{Files, Shell};
-use standin::{ErrorKind, Runner};
+use standin::ErrorKind;
 
 use super::desk::Desk;
 use super::warnings;
@@ -141,9 +140,7 @@ async fn a_plan_follows_a_file_through_a_move() {
 #[tokio::test]
 async fn what_a_runs_own_program_does_is_no_edit() {
     let desk = Desk::new(&[("a.txt", b"one"), ("b.txt", b"two")]);
-    let kit = Files::new(desk.path("")).open().unwrap();
-    let kit = kit.merge(Shell::new(["touch"]).folder(desk.path("")).open().unwrap()).unwrap();
-    let runner = Runner::new(kit.live()).journal(desk.journal());
+    let runner = desk.runner_with("touch");
     let code = "await api.files.list();
         await api.shell.run({ program: 'touch', args: ['a.txt', 'made.txt'] });
         await api.files.remove('a.txt');
@@ -160,9 +157,7 @@ async fn what_a_runs_own_program_does_is_no_edit() {
 async fn a_program_hides_no_edit_of_anyone_elses_and_raises_no_alarm_of_its_own() {
     let after_an_edit = async |code: &str, is_dry: bool, edits: bool| {
         let desk = Desk::new(&[("a.txt", b"one")]);
-        let kit = Files::new(desk.path("")).open().unwrap();
-        let kit = kit.merge(Shell::new(["sh"]).folder(desk.path("")).open().unwrap()).unwrap();
-        let runner = Runner::new(kit.live()).journal(desk.journal());
+        let runner = desk.runner_with("sh");
         let code = format!(
             "const files = api.files, sh = (line) => api.shell.run({{ program: 'sh', args: ['-c', line] }}); {code}"
         );

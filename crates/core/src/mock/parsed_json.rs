@@ -21,12 +21,9 @@ struct Shape<'h> {
 
 /// None if the script does nothing with it that tells.
 pub(super) fn schema(hints: &Hints, root: &str) -> Option<Value> {
-    let (root, _) = hints.json.uses.iter().find(|(name, _)| name == root)?;
-    let schema = Shape { hints, within: Vec::new(), parts: 0 }.of(root);
-    let tells = |(name, how): &(String, JsonUse)| {
-        name == root && !matches!(how, JsonUse::List | JsonUse::Length)
-    };
-    hints.json.uses.iter().any(tells).then_some(schema)
+    let tells = |how: &JsonUse| !matches!(how, JsonUse::List | JsonUse::Length);
+    let (root, _) = hints.json.uses.iter().find(|(name, how)| name == root && tells(how))?;
+    Some(Shape { hints, within: Vec::new(), parts: 0 }.of(root))
 }
 
 impl<'h> Shape<'h> {
